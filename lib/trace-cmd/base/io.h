@@ -1,0 +1,19 @@
+/* Whole reads and writes, which carry on after signals and short counts. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buf.h"
+
+/* These return -1 with errno set: the caller knows what the descriptor is, and words the error. */
+int tc_write_all(int fd, const void *data, size_t size);
+int tc_pwrite_all(int fd, const void *data, size_t size, uint64_t offset);
+/* The count is short only at the end of the file. */
+ssize_t tc_read_all(int fd, void *data, size_t size);
+ssize_t tc_pread_all(int fd, void *data, size_t size, uint64_t offset);
+
+/* Appends the file PATH, relative to the folder DIR (or AT_FDCWD), refusing more than LIMIT bytes.
+ */
+int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, struct tc_error *err);
+
+uint64_t tc_monotonic_ns(void);

@@ -1,0 +1,47 @@
+/*
+ * A hash table from numbers to pointers; the zero value is an empty one. To visit every entry, walk
+ * `slots` up to `capacity` and pass over those whose value is NULL.
+ */
+#pragma once
+
+#include "base/common.h"
+
+struct tc_map_slot {
+	uint64_t key;
+	void *value;
+};
+
+struct tc_map {
+	struct tc_map_slot *slots;
+	size_t count, capacity;
+};
+
+static inline size_t tc_map_home(const struct tc_map *map, uint64_t key)
+{
+	/* Fibonacci hashing: the product's top bits depend on every bit of the key. */
+	return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >>
+			(__builtin_clzll(map->capacity) + 1));
+}
+
+static inline struct tc_map_slot *tc_map_slot(const struct tc_map *map, uint64_t key)
+{
+	size_t at = tc_map_home(map, key);
+
+	while (map->slots[at].value && map->slots[at].key != key)
+		at = (at + 1) & (map->capacity - 1);
+	return &map->slots[at];
+}
+
+static inline void *tc_map_get(const struct tc_map *map, uint64_t key)
+{
+	return map->count ? tc_map_slot(map, key)->value : NULL;
+}
+
+/* Adds or replaces. VALUE is not NULL. False when memory runs out. */
+bool tc_map_put(struct tc_map *map, uint64_t key, void *value);
+/* The value of KEY, added as SIZE zeroed bytes from calloc if absent. NULL when memory runs out. */
+void *tc_map_obtain(struct tc_map *map, uint64_t key, size_t size);
+/* Gives back the value that was removed, or NULL. */
+void *tc_map_remove(struct tc_map *map, uint64_t key);
+/* FREE_VALUE may be NULL. */
+void tc_map_free(struct tc_map *map, void (*free_value)(void *));

@@ -1,0 +1,97 @@
+/* Everything about a trace but its pages, as plain data. The zero value is an empty one. */
+#pragma once
+
+#include "base/array.h"
+#include "base/buf.h"
+
+/* Limits on what a file or a peer may claim. */
+#define TC_MAX_CPUS 8192
+#define TC_MAX_BUFFERS 1024
+#define TC_MIN_PAGE_SIZE 256
+#define TC_MAX_PAGE_SIZE (16 * TC_MIB)
+
+enum tc_part {
+	TC_PART_HEADER_PAGE,
+	TC_PART_HEADER_EVENT,
+	TC_PART_KALLSYMS,
+	TC_PART_PRINTK,
+	TC_PART_CMDLINES,
+	TC_PART_BTF,
+	TC_PART_MODULES,
+	TC_PART_COUNT,
+};
+
+/* The options that describe the trace. Those that describe the file's layout stay in container. */
+enum tc_option_id {
+	TC_OPTION_DATE = 1,
+	TC_OPTION_CPUSTAT = 2,
+	TC_OPTION_TRACECLOCK = 4,
+	TC_OPTION_UNAME = 5,
+	TC_OPTION_HOOK = 6,
+	TC_OPTION_OFFSET = 7,
+	TC_OPTION_VERSION = 9,
+	TC_OPTION_PROCMAPS = 10,
+	TC_OPTION_TRACEID = 11,
+	TC_OPTION_TIME_SHIFT = 12,
+	TC_OPTION_GUEST = 13,
+	TC_OPTION_TSC2NSEC = 14,
+	TC_OPTION_LAST_BOOT_INFO = 24,
+	/* Ours, which other readers skip. */
+	TC_OPTION_CUT_SHORT = 0x7401,	 /* string: why the recording is incomplete */
+	TC_OPTION_COMMAND_LINE = 0x7402, /* string: how the recorder was run */
+};
+
+struct tc_option {
+	uint16_t id;
+	struct tc_buf payload; /* in the trace's byte order */
+};
+
+/* The text of one events/SYSTEM/EVENT/format. */
+struct tc_format_text {
+	char *system;
+	struct tc_buf text;
+};
+
+struct tc_metadata {
+	bool big_endian;
+	uint8_t long_size;  /* of the recording program; header_page gives the kernel's */
+	uint32_t page_size; /* of the top buffer */
+	uint32_t cpus;
+	TC_ARRAY(struct tc_format_text) formats; /* those of one system stand together */
+	TC_ARRAY(struct tc_option) options;
+	struct tc_buf parts[TC_PART_COUNT]; /* read them through tc_metadata_part */
+
+	/* A part whose bit is set in `deferred` is fetched by `load` when first asked for. */
+	uint32_t deferred;
+	int (*load)(void *context, enum tc_part part, struct tc_buf *out, struct tc_error *err);
+	void *load_context;
+};
+
+/* One ring buffer: the top one, whose name is "", or an instance. */
+struct tc_buffer_info {
+	const char *name;
+	const char *clock; /* one word, such as "local" */
+	uint32_t page_size;
+	uint32_t cpus; /* they are numbered from 0; any may be empty */
+};
+
+void tc_metadata_free(struct tc_metadata *meta);
+/* Fills the empty COPY, with every deferred part loaded. */
+int tc_metadata_copy(struct tc_metadata *copy, struct tc_metadata *meta, struct tc_error *err);
+
+/* Lends a part, which is empty if the trace has none. NULL on failure. */
+const struct tc_buf *tc_metadata_part(struct tc_metadata *meta, enum tc_part part,
+				      struct tc_error *err);
+
+int tc_metadata_add_format(struct tc_metadata *meta, const char *system, const char *text,
+			   size_t size, struct tc_error *err);
+int tc_metadata_add_option(struct tc_metadata *meta, uint16_t id, const void *payload, size_t size,
+			   struct tc_error *err);
+int tc_metadata_add_text_option(struct tc_metadata *meta, uint16_t id, const char *text,
+				struct tc_error *err);
+void tc_metadata_remove_options(struct tc_metadata *meta, uint16_t id);
+/* Lends the payload of the last option of this id, or NULL. */
+const struct tc_buf *tc_metadata_option(const struct tc_metadata *meta, uint16_t id);
+
+/* The size of the traced kernel's long, 4 or 8. TC_PART_HEADER_PAGE is never deferred. */
+uint8_t tc_metadata_kernel_long_size(const struct tc_metadata *meta);

@@ -1,0 +1,29 @@
+/* Words and numbers that people type, and text that is safe to show them. */
+#pragma once
+
+#include "base/buf.h"
+
+static inline bool tc_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* True if all of TEXT is one number in BASE (0: as in C) that fits. */
+bool tc_parse_unsigned(const char *text, int base, uint64_t *value);
+bool tc_parse_signed(const char *text, int base, int64_t *value);
+/* Decimal seconds, with up to nine places. */
+bool tc_parse_seconds(const char *text, uint64_t *nanoseconds);
+
+/* Appends TEXT with each control character but tab and newline, and each stray byte, as \xNN. */
+void tc_add_printable(struct tc_buf *out, const char *text, size_t size);
+/* The size of the well-formed UTF-8 character that starts TEXT, or 0. SIZE is at least 1. */
+size_t tc_utf8_size(const char *text, size_t size);
+
+/* "Did you mean": set `typed`, offer every known word, then read `best`, which is lent or NULL. */
+struct tc_suggestion {
+	const char *typed;
+	const char *best;
+	size_t distance;
+};
+
+void tc_suggestion_offer(struct tc_suggestion *suggestion, const char *word);

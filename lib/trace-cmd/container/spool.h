@@ -1,0 +1,45 @@
+/*
+ * A recording on its way to becoming a file: the metadata, and one run of raw pages for each CPU of
+ * each buffer. All of it is on disk from the start, so that it outlives the processes that wrote
+ * it.
+ */
+#pragma once
+
+#include "base/metadata.h"
+#include "base/sink.h"
+
+struct tc_spool;
+
+struct tc_spool_options {
+	const char *output;
+	const char *temp_dir;	 /* NULL: beside the output */
+	unsigned file_version;	 /* 6 or 7; 0 is 7 */
+	const char *compression; /* "none", "zlib", "zstd"; NULL or "any" is the best */
+	bool never_replace;	 /* take a free name near `output`, instead of moving it to .old */
+	uint64_t bytes_per_cpu;	 /* not 0: keep only about the newest so many */
+};
+
+/* Checks the options, and that the output can be written, before anything is recorded. */
+struct tc_spool *tc_spool_create(const struct tc_spool_options *options,
+				 const struct tc_buffer_info *buffers, size_t buffer_count,
+				 struct tc_error *err);
+/* Opens what a dead process left at PATH. */
+struct tc_spool *tc_spool_open(const char *path, struct tc_error *err);
+/* Leaves what is on disk. */
+void tc_spool_free(struct tc_spool *spool);
+/* Removes what is on disk, for a recording that never began. */
+void tc_spool_discard(struct tc_spool *spool);
+
+/* Lends the path that tc_spool_open takes. */
+const char *tc_spool_path(const struct tc_spool *spool);
+
+/* Replaces the stored metadata in one step. */
+int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
+/* Stores a latency tracer's text as the buffer's contents, in place of pages. */
+int tc_spool_save_text(struct tc_spool *spool, size_t buffer, const struct tc_buf *text,
+		       struct tc_error *err);
+
+/* Opens one CPU's run for appending, in any process. Close it with tc_spool_close_sink. */
+int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, struct tc_sink *sink,
+		       struct tc_error *err);
+void tc_spool_close_sink(struct tc_sink *sink);

@@ -1,0 +1,19 @@
+/* An event's `print fmt`, compiled once and then run on raw records. */
+#pragma once
+
+#include "event/catalog.h"
+
+struct tc_program;
+
+/* NULL if the format cannot be evaluated; the error says where and why. */
+struct tc_program *tc_program_compile(struct tc_catalog *catalog, const struct tc_format *format,
+				      struct tc_error *err);
+/* The same for other text in the syntax of a print fmt, such as a plugin's own layout. */
+struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
+					   const struct tc_format *format, const char *print_fmt,
+					   struct tc_error *err);
+void tc_program_free(struct tc_program *program);
+
+/* Appends the record's text. Any bytes are safe to pass, and any number of threads may run it. */
+void tc_program_run(const struct tc_program *program, const uint8_t *data, uint32_t size,
+		    struct tc_buf *out);

@@ -1,0 +1,31 @@
+/* Where a recording goes: a local file, a server, a host, or a live reader. */
+#pragma once
+
+#include "session/finish.h"
+
+struct tc_destination;
+
+struct tc_destination_ops {
+	/* Called once the kernel is set up and before tracing starts. META and BUFFERS are lent. */
+	int (*begin)(struct tc_destination *self, struct tc_metadata *meta,
+		     const struct tc_buffer_info *buffers, size_t buffer_count,
+		     struct tc_error *err);
+	/* Called in the recorder process of that CPU, whose exit closes the sink. */
+	int (*open_sink)(struct tc_destination *self, size_t buffer, uint32_t cpu,
+			 struct tc_sink *sink, struct tc_error *err);
+	/* `watch_fd` is readable: 0 to go on, 1 to end the recording, -1 to end it as cut short. */
+	int (*attend)(struct tc_destination *self, struct tc_error *err);
+	/* Called after the last recorder has exited. */
+	int (*finish)(struct tc_destination *self, const struct tc_ending *ending,
+		      struct tc_summary *summary, struct tc_error *err);
+	/* Also called without `begin` or `finish`, when set-up fails. */
+	void (*free)(struct tc_destination *self);
+};
+
+/* The first member of each kind's own state. */
+struct tc_destination {
+	const struct tc_destination_ops *ops;
+	int watch_fd; /* polled while recording, or -1 */
+	/* Not -1: readable once a stop was asked for. The session sets it; every wait heeds it. */
+	int stop_fd;
+};

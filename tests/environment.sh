@@ -1,0 +1,16 @@
+# shellcheck shell=bash disable=SC2034
+# Where tests find things. Sourced on the host and in guests.
+
+ROOT=$(readlink -f "${BASH_SOURCE[0]%/*}/..")
+BUILD=${BUILD:-$ROOT/build}
+[[ $BUILD == /* ]] || BUILD=$ROOT/$BUILD
+# Kernels and peers, kept between runs.
+CACHE=${TRACE_CMD_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/trace-cmd-tests}
+# Optional material from outside the project: sample traces, and an installer for the newest peers.
+SHARED=${TRACE_CMD_SHARED:-${ROOT%/*}/shared}
+SAMPLES=$SHARED/samples
+
+UPSTREAM=$CACHE/peers/bin/trace-cmd
+PERF=$CACHE/peers/bin/perf
+NEWEST_KERNEL=$CACHE/peers/kernel
+OLD_UPSTREAM=/usr/bin/trace-cmd
