@@ -35,6 +35,16 @@ static inline int tc_failed(void)
 /* Adds the remedy to an error that is already set. */
 #define tc_hint(err, ...) (tc_error_set_hint(err, __VA_ARGS__), tc_failed())
 
+/* SIZE zeroed bytes, or NULL with the error set. */
+static inline void *tc_allocate(size_t size, struct tc_error *err)
+{
+	void *memory = calloc(1, size);
+
+	if (!memory)
+		tc_error_set(err, ENOMEM, "out of memory");
+	return memory;
+}
+
 /* The numbers are those of --verbose. */
 enum tc_log_level {
 	TC_LOG_NONE,

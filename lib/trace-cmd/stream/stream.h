@@ -18,6 +18,7 @@ struct tc_trace_buffer {
 	size_t index; /* over the whole stream */
 	struct tc_buffer_info info;
 	bool in_nanoseconds; /* false for a clock that only counts */
+	bool is_text;	     /* a latency tracer's: it has no events; see tc_stream_text */
 };
 
 #define TC_LOST_UNKNOWN (-1)
@@ -32,6 +33,10 @@ struct tc_event {
 	const struct tc_trace_buffer *buffer;
 	int64_t lost;	 /* of a loss: how many events, or TC_LOST_UNKNOWN */
 	uint64_t offset; /* names the record within its file, the same on every walk */
+	/* The page that holds it, lent like `data`, and its place there. */
+	const uint8_t *page;
+	uint32_t page_offset;
+	bool starts_page;
 };
 
 struct tc_trace_options {
@@ -51,8 +56,42 @@ struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
 size_t tc_stream_buffer_count(const struct tc_stream *stream);
 const struct tc_trace_buffer *tc_stream_buffer(const struct tc_stream *stream, size_t index);
 
+/* Appends the text of a buffer that `is_text`. */
+int tc_stream_text(const struct tc_trace_buffer *buffer, struct tc_buf *out, struct tc_error *err);
+
+/* What one CPU of a buffer holds, with corrected times. It does not disturb the walk. */
+struct tc_extent {
+	uint64_t bytes;
+	bool has_events;
+	uint64_t first_time, last_time;
+};
+
+struct tc_extent tc_stream_extent(const struct tc_trace_buffer *buffer, uint32_t cpu);
+
+/* These narrow the walk, and come before its start. Losses are given whatever the kinds chosen. */
+void tc_stream_skip_cpu(struct tc_stream *stream, const struct tc_trace_buffer *buffer,
+			uint32_t cpu);
+/* Records of this kind are dropped as their page is walked, before the merge. */
+void tc_stream_skip_kind(struct tc_stream *stream, const struct tc_trace *trace,
+			 const struct tc_format *format);
+/* Only times from FROM to TO, both included; the start is found by seeking. */
+void tc_stream_set_range(struct tc_stream *stream, uint64_t from, uint64_t to);
+/* Lets so many threads read and decompress ahead of the walk. */
+void tc_stream_set_readers(struct tc_stream *stream, unsigned threads);
+
 /* The next item, lent until the next call; NULL at the end. Damaged parts are passed over. */
 const struct tc_event *tc_stream_next(struct tc_stream *stream);
+
+/*
+ * Lends the item that follows the latest one on its own CPU, or NULL; the latest stays valid.
+ * tc_stream_drop_peeked then takes that item out of the walk, as when a call and its return make
+ * one line.
+ */
+const struct tc_event *tc_stream_peek(struct tc_stream *stream);
+void tc_stream_drop_peeked(struct tc_stream *stream);
+
+/* How much of the pages the walk has passed, from 0 to 1. */
+double tc_stream_progress(const struct tc_stream *stream);
 
 /* After the walk: fails with the first damage met, its offset and its cause. */
 int tc_stream_check(const struct tc_stream *stream, struct tc_error *err);

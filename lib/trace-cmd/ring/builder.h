@@ -1,0 +1,27 @@
+/* Builds a ring-buffer page that reads like one of the kernel's. */
+#pragma once
+
+#include "ring/page.h"
+
+struct tc_page_builder {
+	struct tc_page_layout layout;
+	uint8_t *page;
+	uint32_t used;
+	uint32_t events;
+	uint64_t time;
+	int64_t lost;
+};
+
+/* PAGE is the caller's, of layout->page_size bytes. LOST is the mark to put before its events. */
+void tc_page_builder_start(struct tc_page_builder *builder, const struct tc_page_layout *layout,
+			   void *page, int64_t lost);
+
+/*
+ * Adds a record, padded to a multiple of four bytes. False if it belongs on a new page; false on an
+ * empty page means that it is too big for any.
+ */
+bool tc_page_builder_add(struct tc_page_builder *builder, uint64_t time, const void *data,
+			 uint32_t size);
+
+/* Completes the header and zeroes the unused part. */
+void tc_page_builder_end(struct tc_page_builder *builder);
