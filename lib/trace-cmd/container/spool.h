@@ -23,15 +23,30 @@ struct tc_spool_options {
 struct tc_spool *tc_spool_create(const struct tc_spool_options *options,
 				 const struct tc_buffer_info *buffers, size_t buffer_count,
 				 struct tc_error *err);
-/* Opens what a dead process left at PATH. */
+/*
+ * Opens what a dead process left at PATH. It fails with EBUSY while the spool's creator lives, or
+ * any process forked from it that has not run another program.
+ */
 struct tc_spool *tc_spool_open(const char *path, struct tc_error *err);
 /* Leaves what is on disk. */
 void tc_spool_free(struct tc_spool *spool);
 /* Removes what is on disk, for a recording that never began. */
 void tc_spool_discard(struct tc_spool *spool);
 
-/* Lends the path that tc_spool_open takes. */
+/* Adds the path of each spool in FOLDER that no living process holds, in order of name. */
+int tc_spool_find(const char *folder, struct tc_strings *paths, struct tc_error *err);
+
+/* Lends the path that tc_spool_open takes: a folder, OUTPUT.spool-XXXXXX. */
 const char *tc_spool_path(const struct tc_spool *spool);
+/* Lends the path of the file to be. It follows a spool that was moved from beside it. */
+const char *tc_spool_output(const struct tc_spool *spool);
+int tc_spool_set_output(struct tc_spool *spool, const char *output, bool never_replace,
+			struct tc_error *err);
+
+/* False if the recording died before it began: there is nothing to finish, so discard it. */
+bool tc_spool_has_metadata(const struct tc_spool *spool);
+/* The bytes of pages that have arrived and are not yet in a finished file. It reads the folder. */
+uint64_t tc_spool_size(struct tc_spool *spool);
 
 /* Replaces the stored metadata in one step. */
 int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
@@ -39,7 +54,10 @@ int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, str
 int tc_spool_save_text(struct tc_spool *spool, size_t buffer, const struct tc_buf *text,
 		       struct tc_error *err);
 
-/* Opens one CPU's run for appending, in any process. Close it with tc_spool_close_sink. */
+/*
+ * Opens one CPU's run for appending, once, in any process. Heed the sink's `room`: a run is a
+ * series of small files. Close it with tc_spool_close_sink, before the spool is freed.
+ */
 int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, struct tc_sink *sink,
 		       struct tc_error *err);
 void tc_spool_close_sink(struct tc_sink *sink);

@@ -1,0 +1,35 @@
+/* How many events each CPU lost, as a trace's options tell it. */
+#pragma once
+
+#include "base/metadata.h"
+
+/* Ours, beside those of enum tc_option_id. Its payload is described in trace-cmd.dat(5). */
+#define TC_OPTION_LOSSES 0x7403
+
+struct tc_loss {
+	const char *buffer; /* lent; "" is the top one */
+	uint32_t cpu;
+	uint64_t in_kernel;  /* overwritten or dropped there; it includes what page marks count */
+	uint64_t on_the_way; /* taken from the kernel, but missing from the file; no page marks them
+			      */
+	bool more;	     /* further events were lost, which nobody could count */
+};
+
+/* The CPUs that lost something. The zero value is an empty list. */
+struct tc_losses {
+	struct tc_loss *items;
+	size_t count, capacity;
+	/* False: they come from the kernel's statistics, which may cover more than this recording.
+	 */
+	bool exact;
+	struct tc_strings names;
+};
+
+/* From our option or, without one, from the CPU statistics. What is malformed is passed over. */
+int tc_losses_read(const struct tc_metadata *meta, struct tc_losses *losses, struct tc_error *err);
+void tc_losses_free(struct tc_losses *losses);
+
+/* Appends one CPU to the payload of our option. */
+void tc_loss_encode(const struct tc_loss *loss, bool big_endian, struct tc_buf *payload);
+/* The most that tc_loss_encode appends for a CPU of this buffer. */
+size_t tc_loss_size(const char *buffer);
