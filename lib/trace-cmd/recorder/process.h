@@ -1,0 +1,31 @@
+/* The life of one recorder process, and what it shares with its parent. */
+#pragma once
+
+#include <signal.h>
+
+#include "recorder/recorder.h"
+
+/* Tells a recorder that `wanted` has changed. */
+#define TC_RECORDER_WAKE_SIGNAL SIGUSR2
+
+/* Lives in memory that both sides map. */
+struct tc_recorder_slot {
+	_Atomic uint64_t bytes;
+	/* Requests are numbered. The first is to open the sink; each later one, to seal it. */
+	_Atomic uint32_t wanted, done;
+	struct tc_error error; /* set before a failing exit */
+};
+
+struct tc_recorder_job {
+	const struct tc_recorder_source *source;
+	size_t source_index;
+	uint32_t cpu;
+	const struct tc_recorder_options *options;
+	const struct tc_recorder_sinks *sinks;
+	struct tc_recorder_slot *slot;
+	int stop_fd; /* readable: stop; hung up: the parent is dead */
+	int news_fd; /* an eventfd that wakes the parent */
+};
+
+/* Runs in the forked process until the recording ends. On failure the slot holds the error. */
+int tc_recorder_run(const struct tc_recorder_job *job);

@@ -1,0 +1,213 @@
+#include "recorder/pump.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include "base/io.h"
+
+/* The most that the kernel grants without privilege. */
+#define PIPE_SIZE TC_MIB
+
+static void close_pipe(struct tc_pump *pump)
+{
+	tc_close(&pump->pipe[0]);
+	tc_close(&pump->pipe[1]);
+}
+
+static int open_pipe(struct tc_pump *pump, struct tc_error *err)
+{
+	int size;
+
+	if (pipe2(pump->pipe, O_CLOEXEC))
+		return tc_fail_errno(err, "cannot make a pipe");
+	size = fcntl(pump->pipe[0], F_SETPIPE_SZ, (int)TC_MAX(PIPE_SIZE, pump->layout.page_size));
+	if (size < 0)
+		size = fcntl(pump->pipe[0], F_GETPIPE_SZ);
+	if (size < (int)pump->layout.page_size)
+		close_pipe(pump);
+	else
+		pump->pipe_size = (size_t)size - (size_t)size % pump->layout.page_size;
+	return 0;
+}
+
+int tc_pump_open(struct tc_pump *pump, const char *path, const struct tc_page_layout *layout,
+		 bool splice, struct tc_sink *sink, _Atomic uint64_t *bytes, struct tc_error *err)
+{
+	*pump = (struct tc_pump){
+		.source = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+		.pipe = { -1, -1 },
+		.pipe_size = TC_MAX(PIPE_SIZE, layout->page_size),
+		.sink_splices = !sink->datagram_size,
+		.sink = sink,
+		.layout = *layout,
+	};
+	pump->bytes = bytes;
+	if (pump->source < 0)
+		return tc_fail_errno(err, "cannot open %s", path);
+	pump->page = tc_allocate(layout->page_size, err);
+	if (!pump->page)
+		return -1;
+	return splice ? open_pipe(pump, err) : 0;
+}
+
+void tc_pump_close(struct tc_pump *pump)
+{
+	tc_close(&pump->source);
+	close_pipe(pump);
+	free(pump->page);
+	pump->page = NULL;
+}
+
+static bool refuses_splice(int code)
+{
+	return code == EINVAL || code == ENOSYS || code == EOPNOTSUPP || code == EPERM;
+}
+
+/* ENODEV comes from a CPU that has never been online. */
+static bool means_empty(int code)
+{
+	return code == EAGAIN || code == EINTR || code == ENODEV;
+}
+
+static int make_room(struct tc_sink *sink, struct tc_error *err)
+{
+	return sink->room ? 0 : sink->renew(sink, err);
+}
+
+/* Takes the result of one write or splice to the sink; gives the bytes that it took. */
+static ssize_t account(struct tc_pump *pump, ssize_t written, struct tc_error *err)
+{
+	struct tc_sink *sink = pump->sink;
+
+	if (written < 0 && (errno == EAGAIN || errno == EINTR)) {
+		poll(&(struct pollfd){ .fd = sink->fd, .events = POLLOUT }, 1, -1);
+		return 0;
+	}
+	if (written == 0)
+		errno = EIO;
+	if (written <= 0)
+		return tc_fail_errno(err, "cannot write its pages");
+	if (sink->room != UINT64_MAX)
+		sink->room -= (uint64_t)written;
+	*pump->bytes += (uint64_t)written;
+	return written;
+}
+
+static int write_page(struct tc_pump *pump, size_t size, struct tc_error *err)
+{
+	if (make_room(pump->sink, err))
+		return -1;
+	for (size_t done = 0; done < size;) {
+		const ssize_t count =
+			account(pump, write(pump->sink->fd, pump->page + done, size - done), err);
+
+		if (count < 0)
+			return -1;
+		done += (size_t)count;
+	}
+	return 0;
+}
+
+static int copy_from_pipe(struct tc_pump *pump, size_t left, struct tc_error *err)
+{
+	while (left) {
+		const size_t size = (left - 1) % pump->layout.page_size + 1;
+
+		if (tc_read_all(pump->pipe[0], pump->page, size) != (ssize_t)size)
+			return tc_fail_errno(err, "cannot read its pipe");
+		if (write_page(pump, size, err))
+			return -1;
+		left -= size;
+	}
+	return 0;
+}
+
+static int empty_pipe(struct tc_pump *pump, size_t left, struct tc_error *err)
+{
+	struct tc_sink *sink = pump->sink;
+
+	while (left && pump->sink_splices) {
+		ssize_t count;
+
+		if (make_room(sink, err))
+			return -1;
+		count = splice(pump->pipe[0], NULL, sink->fd, NULL,
+			       (size_t)TC_MIN(left, sink->room), SPLICE_F_MOVE);
+		if (count < 0 && refuses_splice(errno)) {
+			pump->sink_splices = false;
+			break;
+		}
+		count = account(pump, count, err);
+		if (count < 0)
+			return -1;
+		left -= (size_t)count;
+	}
+	return copy_from_pipe(pump, left, err);
+}
+
+/* Reading, unlike splice, also gives the page that the kernel is still filling. */
+static enum tc_pump_result read_page(struct tc_pump *pump, struct tc_error *err)
+{
+	const uint32_t size = pump->layout.page_size;
+	const ssize_t count = read(pump->source, pump->page, size);
+	struct tc_page_walk walk;
+
+	if (count == 0 || (count < 0 && means_empty(errno)))
+		return TC_PUMP_EMPTY;
+	if (count < 0)
+		return tc_fail_errno(err, "cannot read the kernel's buffer");
+	memset(pump->page + count, 0, size - (size_t)count);
+	if (write_page(pump, size, err))
+		return TC_PUMP_FAILED;
+	tc_page_walk_start(&walk, &pump->layout, pump->page);
+	return walk.end > size / 2 ? TC_PUMP_MORE : TC_PUMP_CAUGHT_UP;
+}
+
+static enum tc_pump_result move_by_reading(struct tc_pump *pump, struct tc_error *err)
+{
+	for (size_t done = 0; done < pump->pipe_size; done += pump->layout.page_size) {
+		const enum tc_pump_result result = read_page(pump, err);
+
+		if (result != TC_PUMP_MORE)
+			return result == TC_PUMP_EMPTY && done ? TC_PUMP_CAUGHT_UP : result;
+	}
+	return TC_PUMP_MORE;
+}
+
+enum tc_pump_result tc_pump_move(struct tc_pump *pump, struct tc_error *err)
+{
+	ssize_t count;
+
+	if (pump->pipe[1] < 0)
+		return move_by_reading(pump, err);
+	count = splice(pump->source, NULL, pump->pipe[1], NULL, pump->pipe_size,
+		       SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
+	if (count == 0 || (count < 0 && means_empty(errno)))
+		return TC_PUMP_EMPTY;
+	if (count < 0 && refuses_splice(errno)) {
+		close_pipe(pump);
+		return move_by_reading(pump, err);
+	}
+	if (count < 0)
+		return tc_fail_errno(err, "cannot splice from the kernel's buffer");
+	if (empty_pipe(pump, (size_t)count, err))
+		return TC_PUMP_FAILED;
+	return (size_t)count == pump->pipe_size ? TC_PUMP_MORE : TC_PUMP_CAUGHT_UP;
+}
+
+int tc_pump_flush(struct tc_pump *pump, uint64_t bytes, uint64_t partial_pages,
+		  struct tc_error *err)
+{
+	const uint64_t start = *pump->bytes;
+	enum tc_pump_result result = TC_PUMP_MORE;
+
+	/* The two alternate because older kernels splice nothing after a partly read page. */
+	while (result > TC_PUMP_EMPTY && partial_pages && *pump->bytes - start < bytes) {
+		result = tc_pump_move(pump, err);
+		if (result == TC_PUMP_EMPTY || result == TC_PUMP_CAUGHT_UP) {
+			result = read_page(pump, err);
+			partial_pages--;
+		}
+	}
+	return result == TC_PUMP_FAILED ? -1 : 0;
+}

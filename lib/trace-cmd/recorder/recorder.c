@@ -1,0 +1,243 @@
+#include "recorder/recorder.h"
+
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "base/io.h"
+#include "recorder/process.h"
+
+struct member {
+	struct tc_recorder_job job;
+	pid_t pid; /* 0 once reaped */
+	bool replaced;
+};
+
+struct tc_recorders {
+	struct tc_recorder_options options;
+	struct tc_recorder_sinks sinks;
+	int stop[2];
+	int news;
+	struct member *members;
+	struct tc_recorder_slot *slots;
+	size_t count, running;
+	bool failed;
+};
+
+static int spawn(struct tc_recorders *recorders, struct member *member, struct tc_error *err)
+{
+	const pid_t pid = fork();
+
+	if (pid < 0)
+		return tc_fail_errno(err, "cannot start the recorder of CPU %u", member->job.cpu);
+	if (pid == 0) {
+		close(recorders->stop[1]);
+		_exit(tc_recorder_run(&member->job) ? EXIT_FAILURE : EXIT_SUCCESS);
+	}
+	member->pid = pid;
+	recorders->running++;
+	return 0;
+}
+
+static int allocate(struct tc_recorders *recorders, size_t count, struct tc_error *err)
+{
+	void *shared;
+
+	recorders->members = tc_allocate((count + 1) * sizeof(struct member), err);
+	if (!recorders->members)
+		return -1;
+	shared = mmap(NULL, (count + 1) * sizeof(struct tc_recorder_slot), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared == MAP_FAILED)
+		return tc_fail_memory(err);
+	recorders->slots = shared;
+	recorders->count = count;
+	recorders->news = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	if (recorders->news < 0 || pipe2(recorders->stop, O_CLOEXEC))
+		return tc_fail_errno(err, "cannot make the recorders' descriptors");
+	return 0;
+}
+
+static int spawn_all(struct tc_recorders *recorders, const struct tc_recorder_source *sources,
+		     size_t count, struct tc_error *err)
+{
+	size_t total = 0, index = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += sources[i].cpus;
+	if (allocate(recorders, total, err))
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		for (uint32_t cpu = 0; cpu < sources[i].cpus; cpu++, index++) {
+			recorders->slots[index].wanted = 1;
+			recorders->members[index].job = (struct tc_recorder_job){
+				.source = &sources[i],
+				.source_index = i,
+				.cpu = cpu,
+				.options = &recorders->options,
+				.sinks = &recorders->sinks,
+				.slot = &recorders->slots[index],
+				.stop_fd = recorders->stop[0],
+				.news_fd = recorders->news,
+			};
+			if (spawn(recorders, &recorders->members[index], err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+struct tc_recorders *tc_recorders_start(const struct tc_recorder_source *sources, size_t count,
+					const struct tc_recorder_options *options,
+					const struct tc_recorder_sinks *sinks, struct tc_error *err)
+{
+	struct tc_recorders *recorders = tc_allocate(sizeof(*recorders), err);
+
+	if (!recorders)
+		return NULL;
+	*recorders = (struct tc_recorders){
+		.options = *options,
+		.sinks = *sinks,
+		.stop = { -1, -1 },
+		.news = -1,
+	};
+	if (spawn_all(recorders, sources, count, err)) {
+		tc_recorders_free(recorders);
+		return NULL;
+	}
+	return recorders;
+}
+
+void tc_recorders_kill(struct tc_recorders *recorders)
+{
+	for (size_t i = 0; i < recorders->count; i++)
+		if (recorders->members[i].pid)
+			kill(recorders->members[i].pid, SIGKILL);
+	for (size_t i = 0; i < recorders->count; i++) {
+		if (recorders->members[i].pid)
+			TEMP_FAILURE_RETRY(waitpid(recorders->members[i].pid, NULL, 0));
+		recorders->members[i].pid = 0;
+	}
+	recorders->running = 0;
+}
+
+void tc_recorders_free(struct tc_recorders *recorders)
+{
+	if (!recorders)
+		return;
+	tc_recorders_kill(recorders);
+	tc_close(&recorders->stop[0]);
+	tc_close(&recorders->stop[1]);
+	tc_close(&recorders->news);
+	if (recorders->slots)
+		munmap(recorders->slots, (recorders->count + 1) * sizeof(*recorders->slots));
+	free(recorders->members);
+	free(recorders);
+}
+
+int tc_recorders_fd(const struct tc_recorders *recorders)
+{
+	return recorders->news;
+}
+
+static void describe_end(const struct member *member, int status, struct tc_error *err)
+{
+	const struct tc_recorder_job *job = &member->job;
+
+	if (WIFSIGNALED(status)) {
+		tc_error_set(err, EINTR,
+			     "the recorder of CPU %u was killed by signal %d, "
+			     "so up to a pipeful of its pages may be missing",
+			     job->cpu, WTERMSIG(status));
+	} else {
+		*err = job->slot->error;
+		tc_error_prefix(err, "the recorder of CPU %u", job->cpu);
+	}
+}
+
+static void replace_if_killed(struct tc_recorders *recorders, struct member *member, int status)
+{
+	struct tc_error ignored; /* the death itself is what gets reported */
+
+	if (!WIFSIGNALED(status) || !recorders->sinks.can_reopen || member->replaced)
+		return;
+	member->replaced = true;
+	spawn(recorders, member, &ignored);
+}
+
+int tc_recorders_attend(struct tc_recorders *recorders, struct tc_error *err)
+{
+	const bool had_failed = recorders->failed;
+	eventfd_t news;
+
+	eventfd_read(recorders->news, &news);
+	for (size_t i = 0; i < recorders->count; i++) {
+		struct member *member = &recorders->members[i];
+		int status = 0;
+
+		if (!member->pid || waitpid(member->pid, &status, WNOHANG) == 0)
+			continue;
+		member->pid = 0;
+		recorders->running--;
+		if (status && !recorders->failed) {
+			recorders->failed = true;
+			describe_end(member, status, err);
+		}
+		replace_if_killed(recorders, member, status);
+	}
+	return recorders->failed == had_failed ? 0 : -1;
+}
+
+void tc_recorders_seal(struct tc_recorders *recorders)
+{
+	for (size_t i = 0; i < recorders->count; i++) {
+		recorders->slots[i].wanted++;
+		if (recorders->members[i].pid)
+			kill(recorders->members[i].pid, TC_RECORDER_WAKE_SIGNAL);
+	}
+}
+
+bool tc_recorders_ready(const struct tc_recorders *recorders)
+{
+	for (size_t i = 0; i < recorders->count; i++)
+		if (recorders->members[i].pid &&
+		    recorders->slots[i].done != recorders->slots[i].wanted)
+			return false;
+	return true;
+}
+
+void tc_recorders_stop(struct tc_recorders *recorders)
+{
+	/* Nobody reads the byte, so every recorder sees it, whenever it looks. */
+	tc_write_all(recorders->stop[1], "", 1);
+}
+
+size_t tc_recorders_running(const struct tc_recorders *recorders)
+{
+	return recorders->running;
+}
+
+size_t tc_recorders_count(const struct tc_recorders *recorders)
+{
+	return recorders->count;
+}
+
+pid_t tc_recorders_pid(const struct tc_recorders *recorders, size_t index)
+{
+	return recorders->members[index].pid;
+}
+
+uint64_t tc_recorders_bytes(const struct tc_recorders *recorders, size_t index)
+{
+	return recorders->slots[index].bytes;
+}
+
+uint64_t tc_recorders_total_bytes(const struct tc_recorders *recorders)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < recorders->count; i++)
+		total += recorders->slots[i].bytes;
+	return total;
+}
