@@ -5,8 +5,8 @@
 
 struct tc_sink {
 	int fd;
-	/* Not 0: each write is one datagram and must be one page, of this size. */
-	uint32_t datagram_size;
+	/* Not NULL: `fd` is not written to; this is handed one whole page at a time. */
+	int (*send_page)(struct tc_sink *sink, const void *page, struct tc_error *err);
 	/*
 	 * The bytes that `fd` still takes: whole pages, or UINT64_MAX. The writer counts it down,
 	 * and at 0 calls `renew`, which replaces `fd` and `room`.

@@ -117,7 +117,7 @@ static int flush(struct recorder *self, uint64_t partial_pages)
 			     self->err);
 }
 
-static int seal(struct recorder *self)
+static int flush_on_request(struct recorder *self)
 {
 	const struct tc_recorder_job *job = self->job;
 	struct signalfd_siginfo info;
@@ -128,7 +128,7 @@ static int seal(struct recorder *self)
 	request = job->slot->wanted;
 	if (request == job->slot->done)
 		return 0;
-	if (flush(self, PARTIAL_PAGES_WHILE_TRACING) || job->sinks->seal(&self->sink, self->err))
+	if (flush(self, PARTIAL_PAGES_WHILE_TRACING))
 		return -1;
 	acknowledge(job, request);
 	return 0;
@@ -188,7 +188,7 @@ static int record_until_stopped(struct recorder *self)
 		if (result == TC_PUMP_FAILED || flush_if_due(self))
 			return -1;
 		wait_after(self, result);
-		if (self->watch[WATCH_WAKE].revents && seal(self))
+		if (self->watch[WATCH_WAKE].revents && flush_on_request(self))
 			return -1;
 	}
 	return 0;
@@ -219,7 +219,9 @@ int tc_recorder_run(const struct tc_recorder_job *job)
 			switch_tracing_off(job->source);
 	}
 	if (!result)
-		result = flush(&self, UINT64_MAX);
+		result = flush(&self,
+			       PARTIAL_PAGES_WHILE_TRACING +
+				       job->source->bytes_per_cpu / job->source->layout.page_size);
 	tc_pump_close(&self.pump);
 	return result;
 }

@@ -11,7 +11,7 @@
 /* Lives in memory that both sides map. */
 struct tc_recorder_slot {
 	_Atomic uint64_t bytes;
-	/* Requests are numbered. The first is to open the sink; each later one, to seal it. */
+	/* Requests are numbered. The first is to open the sink; each later one, to flush. */
 	_Atomic uint32_t wanted, done;
 	struct tc_error error; /* set before a failing exit */
 };

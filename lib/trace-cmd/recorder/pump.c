@@ -37,7 +37,7 @@ int tc_pump_open(struct tc_pump *pump, const char *path, const struct tc_page_la
 		.source = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
 		.pipe = { -1, -1 },
 		.pipe_size = TC_MAX(PIPE_SIZE, layout->page_size),
-		.sink_splices = !sink->datagram_size,
+		.sink_splices = !sink->send_page,
 		.sink = sink,
 		.layout = *layout,
 	};
@@ -95,6 +95,12 @@ static ssize_t account(struct tc_pump *pump, ssize_t written, struct tc_error *e
 
 static int write_page(struct tc_pump *pump, size_t size, struct tc_error *err)
 {
+	if (pump->sink->send_page) {
+		if (pump->sink->send_page(pump->sink, pump->page, err))
+			return -1;
+		*pump->bytes += size;
+		return 0;
+	}
 	if (make_room(pump->sink, err))
 		return -1;
 	for (size_t done = 0; done < size;) {

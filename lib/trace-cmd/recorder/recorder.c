@@ -189,7 +189,7 @@ int tc_recorders_attend(struct tc_recorders *recorders, struct tc_error *err)
 	return recorders->failed == had_failed ? 0 : -1;
 }
 
-void tc_recorders_seal(struct tc_recorders *recorders)
+void tc_recorders_flush(struct tc_recorders *recorders)
 {
 	for (size_t i = 0; i < recorders->count; i++) {
 		recorders->slots[i].wanted++;

@@ -35,8 +35,6 @@ struct tc_recorder_sinks {
 	/* STOP_FD becomes readable when the recorders are told to stop or the parent dies. */
 	int (*open)(void *context, size_t source, uint32_t cpu, int stop_fd, struct tc_sink *sink,
 		    struct tc_error *err);
-	/* For tc_recorders_seal; else it may be NULL. */
-	int (*seal)(struct tc_sink *sink, struct tc_error *err);
 	void *context;
 	bool can_reopen; /* a killed recorder is replaced, to save what is still in the kernel */
 };
@@ -53,9 +51,9 @@ int tc_recorders_fd(const struct tc_recorders *recorders);
 /* Reaps those that have ended. Fails, once, if any ended badly. */
 int tc_recorders_attend(struct tc_recorders *recorders, struct tc_error *err);
 
-/* Asks each to move what the kernel holds now, and then to seal its sink. */
-void tc_recorders_seal(struct tc_recorders *recorders);
-/* True once each that runs has opened its sink and done the latest sealing. */
+/* Asks each to move what the kernel holds now, partly filled pages too. */
+void tc_recorders_flush(struct tc_recorders *recorders);
+/* True once each that runs has opened its sink and done the latest flush. */
 bool tc_recorders_ready(const struct tc_recorders *recorders);
 
 /* Asks each to move what the kernel holds, and to exit. */

@@ -5,6 +5,11 @@
 
 struct tc_destination;
 
+enum tc_checkpoint {
+	TC_CHECKPOINT_ROTATE,	/* the pages move to the new file */
+	TC_CHECKPOINT_SNAPSHOT, /* they are copied */
+};
+
 struct tc_destination_ops {
 	/* Called once the kernel is set up and before tracing starts. META and BUFFERS are lent. */
 	int (*begin)(struct tc_destination *self, struct tc_metadata *meta,
@@ -20,6 +25,14 @@ struct tc_destination_ops {
 		      struct tc_summary *summary, struct tc_error *err);
 	/* Also called without `begin` or `finish`, when set-up fails. */
 	void (*free)(struct tc_destination *self);
+
+	/* The rest may be NULL. This takes a latency tracer's text, before `finish`. */
+	int (*take_text)(struct tc_destination *self, size_t buffer, const struct tc_buf *text,
+			 struct tc_error *err);
+	/* Makes a file of what has arrived, while the recording goes on. */
+	int (*checkpoint)(struct tc_destination *self, enum tc_checkpoint kind,
+			  const struct tc_ending *ending, struct tc_summary *summary,
+			  struct tc_error *err);
 };
 
 /* The first member of each kind's own state. */
@@ -28,4 +41,8 @@ struct tc_destination {
 	int watch_fd; /* polled while recording, or -1 */
 	/* Not -1: readable once a stop was asked for. The session sets it; every wait heeds it. */
 	int stop_fd;
+
+	bool can_reopen_sink; /* open_sink may be called again, for a recorder that was killed */
+	bool patient;	      /* a sink that takes nothing for a while is slow, not gone */
+	uint32_t flush_ms;    /* not 0: partly filled pages are wanted so often */
 };
