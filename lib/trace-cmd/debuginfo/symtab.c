@@ -1,0 +1,151 @@
+#include "debuginfo/symtab.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+
+#include "base/io.h"
+
+#define MAX_KALLSYMS_SIZE (512 * TC_MIB)
+
+void tc_symtab_free(struct tc_symtab *table)
+{
+	free(table->entries.items);
+	tc_strings_free(&table->texts);
+	*table = (struct tc_symtab){ 0 };
+}
+
+/* LINE is "ADDRESS KIND NAME", then perhaps a tab and "[MODULE]". */
+static int add_kallsyms_line(struct tc_symtab *table, char *line, struct tc_error *err)
+{
+	const uint64_t address = strtoull(line, &line, 16);
+	struct tc_symtab_entry *symbol;
+	char kind;
+
+	if (strnlen(line, 4) < 4)
+		return 0;
+	symbol = TC_PUSH(&table->entries);
+	if (!symbol)
+		return tc_fail_memory(err);
+	kind = line[1];
+	line += 3;
+	symbol->address = address;
+	symbol->function = strchr("tTwW", kind);
+	symbol->global = isupper((unsigned char)kind);
+	symbol->name = strsep(&line, "\t");
+	if (line && *line++ == '[')
+		symbol->module = strsep(&line, "]");
+	return 0;
+}
+
+int tc_symtab_read_kallsyms(struct tc_symtab *table, const char *path, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	char **kept, *rest;
+
+	if (tc_read_file(AT_FDCWD, path, MAX_KALLSYMS_SIZE, &text, err))
+		return -1;
+	kept = TC_PUSH(&table->texts);
+	if (!kept || !(*kept = tc_buf_take(&text)))
+		return tc_fail_memory(err);
+	table->sorted = false;
+	for (rest = *kept; rest;)
+		if (add_kallsyms_line(table, strsep(&rest, "\n"), err))
+			return -1;
+	return 0;
+}
+
+/* By address; the best of several aliases comes last. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct tc_symtab_entry *a = left, *b = right;
+	size_t a_marks, b_marks;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	if (!a->size != !b->size)
+		return a->size ? 1 : -1;
+	if (a->function != b->function)
+		return a->function - b->function;
+	a_marks = strspn(a->name, "_");
+	b_marks = strspn(b->name, "_");
+	if (a_marks != b_marks)
+		return a_marks < b_marks ? 1 : -1;
+	if (a->global != b->global)
+		return a->global - b->global;
+	return strcmp(b->name, a->name);
+}
+
+void tc_symtab_sort(struct tc_symtab *table)
+{
+	if (table->entries.count && !table->sorted)
+		qsort(table->entries.items, table->entries.count, sizeof(*table->entries.items),
+		      compare_symbols);
+	table->sorted = true;
+}
+
+static const struct tc_symtab_entry *search_sorted(const struct tc_symtab *table, uint64_t address)
+{
+	size_t low = 0, high = table->entries.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (table->entries.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &table->entries.items[low - 1] : NULL;
+}
+
+/* A symbol known to span the address beats a nearer label. */
+static const struct tc_symtab_entry *search_all(const struct tc_symtab *table, uint64_t address)
+{
+	const struct tc_symtab_entry *nearest = NULL, *spanning = NULL;
+
+	for (size_t i = 0; i < table->entries.count; i++) {
+		const struct tc_symtab_entry *symbol = &table->entries.items[i], **best;
+
+		if (symbol->address > address)
+			continue;
+		best = address - symbol->address < symbol->size ? &spanning : &nearest;
+		if (!*best || compare_symbols(symbol, *best) > 0)
+			*best = symbol;
+	}
+	return spanning ? spanning : nearest;
+}
+
+const struct tc_symtab_entry *tc_symtab_at(const struct tc_symtab *table, uint64_t address)
+{
+	const struct tc_symtab_entry *symbol =
+		table->sorted ? search_sorted(table, address) : search_all(table, address);
+
+	return symbol && (!symbol->size || address - symbol->address < symbol->size) ? symbol
+										     : NULL;
+}
+
+const struct tc_symtab_entry *tc_symtab_named(const struct tc_symtab *table, const char *name)
+{
+	const struct tc_symtab_entry *found = NULL;
+
+	for (size_t i = 0; i < table->entries.count && !(found && found->global); i++) {
+		const struct tc_symtab_entry *symbol = &table->entries.items[i];
+
+		if ((!found || symbol->global) && strcmp(symbol->name, name) == 0)
+			found = symbol;
+	}
+	return found;
+}
+
+bool tc_symtab_is_ambiguous(const struct tc_symtab *table, const struct tc_symtab_entry *symbol)
+{
+	for (size_t i = 0; i < table->entries.count; i++) {
+		const struct tc_symtab_entry *other = &table->entries.items[i];
+
+		if (other->name[0] == symbol->name[0] && other->address != symbol->address &&
+		    strcmp(other->name, symbol->name) == 0 &&
+		    (!symbol->module || (other->module && !strcmp(other->module, symbol->module))))
+			return true;
+	}
+	return false;
+}
