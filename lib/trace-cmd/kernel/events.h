@@ -18,6 +18,10 @@ int tc_events_match(const struct tc_tracefs *fs, const char *pattern, struct tc_
 int tc_events_enabled(const struct tc_tracefs *fs, const char *instance, struct tc_strings *events,
 		      struct tc_error *err);
 
+/* The same, and those that have a trigger or that a trigger can enable. */
+int tc_events_armed(const struct tc_tracefs *fs, const char *instance, struct tc_strings *events,
+		    struct tc_error *err);
+
 /* The name of one of an event's files, such as "events/sched/sched_switch/filter". */
 struct tc_event_file {
 	char name[600];

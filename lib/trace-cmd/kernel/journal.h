@@ -36,6 +36,9 @@ int tc_journal_set(struct tc_journal *journal, const char *instance, const char 
  */
 int tc_journal_set_shared(struct tc_journal *journal, const char *instance, const char *file,
 			  const char *text, struct tc_error *err);
+/* Notes the file's value, for one that changes as a side effect of another. */
+int tc_journal_save(struct tc_journal *journal, const char *instance, const char *file,
+		    struct tc_error *err);
 /* Writes TEXT; to undo, writes UNDO. */
 int tc_journal_write(struct tc_journal *journal, const char *instance, const char *file,
 		     const char *text, const char *undo, struct tc_error *err);
@@ -45,6 +48,9 @@ int tc_journal_write(struct tc_journal *journal, const char *instance, const cha
  */
 int tc_journal_append(struct tc_journal *journal, const char *instance, const char *file,
 		      const char *line, const char *undo, struct tc_error *err);
+/* Appends TEXT to a list. This change is undone even if the journal is kept. */
+int tc_journal_append_briefly(struct tc_journal *journal, const char *instance, const char *file,
+			      const char *text, struct tc_error *err);
 /* Creates the instance unless it exists. Returns 1 if it did, 0 if not, or -1. */
 int tc_journal_create_instance(struct tc_journal *journal, const char *name, struct tc_error *err);
 

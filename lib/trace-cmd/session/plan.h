@@ -24,6 +24,7 @@ struct tc_instance_plan {
 	bool remove;	  /* set -v -B */
 	TC_ARRAY(struct tc_event_plan) events;
 	const char *tracer;
+	bool tracer_optional; /* not the user's choice: a buffer that lacks it goes without */
 	struct tc_strings functions;	     /* -l, as the kernel takes them */
 	struct tc_strings notrace_functions; /* -n */
 	const char *module;		     /* the latest --module */
@@ -97,8 +98,10 @@ struct tc_plan {
 	enum tc_plan_kind kind;
 	/* The first is the top buffer, whether or not it takes part. */
 	TC_ARRAY(struct tc_instance_plan) instances;
-	size_t current; /* the instance of the latest -B */
-	bool excluding; /* -v is in force */
+	size_t current;		 /* the instance of the latest -B */
+	bool excluding;		 /* -v is in force */
+	bool exclusion_unused;	 /* and no -e has followed it */
+	struct tc_strings texts; /* what the plan lends to itself */
 
 	struct tc_strings graph_functions; /* -g */
 	bool ignore_missing;		   /* -i */
@@ -136,9 +139,12 @@ int tc_plan_select(struct tc_plan *plan, const char *name, struct tc_error *err)
 struct tc_event_plan *tc_plan_add_event(struct tc_instance_plan *instance, const char *pattern,
 					struct tc_error *err);
 
+/* Adds the events of `profile` and `hooks`. Call it once, when the plan is otherwise complete. */
+int tc_plan_add_profile_events(struct tc_plan *plan, struct tc_error *err);
+
 /*
  * Every named instance takes part. The top one does if it has an event, a tracer or a profile, or
- * if the plan names no other instance and no agent.
+ * if the plan names no other instance and no agent, and always for `set`.
  */
 bool tc_plan_uses(const struct tc_plan *plan, const struct tc_instance_plan *instance);
 /* Whether any instance has an event or a tracer. */

@@ -1,0 +1,197 @@
+#include "kernel/functions.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+#include <stdio.h>
+
+#include "base/sorted.h"
+#include "base/text.h"
+
+#define MODULE_MARK ":mod:"
+/* From this many names on, it pays to read all functions once and write line numbers. */
+#define MANY_NAMES 8
+
+bool tc_is_function_list(const char *file)
+{
+	return tc_starts_with(file, "set_graph_") || strcmp(file, "set_ftrace_filter") == 0 ||
+	       strcmp(file, "set_ftrace_notrace") == 0;
+}
+
+bool tc_is_function_command(const char *item)
+{
+	return strchr(item, ':') && !strstr(item, MODULE_MARK);
+}
+
+/* The kernel shows "name [module]" but takes "name:mod:module". */
+static void add_item(struct tc_buf *items, const char *shown, bool with_module)
+{
+	const char *module = strstr(shown, " [");
+
+	if (items->size)
+		tc_buf_add_char(items, '\n');
+	tc_buf_add(items, shown, strcspn(shown, " "));
+	if (module && with_module)
+		tc_buf_printf(items, MODULE_MARK "%.*s", (int)strcspn(module + 2, "]"), module + 2);
+}
+
+char *tc_function_list_get(const struct tc_tracefs *fs, const char *instance, const char *file,
+			   struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings lines = { 0 };
+	TC_AUTO_BUF struct tc_buf items = { 0 };
+
+	if (tc_tracefs_get_lines(fs, instance, file, &lines, err))
+		return NULL;
+	tc_buf_reserve(&items, 1);
+	for (size_t i = 0; i < lines.count; i++)
+		if (!tc_is_function_command(lines.items[i]))
+			add_item(&items, lines.items[i], !tc_starts_with(file, "set_graph_"));
+	return tc_buf_check(&items, err) ? NULL : tc_buf_take(&items);
+}
+
+static int split_sorted(const char *text, struct tc_strings *lines, struct tc_error *err)
+{
+	TC_AUTO_FREE char *copy = strdup(text);
+
+	if (!copy)
+		return tc_fail_memory(err);
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
+		if (*line && tc_strings_add(lines, line, err))
+			return -1;
+	tc_strings_sort(lines);
+	return 0;
+}
+
+static bool all_within(const struct tc_strings *some, const struct tc_strings *sorted)
+{
+	for (size_t i = 0; i < some->count; i++)
+		if (!tc_strings_search(sorted, some->items[i]))
+			return false;
+	return true;
+}
+
+/*
+ * For each name the kernel searches all of its functions, so a list of thousands takes minutes. A
+ * line number needs no search. Numbers shift as modules come and go, hence the check afterwards.
+ */
+static bool put_by_number(const struct tc_tracefs *fs, const char *instance, const char *file,
+			  const struct tc_strings *wanted)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 }, got = { 0 };
+	TC_AUTO_BUF struct tc_buf numbers = { 0 }, item = { 0 };
+	TC_AUTO_FREE char *result = NULL;
+	struct tc_error err;
+
+	if (tc_tracefs_get_lines(fs, TC_TOP, TC_ALL_FUNCTIONS, &all, &err))
+		return false;
+	for (size_t i = 0; i < all.count; i++) {
+		item.size = 0;
+		add_item(&item, all.items[i], true);
+		if (tc_strings_search(wanted, tc_buf_text(&item)))
+			tc_buf_printf(&numbers, "%s%zu", numbers.size ? "\n" : "", i + 1);
+	}
+	if (!numbers.size || tc_tracefs_write(fs, instance, file, tc_buf_text(&numbers), &err))
+		return false;
+	result = tc_function_list_get(fs, instance, file, &err);
+	return result && split_sorted(result, &got, &err) == 0 && all_within(wanted, &got) &&
+	       all_within(&got, wanted);
+}
+
+/* Whether the line SHOWN belongs to the module that ITEM names, if it names one. */
+static bool in_module(const char *item, const char *shown)
+{
+	const char *module = strstr(item, MODULE_MARK);
+	char glob[128];
+
+	if (!module)
+		return true;
+	snprintf(glob, sizeof(glob), "* \\[%s]", module + strlen(MODULE_MARK));
+	return fnmatch(glob, shown, 0) == 0;
+}
+
+static int no_such_function(const char *item, const char *nearest, struct tc_error *err)
+{
+	tc_error_set(err, EINVAL, "no traceable function matches '%s'", item);
+	if (nearest)
+		return tc_hint(err, "Did you mean %s?", nearest);
+	return tc_hint(err, "'trace-cmd list -f PATTERN' searches them. Inlined functions, and "
+			    "those of modules that are not loaded, cannot be traced.");
+}
+
+/* Rewords the kernel's bare EINVAL, if one of the items matches nothing. */
+static int explain_refusal(const struct tc_tracefs *fs, const struct tc_strings *items,
+			   struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };
+	struct tc_error ignored;
+
+	if (tc_tracefs_get_words(fs, TC_TOP, TC_ALL_FUNCTIONS, &names, &ignored))
+		return -1;
+	for (size_t i = 0; i < items->count; i++) {
+		TC_AUTO_FREE char *glob = strndup(items->items[i], strcspn(items->items[i], ":"));
+		struct tc_suggestion suggestion = { .typed = glob };
+		bool matched = !glob || !*glob || *glob == '!';
+
+		for (size_t n = 0; !matched && n < names.count; n++)
+			matched = fnmatch(glob, names.items[n], 0) == 0;
+		if (matched)
+			continue;
+		for (size_t n = 0; n < names.count; n++)
+			tc_suggestion_offer(&suggestion, names.items[n]);
+		return no_such_function(items->items[i], suggestion.best, err);
+	}
+	return -1;
+}
+
+int tc_function_list_put(const struct tc_tracefs *fs, const char *instance, const char *file,
+			 const char *items, struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings sorted = { 0 };
+
+	if (split_sorted(items, &sorted, err))
+		return -1;
+	if (sorted.count >= MANY_NAMES && !strpbrk(items, "*?[!") &&
+	    tc_starts_with(file, "set_ftrace_") && put_by_number(fs, instance, file, &sorted))
+		return 0;
+	if (tc_tracefs_write(fs, instance, file, items, err) == 0)
+		return 0;
+	return err->code == EINVAL ? explain_refusal(fs, &sorted, err) : -1;
+}
+
+static int add_matches(const struct tc_tracefs *fs, const char *pattern, const regex_t *regex,
+		       struct tc_buf *items, struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 };
+	const size_t size_before = items->size;
+
+	if (tc_tracefs_get_lines(fs, TC_TOP, TC_ALL_FUNCTIONS, &all, err))
+		return -1;
+	for (size_t i = 0; i < all.count; i++) {
+		TC_AUTO_FREE char *name = strndup(all.items[i], strcspn(all.items[i], " "));
+
+		if (name && regexec(regex, name, 0, NULL, 0) == 0 &&
+		    in_module(pattern, all.items[i]))
+			add_item(items, all.items[i], true);
+	}
+	return items->size == size_before ? no_such_function(pattern, NULL, err) : 0;
+}
+
+int tc_function_list_add(const struct tc_tracefs *fs, const char *pattern, struct tc_buf *items,
+			 struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf anchored = { 0 };
+	regex_t regex;
+	int result;
+
+	if (!strpbrk(pattern, "^$+|({\\") && !strstr(pattern, ".*")) {
+		tc_buf_printf(items, "%s%s", items->size ? "\n" : "", pattern);
+		return tc_buf_check(items, err);
+	}
+	tc_buf_printf(&anchored, "^(%.*s)$", (int)strcspn(pattern, ":"), pattern);
+	if (regcomp(&regex, tc_buf_text(&anchored), REG_EXTENDED | REG_ICASE | REG_NOSUB))
+		return tc_fail(err, EINVAL, "'%s' is neither a glob nor a regular expression",
+			       pattern);
+	result = add_matches(fs, pattern, &regex, items, err);
+	regfree(&regex);
+	return result ? -1 : tc_buf_check(items, err);
+}

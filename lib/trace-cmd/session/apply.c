@@ -1,0 +1,260 @@
+#include "session/apply.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "session/apply_parts.h"
+
+#define LONGEST_PURPOSE 200
+
+struct tc_setup {
+	const struct tc_tracefs *fs;
+	const struct tc_plan *plan;
+	const struct tc_log *log;
+	struct tc_journal *journal;
+	TC_ARRAY(struct tc_target) targets;
+};
+
+#define FOR_EACH_TARGET(target, setup)                                                             \
+	for (struct tc_target *target = (setup)->targets.items;                                    \
+	     target && target < (setup)->targets.items + (setup)->targets.count; target++)
+
+static int open_journal(struct tc_setup *setup, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf purpose = { 0 };
+
+	tc_buf_add_text(&purpose, "trace-cmd");
+	for (char **word = setup->plan->arguments; word && *word; word++)
+		tc_buf_printf(&purpose, " %s", *word);
+	purpose.size = TC_MIN(purpose.size, LONGEST_PURPOSE);
+	setup->journal = tc_journal_open(setup->fs, tc_buf_text(&purpose), setup->log, err);
+	return setup->journal ? 0 : -1;
+}
+
+static int add_targets(struct tc_setup *setup, struct tc_error *err)
+{
+	const struct tc_plan *plan = setup->plan;
+
+	for (size_t i = 0; i < plan->instances.count; i++) {
+		const struct tc_instance_plan *instance = &plan->instances.items[i];
+		struct tc_target *target;
+
+		if (!tc_plan_uses(plan, instance))
+			continue;
+		target = TC_PUSH(&setup->targets);
+		if (!target)
+			return tc_fail_memory(err);
+		*target = (struct tc_target){
+			.buffer = { .plan = instance, .name = instance->name },
+			.plan = plan,
+			.fs = setup->fs,
+			.journal = setup->journal,
+			.log = setup->log,
+		};
+		/* `set` is how a running recording is adjusted. */
+		if (plan->kind != TC_PLAN_SET &&
+		    tc_journal_claim(setup->journal, instance->name, err))
+			return -1;
+	}
+	return 0;
+}
+
+/* Probes are made before instances, since undoing must remove the instances that use them first. */
+static int check_targets(struct tc_setup *setup, struct tc_error *err)
+{
+	FOR_EACH_TARGET(target, setup)
+	if (tc_target_select_events(target, err))
+		return -1;
+	FOR_EACH_TARGET(target, setup)
+	{
+		const char *name = target->buffer.name;
+		const int created =
+			*name ? tc_journal_create_instance(setup->journal, name, err) : 0;
+
+		if (created < 0 || tc_target_check(target, err))
+			return -1;
+		target->created = created;
+	}
+	return 0;
+}
+
+static int set_shared_settings(const struct tc_setup *setup, struct tc_error *err)
+{
+	const struct tc_plan *plan = setup->plan;
+	bool uses_ftrace = plan->disable_ftrace;
+	char size[24];
+
+	FOR_EACH_TARGET(target, setup)
+	uses_ftrace |= tc_target_needs_tracer_settings(target);
+	if (uses_ftrace && tc_tracefs_has(setup->fs, TC_SYSCTL, "ftrace_enabled") &&
+	    tc_journal_set_shared(setup->journal, TC_SYSCTL, "ftrace_enabled",
+				  plan->disable_ftrace ? "0" : "1", err))
+		return -1;
+	snprintf(size, sizeof(size), "%" PRIu64, plan->cmdlines_size);
+	if (plan->cmdlines_size &&
+	    tc_journal_set_shared(setup->journal, TC_TOP, "saved_cmdlines_size", size, err))
+		return tc_context(err, "--cmdlines-size");
+	return setup->targets.count ? tc_target_set_graph_functions(setup->targets.items, err) : 0;
+}
+
+static int prepare(struct tc_setup *setup, struct tc_error *err)
+{
+	if (open_journal(setup, err) || add_targets(setup, err) || check_targets(setup, err))
+		return -1;
+	FOR_EACH_TARGET(target, setup)
+	if ((tc_target_starts_clean(target) || target->created) &&
+	    setup->plan->kind != TC_PLAN_SET && tc_target_set(target, "tracing_on", "0", err))
+		return -1;
+	if (set_shared_settings(setup, err))
+		return -1;
+	FOR_EACH_TARGET(target, setup)
+	if (tc_target_arm_events(target, err) || tc_target_configure(target, err))
+		return -1;
+	FOR_EACH_TARGET(target, setup)
+	if (tc_target_renew_buffer(target, err))
+		return -1;
+	return 0;
+}
+
+struct tc_setup *tc_setup_prepare(const struct tc_tracefs *fs, const struct tc_plan *plan,
+				  const struct tc_log *log, struct tc_error *err)
+{
+	struct tc_setup *setup = tc_allocate(sizeof(*setup), err);
+
+	if (!setup)
+		return NULL;
+	*setup = (struct tc_setup){ .fs = fs, .plan = plan, .log = log };
+	if (prepare(setup, err) == 0)
+		return setup;
+	tc_setup_abandon(setup);
+	return NULL;
+}
+
+int tc_setup_enable(struct tc_setup *setup, struct tc_error *err)
+{
+	FOR_EACH_TARGET(target, setup)
+	if (tc_target_enable_events(target, err))
+		return -1;
+	/* Last, because a function tracer slows all that follows. */
+	FOR_EACH_TARGET(target, setup)
+	if (tc_target_enable_tracer(target, err))
+		return -1;
+	return 0;
+}
+
+size_t tc_setup_buffer_count(const struct tc_setup *setup)
+{
+	return setup->targets.count;
+}
+
+const struct tc_setup_buffer *tc_setup_buffer(const struct tc_setup *setup, size_t index)
+{
+	return &setup->targets.items[index].buffer;
+}
+
+struct tc_journal *tc_setup_journal(const struct tc_setup *setup)
+{
+	return setup->journal;
+}
+
+/* These pids mean nothing once the recording is over, so they go even if the rest is kept. */
+static int hide_in(const struct tc_target *target, const char *file, const char *pids,
+		   struct tc_error *err)
+{
+	if (!tc_tracefs_has(target->fs, target->buffer.name, file)) {
+		tc_warn(target->log,
+			"the trace will show its own recorders: hiding them needs %s, "
+			"of Linux 5.7",
+			file);
+		return 0;
+	}
+	return tc_journal_append_briefly(target->journal, target->buffer.name, file, pids, err);
+}
+
+int tc_setup_hide(struct tc_setup *setup, const pid_t *pids, size_t count, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf list = { 0 };
+
+	if (setup->plan->readers.visible || !count)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		tc_buf_printf(&list, "%s%d", i ? " " : "", pids[i]);
+	FOR_EACH_TARGET(target, setup)
+	{
+		const struct tc_instance_plan *plan = target->buffer.plan;
+
+		/* A list of the tasks to trace leaves them out already. */
+		if (plan->pids.count ? !plan->children : setup->plan->follow_command)
+			continue;
+		if ((target->buffer.events.count &&
+		     hide_in(target, "set_event_notrace_pid", tc_buf_text(&list), err)) ||
+		    (strcmp(target->buffer.tracer, "nop") != 0 &&
+		     hide_in(target, "set_ftrace_notrace_pid", tc_buf_text(&list), err)))
+			return -1;
+	}
+	return tc_buf_check(&list, err);
+}
+
+int tc_setup_follow(struct tc_setup *setup, pid_t command, struct tc_error *err)
+{
+	FOR_EACH_TARGET(target, setup)
+	if (setup->plan->follow_command && tc_target_set_pids(target, command, err))
+		return -1;
+	return 0;
+}
+
+int tc_setup_tracing(struct tc_setup *setup, bool on, struct tc_error *err)
+{
+	int result = 0;
+
+	/* Noted here, so that undoing starts by turning it off. */
+	FOR_EACH_TARGET(target, setup)
+	if (on && tc_journal_save(setup->journal, target->buffer.name, "tracing_on", err))
+		return -1;
+	FOR_EACH_TARGET(target, setup)
+	if (tc_tracefs_write(setup->fs, target->buffer.name, "tracing_on", on ? "1" : "0", err))
+		result = -1;
+	return result;
+}
+
+static void free_setup(struct tc_setup *setup)
+{
+	FOR_EACH_TARGET(target, setup)
+	{
+		for (size_t i = 0; i < target->selections.count; i++)
+			tc_strings_free(&target->selections.items[i].events);
+		free(target->selections.items);
+		tc_strings_free(&target->wanted);
+		tc_strings_free(&target->excluded);
+		tc_strings_free(&target->buffer.events);
+		free(target->buffer.clock);
+		free(target->buffer.tracer);
+	}
+	free(setup->targets.items);
+	free(setup);
+}
+
+int tc_setup_finish(struct tc_setup *setup, struct tc_error *err)
+{
+	int result = 0;
+
+	if (!setup)
+		return 0;
+	if (setup->plan->keep || setup->plan->kind != TC_PLAN_RECORD)
+		tc_journal_keep(setup->journal);
+	else
+		result = tc_journal_undo(setup->journal, err);
+	free_setup(setup);
+	return result;
+}
+
+void tc_setup_abandon(struct tc_setup *setup)
+{
+	struct tc_error err;
+
+	if (!setup)
+		return;
+	if (tc_journal_undo(setup->journal, &err))
+		tc_log(setup->log, TC_LOG_ERROR, "%s. %s", err.message, err.hint);
+	free_setup(setup);
+}
