@@ -33,3 +33,6 @@ void tc_losses_free(struct tc_losses *losses);
 void tc_loss_encode(const struct tc_loss *loss, bool big_endian, struct tc_buf *payload);
 /* The most that tc_loss_encode appends for a CPU of this buffer. */
 size_t tc_loss_size(const char *buffer);
+
+/* Whether this payload of TC_OPTION_CPUSTAT starts an instance's statistics, and which one's. */
+bool tc_statistics_heading(const struct tc_buf *payload, char *name, size_t size);

@@ -22,5 +22,6 @@ int tc_file_format_choose(struct tc_file_format *format, unsigned version, const
 			  struct tc_error *err);
 
 const char *tc_compression_name(enum tc_compression compression);
+bool tc_compression_named(const char *name, enum tc_compression *compression);
 /* Of the library in use; "" for none. */
 const char *tc_compression_version(enum tc_compression compression);

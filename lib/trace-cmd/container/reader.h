@@ -15,7 +15,10 @@ struct tc_reader *tc_reader_open_fd(int fd, const char *name, struct tc_error *e
 /* After its cursors. */
 void tc_reader_free(struct tc_reader *reader);
 
-/* Fails with the first damage that opening passed over, its offset and its cause. */
+/*
+ * Fails with the first damage that was passed over, its offset and its cause. Ask last: a deferred
+ * part that is damaged loads as empty, and is noted here.
+ */
 int tc_reader_check(const struct tc_reader *reader, struct tc_error *err);
 
 /* Lent. Kallsyms, BTF and modules are deferred. */

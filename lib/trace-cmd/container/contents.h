@@ -1,0 +1,108 @@
+/*
+ * What a file holds and where: the result of reading all of it but the pages. Private to the
+ * container. Damage is an error of code EBADMSG; whoever can go on without the damaged part keeps
+ * the first such error in `damage`, through tc_contents_tolerate.
+ */
+#pragma once
+
+#include "container/codec.h"
+#include "container/reader.h"
+#include "container/scan.h"
+
+struct tc_section {
+	uint16_t id, flags;
+	uint32_t description;
+	struct tc_span body;
+};
+
+struct tc_stored_buffer {
+	struct tc_buffer_info info; /* its strings are `name` and `clock` */
+	char *name, *clock;
+	bool described; /* only the top buffer exists without the file saying so */
+	bool compressed;
+	bool is_text;
+	struct tc_span text;
+	uint64_t section; /* the offset that its option gave */
+};
+
+/* A CPU that has pages. */
+struct tc_stored_cpu {
+	uint32_t buffer, cpu;
+	struct tc_span span;
+};
+
+struct tc_contents {
+	struct tc_source source;
+	bool head_only; /* a protocol's head, which has no buffers */
+
+	struct tc_file_format format;
+	char compression_version[TC_MAX_NAME];
+	uint64_t first_block;	/* where the initial header ends */
+	uint64_t first_options; /* 0 if there are none */
+	struct tc_metadata meta;
+	struct tc_section blocks[TC_SECTION_ID_LIMIT]; /* by id; absent if the offset is 0 */
+	TC_ARRAY(struct tc_stored_buffer) buffers;
+	TC_ARRAY(struct tc_stored_cpu) cpus; /* by buffer, then number */
+
+	struct tc_codec codec;
+	uint64_t metadata_size, options_seen; /* so far, for the limits */
+	bool damaged;
+	struct tc_error damage;
+};
+
+/* contents.c. Set `source` and `head_only`, and zero the rest. CONTENTS must not move. */
+int tc_contents_read(struct tc_contents *contents, struct tc_error *err);
+void tc_contents_free(struct tc_contents *contents);
+
+void tc_damage_set(struct tc_error *err, uint64_t offset, const char *format, ...) TC_PRINTF(3, 4);
+#define tc_damaged(err, offset, ...) (tc_damage_set(err, offset, __VA_ARGS__), tc_failed())
+/* Makes damage at OFFSET of an error that gives only the cause. */
+int tc_damaged_by(struct tc_error *err, uint64_t offset);
+/* The file ends before the end of WHAT. */
+int tc_contents_cut(const struct tc_contents *contents, const char *what, struct tc_error *err);
+/* Fails if SCAN, which was reading WHAT from the file, has overrun. */
+int tc_contents_check(const struct tc_contents *contents, const struct tc_scan *scan,
+		      const char *what, struct tc_error *err);
+/* RESULT, or 0 if it failed only because of damage. */
+int tc_contents_tolerate(struct tc_contents *contents, int result, const struct tc_error *err);
+
+void tc_contents_scan(const struct tc_contents *contents, struct tc_scan *scan, uint64_t offset,
+		      uint64_t size);
+
+/* Lends the new buffer, until the next is added. OFFSET is for messages. */
+struct tc_stored_buffer *tc_contents_add_buffer(struct tc_contents *contents, const char *name,
+						uint64_t offset, struct tc_error *err);
+/* TEXT is one word, or the kernel's list with the chosen one in brackets. */
+int tc_buffer_set_clock(struct tc_stored_buffer *buffer, const char *text, struct tc_error *err);
+int tc_contents_add_cpu(struct tc_contents *contents, const struct tc_stored_buffer *buffer,
+			uint32_t cpu, struct tc_span span, struct tc_error *err);
+
+/* blocks.c */
+int tc_read_block(struct tc_contents *contents, const struct tc_block_kind *kind,
+		  struct tc_scan *scan, struct tc_error *err);
+/* Reads the block that contents->blocks locates, if there is one. */
+int tc_load_block(struct tc_contents *contents, const struct tc_block_kind *kind,
+		  struct tc_error *err);
+/* Starts SCAN on a section's plain body, which STORAGE holds if it had to be unpacked. */
+int tc_open_section(struct tc_contents *contents, const struct tc_section *section,
+		    struct tc_scan *scan, struct tc_buf *storage, struct tc_error *err);
+/* Appends the compressed block that SCAN stands at, refusing more than LIMIT bytes. */
+int tc_unpack_block(struct tc_contents *contents, struct tc_scan *scan, uint64_t limit,
+		    struct tc_buf *out, struct tc_error *err);
+/* Takes in the SIZE bytes of an option that does not point into the file. */
+int tc_read_plain_option(struct tc_contents *contents, uint16_t id, uint32_t size,
+			 struct tc_scan *scan, struct tc_error *err);
+
+/* version6.c and version7.c: everything after the initial header. */
+int tc_read_version6(struct tc_contents *contents, struct tc_error *err);
+int tc_read_version7(struct tc_contents *contents, struct tc_error *err);
+/* Reads a section's header. Its body may run past the end of the file. */
+int tc_read_section(const struct tc_contents *contents, uint64_t offset, struct tc_section *section,
+		    struct tc_error *err);
+
+/* salvage.c: adds a buffer for a section of pages whose option is gone. */
+int tc_salvage_pages(struct tc_contents *contents, const struct tc_section *section,
+		     struct tc_error *err);
+
+/* identify.c: fails, saying what SOURCE is instead, unless it starts like a trace.dat. */
+int tc_identify(const struct tc_source *source, struct tc_error *err);

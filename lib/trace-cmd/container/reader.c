@@ -1,0 +1,221 @@
+#include "container/reader.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "container/reader_private.h"
+
+/* Compressed pages have no place in the file, so their offsets are made up, above all real ones. */
+#define MADE_UP_BIT 62
+
+static bool has_anything(const struct tc_contents *contents)
+{
+	for (size_t i = 0; i < contents->buffers.count; i++)
+		if (contents->buffers.items[i].text.size)
+			return true;
+	return contents->cpus.count;
+}
+
+static int read_contents(struct tc_reader *reader, int fd, struct tc_error *err)
+{
+	struct tc_contents *contents = &reader->contents;
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return tc_fail_errno(err, "cannot examine it");
+	if (S_ISDIR(status.st_mode)) {
+		tc_error_set(err, EISDIR, "this is a folder, not a trace.dat");
+		return tc_hint(err, "if a recording that died left it, run 'trace-cmd recover'");
+	}
+	if (!S_ISREG(status.st_mode)) {
+		tc_error_set(err, ESPIPE, "a trace.dat cannot be read from a pipe or a device");
+		return tc_hint(err, "save it to a file first");
+	}
+	contents->source.size = (uint64_t)status.st_size;
+	contents->source.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (contents->source.fd < 0)
+		return tc_fail_errno(err, "cannot open it");
+	if (tc_contents_read(contents, err))
+		return -1;
+	if (contents->damaged && !has_anything(contents)) {
+		*err = contents->damage;
+		return -1;
+	}
+	reader->kernel_long_size = tc_metadata_kernel_long_size(&contents->meta);
+	return 0;
+}
+
+struct tc_reader *tc_reader_open_fd(int fd, const char *name, struct tc_error *err)
+{
+	struct tc_reader *reader = tc_allocate(sizeof(*reader), err);
+
+	if (!reader)
+		return NULL;
+	pthread_mutex_init(&reader->lock, NULL);
+	reader->contents.source.fd = -1;
+	reader->name = strdup(name);
+	if (reader->name ? read_contents(reader, fd, err) : tc_fail_memory(err)) {
+		tc_error_prefix(err, "%s", name);
+		tc_reader_free(reader);
+		return NULL;
+	}
+	return reader;
+}
+
+struct tc_reader *tc_reader_open(const char *path, struct tc_error *err)
+{
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+	TC_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0) {
+		tc_error_set_errno(err, "cannot open %s", path);
+		if (err->code == ENOENT)
+			tc_error_set_hint(
+				err, "name a trace with -i, or make one with 'trace-cmd record'");
+		return NULL;
+	}
+	return tc_reader_open_fd(fd, path, err);
+}
+
+void tc_reader_free(struct tc_reader *reader)
+{
+	if (!reader)
+		return;
+	while (reader->idle) {
+		struct tc_unpacker *unpacker = reader->idle;
+
+		reader->idle = unpacker->next;
+		tc_codec_free(&unpacker->codec);
+		tc_buf_free(&unpacker->packed);
+		free(unpacker);
+	}
+	pthread_mutex_destroy(&reader->lock);
+	tc_close(&reader->contents.source.fd);
+	tc_contents_free(&reader->contents);
+	free(reader->name);
+	free(reader);
+}
+
+int tc_reader_check(const struct tc_reader *reader, struct tc_error *err)
+{
+	if (!reader->contents.damaged)
+		return 0;
+	*err = reader->contents.damage;
+	return tc_context(err, "%s", reader->name);
+}
+
+struct tc_metadata *tc_reader_metadata(struct tc_reader *reader)
+{
+	return &reader->contents.meta;
+}
+
+struct tc_file_format tc_reader_format(const struct tc_reader *reader)
+{
+	return reader->contents.format;
+}
+
+size_t tc_reader_buffer_count(const struct tc_reader *reader)
+{
+	return reader->contents.buffers.count;
+}
+
+const struct tc_buffer_info *tc_reader_buffer(const struct tc_reader *reader, size_t buffer)
+{
+	return &reader->contents.buffers.items[buffer].info;
+}
+
+bool tc_reader_is_text(const struct tc_reader *reader, size_t buffer)
+{
+	return reader->contents.buffers.items[buffer].is_text;
+}
+
+static int read_text(struct tc_contents *contents, const struct tc_stored_buffer *buffer,
+		     struct tc_buf *out, struct tc_error *err)
+{
+	const uint64_t ratio_limit =
+		TC_MAX(TC_SMALL_BLOCK, TC_MIN(buffer->text.size, TC_MAX_TEXT) * TC_MAX_RATIO);
+	const uint64_t end = out->size + TC_MIN(ratio_limit, TC_MAX_TEXT);
+	struct tc_scan scan;
+
+	tc_contents_scan(contents, &scan, buffer->text.offset, buffer->text.size);
+	if (buffer->compressed) {
+		for (uint64_t left = tc_scan_integer(&scan, TC_BLOCK_COUNT_SIZE); left; left--)
+			if (tc_unpack_block(contents, &scan, end - out->size, out, err))
+				return -1;
+	} else if (tc_scan_left(&scan) > TC_MAX_TEXT) {
+		return tc_damaged(err, scan.at, "a latency trace of more than 1 GiB");
+	} else {
+		tc_scan_bytes(&scan, tc_scan_left(&scan), out);
+	}
+	return tc_buf_check(out, err) ? -1 : tc_contents_check(contents, &scan, "the text", err);
+}
+
+int tc_reader_text(struct tc_reader *reader, size_t buffer, struct tc_buf *out,
+		   struct tc_error *err)
+{
+	const struct tc_stored_buffer *stored = &reader->contents.buffers.items[buffer];
+
+	if (stored->text.size && read_text(&reader->contents, stored, out, err))
+		return tc_context(err, "%s", reader->name);
+	return 0;
+}
+
+static int compare_cpus(const void *left, const void *right)
+{
+	const struct tc_stored_cpu *a = left, *b = right;
+
+	if (a->buffer != b->buffer)
+		return a->buffer < b->buffer ? -1 : 1;
+	return (a->cpu > b->cpu) - (a->cpu < b->cpu);
+}
+
+const struct tc_stored_cpu *tc_reader_cpu(const struct tc_reader *reader, size_t buffer,
+					  uint32_t cpu)
+{
+	const struct tc_stored_cpu key = { (uint32_t)buffer, cpu };
+
+	if (!reader->contents.cpus.count)
+		return NULL;
+	return bsearch(&key, reader->contents.cpus.items, reader->contents.cpus.count, sizeof(key),
+		       compare_cpus);
+}
+
+struct tc_span tc_reader_span(const struct tc_reader *reader, size_t buffer, uint32_t cpu)
+{
+	const struct tc_stored_cpu *stored = tc_reader_cpu(reader, buffer, cpu);
+
+	return stored ? stored->span : (struct tc_span){ 0 };
+}
+
+/* The made-up offsets are shared out evenly. Even at the limit on CPUs, each gets 8 TiB. */
+static uint64_t made_up_share(const struct tc_reader *reader)
+{
+	return UINT64_C(1) << (MADE_UP_BIT - (64 - __builtin_clzll(reader->contents.cpus.count)));
+}
+
+uint64_t tc_reader_base_offset(const struct tc_reader *reader, const struct tc_stored_cpu *cpu)
+{
+	if (!reader->contents.buffers.items[cpu->buffer].compressed)
+		return cpu->span.offset;
+	return (UINT64_C(1) << MADE_UP_BIT) +
+	       (uint64_t)(cpu - reader->contents.cpus.items) * made_up_share(reader);
+}
+
+bool tc_reader_locate(const struct tc_reader *reader, uint64_t offset, struct tc_page_place *place)
+{
+	for (size_t i = 0; i < reader->contents.cpus.count; i++) {
+		const struct tc_stored_cpu *cpu = &reader->contents.cpus.items[i];
+		const struct tc_stored_buffer *buffer =
+			&reader->contents.buffers.items[cpu->buffer];
+		const uint64_t within = offset - tc_reader_base_offset(reader, cpu);
+
+		if (within < (buffer->compressed ? made_up_share(reader) : cpu->span.size)) {
+			*place = (struct tc_page_place){
+				cpu->buffer, cpu->cpu, within / buffer->info.page_size,
+				(uint32_t)(within % buffer->info.page_size)
+			};
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,105 @@
+#include "container/scan.h"
+
+#include "base/bytes.h"
+#include "base/io.h"
+
+bool tc_source_read(const struct tc_source *source, uint64_t offset, void *to, size_t size)
+{
+	errno = ENODATA;
+	if (offset > source->size || size > source->size - offset)
+		return false;
+	if (source->fd >= 0)
+		return tc_pread_all(source->fd, to, size, offset) == (ssize_t)size;
+	if (size)
+		memcpy(to, (const char *)source->data + offset, size);
+	return true;
+}
+
+void tc_scan_start(struct tc_scan *scan, const struct tc_source *source, bool big_endian,
+		   uint64_t offset, uint64_t size)
+{
+	scan->source = *source;
+	scan->big_endian = big_endian;
+	scan->overrun = offset > source->size;
+	scan->read_error = 0;
+	scan->at = offset;
+	scan->end = scan->overrun ? offset : offset + TC_MIN(size, source->size - offset);
+	scan->window_at = 0;
+	scan->window_size = 0;
+}
+
+static bool read_here(struct tc_scan *scan, void *to, size_t size)
+{
+	if (tc_source_read(&scan->source, scan->at, to, size))
+		return true;
+	scan->read_error = errno;
+	scan->overrun = true;
+	return false;
+}
+
+/* Lends the next SIZE bytes, at most TC_MAX_NAME, without moving on. NULL if there are fewer. */
+static const uint8_t *peek(struct tc_scan *scan, size_t size)
+{
+	if (scan->overrun || size > tc_scan_left(scan))
+		return NULL;
+	if (scan->at < scan->window_at || scan->at + size > scan->window_at + scan->window_size) {
+		scan->window_at = scan->at;
+		scan->window_size = (size_t)TC_MIN(sizeof(scan->window), tc_scan_left(scan));
+		if (!read_here(scan, scan->window, scan->window_size))
+			return NULL;
+	}
+	return scan->window + (scan->at - scan->window_at);
+}
+
+bool tc_scan_skip(struct tc_scan *scan, uint64_t size)
+{
+	if (size > tc_scan_left(scan))
+		scan->overrun = true;
+	if (!scan->overrun)
+		scan->at += size;
+	return !scan->overrun;
+}
+
+uint64_t tc_scan_integer(struct tc_scan *scan, size_t size)
+{
+	const uint8_t *bytes = peek(scan, size);
+
+	return tc_scan_skip(scan, size) && bytes ? tc_load(bytes, size, scan->big_endian) : 0;
+}
+
+void tc_scan_string(struct tc_scan *scan, char text[static TC_MAX_NAME])
+{
+	const size_t most = (size_t)TC_MIN(TC_MAX_NAME, tc_scan_left(scan));
+	const uint8_t *bytes = peek(scan, most);
+
+	if (bytes && memccpy(text, bytes, '\0', most)) {
+		scan->at += strlen(text) + 1;
+	} else {
+		text[0] = '\0';
+		scan->overrun = true;
+	}
+}
+
+void tc_scan_bytes(struct tc_scan *scan, uint64_t size, struct tc_buf *out)
+{
+	if (size <= TC_MAX_NAME) {
+		const uint8_t *bytes = peek(scan, (size_t)size);
+
+		if (bytes)
+			tc_buf_add(out, bytes, (size_t)size);
+	} else if (size <= tc_scan_left(scan)) {
+		char *to = tc_buf_reserve(out, (size_t)TC_MIN(size, SIZE_MAX / 2));
+
+		if (to && read_here(scan, to, (size_t)size))
+			out->size += (size_t)size;
+	}
+	tc_scan_skip(scan, size);
+}
+
+bool tc_scan_accept(struct tc_scan *scan, const char *text)
+{
+	const size_t size = strlen(text) + 1;
+	const uint8_t *bytes = peek(scan, size);
+
+	return bytes && memcmp(bytes, text, size) == 0 && tc_scan_skip(scan, size);
+}
