@@ -17,3 +17,9 @@ void tc_program_free(struct tc_program *program);
 /* Appends the record's text. Any bytes are safe to pass, and any number of threads may run it. */
 void tc_program_run(const struct tc_program *program, const uint8_t *data, uint32_t size,
 		    struct tc_buf *out);
+
+/*
+ * Lends the names of what the format uses and the trace does not hold: kernel variables,
+ * enumerators and structures, and functions as "name()". A value that rests on one prints as "?".
+ */
+const struct tc_strings *tc_program_gaps(const struct tc_program *program);

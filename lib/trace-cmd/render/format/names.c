@@ -1,0 +1,55 @@
+/* Numbers by name: __print_flags and __print_symbolic. What has no name appears in hexadecimal. */
+#include "render/format/run.h"
+#include "render/number.h"
+
+size_t tc_fmt_names_room(const struct node *node)
+{
+	size_t longest = 0;
+
+	for (uint32_t i = 0; i < node->names.count; i++)
+		longest = TC_MAX(longest, node->names.items[i].text.size);
+	return (longest + node->names.separator.size) *
+		       (node->op == OP_FLAGS ? node->names.count + 1 : 1) +
+	       TC_NUMBER_ROOM + COPY_SIZE;
+}
+
+static char *put_number(char *at, uint64_t value)
+{
+	return tc_put_hex(mempcpy(at, "0x", 2), value);
+}
+
+static char *put_flags(char *at, const char *constants, const struct names *names, uint64_t value)
+{
+	struct text separator = { 0 };
+
+	for (uint32_t i = 0; value && i < names->count; i++) {
+		const struct name *name = &names->items[i];
+
+		if (name->value & ~value)
+			continue;
+		value &= ~name->value;
+		at = put_text(put_text(at, constants, separator), constants, name->text);
+		separator = names->separator;
+	}
+	return value ? put_number(put_text(at, constants, separator), value) : at;
+}
+
+static char *put_symbolic(char *at, const char *constants, const struct names *names,
+			  uint64_t value)
+{
+	for (uint32_t i = 0; i < names->count; i++) {
+		const struct name *name = &names->items[i];
+
+		if (name->value == value)
+			return name->text.size ? put_text(at, constants, name->text)
+					       : put_number(at, value);
+	}
+	return put_number(at, value);
+}
+
+char *tc_fmt_put_names(char *at, const char *constants, const struct node *node, uint64_t value)
+{
+	if (node->op == OP_FLAGS)
+		return put_flags(at, constants, &node->names, value);
+	return put_symbolic(at, constants, &node->names, value);
+}
