@@ -12,6 +12,18 @@ struct tc_program *tc_program_compile(struct tc_catalog *catalog, const struct t
 struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
 					   const struct tc_format *format, const char *print_fmt,
 					   struct tc_error *err);
+
+/* The calls above spell as the kernel does. */
+enum tc_style {
+	TC_STYLE_KERNEL,
+	/* The same values in upstream's spelling: "0x" before %p, "(nil)", %pS without size or
+	 * module. */
+	TC_STYLE_UPSTREAM,
+};
+
+struct tc_program *tc_program_compile_styled(struct tc_catalog *catalog,
+					     const struct tc_format *format, const char *print_fmt,
+					     enum tc_style style, struct tc_error *err);
 void tc_program_free(struct tc_program *program);
 
 /* Appends the record's text. Any bytes are safe to pass, and any number of threads may run it. */
@@ -23,3 +35,12 @@ void tc_program_run(const struct tc_program *program, const uint8_t *data, uint3
  * enumerators and structures, and functions as "name()". A value that rests on one prints as "?".
  */
 const struct tc_strings *tc_program_gaps(const struct tc_program *program);
+
+#define TC_CONVERSION_SIZE 32
+
+/*
+ * Copies the first conversion that is applied to FIELD itself, casts aside, with any "0x" before
+ * it: "0x%08lx". False if there is none, or it takes a width from an argument.
+ */
+bool tc_program_field_conversion(const struct tc_program *program, const struct tc_field *field,
+				 char conversion[TC_CONVERSION_SIZE]);

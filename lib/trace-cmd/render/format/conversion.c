@@ -115,7 +115,7 @@ static const char *prefix_of(const struct conversion *how, uint64_t value)
 		return (int64_t)value < 0 ? "-" : how->plus ? "+" : how->space ? " " : "";
 	if (!how->alternate || how->letter == 'u')
 		return "";
-	if (how->letter == 'o')
+	if (how->letter == 'o' || (how->bare_zero && !value))
 		return value ? "0" : "";
 	return how->letter == 'x' ? "0x" : "0X";
 }

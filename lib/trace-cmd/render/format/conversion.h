@@ -13,6 +13,7 @@ struct conversion {
 	uint8_t size;	   /* of the argument, in bytes */
 	bool left, plus, space, alternate, zero;
 	bool star_width, star_precision;
+	bool bare_zero; /* %#x gives "0", as in C */
 	int32_t width, precision;
 };
 
@@ -21,6 +22,7 @@ struct traced_kernel {
 	bool big_endian;
 	uint8_t long_size;
 	bool names_modules; /* a module's symbol is followed by "[module]" */
+	bool upstream_style;
 	const struct tc_symbols *symbols;
 	struct tc_map strings; /* its constant strings, by address */
 };

@@ -122,6 +122,7 @@ static uint32_t read_piece(struct compiler *c, struct piece *piece, uint32_t at)
 		tc_fmt_fail(c, "the conversion at character %u of the string is not the kernel's",
 			    at + piece->literal.size + 1);
 	at += (uint32_t)(end - start);
+	piece->how.bare_zero = c->program->kernel.upstream_style;
 	tc_fmt_count_print(c);
 	if (piece->how.letter == '%') {
 		piece->literal.size++;

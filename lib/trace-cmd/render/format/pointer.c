@@ -52,7 +52,7 @@ void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel, c
 	at = mempcpy(at, symbol.name, symbol.name_size);
 	if (variant != 's' && variant != 'f') {
 		at = put_prefixed_hex(at, '+', address - symbol.address);
-		if (symbol.size && symbol.size <= MOST_SYMBOL_SIZE)
+		if (!kernel->upstream_style && symbol.size && symbol.size <= MOST_SYMBOL_SIZE)
 			at = put_prefixed_hex(at, '/', symbol.size);
 	}
 	if (symbol.module_size && kernel->names_modules) {
@@ -118,9 +118,13 @@ void tc_fmt_add_pointer(struct tc_buf *out, const struct traced_kernel *kernel,
 	} else if (use == POINTER_ERROR && error_in(kernel, address)) {
 		add_error(out, error_in(kernel, address));
 		tc_fmt_fit_text(out, start, how);
+	} else if (kernel->upstream_style && !address) {
+		tc_buf_add_text(out, "(nil)");
+		tc_fmt_fit_text(out, start, how);
 	} else {
 		hex.letter = 'x';
-		if (hex.width == NOT_GIVEN) {
+		hex.alternate |= kernel->upstream_style;
+		if (hex.width == NOT_GIVEN && !kernel->upstream_style) {
 			hex.width = 2 * kernel->long_size;
 			hex.zero = true;
 		}

@@ -1,5 +1,7 @@
 #include "render/program.h"
 
+#include <stdio.h>
+
 #include "render/format/compiler.h"
 #include "render/format/run.h"
 
@@ -20,6 +22,27 @@ void tc_program_free(struct tc_program *program)
 const struct tc_strings *tc_program_gaps(const struct tc_program *program)
 {
 	return &program->gaps;
+}
+
+bool tc_program_field_conversion(const struct tc_program *program, const struct tc_field *field,
+				 char conversion[TC_CONVERSION_SIZE])
+{
+	for (const struct piece *piece = program->pieces; piece; piece = piece->next) {
+		const char *start =
+			program->constants.data + piece->literal.offset + piece->literal.size;
+		struct conversion how;
+		const char *end;
+
+		if (!piece->value || piece->value->field != field || piece->width ||
+		    piece->precision)
+			continue;
+		end = tc_fmt_read_conversion(start + 1, program->kernel.long_size, &how);
+		if (piece->literal.size >= 2 && memcmp(start - 2, "0x", 2) == 0)
+			start -= 2;
+		return snprintf(conversion, TC_CONVERSION_SIZE, "%.*s", (int)(end - start), start) <
+		       TC_CONVERSION_SIZE;
+	}
+	return false;
 }
 
 /* If QUOTE is given, the format string runs up to it, with no escapes. */
@@ -56,7 +79,8 @@ static int translate(struct compiler *c, const char *quote)
 }
 
 static struct tc_program *compile(struct tc_catalog *catalog, const struct tc_format *format,
-				  const char *source, const char *quote, struct tc_error *err)
+				  const char *source, const char *quote, enum tc_style style,
+				  struct tc_error *err)
 {
 	struct compiler c = { .catalog = catalog, .format = format, .source = source, .err = err };
 	int failed;
@@ -69,7 +93,8 @@ static struct tc_program *compile(struct tc_catalog *catalog, const struct tc_fo
 		.big_endian = format->big_endian,
 		.long_size = format->long_size,
 		/* The kernel prints its tracer's own events by hand, and leaves modules out. */
-		.names_modules = strcmp(format->system, "ftrace") != 0,
+		.names_modules = style == TC_STYLE_KERNEL && strcmp(format->system, "ftrace") != 0,
+		.upstream_style = style == TC_STYLE_UPSTREAM,
 	};
 	failed = translate(&c, quote);
 	tc_fmt_free_enums(&c.enums);
@@ -83,9 +108,9 @@ static struct tc_program *compile(struct tc_catalog *catalog, const struct tc_fo
  * Most events' format strings come with their quotes unescaped, so one that is not C may still end
  * at a later quote. The error that is kept is that of the plain reading.
  */
-struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
-					   const struct tc_format *format, const char *print_fmt,
-					   struct tc_error *err)
+struct tc_program *tc_program_compile_styled(struct tc_catalog *catalog,
+					     const struct tc_format *format, const char *print_fmt,
+					     enum tc_style style, struct tc_error *err)
 {
 	const char *quote = print_fmt;
 	struct tc_program *program;
@@ -96,14 +121,21 @@ struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
 			     (int)(MOST_FORMAT_SIZE / TC_KIB));
 		return NULL;
 	}
-	program = compile(catalog, format, print_fmt, NULL, err);
+	program = compile(catalog, format, print_fmt, NULL, style, err);
 	for (int tries = 0; !program && *print_fmt == '"' && tries < MOST_QUOTE_TRIES; tries++) {
 		quote = strstr(quote + 1, "\",");
 		if (!quote)
 			break;
-		program = compile(catalog, format, print_fmt, quote, &ignored);
+		program = compile(catalog, format, print_fmt, quote, style, &ignored);
 	}
 	return program;
+}
+
+struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
+					   const struct tc_format *format, const char *print_fmt,
+					   struct tc_error *err)
+{
+	return tc_program_compile_styled(catalog, format, print_fmt, TC_STYLE_KERNEL, err);
 }
 
 struct tc_program *tc_program_compile(struct tc_catalog *catalog, const struct tc_format *format,

@@ -14,6 +14,7 @@ enum step_kind {
 	STEP_UNSIGNED,
 	STEP_PADDED,
 	STEP_HEX,
+	STEP_PREFIXED_HEX,
 	STEP_CHARACTER,
 	STEP_SHORT_STRING, /* a task's name, mostly */
 	STEP_NAME,	   /* constant strings and tables of them, chosen by simple conditions */
@@ -30,6 +31,7 @@ struct step {
 	uint8_t width;
 	char fill;
 	uint32_t offset;
+	char zero[8]; /* how STEP_PREFIXED_HEX writes 0, in `width` characters */
 	struct extract bits;
 	const struct node *node; /* a number's, where `bits` cannot give it */
 	const struct piece *piece;
@@ -72,15 +74,26 @@ static enum step_kind plan_string(struct tc_program *program, struct step *step)
 		       : STEP_FIELD_STRING;
 }
 
+static enum step_kind plan_prefixed_hex(struct step *step, const char *zero)
+{
+	step->width = (uint8_t)(stpcpy(step->zero, zero) - step->zero);
+	return STEP_PREFIXED_HEX;
+}
+
 static enum step_kind plan_pointer(const struct tc_program *program, struct step *step)
 {
 	const struct conversion *how = &step->piece->how;
 	const enum pointer_use use = tc_fmt_pointer_use(how);
 
-	if (!conversion_is_bare(how) || (use != POINTER_ADDRESS && use != POINTER_SYMBOL))
+	if (!conversion_is_bare(how) || how->alternate ||
+	    (use != POINTER_ADDRESS && use != POINTER_SYMBOL))
 		return STEP_GENERAL;
+	if (use == POINTER_SYMBOL)
+		return STEP_SYMBOL;
+	if (program->kernel.upstream_style)
+		return plan_prefixed_hex(step, "(nil)");
 	step->width = 2 * program->kernel.long_size;
-	return use == POINTER_SYMBOL ? STEP_SYMBOL : STEP_HEX;
+	return STEP_HEX;
 }
 
 static enum step_kind plan_integer(struct step *step)
@@ -93,11 +106,8 @@ static enum step_kind plan_integer(struct step *step)
 		return STEP_GENERAL;
 	step->width = (uint8_t)width;
 	step->fill = how->zero || has_precision ? '0' : ' ';
-	if (how->letter == 'x' && how->alternate && !width && step->literal_size + 2 <= COPY_SIZE) {
-		memcpy(step->literal + step->literal_size, "0x", 2);
-		step->literal_size += 2;
-		return STEP_HEX;
-	}
+	if (how->letter == 'x' && how->alternate && !width)
+		return plan_prefixed_hex(step, how->bare_zero ? "0" : "0x0");
 	if (how->letter == 'x' && !how->alternate && (!width || step->fill == '0'))
 		return STEP_HEX;
 	if (how->letter == 'c' && !width)
@@ -229,6 +239,11 @@ static inline char *run_step(struct run *run, const struct step *step, const uin
 		return tc_put_unsigned_padded(at, value, step->width, step->fill);
 	case STEP_HEX:
 		return tc_put_hex_padded(at, value, step->width);
+	case STEP_PREFIXED_HEX:
+		if (value)
+			return tc_put_hex(mempcpy(at, "0x", 2), value);
+		memcpy(at, step->zero, sizeof(step->zero));
+		return at + step->width;
 	case STEP_CHARACTER:
 		*at = (char)value;
 		return at + (value != 0);
