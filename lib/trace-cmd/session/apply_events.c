@@ -166,8 +166,7 @@ static int filter_run(const struct tc_target *target, const struct tc_strings *r
 static void join_filters(const struct tc_strings *filters, struct tc_buf *out)
 {
 	for (size_t i = 0; i < filters->count; i++)
-		tc_buf_printf(out, filters->count > 1 ? "%s(%s)" : "%s%s", i ? "&&" : "",
-			      filters->items[i]);
+		tc_buf_printf(out, "%s(%s)", i ? "&&" : "", filters->items[i]);
 }
 
 /* As in the kernel, a filter on several events passes over those that lack its fields. */

@@ -1,0 +1,14 @@
+#include "control/buffers.h"
+
+static int run(struct cli *cli)
+{
+	return write_to_chosen_buffers(cli, "tracing_on", "0", false);
+}
+
+const struct cli_command stop_command = {
+	.name = "stop",
+	.group = CLI_GROUP_CONTROL,
+	.summary = "stop writing to the kernel's buffer",
+	.options = { buffer_choice_options },
+	.run = run,
+};
