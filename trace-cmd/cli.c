@@ -126,7 +126,9 @@ static void explain_refusal(struct cli *cli, int refusal)
 {
 	const char *word = cli->argv[optind - 1];
 
-	if (refusal == ':')
+	if (!optopt && strcmp(word, "--virt") == 0)
+		cli_usage_error(cli, "--virt only available with record");
+	else if (refusal == ':')
 		cli_usage_error(cli, "%s needs a value, %s", word,
 				find_option(cli->command, optopt)->argument);
 	else if (!optopt)

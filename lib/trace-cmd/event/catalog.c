@@ -10,7 +10,16 @@ struct tc_catalog_tables {
 	struct tc_printk *printk;
 	const struct tc_buf *btf;
 	struct tc_buf added_symbols;
+	bool damaged;
+	struct tc_error damage;
 };
+
+static void note_damage(struct tc_catalog_tables *tables, const struct tc_error *err)
+{
+	if (!tables->damaged)
+		tables->damage = *err;
+	tables->damaged = true;
+}
 
 static int parse_formats(struct tc_catalog *catalog, struct tc_error *err)
 {
@@ -58,7 +67,7 @@ static int load_catalog(struct tc_catalog *catalog, struct tc_error *err)
 
 	cmdlines = tc_metadata_part(catalog->meta, TC_PART_CMDLINES, err);
 	if (!cmdlines)
-		tc_warn(catalog->log, "no task names: %s", err->message);
+		note_damage(catalog->tables, err);
 	return tc_tasks_load(&catalog->tasks, cmdlines ? tc_buf_text(cmdlines) : "", err);
 }
 
@@ -134,41 +143,39 @@ static int load_table(struct tc_catalog *catalog, enum tc_part part, struct tc_e
 	return tables->symbols ? tc_buf_check(bytes, err) : -1;
 }
 
-static __attribute__((noinline)) void load_once(struct tc_catalog *catalog, enum tc_part part,
-						const char *what)
+static __attribute__((noinline)) void load_once(struct tc_catalog *catalog, enum tc_part part)
 {
 	struct tc_catalog_tables *tables = catalog->tables;
 	struct tc_error err;
 
 	pthread_mutex_lock(&tables->lock);
 	if (!(tables->loaded & 1U << part) && load_table(catalog, part, &err))
-		tc_warn(catalog->log, "no %s: %s", what, err.message);
+		note_damage(tables, &err);
 	__atomic_or_fetch(&tables->loaded, 1U << part, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&tables->lock);
 }
 
-static const struct tc_catalog_tables *tables_with(struct tc_catalog *catalog, enum tc_part part,
-						   const char *what)
+static const struct tc_catalog_tables *tables_with(struct tc_catalog *catalog, enum tc_part part)
 {
 	if (TC_UNLIKELY(
 		    !(__atomic_load_n(&catalog->tables->loaded, __ATOMIC_ACQUIRE) & 1U << part)))
-		load_once(catalog, part, what);
+		load_once(catalog, part);
 	return catalog->tables;
 }
 
 const struct tc_symbols *tc_catalog_symbols(struct tc_catalog *catalog)
 {
-	return tables_with(catalog, TC_PART_KALLSYMS, "kernel symbols")->symbols;
+	return tables_with(catalog, TC_PART_KALLSYMS)->symbols;
 }
 
 const struct tc_printk *tc_catalog_printk(struct tc_catalog *catalog)
 {
-	return tables_with(catalog, TC_PART_PRINTK, "kernel strings")->printk;
+	return tables_with(catalog, TC_PART_PRINTK)->printk;
 }
 
 const struct tc_buf *tc_catalog_btf(struct tc_catalog *catalog)
 {
-	return tables_with(catalog, TC_PART_BTF, "kernel types")->btf;
+	return tables_with(catalog, TC_PART_BTF)->btf;
 }
 
 int tc_catalog_add_symbols(struct tc_catalog *catalog, const struct tc_buf *kallsyms,
@@ -179,4 +186,12 @@ int tc_catalog_add_symbols(struct tc_catalog *catalog, const struct tc_buf *kall
 	tc_buf_add(added, kallsyms->data, kallsyms->size);
 	tc_buf_add_char(added, '\n');
 	return tc_buf_check(added, err);
+}
+
+int tc_catalog_check(const struct tc_catalog *catalog, struct tc_error *err)
+{
+	if (!catalog->tables->damaged)
+		return 0;
+	*err = catalog->tables->damage;
+	return -1;
 }

@@ -38,11 +38,14 @@ const struct tc_format *tc_catalog_find(const struct tc_catalog *catalog, const 
 
 /*
  * These load their part on first use, from any thread, and lend it. A part that cannot be read
- * gives a warning and counts as empty; every lookup accepts the NULL that they then return.
+ * counts as empty, and tc_catalog_check then fails; every lookup accepts the NULL that they then
+ * return.
  */
 const struct tc_symbols *tc_catalog_symbols(struct tc_catalog *catalog);
 const struct tc_printk *tc_catalog_printk(struct tc_catalog *catalog);
 const struct tc_buf *tc_catalog_btf(struct tc_catalog *catalog);
+
+int tc_catalog_check(const struct tc_catalog *catalog, struct tc_error *err);
 
 /* Adds lines in the form of /proc/kallsyms. Call it before the first tc_catalog_symbols. */
 int tc_catalog_add_symbols(struct tc_catalog *catalog, const struct tc_buf *kallsyms,

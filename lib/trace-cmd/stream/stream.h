@@ -1,7 +1,9 @@
 /* One time-ordered walk over the CPUs, instances and files of a trace. */
 #pragma once
 
+#include "container/reader.h"
 #include "event/catalog.h"
+#include "stream/clock.h"
 
 struct tc_stream;
 
@@ -11,11 +13,14 @@ struct tc_trace {
 	size_t index; /* in the order added */
 	struct tc_metadata *meta;
 	struct tc_catalog *catalog;
+	struct tc_reader *reader;
+	struct tc_clock *clock;
 };
 
 struct tc_trace_buffer {
 	struct tc_trace *trace;
 	size_t index; /* over the whole stream */
+	size_t index_in_file;
 	struct tc_buffer_info info;
 	bool in_nanoseconds; /* false for a clock that only counts */
 	bool is_text;	     /* a latency tracer's: it has no events; see tc_stream_text */
@@ -37,13 +42,7 @@ struct tc_event {
 	const uint8_t *page;
 	uint32_t page_offset;
 	bool starts_page;
-};
-
-struct tc_trace_options {
-	int64_t offset;		   /* added to every time */
-	uint64_t ticks_per_second; /* not 0: the times are ticks at this rate */
-	bool ignore_date;
-	bool raw_times; /* no correction at all */
+	bool follows_skipped; /* a record of a skipped kind came just before it on its CPU */
 };
 
 struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err);
@@ -53,6 +52,8 @@ void tc_stream_free(struct tc_stream *stream);
 struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
 				    const struct tc_trace_options *options, struct tc_error *err);
 
+size_t tc_stream_trace_count(const struct tc_stream *stream);
+struct tc_trace *tc_stream_trace(const struct tc_stream *stream, size_t index);
 size_t tc_stream_buffer_count(const struct tc_stream *stream);
 const struct tc_trace_buffer *tc_stream_buffer(const struct tc_stream *stream, size_t index);
 
@@ -61,7 +62,7 @@ int tc_stream_text(const struct tc_trace_buffer *buffer, struct tc_buf *out, str
 
 /* What one CPU of a buffer holds, with corrected times. It does not disturb the walk. */
 struct tc_extent {
-	uint64_t bytes;
+	uint64_t offset, bytes; /* in the file */
 	bool has_events;
 	uint64_t first_time, last_time;
 };
@@ -85,7 +86,7 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream);
 /*
  * Lends the item that follows the latest one on its own CPU, or NULL; the latest stays valid.
  * tc_stream_drop_peeked then takes that item out of the walk, as when a call and its return make
- * one line.
+ * one line. Both stay valid until the call after that.
  */
 const struct tc_event *tc_stream_peek(struct tc_stream *stream);
 void tc_stream_drop_peeked(struct tc_stream *stream);

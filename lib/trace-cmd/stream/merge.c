@@ -1,0 +1,162 @@
+/* The walk: every lane's items, merged by time. */
+#include "stream/state.h"
+
+/* With more lanes than this, a second batch for each would cost too much memory. */
+#define MOST_LANES_AHEAD 64
+
+static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *source,
+		     struct tc_error *err)
+{
+	const struct tc_trace_buffer *buffer = &source->buffer;
+	struct tc_reader *reader = buffer->trace->reader;
+
+	for (uint32_t cpu = 0; cpu < buffer->info.cpus && !buffer->is_text; cpu++) {
+		const struct tc_span span = tc_reader_span(reader, buffer->index_in_file, cpu);
+		struct tc_lane *lane;
+
+		if (!span.size || source->skipped_cpus[cpu])
+			continue;
+		lane = TC_PUSH(&stream->lanes);
+		if (!lane)
+			return tc_fail_memory(err);
+		lane->indexer = tc_indexer(buffer, cpu);
+		lane->indexer.skipped_ids = stream->traces.items[buffer->trace->index]->skipped_ids;
+		lane->indexer.from = stream->from;
+		lane->indexer.to = stream->to;
+		lane->damage = &stream->damage;
+		lane->stored_size = span.size;
+		lane->pages = tc_pages_open(reader, buffer->index_in_file, cpu, err);
+		if (!lane->pages)
+			return -1;
+	}
+	return 0;
+}
+
+static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
+{
+	if (stream->ahead)
+		tc_ahead_take(stream->ahead, lane, &lane->batch);
+	else
+		tc_lane_load(lane, &lane->batch);
+	if (!lane->batch.count)
+		tc_batch_free(&lane->batch);
+	lane->next = lane->batch.items;
+	lane->end = lane->next ? lane->next + lane->batch.count : NULL;
+}
+
+static uint64_t next_time(const struct tc_lane *lane)
+{
+	return lane->next ? TC_MIN(lane->next->time, TC_TOURNAMENT_ENDED - 1) : TC_TOURNAMENT_ENDED;
+}
+
+static int start(struct tc_stream *stream, struct tc_error *err)
+{
+	TC_AUTO_FREE uint64_t *times = NULL;
+
+	/* At equal times, every file's top buffer comes before any instance. */
+	for (int instances = 0; instances < 2; instances++)
+		for (size_t i = 0; i < stream->buffers.count; i++)
+			if ((stream->buffers.items[i]->buffer.index_in_file > 0) == instances &&
+			    add_lanes(stream, stream->buffers.items[i], err))
+				return -1;
+	times = tc_allocate((stream->lanes.count + 1) * sizeof(*times), err);
+	if (!times)
+		return -1;
+	if (stream->reader_threads && stream->lanes.count <= MOST_LANES_AHEAD)
+		stream->ahead = tc_ahead_start(stream->lanes.items, stream->lanes.count,
+					       stream->reader_threads);
+	for (size_t i = 0; i < stream->lanes.count; i++) {
+		load_batch(stream, &stream->lanes.items[i]);
+		times[i] = next_time(&stream->lanes.items[i]);
+	}
+	return tc_tournament_start(&stream->tournament, times, stream->lanes.count, err);
+}
+
+static __attribute__((noinline)) void start_once(struct tc_stream *stream)
+{
+	struct tc_error err;
+
+	if (!stream->started && start(stream, &err)) {
+		stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
+		tc_damage_note(&stream->damage, &err);
+	}
+	stream->started = true;
+}
+
+static __attribute__((noinline)) void replace_batch(struct tc_stream *stream, struct tc_lane *lane)
+{
+	struct tc_batch *oldest =
+		&stream->retired[stream->retired_count++ % TC_COUNT(stream->retired)];
+	const struct tc_batch used = lane->batch;
+
+	lane->batch = *oldest;
+	*oldest = used;
+	load_batch(stream, lane);
+}
+
+static inline void advance(struct tc_stream *stream, struct tc_lane *lane)
+{
+	if (TC_UNLIKELY(++lane->next == lane->end)) {
+		replace_batch(stream, lane);
+		return;
+	}
+	/* With many lanes, this one's bytes will have left the cache by its next turn. */
+	__builtin_prefetch(lane->next + 4);
+	__builtin_prefetch(lane->batch.run.bytes.data + lane->next->page + lane->next->at + 64);
+}
+
+const struct tc_event *tc_stream_next(struct tc_stream *stream)
+{
+	struct tc_lane *lane = stream->latest;
+
+	if (TC_LIKELY(lane))
+		tc_tournament_replay(&stream->tournament, next_time(lane));
+	else
+		start_once(stream);
+	if (TC_UNLIKELY(stream->tournament.winner.time == TC_TOURNAMENT_ENDED)) {
+		stream->latest = NULL;
+		return NULL;
+	}
+	stream->latest = lane = &stream->lanes.items[stream->tournament.winner.lane];
+	tc_batch_event(&lane->batch, lane->next, &lane->indexer, &stream->event);
+	advance(stream, lane);
+	return &stream->event;
+}
+
+const struct tc_event *tc_stream_peek(struct tc_stream *stream)
+{
+	const struct tc_lane *lane = stream->latest;
+
+	if (!lane || !lane->next)
+		return NULL;
+	tc_batch_event(&lane->batch, lane->next, &lane->indexer, &stream->peeked);
+	return &stream->peeked;
+}
+
+void tc_stream_drop_peeked(struct tc_stream *stream)
+{
+	if (stream->latest && stream->latest->next)
+		advance(stream, stream->latest);
+}
+
+double tc_stream_progress(const struct tc_stream *stream)
+{
+	double passed = 0, all = 0;
+
+	for (size_t i = 0; i < stream->lanes.count; i++) {
+		passed += (double)__atomic_load_n(&stream->lanes.items[i].passed, __ATOMIC_RELAXED);
+		all += (double)stream->lanes.items[i].stored_size;
+	}
+	return all > 0 ? TC_MIN(passed / all, 1) : 0;
+}
+
+void tc_merge_free(struct tc_stream *stream)
+{
+	tc_ahead_stop(stream->ahead);
+	for (size_t i = 0; i < stream->lanes.count; i++)
+		tc_lane_free(&stream->lanes.items[i]);
+	for (size_t i = 0; i < TC_COUNT(stream->retired); i++)
+		tc_batch_free(&stream->retired[i]);
+	free(stream->lanes.items);
+	tc_tournament_free(&stream->tournament);
+}

@@ -1,0 +1,183 @@
+/* A stream's files and buffers, and the choices that narrow its walk. */
+#include <inttypes.h>
+
+#include "stream/state.h"
+
+struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err)
+{
+	struct tc_stream *stream = tc_allocate(sizeof(*stream), err);
+
+	if (stream) {
+		stream->log = log;
+		stream->to = UINT64_MAX;
+		pthread_mutex_init(&stream->damage.lock, NULL);
+	}
+	return stream;
+}
+
+static void free_trace(struct tc_stream_trace *owned)
+{
+	tc_clock_free(owned->trace.clock);
+	tc_catalog_free(owned->trace.catalog);
+	tc_reader_free(owned->trace.reader);
+	free(owned->skipped_ids);
+	free(owned->path);
+	free(owned);
+}
+
+void tc_stream_free(struct tc_stream *stream)
+{
+	if (!stream)
+		return;
+	tc_merge_free(stream);
+	for (size_t i = 0; i < stream->buffers.count; i++)
+		free(stream->buffers.items[i]);
+	for (size_t i = 0; i < stream->traces.count; i++)
+		free_trace(stream->traces.items[i]);
+	free(stream->buffers.items);
+	free(stream->traces.items);
+	pthread_mutex_destroy(&stream->damage.lock);
+	free(stream);
+}
+
+static int add_buffer(struct tc_stream *stream, struct tc_trace *trace, size_t index,
+		      bool raw_times, struct tc_error *err)
+{
+	const struct tc_buffer_info *info = tc_reader_buffer(trace->reader, index);
+	TC_AUTO_FREE struct tc_stream_buffer *owned = calloc(1, sizeof(*owned) + info->cpus);
+	struct tc_stream_buffer **slot = owned ? TC_PUSH(&stream->buffers) : NULL;
+
+	if (!slot)
+		return tc_fail_memory(err);
+	owned->buffer = (struct tc_trace_buffer){
+		.trace = trace,
+		.index = stream->buffers.count - 1,
+		.index_in_file = index,
+		.info = *info,
+		.in_nanoseconds =
+			!raw_times && tc_clock_gives_nanoseconds(trace->clock, info->clock),
+		.is_text = tc_reader_is_text(trace->reader, index),
+	};
+	*slot = TC_TAKE(owned);
+	return 0;
+}
+
+static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned, const char *path,
+		      const struct tc_trace_options *options, struct tc_error *err)
+{
+	struct tc_trace *trace = &owned->trace;
+	struct tc_stream_trace **slot;
+
+	trace->index = stream->traces.count;
+	trace->path = owned->path = strdup(path);
+	if (!trace->path)
+		return tc_fail_memory(err);
+	trace->reader = tc_reader_open(path, err);
+	if (!trace->reader)
+		return -1;
+	trace->meta = tc_reader_metadata(trace->reader);
+	trace->catalog = tc_catalog_new(trace->meta, stream->log, err);
+	trace->clock = trace->catalog ? tc_clock_new(trace->meta, options, stream->log, err) : NULL;
+	if (!trace->clock)
+		return tc_context(err, "%s", path);
+	for (size_t i = 0; i < tc_reader_buffer_count(trace->reader); i++)
+		if (add_buffer(stream, trace, i, options->raw_times, err))
+			return -1;
+	slot = TC_PUSH(&stream->traces);
+	if (!slot)
+		return tc_fail_memory(err);
+	*slot = owned;
+	return 0;
+}
+
+struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
+				    const struct tc_trace_options *options, struct tc_error *err)
+{
+	static const struct tc_trace_options defaults;
+	struct tc_stream_trace *owned = tc_allocate(sizeof(*owned), err);
+	const size_t buffers_before = stream->buffers.count;
+
+	if (!owned)
+		return NULL;
+	if (open_trace(stream, owned, path, options ? options : &defaults, err) == 0)
+		return &owned->trace;
+	while (stream->buffers.count > buffers_before)
+		free(stream->buffers.items[--stream->buffers.count]);
+	free_trace(owned);
+	return NULL;
+}
+
+size_t tc_stream_trace_count(const struct tc_stream *stream)
+{
+	return stream->traces.count;
+}
+
+struct tc_trace *tc_stream_trace(const struct tc_stream *stream, size_t index)
+{
+	return &stream->traces.items[index]->trace;
+}
+
+size_t tc_stream_buffer_count(const struct tc_stream *stream)
+{
+	return stream->buffers.count;
+}
+
+const struct tc_trace_buffer *tc_stream_buffer(const struct tc_stream *stream, size_t index)
+{
+	return &stream->buffers.items[index]->buffer;
+}
+
+int tc_stream_text(const struct tc_trace_buffer *buffer, struct tc_buf *out, struct tc_error *err)
+{
+	return tc_reader_text(buffer->trace->reader, buffer->index_in_file, out, err);
+}
+
+void tc_stream_skip_cpu(struct tc_stream *stream, const struct tc_trace_buffer *buffer,
+			uint32_t cpu)
+{
+	if (cpu < buffer->info.cpus)
+		stream->buffers.items[buffer->index]->skipped_cpus[cpu] = true;
+}
+
+void tc_stream_skip_kind(struct tc_stream *stream, const struct tc_trace *trace,
+			 const struct tc_format *format)
+{
+	struct tc_stream_trace *owned = stream->traces.items[trace->index];
+	struct tc_error err;
+
+	if (!owned->skipped_ids)
+		owned->skipped_ids = tc_allocate((UINT16_MAX + 1) * sizeof(bool), &err);
+	if (!owned->skipped_ids)
+		tc_damage_note(&stream->damage, &err);
+	else if (tc_catalog_by_id(trace->catalog, format->id) == format)
+		owned->skipped_ids[format->id] = true;
+}
+
+void tc_stream_set_range(struct tc_stream *stream, uint64_t from, uint64_t to)
+{
+	stream->from = from;
+	stream->to = to;
+}
+
+void tc_stream_set_readers(struct tc_stream *stream, unsigned threads)
+{
+	stream->reader_threads = threads;
+}
+
+int tc_stream_check(const struct tc_stream *stream, struct tc_error *err)
+{
+	for (size_t i = 0; i < stream->traces.count; i++) {
+		const struct tc_trace *trace = tc_stream_trace(stream, i);
+
+		if (tc_reader_check(trace->reader, err) || tc_catalog_check(trace->catalog, err))
+			return -1;
+	}
+	if (!stream->damage.count)
+		return 0;
+	*err = stream->damage.first;
+	if (stream->damage.count > 1)
+		return tc_hint(err,
+			       "There are %" PRIu64 " damaged places. Every other event was read.",
+			       stream->damage.count);
+	return tc_hint(err, "Every other event was read.");
+}
