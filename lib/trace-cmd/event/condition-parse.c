@@ -209,6 +209,7 @@ static int check_strings(struct parser *parser, struct tc_term *term)
 	if (right != TC_TERM_TEXT || (left != TC_TERM_FIELD && left != TC_TERM_COMM))
 		return tc_fail(parser->err, EINVAL, "%s needs a field and a string in quotes here",
 			       term->symbol);
+	terms[term->left].as_text = true;
 	return matches && term->kind != TC_TERM_GLOB
 		       ? compile_pattern(&terms[term->right], parser->err)
 		       : 0;

@@ -42,7 +42,8 @@ struct tc_term {
 	size_t left, right; /* indices of earlier terms */
 	const char *symbol; /* an operator's spelling */
 	uint64_t number;
-	char *text; /* a string, or a field's name */
+	char *text;   /* a string, or a field's name */
+	bool as_text; /* a field that is compared with a string */
 	regex_t *regex;
 };
 

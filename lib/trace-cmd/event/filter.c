@@ -146,23 +146,28 @@ static int choose_events(const struct tc_catalog *catalog, char *list, bool *cho
 
 /* A field that none of the chosen events has is a slip, which would silently match nothing. */
 static int check_field(const struct tc_catalog *catalog, const bool *chosen, const char *name,
-		       struct tc_error *err)
+		       bool as_number, struct tc_error *err)
 {
 	struct tc_suggestion suggestion = { .typed = name };
 	const struct tc_format *event = tc_catalog_find(catalog, NULL, name), *last = NULL;
+	const struct tc_field *field, *found = NULL;
 	TC_AUTO_BUF struct tc_buf fields = { 0 };
 
 	for (size_t i = 0; i < catalog->format_count; i++) {
 		if (!chosen[i])
 			continue;
 		last = &catalog->formats[i];
-		if (tc_format_field(last, name))
+		field = tc_format_field(last, name);
+		if (field && (!as_number || field->kind == TC_FIELD_NUMBER))
 			return 0;
+		found = field ? field : found;
 		for (size_t f = 0; f < last->fields.count; f++)
 			tc_suggestion_offer(&suggestion, last->fields.items[f].name);
 	}
 	if (!last)
 		return 0;
+	if (found)
+		return tc_fail(err, EINVAL, "%s is not a number, but %s", name, found->type);
 	tc_error_set(err, EINVAL, "there is no field %s", name);
 	if (event)
 		return tc_hint(err, "Did you mean the event %s/%s?", event->system, event->name);
@@ -172,6 +177,23 @@ static int check_field(const struct tc_catalog *catalog, const bool *chosen, con
 		tc_buf_printf(&fields, " %s", last->fields.items[f].name);
 	return tc_hint(err, "Strings go in quotes. The fields of %s are:%s", last->name,
 		       tc_buf_text(&fields));
+}
+
+static int check_fields(const struct tc_catalog *catalog, const bool *chosen,
+			const struct tc_condition *condition, struct tc_error *err)
+{
+	/* Unknown names first: in `comm == bash`, the missing quotes are the fault to name. */
+	for (int as_number = 0; as_number < 2; as_number++) {
+		for (size_t i = 0; i < condition->terms.count; i++) {
+			const struct tc_term *term = &condition->terms.items[i];
+
+			if (term->kind == TC_TERM_FIELD &&
+			    check_field(catalog, chosen, term->text, as_number && !term->as_text,
+					err))
+				return -1;
+		}
+	}
+	return 0;
 }
 
 static const struct tc_condition *add_condition(struct tc_filter *filter, const char *text,
@@ -187,14 +209,7 @@ static const struct tc_condition *add_condition(struct tc_filter *filter, const 
 	*slot = TC_TAKE(owned);
 	if (tc_condition_parse(*slot, text, err))
 		return NULL;
-	for (size_t i = 0; i < (*slot)->terms.count; i++) {
-		const struct tc_term *term = &(*slot)->terms.items[i];
-
-		if (term->kind == TC_TERM_FIELD &&
-		    check_field(filter->catalog, chosen, term->text, err))
-			return NULL;
-	}
-	return *slot;
+	return check_fields(filter->catalog, chosen, *slot, err) ? NULL : *slot;
 }
 
 static int add_rule(struct rules *rules, const struct tc_condition *condition,

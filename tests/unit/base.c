@@ -1,0 +1,98 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/text.h"
+
+static void map_agrees_with_an_array(void **state TC_UNUSED)
+{
+	enum {
+		KEYS = 300
+	};
+	static char values[KEYS];
+	bool present[KEYS] = { 0 };
+	struct tc_map map = { 0 };
+	unsigned seed = 1;
+
+	for (int step = 0; step < 20000; step++) {
+		const size_t key = (size_t)rand_r(&seed) % KEYS;
+
+		assert_ptr_equal(tc_map_get(&map, key << 12), present[key] ? &values[key] : NULL);
+		if (rand_r(&seed) % 2) {
+			assert_true(tc_map_put(&map, key << 12, &values[key]));
+			present[key] = true;
+		} else {
+			assert_ptr_equal(tc_map_remove(&map, key << 12),
+					 present[key] ? &values[key] : NULL);
+			present[key] = false;
+		}
+	}
+	tc_map_free(&map, NULL);
+}
+
+static void cursor_stops_at_the_end(void **state TC_UNUSED)
+{
+	struct tc_cursor in = tc_cursor("\1\2ab\0cd", 7, true);
+
+	assert_int_equal(tc_cursor_u16(&in), 0x102);
+	assert_string_equal(tc_cursor_string(&in), "ab");
+	assert_string_equal(tc_cursor_string(&in), "");
+	assert_true(in.overrun);
+	assert_int_equal(in.at, 5);
+	assert_int_equal(tc_cursor_u8(&in), 0);
+}
+
+static void numbers_are_taken_whole_or_refused(void **state TC_UNUSED)
+{
+	static const char *const not_seconds[] = { "",		 ".",	"1.2.3",
+						   "-1",	 "1e3", "0.1234567891",
+						   "18446744074" };
+	uint64_t value;
+
+	assert_true(tc_parse_seconds("12.5", &value));
+	assert_int_equal(value, 12500000000);
+	assert_true(tc_parse_seconds("1700000000.123456789", &value));
+	assert_int_equal(value, 1700000000123456789);
+	for (size_t i = 0; i < TC_COUNT(not_seconds); i++)
+		assert_false(tc_parse_seconds(not_seconds[i], &value));
+	assert_false(tc_parse_unsigned("-1", 10, &value));
+	assert_false(tc_parse_unsigned("12k", 10, &value));
+	assert_false(tc_parse_unsigned("18446744073709551616", 10, &value));
+}
+
+static void only_printable_text_passes(void **state TC_UNUSED)
+{
+	static const char text[] = "a\033[0m\t\xc3\xa9\xc2\x9b\xff\xe2\x82";
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	tc_add_printable(&out, text, strlen(text));
+	assert_string_equal(tc_buf_text(&out), "a\\x1b[0m\t\xc3\xa9\\xc2\\x9b\\xff\\xe2\\x82");
+}
+
+static void suggestions_are_near_or_absent(void **state TC_UNUSED)
+{
+	struct tc_suggestion near = { .typed = "sched_swicth" }, far = { .typed = "irq" };
+
+	tc_suggestion_offer(&near, "sched_waking");
+	tc_suggestion_offer(&near, "sched_switch");
+	assert_string_equal(near.best, "sched_switch");
+	tc_suggestion_offer(&far, "kvm");
+	assert_null(far.best);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(map_agrees_with_an_array),
+		cmocka_unit_test(cursor_stops_at_the_end),
+		cmocka_unit_test(numbers_are_taken_whole_or_refused),
+		cmocka_unit_test(only_printable_text_passes),
+		cmocka_unit_test(suggestions_are_near_or_absent),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
