@@ -32,6 +32,13 @@ static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *so
 	return 0;
 }
 
+static inline void count_loss_ahead(struct tc_stream *stream, const struct tc_lane *lane,
+				    int change)
+{
+	if (TC_UNLIKELY(lane->next && lane->next->flags & TC_ITEM_LOSS))
+		stream->buffers.items[lane->indexer.buffer->index]->losses_ahead += (size_t)change;
+}
+
 static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
 {
 	if (stream->ahead)
@@ -42,6 +49,7 @@ static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
 		tc_batch_free(&lane->batch);
 	lane->next = lane->batch.items;
 	lane->end = lane->next ? lane->next + lane->batch.count : NULL;
+	count_loss_ahead(stream, lane, 1);
 }
 
 static uint64_t next_time(const struct tc_lane *lane)
@@ -96,10 +104,12 @@ static __attribute__((noinline)) void replace_batch(struct tc_stream *stream, st
 
 static inline void advance(struct tc_stream *stream, struct tc_lane *lane)
 {
+	count_loss_ahead(stream, lane, -1);
 	if (TC_UNLIKELY(++lane->next == lane->end)) {
 		replace_batch(stream, lane);
 		return;
 	}
+	count_loss_ahead(stream, lane, 1);
 	/* With many lanes, this one's bytes will have left the cache by its next turn. */
 	__builtin_prefetch(lane->next + 4);
 	__builtin_prefetch(lane->batch.run.bytes.data + lane->next->page + lane->next->at + 64);
@@ -137,6 +147,11 @@ void tc_stream_drop_peeked(struct tc_stream *stream)
 {
 	if (stream->latest && stream->latest->next)
 		advance(stream, stream->latest);
+}
+
+bool tc_stream_loss_ahead(const struct tc_stream *stream, const struct tc_trace_buffer *buffer)
+{
+	return stream->buffers.items[buffer->index]->losses_ahead;
 }
 
 double tc_stream_progress(const struct tc_stream *stream)

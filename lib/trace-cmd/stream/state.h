@@ -12,6 +12,7 @@ struct tc_stream_trace {
 
 struct tc_stream_buffer {
 	struct tc_trace_buffer buffer;
+	size_t losses_ahead; /* its lanes whose next item is a loss */
 	bool skipped_cpus[];
 };
 

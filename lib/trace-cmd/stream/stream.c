@@ -72,9 +72,6 @@ static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned, c
 	trace->path = owned->path = strdup(path);
 	if (!trace->path)
 		return tc_fail_memory(err);
-	trace->reader = tc_reader_open(path, err);
-	if (!trace->reader)
-		return -1;
 	trace->meta = tc_reader_metadata(trace->reader);
 	trace->catalog = tc_catalog_new(trace->meta, stream->log, err);
 	trace->clock = trace->catalog ? tc_clock_new(trace->meta, options, stream->log, err) : NULL;
@@ -90,21 +87,33 @@ static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned, c
 	return 0;
 }
 
-struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
-				    const struct tc_trace_options *options, struct tc_error *err)
+struct tc_trace *tc_stream_add_reader(struct tc_stream *stream, struct tc_reader *reader,
+				      const char *path, const struct tc_trace_options *options,
+				      struct tc_error *err)
 {
 	static const struct tc_trace_options defaults;
 	struct tc_stream_trace *owned = tc_allocate(sizeof(*owned), err);
 	const size_t buffers_before = stream->buffers.count;
 
-	if (!owned)
+	if (!owned) {
+		tc_reader_free(reader);
 		return NULL;
+	}
+	owned->trace.reader = reader;
 	if (open_trace(stream, owned, path, options ? options : &defaults, err) == 0)
 		return &owned->trace;
 	while (stream->buffers.count > buffers_before)
 		free(stream->buffers.items[--stream->buffers.count]);
 	free_trace(owned);
 	return NULL;
+}
+
+struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
+				    const struct tc_trace_options *options, struct tc_error *err)
+{
+	struct tc_reader *reader = tc_reader_open(path, err);
+
+	return reader ? tc_stream_add_reader(stream, reader, path, options, err) : NULL;
 }
 
 size_t tc_stream_trace_count(const struct tc_stream *stream)

@@ -52,6 +52,11 @@ void tc_stream_free(struct tc_stream *stream);
 struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
 				    const struct tc_trace_options *options, struct tc_error *err);
 
+/* The same for an open file. The stream takes READER, also on failure. */
+struct tc_trace *tc_stream_add_reader(struct tc_stream *stream, struct tc_reader *reader,
+				      const char *path, const struct tc_trace_options *options,
+				      struct tc_error *err);
+
 size_t tc_stream_trace_count(const struct tc_stream *stream);
 struct tc_trace *tc_stream_trace(const struct tc_stream *stream, size_t index);
 size_t tc_stream_buffer_count(const struct tc_stream *stream);
@@ -90,6 +95,9 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream);
  */
 const struct tc_event *tc_stream_peek(struct tc_stream *stream);
 void tc_stream_drop_peeked(struct tc_stream *stream);
+
+/* Whether the walk is inside a gap: on some CPU of BUFFER, the next item is a loss. */
+bool tc_stream_loss_ahead(const struct tc_stream *stream, const struct tc_trace_buffer *buffer);
 
 /* How much of the pages the walk has passed, from 0 to 1. */
 double tc_stream_progress(const struct tc_stream *stream);
