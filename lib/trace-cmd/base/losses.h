@@ -9,9 +9,9 @@
 struct tc_loss {
 	const char *buffer; /* lent; "" is the top one */
 	uint32_t cpu;
-	uint64_t in_kernel;  /* overwritten or dropped there; it includes what page marks count */
-	uint64_t on_the_way; /* taken from the kernel, but missing from the file; no page marks them
-			      */
+	/* Marks in the pages count some of these two again: their sum is the whole loss. */
+	uint64_t in_kernel;  /* overwritten or dropped there */
+	uint64_t on_the_way; /* taken from the kernel, but missing from the file */
 	bool more;	     /* further events were lost, which nobody could count */
 };
 

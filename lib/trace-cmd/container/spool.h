@@ -55,8 +55,8 @@ int tc_spool_save_text(struct tc_spool *spool, size_t buffer, const struct tc_bu
 		       struct tc_error *err);
 
 /*
- * Opens one CPU's run for appending, once, in any process. Heed the sink's `room`: a run is a
- * series of small files. Close it with tc_spool_close_sink, before the spool is freed.
+ * Opens one CPU's run for appending, in any one process, which may close it and open it again. Heed
+ * the sink's `room`: a run is a series of small files. Close the sink before the spool is freed.
  */
 int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, struct tc_sink *sink,
 		       struct tc_error *err);

@@ -12,6 +12,7 @@ struct tc_writer;
 struct tc_writer_plan {
 	struct tc_file_format format;
 	struct tc_metadata *meta;
+	const struct tc_metadata *more; /* may be NULL; its options follow those of `meta` */
 	/* In any order. A file always gets a top buffer: an empty one if none is named "". */
 	const struct tc_buffer_info *buffers;
 	size_t buffer_count;
@@ -19,7 +20,12 @@ struct tc_writer_plan {
 	const struct tc_buf *texts;
 	/* Bytes kept for tc_writer_amend: for each option, its payload and 6. */
 	uint32_t amendment_room;
+	unsigned threads; /* for compression; 0 is 1 */
 };
+
+/* Whether the format can hold these buffers. tc_writer_start asks too. */
+int tc_writer_check(struct tc_file_format format, const struct tc_buffer_info *buffers,
+		    size_t buffer_count, struct tc_error *err);
 
 /* FD is an empty regular file, and stays the caller's. The plan is needed only during this call. */
 struct tc_writer *tc_writer_start(int fd, const char *name, const struct tc_writer_plan *plan,

@@ -31,7 +31,10 @@ struct tc_summary {
 	bool cut_short;
 };
 
-/* Writes the file and removes the spool from disk. After a failure no page has been lost. */
+/*
+ * Writes the file and removes the spool from disk; the caller still frees it. After a failure no
+ * page has been lost. The CPUs of one buffer stand together in ENDING.
+ */
 int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const struct tc_log *log,
 	      struct tc_summary *summary, struct tc_error *err);
 
@@ -46,5 +49,5 @@ int tc_rotate(struct tc_spool *spool, const char *path, const struct tc_ending *
 int tc_snapshot(struct tc_spool *spool, const char *path, const struct tc_ending *ending,
 		const struct tc_log *log, struct tc_summary *summary, struct tc_error *err);
 
-/* Appends the closing line: events, losses, size and file name. */
+/* Appends the closing line, without a newline: "12 events, 0 lost, 1.4 MiB in trace.dat". */
 void tc_summary_describe(const struct tc_summary *summary, struct tc_buf *out);

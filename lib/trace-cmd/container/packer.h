@@ -1,0 +1,18 @@
+/* Compresses a batch of pages into chunks, on several threads. */
+#pragma once
+
+#include "container/codec.h"
+
+#define TC_MAX_PACKERS 16
+
+/* One thread's share of a batch. Its `blocks` are the result. */
+struct tc_packer {
+	struct tc_codec codec;
+	const char *plain;
+	size_t size, chunk_size;
+	struct tc_buf blocks;
+};
+
+/* Afterwards the blocks of all COUNT packers, in their order, hold the batch. */
+void tc_pack_batch(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
+		   size_t chunk_size);

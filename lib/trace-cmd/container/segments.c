@@ -1,0 +1,225 @@
+/*
+ * A run of pages is stored as numbered files of equal size. Removing the oldest frees space on any
+ * file system, which serves finishing, rotation and the bound on a recording's size alike.
+ */
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "container/spool_folder.h"
+
+#define LARGEST_SEGMENT (2 * TC_MIB)
+/* A bounded run has at least this many, so that dropping one keeps most of it. */
+#define BOUNDED_SEGMENTS 4
+#define MAX_SEGMENT_NUMBER (UINT64_C(1) << 36)
+
+struct segment {
+	struct tc_spool *spool;
+	size_t buffer;
+	uint32_t cpu;
+	uint64_t number;
+};
+
+uint64_t tc_segment_size(const struct tc_spool *spool, size_t buffer)
+{
+	const uint32_t page_size = spool->buffers[buffer].page_size;
+	uint64_t size = LARGEST_SEGMENT;
+
+	if (spool->bytes_per_cpu)
+		size = TC_MIN(size, spool->bytes_per_cpu / BOUNDED_SEGMENTS);
+	return TC_MAX(1, size / page_size) * page_size;
+}
+
+static const char *segment_name(struct segment segment, char name[static NAME_MAX])
+{
+	snprintf(name, NAME_MAX, TC_SPOOL_SEGMENT "%zu.%u.%" PRIu64, segment.buffer, segment.cpu,
+		 segment.number);
+	return name;
+}
+
+static bool parse_segment_name(const char *name, struct segment *segment)
+{
+	const struct tc_spool *spool = segment->spool;
+	char *end, spelled[NAME_MAX];
+
+	if (!tc_starts_with(name, TC_SPOOL_SEGMENT))
+		return false;
+	segment->buffer = strtoul(name + strlen(TC_SPOOL_SEGMENT), &end, 10);
+	segment->cpu = *end ? (uint32_t)strtoul(end + 1, &end, 10) : 0;
+	segment->number = *end ? strtoull(end + 1, &end, 10) : 0;
+	return strcmp(name, segment_name(*segment, spelled)) == 0 &&
+	       segment->buffer < spool->buffer_count &&
+	       segment->cpu < spool->buffers[segment->buffer].cpus &&
+	       segment->number < MAX_SEGMENT_NUMBER;
+}
+
+static void remove_segment(struct segment segment)
+{
+	char name[NAME_MAX];
+
+	unlinkat(segment.spool->dir, segment_name(segment, name), 0);
+}
+
+static int start_segment(struct tc_sink *sink, uint64_t filled, struct tc_error *err)
+{
+	const struct segment *segment = sink->context;
+	const struct tc_spool *spool = segment->spool;
+	const uint64_t size = tc_segment_size(spool, segment->buffer);
+	const uint64_t kept = TC_MAX(2, spool->bytes_per_cpu / size);
+	char name[NAME_MAX];
+
+	if (spool->bytes_per_cpu && segment->number >= kept) {
+		struct segment oldest = *segment;
+
+		oldest.number -= kept;
+		remove_segment(oldest);
+	}
+	sink->fd = openat(spool->dir, segment_name(*segment, name),
+			  O_WRONLY | O_CLOEXEC | (filled ? 0 : O_CREAT), 0600);
+	/* Not O_APPEND, which splice refuses. */
+	if (sink->fd < 0 || lseek(sink->fd, (off_t)filled, SEEK_SET) < 0)
+		return tc_fail_errno(err, "cannot create %s/%s", spool->path, name);
+	sink->room = size - filled;
+	return 0;
+}
+
+static int next_segment(struct tc_sink *sink, struct tc_error *err)
+{
+	struct segment *segment = sink->context;
+
+	tc_close(&sink->fd);
+	segment->number++;
+	return start_segment(sink, 0, err);
+}
+
+int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, struct tc_sink *sink,
+		       struct tc_error *err)
+{
+	struct segment *segment;
+	uint64_t size, end;
+
+	*sink = (struct tc_sink){ .fd = -1, .renew = next_segment };
+	if (buffer >= spool->buffer_count || cpu >= spool->buffers[buffer].cpus)
+		return tc_fail(err, EINVAL, "the recording has no CPU %u", cpu);
+	segment = sink->context = tc_allocate(sizeof(*segment), err);
+	if (!segment)
+		return -1;
+	size = tc_segment_size(spool, buffer);
+	end = spool->sink_ends[spool->first_run[buffer] + cpu];
+	*segment = (struct segment){ spool, buffer, cpu, end / size };
+	if (start_segment(sink, end % size, err) == 0)
+		return 0;
+	tc_close(&sink->fd);
+	free(TC_TAKE(sink->context));
+	return -1;
+}
+
+void tc_spool_close_sink(struct tc_sink *sink)
+{
+	TC_AUTO_FREE struct segment *segment = TC_TAKE(sink->context);
+
+	if (segment) {
+		struct tc_spool *spool = segment->spool;
+		const off_t filled = sink->fd < 0 ? 0 : lseek(sink->fd, 0, SEEK_CUR);
+
+		spool->sink_ends[spool->first_run[segment->buffer] + segment->cpu] =
+			segment->number * tc_segment_size(spool, segment->buffer) +
+			(uint64_t)filled;
+	}
+	tc_close(&sink->fd);
+}
+
+/* Sets each extent to its first segment's number, and to one more than its last one's. */
+static int list_segments(struct tc_spool *spool, struct tc_run_extent *extents,
+			 struct tc_error *err)
+{
+	DIR *folder = fdopendir(openat(spool->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	int result = 0;
+
+	if (!folder)
+		return tc_fail_errno(err, "cannot read %s", spool->path);
+	for (const struct dirent *entry; errno = 0, (entry = readdir(folder));) {
+		struct segment segment = { spool };
+		struct tc_run_extent *extent;
+
+		if (!parse_segment_name(entry->d_name, &segment))
+			continue;
+		extent = &extents[spool->first_run[segment.buffer] + segment.cpu];
+		extent->first =
+			extent->end ? TC_MIN(extent->first, segment.number) : segment.number;
+		extent->end = TC_MAX(extent->end, segment.number + 1);
+	}
+	if (errno)
+		result = tc_fail_errno(err, "cannot read %s", spool->path);
+	closedir(folder);
+	return result;
+}
+
+static int measure_run(struct segment last, struct tc_run_extent *extent, struct tc_error *err)
+{
+	const uint64_t size = tc_segment_size(last.spool, last.buffer);
+	struct stat status = { .st_size = (off_t)size };
+	char name[NAME_MAX];
+
+	if (!extent->end)
+		return 0;
+	last.number = extent->end - 1;
+	/* If it is gone already, a bounded recording has filled it and gone on. */
+	if (fstatat(last.spool->dir, segment_name(last, name), &status, 0) && errno != ENOENT)
+		return tc_fail_errno(err, "cannot examine %s/%s", last.spool->path, name);
+	extent->first *= size;
+	extent->end = last.number * size + TC_MIN(size, (uint64_t)status.st_size);
+	return 0;
+}
+
+struct tc_run_extent *tc_spool_survey(struct tc_spool *spool, struct tc_error *err)
+{
+	TC_AUTO_FREE struct tc_run_extent *extents =
+		tc_allocate((spool->run_count + 1) * sizeof(*extents), err);
+
+	if (!extents || list_segments(spool, extents, err))
+		return NULL;
+	for (size_t buffer = 0; buffer < spool->buffer_count; buffer++)
+		for (uint32_t cpu = 0; cpu < spool->buffers[buffer].cpus; cpu++)
+			if (measure_run((struct segment){ spool, buffer, cpu },
+					&extents[spool->first_run[buffer] + cpu], err))
+				return NULL;
+	return TC_TAKE(extents);
+}
+
+int tc_spool_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, size_t size,
+		  struct tc_buf *out, struct tc_error *err)
+{
+	const uint64_t segment_size = tc_segment_size(spool, buffer);
+	const struct segment segment = { spool, buffer, cpu, at / segment_size };
+	TC_AUTO_CLOSE int fd = -1;
+	char name[NAME_MAX];
+	ssize_t got = -1;
+
+	out->size = 0;
+	if (!tc_buf_reserve(out, size))
+		return tc_fail_memory(err);
+	fd = openat(spool->dir, segment_name(segment, name),
+		    O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	if (fd < 0 && errno == ENOENT)
+		return 0;
+	if (fd >= 0)
+		got = tc_pread_all(fd, out->data, size, at % segment_size);
+	if (got < 0)
+		return tc_fail_errno(err, "cannot read %s/%s", spool->path, name);
+	out->size = (size_t)got - (size_t)got % spool->buffers[buffer].page_size;
+	return 0;
+}
+
+void tc_spool_release(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t from,
+		      uint64_t to)
+{
+	const uint64_t size = tc_segment_size(spool, buffer);
+
+	for (uint64_t number = from / size; number < to / size; number++)
+		remove_segment((struct segment){ spool, buffer, cpu, number });
+}
