@@ -1,0 +1,211 @@
+#include "render/body.h"
+
+#include <inttypes.h>
+
+#include "render/number.h"
+
+int tc_patterns_compile(struct tc_patterns *patterns, const struct tc_strings *texts,
+			struct tc_error *err)
+{
+	for (size_t i = 0; i < texts->count; i++) {
+		regex_t *pattern = TC_PUSH(patterns);
+		char reason[128];
+		int code;
+
+		if (!pattern)
+			return tc_fail_memory(err);
+		code = regcomp(pattern, texts->items[i], REG_EXTENDED | REG_ICASE | REG_NOSUB);
+		if (code) {
+			regerror(code, pattern, reason, sizeof(reason));
+			patterns->count--;
+			return tc_fail(err, EINVAL, "'%s' is not a regular expression: %s",
+				       texts->items[i], reason);
+		}
+	}
+	return 0;
+}
+
+bool tc_patterns_match(const struct tc_patterns *patterns, const struct tc_format *format)
+{
+	TC_AUTO_BUF struct tc_buf full_name = { 0 };
+
+	if (patterns->count)
+		tc_buf_printf(&full_name, "%s:%s", format->system, format->name);
+	for (size_t i = 0; i < patterns->count; i++)
+		if (regexec(&patterns->items[i], format->name, 0, NULL, 0) == 0 ||
+		    regexec(&patterns->items[i], tc_buf_text(&full_name), 0, NULL, 0) == 0)
+			return true;
+	return false;
+}
+
+void tc_patterns_free(struct tc_patterns *patterns)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		regfree(&patterns->items[i]);
+	free(patterns->items);
+}
+
+static const struct tc_body *body_of(const struct tc_binding *binding)
+{
+	return (const struct tc_body *)binding;
+}
+
+/* Without a format there is only the id and the bytes to show. */
+static void print_unknown(const struct tc_body *body, const struct tc_record *record,
+			  struct tc_buf *out)
+{
+	tc_buf_printf(out, "[UNKNOWN EVENT] id=%" PRIu16 " data=",
+		      tc_common_type(record->data, body->source->catalog->big_endian));
+	for (uint32_t i = TC_COMMON_SIZE; i < record->size; i++)
+		tc_add_hex_padded(out, record->data[i], 2);
+}
+
+void tc_body_print_plain(const struct tc_binding *binding, const struct tc_record *record,
+			 struct tc_buf *out)
+{
+	const struct tc_body *body = body_of(binding);
+
+	if (body->failed)
+		tc_buf_add_text(out, "[FAILED TO PARSE]");
+	if (body->program)
+		tc_program_run(body->program, record->data, record->size, out);
+	else if (body->fields)
+		tc_field_list_print(body->fields, record->data, record->size, out);
+	else
+		print_unknown(body, record, out);
+}
+
+static bool find_symbol(const struct tc_binding *binding, uint64_t address,
+			struct tc_symbol *symbol)
+{
+	return tc_symbols_find(tc_catalog_symbols(body_of(binding)->source->catalog), address,
+			       symbol);
+}
+
+static const struct tc_format *peek(const struct tc_binding *binding, struct tc_bytes *record)
+{
+	struct tc_stream *stream = body_of(binding)->source->stream;
+	const struct tc_event *next = stream ? tc_stream_peek(stream) : NULL;
+
+	if (!next || !next->data)
+		return NULL;
+	*record = (struct tc_bytes){ next->data, next->size };
+	return next->format;
+}
+
+static void drop_peeked(const struct tc_binding *binding)
+{
+	tc_stream_drop_peeked(body_of(binding)->source->stream);
+}
+
+static const struct tc_plugin_host services = {
+	.find_symbol = find_symbol,
+	.print_plain = tc_body_print_plain,
+	.print_arguments = tc_print_bare_arguments,
+	.peek = peek,
+	.drop_peeked = drop_peeked,
+};
+
+static bool start_handler(struct tc_body *body, const struct tc_plugins *plugins, size_t index)
+{
+	struct tc_body_source *source = body->source;
+
+	if (!source->shared)
+		source->shared = calloc(plugins->count, sizeof(*source->shared));
+	if (source->shared && !source->shared[index])
+		source->shared[index] = tc_plugin_shared_new(plugins->items[index].descriptor);
+	if (!source->shared || !source->shared[index]) {
+		body->binding = (struct tc_binding){ 0 };
+		return false;
+	}
+	body->binding.host = &services;
+	body->binding.options = plugins->items[index].options;
+	body->binding.shared = source->shared[index];
+	return tc_binding_start(&body->binding, source->options->log);
+}
+
+void tc_body_source_free(struct tc_body_source *source)
+{
+	const struct tc_plugins *plugins = source->options->plugins;
+
+	for (size_t i = 0; source->shared && i < plugins->count; i++)
+		tc_plugin_shared_free(plugins->items[i].descriptor, source->shared[i]);
+	free(source->shared);
+}
+
+static bool bind_handler(struct tc_body *body, const struct tc_plugins *plugins)
+{
+	for (size_t i = plugins->count; i--;) {
+		const struct tc_loaded_plugin *plugin = &plugins->items[i];
+
+		if (!plugin->descriptor)
+			continue;
+		for (const struct tc_handler *handler = plugin->descriptor->handlers;
+		     handler->event; handler++) {
+			if (tc_binding_match(&body->binding, handler, body->format))
+				return start_handler(body, plugins, i);
+		}
+	}
+	return true;
+}
+
+static bool list_fields(struct tc_body *body)
+{
+	struct tc_error err;
+
+	body->fields = tc_field_list_new(body->source->catalog, body->format, body->program, &err);
+	tc_program_free(TC_TAKE(body->program));
+	return body->fields;
+}
+
+/* Another's plugin may add a function that the format calls and that our compiler lacks. */
+static bool needs_foreign_function(const struct tc_body *body)
+{
+	const struct tc_strings *gaps = body->program ? tc_program_gaps(body->program) : NULL;
+	const struct tc_tep *tep = body->source->tep;
+	bool lacking = !gaps;
+
+	for (size_t i = 0; gaps && i < gaps->count; i++)
+		lacking |= strstr(gaps->items[i], "()") != NULL;
+	return lacking && tep && !tc_tep_has_handler(tep, body->format) &&
+	       tc_tep_can_print(tep, body->format);
+}
+
+bool tc_body_init(struct tc_body *body, struct tc_body_source *source,
+		  const struct tc_format *format)
+{
+	const struct tc_render_options *options = source->options;
+	const bool with_plugins = options->plugins && options->plugins->enabled;
+	struct tc_error err = { 0 };
+
+	body->source = source;
+	body->format = format;
+	if (!format)
+		return true;
+	body->program =
+		tc_program_compile_styled(source->catalog, format, format->print_fmt,
+					  with_plugins ? TC_STYLE_UPSTREAM : TC_STYLE_KERNEL, &err);
+	if (options->raw || tc_patterns_match(source->raw, format))
+		return list_fields(body);
+
+	if (with_plugins && !tc_patterns_match(source->unhandled, format)) {
+		body->foreign = source->tep && tc_tep_has_handler(source->tep, format);
+		if (!body->foreign && !bind_handler(body, options->plugins))
+			return false;
+	}
+	body->foreign |= !body->binding.handler && needs_foreign_function(body);
+	if (body->foreign || body->program)
+		return true;
+	if (!body->binding.handler)
+		tc_warn(options->log, "%s:%s is shown as a list of fields: %s", format->system,
+			format->name, err.message);
+	body->failed = true;
+	return list_fields(body);
+}
+
+void tc_body_free(struct tc_body *body)
+{
+	tc_binding_stop(&body->binding);
+	tc_program_free(body->program);
+	tc_field_list_free(body->fields);
+}

@@ -1,0 +1,73 @@
+/* How the text after an event's name is made, chosen once for each kind of event in a buffer. */
+#pragma once
+
+#include <regex.h>
+
+#include "render/fields.h"
+#include "render/plugin/tep.h"
+#include "render/program.h"
+#include "render/renderer.h"
+
+struct tc_patterns {
+	regex_t *items;
+	size_t count, capacity;
+};
+
+/* What the bodies of one buffer share. */
+struct tc_body_source {
+	struct tc_catalog *catalog;
+	const struct tc_render_options *options;
+	const struct tc_patterns *raw, *unhandled;
+	struct tc_stream *stream; /* may be NULL */
+	struct tc_tep *tep;	  /* only if another's plugin is loaded */
+	void **shared;		  /* by plugin, made when first needed */
+};
+
+struct tc_body {
+	struct tc_binding binding; /* first, so that a binding leads to its body */
+	struct tc_body_source *source;
+	const struct tc_format *format; /* NULL for records of no known format */
+	/* The text without a handler comes from one of these two. */
+	struct tc_program *program;
+	struct tc_field_list *fields;
+	bool failed;
+	/* libtraceevent prints it, so one thread must, in the order of events. */
+	bool foreign;
+};
+
+int tc_patterns_compile(struct tc_patterns *patterns, const struct tc_strings *texts,
+			struct tc_error *err);
+/* Whether one of them is found in the event's name, or in "system:name". */
+bool tc_patterns_match(const struct tc_patterns *patterns, const struct tc_format *format);
+void tc_patterns_free(struct tc_patterns *patterns);
+
+/* After its bodies. */
+void tc_body_source_free(struct tc_body_source *source);
+
+/* Fills the zeroed BODY, which must then stay in place. False when memory runs out. */
+bool tc_body_init(struct tc_body *body, struct tc_body_source *source,
+		  const struct tc_format *format);
+void tc_body_free(struct tc_body *body);
+
+void tc_body_print_plain(const struct tc_binding *binding, const struct tc_record *record,
+			 struct tc_buf *out);
+
+/* Call it for each record in turn, before tc_body_print. */
+static inline void tc_body_note(const struct tc_body *body, struct tc_record *record)
+{
+	if (body->binding.handler && body->binding.handler->note)
+		body->binding.handler->note(&body->binding, record);
+}
+
+static inline void tc_body_print(const struct tc_body *body, const struct tc_record *record,
+				 struct tc_buf *out)
+{
+	if (body->binding.handler)
+		body->binding.handler->print(&body->binding, record, out);
+	else if (TC_UNLIKELY(body->foreign))
+		tc_tep_print(body->source->tep, record, out);
+	else if (TC_LIKELY(body->program))
+		tc_program_run(body->program, record->data, record->size, out);
+	else
+		tc_body_print_plain(&body->binding, record, out);
+}

@@ -1,0 +1,24 @@
+/* The time from a task's wakeup until it runs: `report -w`. */
+#pragma once
+
+#include "stream/stream.h"
+
+struct tc_wakeup_statistics {
+	uint64_t count, total;
+	uint64_t most, most_at, least, least_at;
+};
+
+/* The zero value is a fresh one. */
+struct tc_wakeups {
+	struct tc_map waiting; /* by pid */
+	struct tc_wakeup_statistics all, real_time;
+};
+
+void tc_wakeups_free(struct tc_wakeups *wakeups);
+
+/* Whether events of this kind matter to it. */
+bool tc_wakeups_concern(const struct tc_format *format);
+/* Takes in such an event at TIME and, if it ends a wait, appends the wait's length. */
+void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_event *event, uint64_t time,
+		     struct tc_buf *out);
+void tc_wakeups_summarize(const struct tc_wakeups *wakeups, struct tc_buf *out);

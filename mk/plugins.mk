@@ -1,0 +1,49 @@
+# plugins/NAME.c, with any plugins/NAME/*.c, becomes plugin_NAME.so. Each carries the little that it
+# needs of the library, so that other programs can load it too. For a static program, link
+# $(BUILT_IN_PLUGINS) into it instead.
+
+PLUGIN_DIR := $(LIBDIR)/trace-cmd/event-plugins
+PLUGIN_NAMES := $(basename $(notdir $(wildcard plugins/*.c)))
+PLUGINS := $(PLUGIN_NAMES:%=$(BUILD)/plugins/plugin_%.so)
+PLUGIN_PARTS = $(wildcard $(1:%=plugins/%/*.c))
+PLUGIN_SUPPORT := $(call objects,plugins/support/entry.c \
+	$(addprefix lib/trace-cmd/,render/plugin/tep-host.c render/plugin/binding.c event/format.c))
+BUILT_IN_PLUGINS := $(PLUGIN_NAMES:%=$(BUILD)/obj/built-in/%.o) \
+	$(call objects,$(call PLUGIN_PARTS,$(PLUGIN_NAMES)))
+
+PLUGIN_FLAGS := -Iplugins
+ifneq ($(call have_package,capstone),)
+PLUGIN_FLAGS += -DHAVE_CAPSTONE $(call package_cflags,capstone)
+else
+$(BUILD)/obj/plugins/kvm/disassembler.o: | note-no-capstone
+endif
+LINT_FLAGS += $(PLUGIN_FLAGS)
+
+.PHONY: install-plugins note-no-capstone
+all: $(PLUGINS)
+install: install-plugins
+
+note-no-capstone:
+	@test -e $(BUILD)/obj/plugins/kvm/disassembler.o || \
+		echo 'report -O kvm:disasm is left out: it needs libcapstone-dev.'
+
+$(BUILD)/obj/plugins/%.o: TC_CPPFLAGS += $(PLUGIN_FLAGS)
+
+$(BUILD)/obj/built-in/%.o: plugins/%.c
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE) $(PLUGIN_FLAGS) -DTC_PLUGIN_BUILT_IN -c -o $@ $<
+
+$(foreach name,$(PLUGIN_NAMES),$(eval \
+	$(BUILD)/plugins/plugin_$(name).so: $(call objects,$(call PLUGIN_PARTS,$(name)))))
+
+$(BUILD)/plugins/libbase.a: $(call objects,$(wildcard lib/trace-cmd/base/*.c))
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcsT $@ $^
+
+$(PLUGINS): $(BUILD)/plugins/plugin_%.so: $(BUILD)/obj/plugins/%.o $(PLUGIN_SUPPORT) \
+		$(BUILD)/plugins/libbase.a plugins/support/exports.map
+	$(Q)$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -Wl,--version-script,$(filter %.map,$^) \
+		-o $@ $(filter %.o,$^) $(filter %.a,$^) $(call package_libs,libtraceevent) -ldl
+
+install-plugins: $(PLUGINS)
+	install -D -m 644 -t $(DESTDIR)$(PLUGIN_DIR) $^

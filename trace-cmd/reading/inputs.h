@@ -1,0 +1,73 @@
+/*
+ * What the commands that read traces share: the options that name files and choose events, and
+ * the stream that they open.
+ *
+ *	TC_AUTO(reading_free) struct reading reading = { 0 };
+ *
+ *	while ((id = cli_next(cli)) != CLI_END)
+ *		if (own_option(id) ... else reading_option(&reading, cli, id))
+ *			return -1;
+ *	if (reading_open(&reading, cli))
+ *		return -1;
+ *	while ((event = tc_selection_next(reading.selection)))
+ *		...
+ *	return reading_finish(&reading, cli);
+ *
+ * The manual's text for the three tables is in
+ *Documentation/man/{input,selection,time}-options.adoc.
+ */
+#pragma once
+
+#include "cli.h"
+#include "stream/selection.h"
+
+/* -i */
+extern const struct cli_option reading_input_options[];
+/* -F, -v, -I, -S, --cpu, --pid, --comm, --from, --to */
+extern const struct cli_option reading_selection_options[];
+/* --ts-offset, --ts2secs, --nodate, --raw-ts, --kallsyms */
+extern const struct cli_option reading_time_options[];
+
+/* The tables' long options have ids from here up, clear of a command's own. */
+#define READING_FIRST_ID 0x1000
+
+struct reading_input {
+	const char *path;
+	struct tc_trace_options options;
+	struct tc_trace *trace; /* once opened */
+};
+
+/* The value of --from or --to. */
+struct reading_time {
+	const char *text; /* NULL if it was not given */
+	bool is_seconds, is_ticks;
+	uint64_t nanoseconds, ticks;
+};
+
+struct reading {
+	TC_ARRAY(struct reading_input) inputs;
+	struct tc_trace_options defaults;
+	struct tc_criteria criteria;
+	bool dropping; /* -v was seen */
+	const char *kallsyms;
+	struct reading_time from, to;
+	/* The span takes in every time that rounds into it, if times are shown in steps of this. */
+	uint64_t time_step;
+	/* Set it before opening to have --from and --to count from the first event, at `origin`. */
+	bool from_first_event;
+	uint64_t origin;
+
+	struct tc_stream *stream;
+	struct tc_selection *selection;
+};
+
+void reading_free(struct reading *reading);
+
+/* Takes the latest option if it belongs to one of the tables, and passes over any other. */
+int reading_option(struct reading *reading, struct cli *cli, int id);
+
+/* Opens the files of -i, or else the operands, or else trace.dat. */
+int reading_open(struct reading *reading, struct cli *cli);
+
+/* After the walk: warns of lost events and of recordings cut short, and fails on damage. */
+int reading_finish(struct reading *reading, struct cli *cli);
