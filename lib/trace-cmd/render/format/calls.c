@@ -7,8 +7,9 @@ struct function {
 	const char *name;
 	struct node *(*read)(struct compiler *c, const struct function *function);
 	enum operation op;
-	uint32_t count;	  /* of arguments, or of bytes in the one argument */
-	const char *body; /* in terms of its one argument, x */
+	uint32_t count;	   /* of arguments, or of bytes in the one argument */
+	const char *body;  /* in terms of its one argument, x */
+	bool uses_scratch; /* an argument before those: `p`, the kernel's scratch space */
 };
 
 static struct type text_type(struct compiler *c)
@@ -77,16 +78,13 @@ static struct node *read_operands(struct compiler *c, const struct function *fun
 			   arguments, function->count);
 }
 
-/* The first argument of these is the kernel's scratch space, `p`. */
 static struct node *read_scratch_call(struct compiler *c, const struct function *function)
 {
 	struct node *node = tc_fmt_node(c, function->op, text_type(c), NULL, 0);
 	const struct node *format;
 
-	tc_fmt_expect_name(c);
 	if (function->op == OP_SCRATCH_END)
 		return node;
-	tc_fmt_expect(c, ",");
 	format = tc_fmt_read_argument(c);
 	if (format->op != OP_STRING)
 		tc_fmt_fail(c, "the format of %s must be a string", function->name);
@@ -174,6 +172,21 @@ static struct node *read_inline(struct compiler *c, const struct function *funct
 	return tc_fmt_sequence(c, argument, body);
 }
 
+/* Operations above 9 were renumbered over the years, so they keep their number. */
+static const char block_operation[] =
+	"__print_symbolic(x, {0, \"READ\"}, {1, \"WRITE\"}, {2, \"FLUSH\"}, {3, \"DISCARD\"},"
+	"{5, \"SECURE_ERASE\"}, {9, \"WRITE_ZEROES\"})";
+
+/* The hypercalls that the kernel sends in batches, which are those that it traces. */
+static const char xen_hypercall[] =
+	"__print_symbolic(x, {1, \"(mmu_update)\"}, {3, \"(stack_switch)\"},"
+	"{5, \"(fpu_taskswitch)\"}, {10, \"(update_descriptor)\"}, {14, \"(update_va_mapping)\"},"
+	"{20, \"(grant_table_op)\"}, {25, \"(set_segment_base)\"}, {26, \"(mmuext_op)\"})";
+
+static const char nvme_disk[] = "({ char *text = trace_seq_buffer_ptr(p);"
+				"if (*x) trace_seq_printf(p, \"disk=%s, \", x);"
+				"trace_seq_printf(p, \"%c\", 0); text; })";
+
 static const struct function functions[] = {
 	{ "__get_str", read_getter, OP_CONTENTS },
 	{ "__get_dynamic_array", read_getter, OP_CONTENTS },
@@ -199,8 +212,8 @@ static const struct function functions[] = {
 	{ "__print_hex_dump", read_operands, OP_HEX_DUMP, 7 },
 	{ "__print_ns_to_secs", read_inline, .body = "(u64)x / 1000000000" },
 	{ "__print_ns_without_secs", read_inline, .body = "(u32)((u64)x % 1000000000)" },
-	{ "trace_seq_buffer_ptr", read_scratch_call, OP_SCRATCH_END },
-	{ "trace_seq_printf", read_scratch_call, OP_PRINTF },
+	{ "trace_seq_buffer_ptr", read_scratch_call, OP_SCRATCH_END, .uses_scratch = true },
+	{ "trace_seq_printf", read_scratch_call, OP_PRINTF, .uses_scratch = true },
 
 	{ "__builtin_expect", read_expect },
 	{ "__builtin_constant_p", read_constant_p },
@@ -226,6 +239,11 @@ static const struct function functions[] = {
 	{ "ktime_to_ns", read_inline, .body = "(s64)x" },
 	{ "ktime_to_us", read_inline, .body = "(s64)x / 1000" },
 	{ "ktime_to_ms", read_inline, .body = "(s64)x / 1000000" },
+	{ "snd_pcm_direction_name", read_inline, .body = "x ? \"Capture\" : \"Playback\"" },
+	{ "blk_op_str", read_inline, .body = block_operation },
+	{ "xen_hypercall_name", read_inline, .body = xen_hypercall },
+	{ "scsi_trace_parse_cdb", read_operands, OP_SCSI_COMMAND, 2, .uses_scratch = true },
+	{ "nvme_trace_disk_name", read_inline, .body = nvme_disk, .uses_scratch = true },
 	{ "drm_rect_width", read_inline, .body = "((int *)x)[2] - ((int *)x)[0]" },
 	{ "drm_rect_height", read_inline, .body = "((int *)x)[3] - ((int *)x)[1]" },
 };
@@ -244,11 +262,20 @@ static struct node *read_unknown_call(struct compiler *c, const char *name)
 	return tc_fmt_unknown(c, missing);
 }
 
+static struct node *read_known_call(struct compiler *c, const struct function *function)
+{
+	if (function->uses_scratch) {
+		tc_fmt_expect_name(c);
+		take(c, ",");
+	}
+	return function->read(c, function);
+}
+
 static struct node *read_arguments_of(struct compiler *c, const char *name)
 {
 	for (size_t i = 0; i < TC_COUNT(functions); i++)
 		if (strcmp(name, functions[i].name) == 0)
-			return functions[i].read(c, &functions[i]);
+			return read_known_call(c, &functions[i]);
 	/* A helper's arguments need not be C, and the plain fields say more than a guess would. */
 	if (tc_starts_with(name, "__print_") ||
 	    (tc_starts_with(name, "__get_") && strcmp(name, "__get_buf") != 0))

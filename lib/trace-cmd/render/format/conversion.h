@@ -83,3 +83,6 @@ void tc_fmt_add_kernel_string(struct tc_buf *out, const struct traced_kernel *ke
 /* The text of a trace_printk, from its format's address and packed arguments, in bprint.c. */
 void tc_fmt_add_bprint(struct tc_buf *out, const struct traced_kernel *kernel, uint64_t format,
 		       struct tc_bytes arguments);
+
+/* The meaning of a SCSI command block, in scsi.c. */
+void tc_fmt_add_scsi_command(struct tc_buf *out, struct tc_bytes bytes);

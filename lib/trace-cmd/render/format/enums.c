@@ -1,24 +1,11 @@
 #include "render/format/enums.h"
 
-#include "base/cursor.h"
-
-#define BTF_MAGIC 0xeb9f
-#define KIND_ENUM 6
-#define KIND_ENUM64 19
+#include "event/btf.h"
 
 struct enumerator {
 	const char *name;
 	int64_t value;
 	bool is_ambiguous;
-};
-
-/* What follows the common head of each kind of type: bytes in all, and bytes for each member. */
-static const struct {
-	uint8_t fixed, each;
-} trailers[KIND_ENUM64 + 1] = {
-	[1] = { 4, 0 },		[3] = { 12, 0 },	   [4] = { 0, 12 }, [5] = { 0, 12 },
-	[KIND_ENUM] = { 0, 8 }, [13] = { 0, 8 },	   [14] = { 4, 0 }, [15] = { 0, 12 },
-	[17] = { 4, 0 },	[KIND_ENUM64] = { 0, 12 },
 };
 
 /* Names that are longer than any real one are told apart by comparison alone. */
@@ -41,65 +28,28 @@ static void add(struct enums *enums, const char *name, int64_t value)
 		*known = (struct enumerator){ .name = name, .value = value };
 }
 
-static void add_members(struct enums *enums, struct tc_cursor *types, uint32_t info,
-			const char *names, uint32_t names_size)
+static void add_members(struct enums *enums, const struct tc_btf_walk *walk,
+			struct tc_btf_entry *type)
 {
-	const bool is_wide = (info >> 24 & 0x1f) == KIND_ENUM64;
+	for (uint32_t i = 0; i < type->member_count; i++) {
+		const uint32_t name = tc_cursor_u32(&type->detail),
+			       low = tc_cursor_u32(&type->detail);
+		int64_t value = type->flag ? (int32_t)low : (int64_t)low;
 
-	for (uint32_t left = info & 0xffff; left && !types->overrun; left--) {
-		const uint32_t name = tc_cursor_u32(types), low = tc_cursor_u32(types);
-		int64_t value = info >> 31 ? (int32_t)low : (int64_t)low;
-
-		if (is_wide)
-			value = (int64_t)((uint64_t)tc_cursor_u32(types) << 32 | low);
-		if (name < names_size && !types->overrun)
-			add(enums, names + name, value);
+		if (type->kind == TC_BTF_ENUM64)
+			value = (int64_t)((uint64_t)tc_cursor_u32(&type->detail) << 32 | low);
+		add(enums, tc_btf_walk_name(walk, name), value);
 	}
-}
-
-/* Reads a section's offset and size from HEADER. */
-static struct tc_cursor find_section(const struct tc_buf *btf, struct tc_cursor *header,
-				     uint32_t header_size)
-{
-	const uint64_t start = (uint64_t)header_size + tc_cursor_u32(header);
-	const uint32_t size = tc_cursor_u32(header);
-
-	if (header->overrun || start + size > btf->size)
-		return tc_cursor(NULL, 0, false);
-	return tc_cursor(btf->data + start, size, header->big_endian);
 }
 
 void tc_fmt_load_enums(struct enums *enums, const struct tc_buf *btf)
 {
-	struct tc_cursor header, types, names;
-	uint32_t header_size;
+	struct tc_btf_walk walk = tc_btf_walk(btf);
+	struct tc_btf_entry type;
 
-	if (!btf || !btf->size)
-		return;
-	header = tc_cursor(btf->data, btf->size, (uint8_t)btf->data[0] == BTF_MAGIC >> 8);
-	if (tc_cursor_u16(&header) != BTF_MAGIC)
-		return;
-	tc_cursor_u16(&header);
-	header_size = tc_cursor_u32(&header);
-	types = find_section(btf, &header, header_size);
-	names = find_section(btf, &header, header_size);
-	if (!names.size || names.data[names.size - 1])
-		return;
-
-	while (tc_cursor_left(&types)) {
-		const uint8_t *head = tc_cursor_bytes(&types, 12);
-		const uint32_t info = head ? tc_load32(head + 4, types.big_endian) : 0;
-		const uint32_t kind = info >> 24 & 0x1f;
-
-		if (kind >= TC_COUNT(trailers))
-			return;
-		if (kind == KIND_ENUM || kind == KIND_ENUM64)
-			add_members(enums, &types, info, (const char *)names.data,
-				    (uint32_t)names.size);
-		else
-			tc_cursor_bytes(&types, trailers[kind].fixed +
-							trailers[kind].each * (info & 0xffff));
-	}
+	while (tc_btf_walk_next(&walk, &type))
+		if (type.kind == TC_BTF_ENUM || type.kind == TC_BTF_ENUM64)
+			add_members(enums, &walk, &type);
 }
 
 void tc_fmt_free_enums(struct enums *enums)

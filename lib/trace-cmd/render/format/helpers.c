@@ -133,6 +133,8 @@ static void add_from_bytes(struct run *run, const struct node *node, uint64_t vi
 				  8 * (bytes.size - bytes.size % kernel->long_size));
 	else if (node->op == OP_STACK)
 		add_stack(run, bytes);
+	else if (node->op == OP_SCSI_COMMAND)
+		tc_fmt_add_scsi_command(run->out, bytes);
 	else
 		tc_fmt_add_bprint(run->out, kernel, operand(run, node, 1), bytes);
 }

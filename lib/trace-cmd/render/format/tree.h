@@ -123,6 +123,7 @@ enum operation {
 	OP_HEX_DUMP,
 	OP_STACK,
 	OP_BPRINT,
+	OP_SCSI_COMMAND,
 };
 
 #define MOST_OPERANDS 7
