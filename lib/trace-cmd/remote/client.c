@@ -1,0 +1,208 @@
+#include "remote/client.h"
+
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include "remote/route.h"
+
+#define TIMEOUT_MS 30000
+#define HEARTBEAT_S 20
+/* A signal during the set-up still gives a whole, empty file if the server keeps up. */
+#define STOP_GRACE_MS 1000
+
+struct client {
+	struct tc_destination destination;
+	struct tc_client_options options;
+	const struct tc_route *route;
+	char name[TC_HOST_SIZE + 16];
+	TC_ARRAY(struct tc_upload) uploads; /* one for each buffer */
+	int heartbeat;
+};
+
+static struct client *client_of(struct tc_destination *destination)
+{
+	return (struct client *)destination;
+}
+
+static struct tc_upload *add_upload(struct client *client, struct tc_error *err)
+{
+	const struct tc_patience patience = {
+		.timeout_ms = client->options.no_timeout ? TC_FOREVER : TIMEOUT_MS,
+		.stop_fd = -1,
+		.grace_ms = STOP_GRACE_MS,
+	};
+	struct tc_upload *upload = TC_PUSH(&client->uploads);
+
+	if (upload)
+		tc_channel_init(&upload->channel, -1, TC_PROTOCOL_3, patience);
+	else
+		tc_error_set(err, ENOMEM, "out of memory");
+	return upload;
+}
+
+static int watch(struct client *client, int fd, struct tc_error *err)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+
+	if (epoll_ctl(client->destination.watch_fd, EPOLL_CTL_ADD, fd, &event))
+		return tc_fail_errno(err, "cannot watch the connection");
+	return 0;
+}
+
+static int start_upload(struct client *client, struct tc_upload *upload, struct tc_metadata *meta,
+			const struct tc_buffer_info *buffer, struct tc_error *err)
+{
+	upload->channel.link.patience.stop_fd = client->destination.stop_fd;
+	if (tc_upload_prepare(upload, &client->options, meta, buffer, err) ||
+	    client->route->connect(&client->options, upload, err) ||
+	    tc_upload_metadata(upload, &client->options, meta, err))
+		return tc_context(err, "%s", client->name);
+	return watch(client, upload->channel.link.fd, err);
+}
+
+static int begin(struct tc_destination *self, struct tc_metadata *meta,
+		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+{
+	const struct itimerspec period = { { HEARTBEAT_S }, { HEARTBEAT_S } };
+	struct client *client = client_of(self);
+
+	/* A stock server waits only five seconds for the metadata, so it is read beforehand. */
+	for (enum tc_part part = 0; part < TC_PART_COUNT; part++)
+		if (!tc_metadata_part(meta, part, err))
+			return -1;
+	for (size_t i = 0; i < buffer_count; i++)
+		if ((i && !add_upload(client, err)) ||
+		    start_upload(client, &client->uploads.items[i], meta, &buffers[i], err))
+			return -1;
+	timerfd_settime(client->heartbeat, 0, &period, NULL);
+	return watch(client, client->heartbeat, err);
+}
+
+static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, struct tc_sink *sink,
+		     struct tc_error *err)
+{
+	struct client *client = client_of(self);
+
+	*sink = (struct tc_sink){ .fd = -1, .room = UINT64_MAX };
+	return client->route->open_sink(&client->uploads.items[buffer], cpu, sink, err);
+}
+
+static int attend(struct tc_destination *self, struct tc_error *err)
+{
+	struct client *client = client_of(self);
+	uint64_t beats;
+	const bool beat = read(client->heartbeat, &beats, sizeof(beats)) > 0;
+
+	for (size_t i = 0; i < client->uploads.count; i++) {
+		struct tc_upload *upload = &client->uploads.items[i];
+
+		if ((tc_is_readable(upload->channel.link.fd, 0) && tc_upload_attend(upload, err)) ||
+		    (beat && tc_upload_heartbeat(upload, err)))
+			return tc_context(err, "%s", client->name);
+	}
+	return 0;
+}
+
+/* All that is known without a receipt. */
+static struct tc_summary count_sent(const struct tc_ending *ending, size_t buffer)
+{
+	struct tc_summary sent = { 0 };
+
+	for (size_t i = 0; i < ending->cpu_count; i++) {
+		if (ending->cpus[i].buffer == buffer) {
+			sent.size += ending->cpus[i].bytes;
+			sent.events += ending->cpus[i].events_read;
+			sent.lost += ending->cpus[i].events_lost;
+		}
+	}
+	return sent;
+}
+
+static void summarize(const struct client *client, const struct tc_ending *ending,
+		      struct tc_summary *summary)
+{
+	TC_AUTO_BUF struct tc_buf files = { 0 };
+
+	*summary = (struct tc_summary){ .cut_short = ending->cut_short };
+	for (size_t i = 0; i < client->uploads.count; i++) {
+		const struct tc_upload *upload = &client->uploads.items[i];
+		const struct tc_summary part =
+			upload->has_receipt ? upload->receipt.summary : count_sent(ending, i);
+
+		summary->size += part.size;
+		summary->events += part.events;
+		summary->lost += part.lost;
+		summary->lost_unknown |= part.lost_unknown;
+		summary->cut_short |= part.cut_short;
+		if (part.path[0])
+			tc_buf_printf(&files, "%s%s", files.size ? ", " : "", part.path);
+	}
+	snprintf(summary->path, sizeof(summary->path), "%s%s%s", tc_buf_text(&files),
+		 files.size ? " at " : "", client->name);
+}
+
+static int finish(struct tc_destination *self, const struct tc_ending *ending,
+		  struct tc_summary *summary, struct tc_error *err)
+{
+	struct client *client = client_of(self);
+	struct tc_upload *uploads = client->uploads.items;
+	int failed = 0;
+
+	/* Every ending goes first, so that the server writes the files side by side. */
+	for (size_t i = 0; i < client->uploads.count; i++)
+		failed |= tc_upload_end(&uploads[i], ending, i, err);
+	for (size_t i = 0; i < client->uploads.count; i++)
+		failed |= tc_upload_await_receipt(&uploads[i], count_sent(ending, i).size, err);
+	summarize(client, ending, summary);
+	return failed ? tc_context(err, "%s", client->name) : 0;
+}
+
+static void free_client(struct tc_destination *self)
+{
+	struct client *client = client_of(self);
+
+	for (size_t i = 0; i < client->uploads.count; i++)
+		tc_channel_close(&client->uploads.items[i].channel);
+	free(client->uploads.items);
+	tc_close(&client->heartbeat);
+	tc_close(&self->watch_fd);
+	free(client);
+}
+
+static int prepare(struct client *client, struct tc_error *err)
+{
+	const struct tc_endpoint *server = &client->options.server;
+
+	if (client->options.virt)
+		snprintf(client->name, sizeof(client->name), "virt-server");
+	else
+		snprintf(client->name, sizeof(client->name), "%s:%u",
+			 server->host[0] ? server->host : "localhost", server->port);
+	if (client->destination.watch_fd < 0 || client->heartbeat < 0)
+		return tc_fail_errno(err, "cannot prepare the connection");
+	if (!add_upload(client, err))
+		return -1;
+	return client->route->check(&client->options, &client->uploads.items[0].channel, err);
+}
+
+struct tc_destination *tc_client_create(const struct tc_client_options *options,
+					struct tc_error *err)
+{
+	static const struct tc_destination_ops ops = { begin, open_sink, attend, finish,
+						       free_client };
+	struct client *client = tc_allocate(sizeof(*client), err);
+
+	if (!client)
+		return NULL;
+	*client = (struct client){
+		.destination = { &ops, epoll_create1(EPOLL_CLOEXEC), -1 },
+		.options = *options,
+		.route = options->virt ? &tc_route_virtio : &tc_route_network,
+		.heartbeat = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
+	};
+	if (prepare(client, err) == 0)
+		return &client->destination;
+	free_client(&client->destination);
+	return NULL;
+}

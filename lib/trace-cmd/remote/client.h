@@ -1,0 +1,20 @@
+/* The destination of `record -N`, `record -V` and `record --virt`. */
+#pragma once
+
+#include "session/destination.h"
+#include "transport/address.h"
+
+struct tc_client_options {
+	bool virt;
+	struct tc_endpoint server; /* unless `virt` */
+	bool tcp;
+	bool no_timeout;
+	/* Of the server's file. 0 and NULL: the best that it is known to take. */
+	unsigned file_version;
+	const char *compression;
+	const struct tc_log *log;
+};
+
+/* It fails at once if the host is unknown or the guest has no control port. */
+struct tc_destination *tc_client_create(const struct tc_client_options *options,
+					struct tc_error *err);

@@ -1,0 +1,50 @@
+/* One recording at a server, from the client's set-up to the finished file. */
+#pragma once
+
+#include "container/format.h"
+#include "remote/channel.h"
+#include "remote/collector.h"
+#include "remote/server.h"
+#include "wire/setup.h"
+
+struct tc_reception {
+	const struct tc_server *server;
+	struct tc_channel *channel;
+	char name[TC_HOST_SIZE]; /* of the client, and safe in a file name */
+	struct tc_setup setup;
+	struct tc_collector *collector;
+	struct tc_metadata meta;
+	struct tc_file_format format;
+	struct tc_spool *spool;
+
+	/* What a client of ours said at its end; `cpus` is NULL until then. */
+	struct tc_ending ending;
+	struct tc_cpu_ending *cpu_endings;
+	struct tc_buf ending_bytes;
+
+	bool store_failed;
+};
+
+/* The file is named after HOST, which the client may have chosen, and NUMBER. */
+void tc_reception_init(struct tc_reception *reception, const struct tc_server *server,
+		       struct tc_channel *channel, const char *host, uint32_t number);
+
+/*
+ * Ends it, on every path: finishes the file if there is one, tells the client and the log, and
+ * frees all. FAILURE is why the recording did not run to its end, or NULL. False if the server is
+ * at fault.
+ */
+bool tc_reception_end(struct tc_reception *reception, const struct tc_error *failure);
+
+/* Protocols 2 and 3: the server opens the collector's channels between these two. */
+int tc_reception_greet(struct tc_reception *reception, struct tc_error *err);
+int tc_reception_run(struct tc_reception *reception, struct tc_error *err);
+
+/* The steps of those two, for protocol 1. The first checks `setup` and makes the collector. */
+int tc_reception_admit(struct tc_reception *reception, struct tc_error *err);
+/* Replaces `meta`, unless HEAD cannot be decoded. */
+int tc_reception_take_head(struct tc_reception *reception, const struct tc_buf *head,
+			   struct tc_error *err);
+int tc_reception_open_spool(struct tc_reception *reception, struct tc_error *err);
+/* Stores pages until the control connection has something to read. */
+int tc_reception_collect(struct tc_reception *reception, struct tc_error *err);

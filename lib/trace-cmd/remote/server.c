@@ -1,0 +1,136 @@
+#include "remote/server.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "transport/socket.h"
+
+#define ACCEPT_PAUSE_MS 100
+
+struct pool {
+	const struct tc_server *server;
+	tc_serve_client *serve;
+	const void *context;
+	int listener, exits;
+	TC_ARRAY(pid_t) workers;
+	unsigned failures;
+};
+
+static _Noreturn void work(struct pool *pool, int connection, pid_t parent)
+{
+	/* Even if the server is killed, this process finishes its file. */
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (getppid() != parent)
+		_exit(EXIT_SUCCESS);
+	close(pool->listener);
+	close(pool->exits);
+	_exit(pool->serve(pool->server, connection, pool->context) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void reap(struct pool *pool, int flags)
+{
+	int status;
+
+	for (pid_t pid; pool->workers.count && (pid = waitpid(-1, &status, flags)) > 0;) {
+		for (size_t i = 0; i < pool->workers.count; i++) {
+			if (pool->workers.items[i] != pid)
+				continue;
+			pool->workers.items[i] = pool->workers.items[--pool->workers.count];
+			pool->failures += status != 0;
+			if (WIFSIGNALED(status))
+				tc_warn(pool->server->log,
+					"a client's process died (%s); 'trace-cmd recover' makes a "
+					"file of what it had received",
+					strsignal(WTERMSIG(status)));
+		}
+	}
+}
+
+static int admit(struct pool *pool, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int connection = tc_accept(pool->listener, NULL, err);
+	const pid_t parent = getpid();
+	pid_t *worker;
+
+	if (connection < 0)
+		return err->code == EAGAIN ? 0 : -1;
+	if (pool->workers.count >= pool->server->max_clients) {
+		tc_warn(pool->server->log, "refused a client: %u are connected (--max-clients)",
+			pool->server->max_clients);
+		return 0;
+	}
+	worker = TC_PUSH(&pool->workers);
+	if (!worker)
+		return tc_fail_memory(err);
+	*worker = fork();
+	if (*worker == 0)
+		work(pool, connection, parent);
+	if (*worker > 0)
+		return 0;
+	pool->workers.count--;
+	return tc_fail_errno(err, "cannot start a process for a client");
+}
+
+static int accept_until_stopped(struct pool *pool, struct tc_error *err)
+{
+	for (;;) {
+		struct pollfd watched[] = { { pool->server->stop_fd, POLLIN },
+					    { pool->exits, POLLIN },
+					    { pool->listener, POLLIN } };
+		struct signalfd_siginfo exited;
+		struct tc_error refusal;
+
+		if (TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), TC_FOREVER)) < 0)
+			return tc_fail_errno(err, "cannot wait for clients");
+		if (watched[0].revents)
+			return 0;
+		if (watched[1].revents && read(pool->exits, &exited, sizeof(exited)) > 0)
+			reap(pool, WNOHANG);
+		if (watched[2].revents && admit(pool, &refusal)) {
+			tc_warn(pool->server->log, "%s", refusal.message);
+			tc_is_readable(pool->server->stop_fd, ACCEPT_PAUSE_MS);
+		}
+	}
+}
+
+/* Each CPU of a client takes a descriptor or two. */
+static void allow_more_descriptors(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+int tc_server_run(const struct tc_server *server, int listener, tc_serve_client *serve,
+		  const void *context, struct tc_error *err)
+{
+	struct pool pool = { server, serve, context, listener };
+	sigset_t exits;
+	int result;
+
+	allow_more_descriptors();
+	sigemptyset(&exits);
+	sigaddset(&exits, SIGCHLD);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &exits, NULL);
+	pool.exits = signalfd(-1, &exits, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (pool.exits < 0)
+		return tc_fail_errno(err, "cannot watch the clients' processes");
+	result = accept_until_stopped(&pool, err);
+	for (size_t i = 0; i < pool.workers.count; i++)
+		kill(pool.workers.items[i], SIGTERM);
+	reap(&pool, 0);
+	free(pool.workers.items);
+	close(pool.exits);
+	if (result == 0 && pool.failures)
+		return tc_fail(err, EIO, "the recordings of %u client%s could not be stored whole",
+			       pool.failures, pool.failures == 1 ? "" : "s");
+	return result;
+}

@@ -1,0 +1,26 @@
+/* What `listen` and `virt-server` share: their settings, and a process for each client. */
+#pragma once
+
+#include "remote/store.h"
+
+struct tc_server {
+	const char *stem; /* the start of each file's path */
+	uint32_t max_clients;
+	uint32_t max_cpus;
+	int timeout_ms;	     /* of one silence before and after the recording */
+	uint64_t max_idle_s; /* of a silence while recording; 0 takes the defaults */
+	struct tc_disk_limits disk;
+	/* A signalfd for SIGTERM and others, which thus stops the clients' processes too. */
+	int stop_fd;
+	const struct tc_log *log;
+};
+
+/* Runs in the client's own process. False if a recording could not be stored. */
+typedef bool tc_serve_client(const struct tc_server *server, int connection, const void *context);
+
+/*
+ * Serves LISTENER until a stop is asked for, and then until every file is finished. It takes over
+ * the process's children, and fails if any recording could not be stored.
+ */
+int tc_server_run(const struct tc_server *server, int listener, tc_serve_client *serve,
+		  const void *context, struct tc_error *err);

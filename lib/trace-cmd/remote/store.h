@@ -1,0 +1,24 @@
+/* Writes the pages that arrive for many CPUs to a spool, within limits on disk and descriptors. */
+#pragma once
+
+#include "container/spool.h"
+
+struct tc_disk_limits {
+	uint64_t max_bytes; /* of one recording's pages; 0 is no limit */
+	uint64_t min_free;  /* to leave on the file system */
+};
+
+struct tc_store;
+
+/* For buffer 0 of SPOOL, which outlives the store. */
+struct tc_store *tc_store_create(struct tc_spool *spool, uint32_t cpus, uint32_t page_size,
+				 const struct tc_disk_limits *limits, struct tc_error *err);
+void tc_store_free(struct tc_store *store);
+
+/* SIZE is whole pages. Past `max_bytes` it keeps those that fit and fails with EDQUOT. */
+int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t size,
+		 struct tc_error *err);
+
+/* Fails with ENOSPC if the file system of PATH has less than `min_free`. */
+int tc_check_free_space(const char *path, const struct tc_disk_limits *limits,
+			struct tc_error *err);

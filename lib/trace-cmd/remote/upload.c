@@ -1,0 +1,254 @@
+#include "remote/upload.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "base/io.h"
+#include "container/head.h"
+#include "transport/socket.h"
+
+#define MAX_STALE_MESSAGES 16
+#define SLOWEST_FILING_BYTES_PER_MS 5000
+#define LAST_WORD_MS 200
+
+int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *options,
+		      const struct tc_metadata *meta, const struct tc_buffer_info *buffer,
+		      struct tc_error *err)
+{
+	struct tc_setup *setup = &upload->setup;
+	struct tc_terms *terms = &setup->terms;
+
+	if (buffer->cpus > TC_WIRE_MAX_CPUS)
+		return tc_fail(err, E2BIG, "the protocol carries at most %d CPUs, not %u",
+			       TC_WIRE_MAX_CPUS, buffer->cpus);
+	*setup = (struct tc_setup){ .cpus = buffer->cpus, .page_size = buffer->page_size };
+	if (options->server.vsock)
+		setup->carrier = TC_CARRIER_VSOCK;
+	else if (!options->virt && (options->tcp || setup->page_size > TC_MAX_DATAGRAM))
+		setup->carrier = TC_CARRIER_TCP;
+	terms->version = TC_EXTENSION_VERSION;
+	terms->features = options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT;
+	terms->file_version = options->file_version;
+	snprintf(terms->compression, sizeof(terms->compression), "%s",
+		 options->compression ? options->compression : "");
+	snprintf(terms->clock, sizeof(terms->clock), "%s", buffer->clock);
+	/* It only has to differ from the last one, and a new guest may have no entropy yet. */
+	if (getrandom(&terms->token, sizeof(terms->token), GRND_NONBLOCK) < 0)
+		terms->token = tc_monotonic_ns();
+	upload->sequence = (struct tc_sequence){
+		{ setup->page_size, tc_metadata_kernel_long_size(meta), meta->big_endian },
+		terms->token,
+	};
+	return 0;
+}
+
+static int take_receipt(struct tc_upload *upload, struct tc_message *message, struct tc_error *err)
+{
+	upload->ended = true;
+	if (tc_receipt_decode(&message->rest, &upload->receipt, err))
+		return -1;
+	upload->has_receipt = true;
+	if (upload->receipt.trouble[0])
+		return tc_fail(err, EIO, "the server says: %s", upload->receipt.trouble);
+	return 0;
+}
+
+/* The next message; a receipt is taken here, and fails if it tells of trouble. */
+static int listen_to_server(struct tc_upload *upload, struct tc_message *message,
+			    struct tc_error *err)
+{
+	if (tc_channel_receive(&upload->channel, message, err)) {
+		upload->ended = true;
+		return err->code == EPIPE ? tc_fail(err, EPIPE, "the server went away") : -1;
+	}
+	if (tc_parcel_kind(message) == TC_PARCEL_RECEIPT)
+		return take_receipt(upload, message, err);
+	return 0;
+}
+
+static int await_parcel(struct tc_upload *upload, enum tc_parcel_kind kind,
+			struct tc_message *message, struct tc_error *err)
+{
+	for (int i = 0; i < MAX_STALE_MESSAGES && !upload->ended; i++) {
+		if (listen_to_server(upload, message, err))
+			return -1;
+		if (tc_parcel_kind(message) == kind)
+			return 0;
+	}
+	return tc_fail(err, EPROTO, "the server's answer is not the one expected");
+}
+
+/* A write has failed. A server that hung up may have said why before it did. */
+static int fail_with_last_word(struct tc_upload *upload, struct tc_error *err)
+{
+	struct tc_message message;
+	struct tc_error said;
+
+	upload->channel.link.patience.timeout_ms = LAST_WORD_MS;
+	if (await_parcel(upload, TC_PARCEL_RECEIPT, &message, &said) && upload->has_receipt)
+		*err = said;
+	upload->ended = true;
+	return -1;
+}
+
+int tc_upload_agree(struct tc_upload *upload, struct tc_error *err)
+{
+	struct tc_channel *channel = &upload->channel;
+	TC_AUTO_BUF struct tc_buf tinit = { 0 };
+	const struct tc_terms *terms = &upload->setup.terms;
+	struct tc_message message;
+
+	if (tc_tinit_encode(channel->protocol, &upload->setup, &tinit, err) ||
+	    tc_channel_write(channel, &tinit, err))
+		return -1;
+	/* A virtio-serial port may still hold what the server said to an earlier client. */
+	for (int i = 0; i < MAX_STALE_MESSAGES; i++) {
+		if (listen_to_server(upload, &message, err))
+			return upload->has_receipt ? -1 : tc_context(err, "waiting for RINIT");
+		if (message.type != TC_MESSAGE_RINIT)
+			continue;
+		if (tc_rinit_decode(channel->protocol, &message, &upload->setup, err))
+			return -1;
+		if (!terms->version || terms->token == upload->sequence.token)
+			return 0;
+	}
+	return tc_fail(err, EPROTO, "the server did not answer with RINIT");
+}
+
+/* Nothing tells whether a stock server knows version 7, so it gets that only on request. */
+static int choose_head(const struct tc_upload *upload, const struct tc_client_options *options,
+		       enum tc_head_form *form, struct tc_file_format *format, struct tc_error *err)
+{
+	const bool asked = options->file_version || options->compression;
+
+	if (tc_file_format_choose(format, asked ? options->file_version : 6, options->compression,
+				  err))
+		return -1;
+	*form = TC_HEAD_V6_TASKS;
+	if (upload->setup.terms.version)
+		return 0;
+	if (upload->channel.protocol == TC_PROTOCOL_3)
+		*form = format->version == 7 ? TC_HEAD_V7 : TC_HEAD_V6_OPTIONS;
+	else if (format->version == 7)
+		return tc_fail(err, ENOTSUP, "the server is too old for a file of version 7");
+	return 0;
+}
+
+static int check_options_survive(const struct tc_upload *upload,
+				 const struct tc_client_options *options,
+				 const struct tc_metadata *meta, struct tc_error *err)
+{
+	if (upload->setup.terms.version || upload->channel.protocol == TC_PROTOCOL_3)
+		return 0;
+	if (tc_metadata_option(meta, TC_OPTION_DATE) ||
+	    tc_metadata_option(meta, TC_OPTION_OFFSET) ||
+	    tc_metadata_option(meta, TC_OPTION_TSC2NSEC))
+		return tc_fail(err, ENOTSUP,
+			       "the server speaks protocol %d, which cannot carry --date, "
+			       "--ts-offset or --tsc2nsec",
+			       upload->channel.protocol);
+	tc_warn(options->log, "the server speaks protocol %d: its file will not name the clock",
+		upload->channel.protocol);
+	return 0;
+}
+
+static int send_update(struct tc_upload *upload, struct tc_metadata *meta, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf update = { 0 };
+
+	if (tc_update_encode(meta, &upload->told, &update, err))
+		return -1;
+	return tc_channel_send_parcel(&upload->channel, TC_PARCEL_UPDATE, &update, err);
+}
+
+int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options *options,
+		       struct tc_metadata *meta, struct tc_error *err)
+{
+	struct tc_channel *channel = &upload->channel;
+	const uint32_t top_page_size = meta->page_size;
+	TC_AUTO_BUF struct tc_buf head = { 0 };
+	struct tc_file_format format;
+	struct tc_message ready;
+	enum tc_head_form form;
+	int failed;
+
+	if (choose_head(upload, options, &form, &format, err) ||
+	    check_options_survive(upload, options, meta, err))
+		return -1;
+	/* At the server an instance is the top buffer of its own file. */
+	meta->page_size = upload->setup.page_size;
+	failed = tc_head_encode(meta, form, format.compression, &head, err);
+	meta->page_size = top_page_size;
+	if (failed)
+		return -1;
+	if (channel->protocol == TC_PROTOCOL_1)
+		return tc_channel_write(channel, &head, err);
+	if (!upload->setup.terms.version)
+		return tc_channel_send_data(channel, &head, err);
+	if (tc_told_by_head(&upload->told, meta, err) ||
+	    tc_channel_send_data(channel, &head, err) || send_update(upload, meta, err))
+		return fail_with_last_word(upload, err);
+	return await_parcel(upload, TC_PARCEL_READY, &ready, err);
+}
+
+int tc_upload_attend(struct tc_upload *upload, struct tc_error *err)
+{
+	struct tc_message message;
+
+	do {
+		if (listen_to_server(upload, &message, err))
+			return -1;
+		if (upload->ended)
+			return tc_fail(err, EPIPE, "the server ended the recording");
+	} while (tc_channel_pending(&upload->channel));
+	return 0;
+}
+
+int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err)
+{
+	if (upload->ended || !(upload->setup.terms.features & TC_FEATURE_HEARTBEAT))
+		return 0;
+	if (tc_channel_send_parcel(&upload->channel, TC_PARCEL_HEARTBEAT, NULL, err))
+		return fail_with_last_word(upload, err);
+	return 0;
+}
+
+int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size_t buffer,
+		  struct tc_error *err)
+{
+	struct tc_channel *channel = &upload->channel;
+	TC_AUTO_BUF struct tc_buf payload = { 0 };
+
+	if (upload->ended)
+		return 0;
+	/* A stop is how most recordings end, so it no longer ends a wait. */
+	channel->link.patience.stop_fd = -1;
+	if (!upload->setup.terms.version) {
+		if (tc_is_readable(channel->link.fd, 0) && tc_upload_attend(upload, err))
+			return -1;
+		upload->ended = true;
+		if (channel->protocol == TC_PROTOCOL_1)
+			return 0;
+		return tc_channel_send(channel, TC_MESSAGE_CLOSE, NULL, NULL, err);
+	}
+	tc_ending_encode(ending, buffer, &payload);
+	if ((ending->meta && send_update(upload, ending->meta, err)) ||
+	    tc_channel_send_parcel(channel, TC_PARCEL_ENDING, &payload, err))
+		return fail_with_last_word(upload, err);
+	return 0;
+}
+
+int tc_upload_await_receipt(struct tc_upload *upload, uint64_t bytes, struct tc_error *err)
+{
+	int *timeout_ms = &upload->channel.link.patience.timeout_ms;
+	struct tc_message message;
+
+	if (upload->ended)
+		return 0;
+	if (*timeout_ms != TC_FOREVER)
+		*timeout_ms += (int)TC_MIN(bytes / SLOWEST_FILING_BYTES_PER_MS, INT_MAX / 2);
+	if (await_parcel(upload, TC_PARCEL_RECEIPT, &message, err) == 0)
+		return 0;
+	return upload->has_receipt ? -1 : tc_context(err, "the recording was not acknowledged");
+}

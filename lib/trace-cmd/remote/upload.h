@@ -1,0 +1,38 @@
+/* One buffer's recording on its way to a server, once the handshake has given a channel. */
+#pragma once
+
+#include "remote/channel.h"
+#include "remote/client.h"
+#include "remote/parcel.h"
+#include "wire/pages.h"
+#include "wire/setup.h"
+
+struct tc_upload {
+	struct tc_channel channel;
+	struct tc_setup setup; /* its terms are those offered, and after RINIT those agreed */
+	struct tc_told told;
+	struct tc_sequence sequence; /* each recorder counts in its own copy */
+	bool ended;		     /* nothing more is to be said or heard */
+	bool has_receipt;
+	struct tc_receipt receipt;
+};
+
+/* Fills the set-up that is to be offered. */
+int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *options,
+		      const struct tc_metadata *meta, const struct tc_buffer_info *buffer,
+		      struct tc_error *err);
+
+/* TINIT and RINIT. */
+int tc_upload_agree(struct tc_upload *upload, struct tc_error *err);
+/* In the form that this server takes. It refuses to drop an offset that the user asked for. */
+int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options *options,
+		       struct tc_metadata *meta, struct tc_error *err);
+
+/* The server has spoken while recording. It fails if that ends the recording. */
+int tc_upload_attend(struct tc_upload *upload, struct tc_error *err);
+int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err);
+
+int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size_t buffer,
+		  struct tc_error *err);
+/* After the end. BYTES is how much the server has to file, which takes its time. */
+int tc_upload_await_receipt(struct tc_upload *upload, uint64_t bytes, struct tc_error *err);

@@ -1,0 +1,170 @@
+#include <grp.h>
+
+#include "base/text.h"
+#include "remote/domain.h"
+#include "remote/guest_config.h"
+#include "remote/service.h"
+#include "wire/setup.h"
+
+#define DOMAIN_MODE 0710
+
+enum {
+	OPTION_DOMAIN = CLI_LONG_ONLY,
+	OPTION_CHANNELS,
+	OPTION_PRINT,
+};
+
+static const struct cli_option options[] = {
+	{ OPTION_DOMAIN, "dom", "NAME", "make the folder of this guest; -c, -m and -g follow it" },
+	{ 'c', NULL, "CPUS", "make the guest's FIFOs, for so many CPUs" },
+	{ 'm', NULL, "MODE", "the mode of the guest's folder, in octal (0710)" },
+	{ 'g', NULL, "GROUP", "the group that its QEMU runs in" },
+	{ OPTION_PRINT, "print", "qemu|libvirt",
+	  "print what the guest's definition needs, and end" },
+	{ OPTION_CHANNELS, "channels", "DIR", "the folder of the socket and the FIFOs" },
+	{ 0 },
+};
+
+struct request {
+	struct service service;
+	const char *channels;
+	TC_ARRAY(struct tc_domain) domains;
+	gid_t group; /* of the socket and its folder */
+	void (*print)(const char *folder, const struct tc_domain *domain);
+};
+
+/* Distributions run QEMU in one of these. Only root can give files to a group it is not in. */
+static gid_t qemu_group(void)
+{
+	static const char *const names[] = { "qemu", "libvirt-qemu", "kvm" };
+
+	for (size_t i = 0; i < TC_COUNT(names) && geteuid() == 0; i++) {
+		const struct group *group = getgrnam(names[i]);
+
+		if (group)
+			return group->gr_gid;
+	}
+	return (gid_t)-1;
+}
+
+static int add_domain(struct cli *cli, struct request *request)
+{
+	struct tc_domain *domain = TC_PUSH(&request->domains);
+
+	if (!domain)
+		return tc_fail_memory(&cli->err);
+	*domain = (struct tc_domain){ .name = cli->value, .access = { DOMAIN_MODE, qemu_group() } };
+	return tc_domain_check_name(domain->name, &cli->err);
+}
+
+static int describe_domain(struct cli *cli, struct request *request, int id)
+{
+	const struct group *group = id == 'g' ? getgrnam(cli->value) : NULL;
+	struct tc_domain *domain;
+	uint64_t value;
+
+	if (!request->domains.count)
+		return cli_usage_error(cli, "-%c needs a --dom before it", id);
+	domain = &request->domains.items[request->domains.count - 1];
+	if (id == 'c') {
+		if (cli_unsigned(cli, 1, TC_WIRE_MAX_CPUS, &value))
+			return -1;
+		domain->cpus = (uint32_t)value;
+	} else if (id == 'm') {
+		if (!tc_parse_unsigned(cli->value, 8, &value) || value > 0777)
+			return cli_bad_value(cli, "a mode in octal, such as 0710");
+		domain->access.mode = (mode_t)value;
+	} else {
+		if (!group && (!tc_parse_unsigned(cli->value, 10, &value) || value >= UINT32_MAX))
+			return cli_bad_value(cli, "a group of this machine");
+		request->group = domain->access.group = group ? group->gr_gid : (gid_t)value;
+	}
+	return 0;
+}
+
+static int choose_print(struct cli *cli, struct request *request)
+{
+	if (strcasecmp(cli->value, "qemu") == 0)
+		request->print = guest_config_print_qemu;
+	else if (strcasecmp(cli->value, "libvirt") == 0)
+		request->print = guest_config_print_libvirt;
+	else
+		return cli_bad_value(cli, "qemu or libvirt");
+	return 0;
+}
+
+static int parse(struct cli *cli, struct request *request)
+{
+	int failed = 0;
+
+	for (int id; !failed && (id = cli_next(cli)) != CLI_END;) {
+		if (id == OPTION_DOMAIN)
+			failed = add_domain(cli, request);
+		else if (id == 'c' || id == 'm' || id == 'g')
+			failed = describe_domain(cli, request, id);
+		else if (id == OPTION_PRINT)
+			failed = choose_print(cli, request);
+		else if (id == OPTION_CHANNELS)
+			request->channels = cli->value;
+		else
+			failed = service_take_option(&request->service, cli, id);
+	}
+	if (failed || cli_limit_operands(cli, 0))
+		return -1;
+	if (request->print && (request->domains.count != 1 || !request->domains.items[0].cpus))
+		return cli_usage_error(cli, "--print needs one guest: --dom NAME -c CPUS");
+	return 0;
+}
+
+static int make_channels(struct cli *cli, const struct request *request,
+			 char folder[static PATH_MAX])
+{
+	if (tc_virt_make_folder(request->channels, request->group, &cli->err))
+		return tc_hint(&cli->err, "--channels names another folder.");
+	if (!realpath(request->channels, folder))
+		return tc_fail_errno(&cli->err, "cannot find %s", request->channels);
+	for (size_t i = 0; i < request->domains.count; i++)
+		if (tc_virt_make_domain(folder, &request->domains.items[i], &cli->err))
+			return -1;
+	return 0;
+}
+
+static int serve(struct cli *cli, struct request *request, const char *folder)
+{
+	char socket_path[PATH_MAX], pid_path[PATH_MAX];
+	TC_AUTO_CLOSE int listener = -1;
+	int failed;
+
+	snprintf(socket_path, sizeof(socket_path), "%s/" TC_VIRT_CONTROL_PORT, folder);
+	snprintf(pid_path, sizeof(pid_path), "%s/virt-server.pid", folder);
+	failed = service_prepare(&request->service, cli) ||
+		 (listener = tc_virt_listen(folder, request->group, &cli->err)) < 0 ||
+		 service_start(&request->service, cli, socket_path, pid_path) ||
+		 tc_virt_serve(&request->service.server, listener, folder, &cli->err);
+	service_end(&request->service);
+	return failed;
+}
+
+static int run(struct cli *cli)
+{
+	struct request request = { .channels = TC_VIRT_FOLDER, .group = qemu_group() };
+	char folder[PATH_MAX];
+	int failed;
+
+	service_init(&request.service, cli);
+	failed = parse(cli, &request) || make_channels(cli, &request, folder);
+	if (!failed && request.print)
+		request.print(folder, &request.domains.items[0]);
+	else if (!failed)
+		failed = serve(cli, &request, folder);
+	free(request.domains.items);
+	return failed ? -1 : 0;
+}
+
+const struct cli_command virt_server_command = {
+	.name = "virt-server",
+	.group = CLI_GROUP_REMOTE,
+	.summary = "receive recordings from guests, through virtio-serial",
+	.options = { options, service_options, cli_verbose_options },
+	.run = run,
+};

@@ -1,0 +1,32 @@
+/* What the server commands share: their options, their log, their signals and detaching. */
+#pragma once
+
+#include <limits.h>
+
+#include "cli.h"
+#include "remote/server.h"
+
+struct service {
+	struct tc_server server;
+	const char *folder, *stem, *log_path;
+	bool detach;
+	/* Set by service_prepare and service_start. */
+	char path_stem[PATH_MAX];
+	struct tc_log log;
+	const char *pid_path;
+};
+
+/* Its ids are letters, or lie from CLI_LONG_ONLY + 0x900 up. */
+extern const struct cli_option service_options[];
+
+/* Before the options are read. */
+void service_init(struct service *service, struct cli *cli);
+/* Takes the latest option, which is one of service_options. */
+int service_take_option(struct service *service, struct cli *cli, int id);
+
+/* Checks the output folder, opens the log and takes over the signals that stop a server. */
+int service_prepare(struct service *service, struct cli *cli);
+/* Once it is listening: says where, and with -D detaches and writes its pid to PID_PATH. */
+int service_start(struct service *service, struct cli *cli, const char *where,
+		  const char *pid_path);
+void service_end(struct service *service);
