@@ -14,11 +14,10 @@
 #include "base/metadata.h"
 #include "base/text.h"
 
-#define USUAL_PATH "/sys/kernel/tracing"
 #define FILE_LIMIT TC_GIB
 #define RIGHTS_HINT                                                                                \
 	"Run trace-cmd as root, or have root give a group of yours access: "                       \
-	"mount -o remount,gid=GROUP,mode=770 " USUAL_PATH
+	"mount -o remount,gid=GROUP,mode=770 " TC_USUAL_TRACING_DIR
 
 static bool is_tracefs(const char *path)
 {
@@ -45,12 +44,14 @@ static bool find_mount(char *path, size_t size)
 
 static int mount_tracefs(struct tc_error *err)
 {
-	if (mount("nodev", USUAL_PATH, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0)
+	if (mount("nodev", TC_USUAL_TRACING_DIR, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC,
+		  NULL) == 0)
 		return 0;
-	tc_error_set_errno(err, "tracefs is not mounted, and mounting it on " USUAL_PATH " failed");
+	tc_error_set_errno(err, "tracefs is not mounted, and mounting it on " TC_USUAL_TRACING_DIR
+				" failed");
 	if (err->code == EPERM || err->code == EACCES)
 		return tc_hint(err, "Run trace-cmd as root. A container must be given the host's "
-				    "tracefs: -v " USUAL_PATH ":" USUAL_PATH);
+				    "tracefs: -v " TC_USUAL_TRACING_DIR ":" TC_USUAL_TRACING_DIR);
 	return tc_hint(err, "Tracing needs a mounted /sys and a kernel built with CONFIG_FTRACE.");
 }
 
@@ -66,7 +67,7 @@ static int add_rights_hint(struct tc_error *err)
 int tc_tracefs_open(struct tc_tracefs *fs, struct tc_error *err)
 {
 	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);
-	char path[PATH_MAX] = USUAL_PATH;
+	char path[PATH_MAX] = TC_USUAL_TRACING_DIR;
 	TC_AUTO_CLOSE int dir = -1;
 
 	*fs = (struct tc_tracefs){ .dir = -1, .stand_in = stand_in && *stand_in };
@@ -205,8 +206,8 @@ static bool is_folder(DIR *dir, const struct dirent *entry)
 	return fstatat(dirfd(dir), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
 }
 
-int tc_tracefs_list(const struct tc_tracefs *fs, const char *instance, const char *folder,
-		    bool folders, struct tc_strings *names, struct tc_error *err)
+int tc_tracefs_list_unsorted(const struct tc_tracefs *fs, const char *instance, const char *folder,
+			     bool folders, struct tc_strings *names, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
 	DIR *dir = opendir(path_of(fs, instance, folder, &path));
@@ -221,6 +222,14 @@ int tc_tracefs_list(const struct tc_tracefs *fs, const char *instance, const cha
 		    is_folder(dir, entry) == folders)
 			result = tc_strings_add(names, entry->d_name, err);
 	closedir(dir);
+	return result;
+}
+
+int tc_tracefs_list(const struct tc_tracefs *fs, const char *instance, const char *folder,
+		    bool folders, struct tc_strings *names, struct tc_error *err)
+{
+	const int result = tc_tracefs_list_unsorted(fs, instance, folder, folders, names, err);
+
 	tc_strings_sort(names);
 	return result;
 }

@@ -13,6 +13,7 @@
 #include "base/buf.h"
 
 #define TC_TRACING_DIR_VARIABLE "TRACE_CMD_TRACING_DIR"
+#define TC_USUAL_TRACING_DIR "/sys/kernel/tracing"
 #define TC_TOP ""
 
 struct tc_tracefs {
@@ -54,6 +55,9 @@ int tc_tracefs_get_lines(const struct tc_tracefs *fs, const char *instance, cons
 /* Appends the names in FOLDER, sorted: only folders, or only files. */
 int tc_tracefs_list(const struct tc_tracefs *fs, const char *instance, const char *folder,
 		    bool folders, struct tc_strings *names, struct tc_error *err);
+/* The same in the kernel's order. */
+int tc_tracefs_list_unsorted(const struct tc_tracefs *fs, const char *instance, const char *folder,
+			     bool folders, struct tc_strings *names, struct tc_error *err);
 
 /*
  * As the shell's > and >>, with the kernel's own complaint in the error. These are for changes that

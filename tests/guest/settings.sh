@@ -1,0 +1,216 @@
+# shellcheck shell=bash
+# kernels: 6.1 6.12 newest
+# What each option puts into the kernel, and that a recording takes it out again.
+
+# expect_setting FILE VALUE: lines count as words, in any order.
+expect_setting() {
+	local lines
+	mapfile -t lines < <(grep -v '^#' "$TRACING/$1" | sort)
+	expect_equal "${lines[*]}" "$2" "$1"
+}
+
+expect_line() {
+	grep -qxF -- "$2" "$1" || fail "no line '$2' in: $(<"$1")"
+}
+
+dump() {
+	dump-tracefs sched irq timer theirs
+}
+
+expect_unchanged() {
+	dump | diff before - || fail "the settings changed"
+}
+
+clean_up() {
+	trace-cmd reset -a -d -t -b 1408
+	echo 0 | tee "$TRACING"/options/{event-fork,function-fork,stacktrace,sym-addr} \
+		"$TRACING/max_graph_depth" >/dev/null
+}
+
+# Another user's work, in the top buffer and in an instance.
+set_up_other_user() {
+	trap clean_up EXIT
+	cd "$TRACING" || return
+	echo 'p:theirs/read vfs_read' >>kprobe_events
+	mkdir instances/theirs
+	echo 1 >instances/theirs/events/irq/enable
+	echo 1 >events/theirs/read/enable
+	echo 1 >events/sched/sched_wakeup/enable
+	echo 'prev_pid == 7' >events/sched/sched_switch/filter
+	echo 'irq == 3' >events/irq/irq_handler_entry/filter
+	echo 'stacktrace if prev_pid == 9' >events/sched/sched_switch/trigger
+	echo 'hist:keys=next_pid' >>events/sched/sched_switch/trigger
+	echo 'vfs_truncate' >set_ftrace_filter
+	echo 1 >set_ftrace_pid
+	echo 1 >set_event_notrace_pid
+	echo function >current_tracer
+	echo global >trace_clock
+	echo 200 >per_cpu/cpu1/buffer_size_kb
+	cd - >/dev/null || return
+	dump >before
+}
+
+busy_options=(-e sched -f 'common_pid > 0' -v -e sched_stat_runtime -e sched_switch -f 'next_pid > 1'
+	-R 'stacktrace:3' -p function_graph -l vfs_write -n vfs_read -g vfs_write --max-graph-depth 2
+	-M 1 -b 64 -C mono -O sym-addr -O nofuncgraph-irqs --cmdlines-size 9000
+	-B theirs -e timer:hrtimer_start -B ours -e irq -R 'hist:keys=common_pid')
+
+test_start_sets_what_was_asked() {
+	trap clean_up EXIT
+	trace-cmd start -e 'sched:sched_wak*' -f 'pid > 1' -f 'prio < 140' -e irq_handler_entry \
+		-R 'stacktrace:5 if irq == 4' -v -e sched_waking -e sched_wake_idle_without_ipi \
+		-p function -l 'vfs_(read|write)' -n vfs_write -P 1,2 -c -M 0x2 -b 64 -C mono -T \
+		-B one -e timer:hrtimer_start
+	expect_setting set_event 'irq:irq_handler_entry sched:sched_wakeup sched:sched_wakeup_new'
+	expect_setting events/sched/sched_wakeup/filter '(pid > 1)&&(prio < 140)'
+	expect_setting events/irq/irq_handler_entry/trigger 'stacktrace:count=5 if irq == 4'
+	expect_setting current_tracer function
+	expect_setting set_ftrace_filter 'vfs_read vfs_write'
+	expect_setting set_ftrace_notrace vfs_write
+	expect_setting set_event_pid '1 2'
+	expect_setting set_ftrace_pid '1 2'
+	expect_setting options/event-fork 1
+	expect_setting options/function-fork 1
+	expect_setting options/stacktrace 1
+	expect_setting tracing_cpumask 2
+	expect_match "$(<"$TRACING/buffer_size_kb")" '^6[4-7]$'
+	expect_setting instances/one/set_event timer:hrtimer_start
+	expect_match "$(<"$TRACING/instances/one/trace_clock")" '\[mono\]'
+	expect_setting tracing_on 1
+	expect_setting instances/one/tracing_on 1
+}
+
+test_a_bad_request_is_named_and_changes_nothing() {
+	set_up_other_user
+	echo precious >"$TRACING/trace_marker"
+	echo 0 >"$TRACING/tracing_on"
+	dump >before
+	local good=(trace-cmd record -M 1 -C mono -e sched_switch -f 'next_pid > 1')
+	expect_failure "no event matches 'sched_wakup'.*Did you mean sched_wakeup" \
+		"${good[@]}" -b 4096 -e sched_wakup true
+	expect_failure 'bad filter for irq_handler_entry.*Field not found.*Command: \(irk == 1\)' \
+		"${good[@]}" -e irq_handler_entry -f 'irk == 1' true
+	expect_failure "bad trigger for sched/sched_switch.*'explode'" "${good[@]}" -R explode true
+	expect_failure "no trace option 'no_such_option'" "${good[@]}" -O no_such_option true
+	expect_failure "no tracer 'functoin'.*Did you mean function" \
+		"${good[@]}" -B new -p functoin true
+	expect_failure "no traceable function matches 'vfs_raed'.*Did you mean vfs_read" \
+		"${good[@]}" -p function -l vfs_write -l vfs_raed true
+	expect_unchanged
+	grep -q precious "$TRACING/trace" || fail "the buffer was emptied"
+}
+
+test_a_recording_puts_everything_back() {
+	set_up_other_user
+	trace-cmd record "${busy_options[@]}" -- sh -c 'dump-tracefs sched irq >during'
+	expect_line during 'current_tracer: function_graph'
+	expect_line during 'set_graph_notrace: vfs_read'
+	expect_line during 'set_graph_function: vfs_write'
+	expect_line during 'max_graph_depth: 2'
+	expect_line during 'options/funcgraph-irqs: 0'
+	expect_line during 'events/sched/sched_switch/filter: (next_pid > 1)'
+	expect_line during 'events/sched/sched_waking/filter: (common_pid > 0)'
+	expect_line during 'instances/theirs/set_event: timer:hrtimer_start'
+	expect_line during 'instances/ours/events/irq/softirq_entry/enable: 1*'
+	if grep -E '^set_event: (theirs|sched:sched_stat_runtime)' during; then
+		fail "an unwanted event was on"
+	fi
+	expect_unchanged
+}
+
+test_kill_then_recover_puts_everything_back() {
+	set_up_other_user
+	# shellcheck disable=SC2016 # the command kills its parent
+	trace-cmd record "${busy_options[@]}" -- sh -c 'kill -9 $PPID' || true
+	expect_setting current_tracer function_graph
+	trace-cmd recover || true
+	expect_unchanged
+	expect_equal "$(ls /run/trace-cmd)" '' 'journals left'
+}
+
+test_two_recordings_share_no_buffer() {
+	trap clean_up EXIT
+	dump >before
+	mkfifo end_first end_second
+	trace-cmd record -o first.dat -e sched_switch --cmdlines-size 9000 \
+		sh -c ': >first; read -r _ <end_first' &
+	local first=$!
+	wait_for test -e first
+	expect_failure "top buffer is in use by pid $first \(trace-cmd record -o first.dat.*-B NAME" \
+		trace-cmd record -o second.dat -e irq true
+	expect_failure "saved_cmdlines_size serves all buffers, and pid $first" \
+		trace-cmd record -o second.dat --cmdlines-size 30000 -B mine -e irq true
+	local size
+	size=$(<"$TRACING/saved_cmdlines_size")
+	trace-cmd record -o second.dat --cmdlines-size 9000 -B mine -e irq \
+		sh -c ': >second; read -r _ <end_second' &
+	wait_for test -e second
+	expect_setting set_event sched:sched_switch
+	echo >end_first
+	wait "$first"
+	expect_setting saved_cmdlines_size "$size"
+	echo >end_second
+	wait $!
+	expect_unchanged
+}
+
+test_a_long_function_list_comes_back() {
+	trap clean_up EXIT
+	echo 'tcp_*' '*:mod:9pnet' >"$TRACING/set_ftrace_filter"
+	echo 'vfs_truncate:traceoff:5' >>"$TRACING/set_ftrace_filter"
+	dump >before
+	(($(grep -c ^set_ftrace_filter before) > 300)) || fail "the list is too short to tell"
+	trace-cmd record -p function -l vfs_write -l vfs_read:stacktrace:2 true
+	expect_unchanged
+}
+
+test_keep_leaves_the_settings_but_not_the_recorders() {
+	trap clean_up EXIT
+	trace-cmd record -k -e sched_waking -M 1 cp "$TRACING/set_event_notrace_pid" hidden
+	expect_equal "$(wc -l <hidden)" "$(nproc)" 'hidden recorders'
+	expect_setting set_event sched:sched_waking
+	expect_setting tracing_cpumask 1
+	expect_setting set_event_notrace_pid ''
+	trace-cmd record -K -e sched_wakeup true
+	expect_setting set_event 'sched:sched_wakeup sched:sched_waking'
+}
+
+test_many_events_with_a_pid_filter() {
+	trap clean_up EXIT
+	trace-cmd start -e 'irq:*' -e 'sched:*' -P 1
+	expect_setting events/irq/enable 1
+	expect_setting events/sched/enable 1
+	expect_setting set_event_pid 1
+}
+
+test_reset_spares_what_it_is_told_to() {
+	set_up_other_user
+	echo 'r:theirs/done vfs_read' >>"$TRACING/kprobe_events"
+	dump >before
+	expect_failure 'reset has no option -x' trace-cmd reset -x
+	expect_unchanged
+	trace-cmd reset -k kprobe
+	expect_setting dynamic_events 'p:theirs/read vfs_read'
+	expect_setting set_event ''
+	expect_setting current_tracer nop
+	expect_setting events/sched/sched_switch/filter none
+	expect_setting events/sched/sched_switch/trigger ''
+	expect_setting set_ftrace_filter ''
+	expect_setting instances/theirs/events/irq/enable 1
+	trace-cmd reset -B theirs -d -t
+	expect_setting dynamic_events ''
+	expect_equal "$(ls "$TRACING/instances")" '' instances
+}
+
+test_without_rights_it_says_what_to_do() {
+	cp -r "$BUILD"/{trace-cmd,libtracecmd.so.1} .
+	chmod a+rx /run/test .
+	expect_failure 'Permission denied.*Run trace-cmd as root' \
+		setpriv --reuid=65534 --regid=65534 --clear-groups ./trace-cmd start -e sched
+}
+
+test_tracefs_is_mounted_if_need_be() {
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare -m sh -ec 'umount -a -t tracefs; ! test -e $TRACING/trace; trace-cmd list -t >tracers'
+	expect_match "$(<tracers)" 'function nop$'
+}
