@@ -236,9 +236,11 @@ static void encode_number_option(struct tc_encoder *encoder, uint16_t id, uint64
 void tc_encode_options_of(struct tc_encoder *encoder, const struct tc_metadata *meta)
 {
 	for (size_t i = 0; i < meta->options.count; i++) {
-		if (tc_is_layout_option(meta->options.items[i].id))
+		const uint16_t id = meta->options.items[i].id;
+
+		if (tc_is_layout_option(id) || (id == TC_OPTION_TRACECLOCK && encoder->omits_clock))
 			continue;
-		tc_encode_integer(encoder, meta->options.items[i].id, 2);
+		tc_encode_integer(encoder, id, 2);
 		encode_sized(encoder, &meta->options.items[i].payload, 4);
 	}
 }

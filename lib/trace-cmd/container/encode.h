@@ -10,6 +10,7 @@ struct tc_encoder {
 	struct tc_metadata *meta;
 	struct tc_file_format format;
 	struct tc_codec codec;
+	bool omits_clock; /* leaves out TC_OPTION_TRACECLOCK */
 
 	/* Version 7. */
 	struct tc_buf strings;

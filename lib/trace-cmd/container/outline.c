@@ -107,17 +107,33 @@ static void add_buffer_option(struct drafting *draft, size_t index)
 	tc_encode_option_end(encoder, start);
 }
 
+/* Other readers take the top buffer's clock from here, and only then look for version 6's clocks.
+ */
+static void add_clock_option(struct drafting *draft)
+{
+	struct tc_encoder *encoder = &draft->encoder;
+	size_t start;
+
+	if (encoder->omits_clock || tc_metadata_option(encoder->meta, TC_OPTION_TRACECLOCK))
+		return;
+	start = tc_encode_option_start(encoder, TC_OPTION_TRACECLOCK);
+	tc_buf_printf(encoder->out, "[%s]%c", clock_of(draft, draft->top), '\0');
+	tc_encode_option_end(encoder, start);
+}
+
 static void add_options(struct drafting *draft)
 {
 	struct tc_encoder *encoder = &draft->encoder;
 
+	/* They would take the start of a version 6 latency text for the clock. */
+	encoder->omits_clock = encoder->format.version == 6 && text_of(draft, draft->top);
+
 	tc_encode_options_start(encoder, draft->cpus);
 	if (draft->plan->more)
 		tc_encode_options_of(encoder, draft->plan->more);
+	add_clock_option(draft);
 	if (encoder->format.version != 6)
 		add_buffer_option(draft, draft->top);
-	else if (!tc_metadata_option(encoder->meta, TC_OPTION_TRACECLOCK))
-		tc_encode_option_start(encoder, TC_OPTION_TRACECLOCK); /* announces the clocks */
 	for (size_t i = 0; i < draft->outline->buffer_count; i++)
 		if (i != draft->top)
 			add_buffer_option(draft, i);

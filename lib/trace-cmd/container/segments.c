@@ -64,73 +64,87 @@ static void remove_segment(struct segment segment)
 	unlinkat(segment.spool->dir, segment_name(segment, name), 0);
 }
 
-static int start_segment(struct tc_sink *sink, uint64_t filled, struct tc_error *err)
+static uint64_t *begun(struct segment segment)
 {
-	const struct segment *segment = sink->context;
+	return &segment.spool
+			->segments_begun[segment.spool->first_run[segment.buffer] + segment.cpu];
+}
+
+static int begin_segment(struct tc_sink *sink, struct tc_error *err)
+{
+	struct segment *segment = sink->context;
 	const struct tc_spool *spool = segment->spool;
 	const uint64_t size = tc_segment_size(spool, segment->buffer);
 	const uint64_t kept = TC_MAX(2, spool->bytes_per_cpu / size);
 	char name[NAME_MAX];
 
+	tc_close(&sink->fd);
+	segment->number = *begun(*segment);
 	if (spool->bytes_per_cpu && segment->number >= kept) {
 		struct segment oldest = *segment;
 
 		oldest.number -= kept;
 		remove_segment(oldest);
 	}
-	sink->fd = openat(spool->dir, segment_name(*segment, name),
-			  O_WRONLY | O_CLOEXEC | (filled ? 0 : O_CREAT), 0600);
-	/* Not O_APPEND, which splice refuses. */
-	if (sink->fd < 0 || lseek(sink->fd, (off_t)filled, SEEK_SET) < 0)
+	sink->fd = openat(spool->dir, segment_name(*segment, name), O_WRONLY | O_CREAT | O_CLOEXEC,
+			  0600);
+	if (sink->fd < 0)
 		return tc_fail_errno(err, "cannot create %s/%s", spool->path, name);
-	sink->room = size - filled;
+	++*begun(*segment);
+	sink->room = size;
 	return 0;
 }
 
-static int next_segment(struct tc_sink *sink, struct tc_error *err)
+/* Goes on after the last whole page, so a page that a killed writer tore is overwritten. */
+static int continue_run(struct tc_sink *sink, struct tc_error *err)
 {
 	struct segment *segment = sink->context;
+	const struct tc_spool *spool = segment->spool;
+	const uint64_t size = tc_segment_size(spool, segment->buffer);
+	char name[NAME_MAX];
+	off_t filled;
 
-	tc_close(&sink->fd);
-	segment->number++;
-	return start_segment(sink, 0, err);
+	if (!*begun(*segment))
+		return begin_segment(sink, err);
+	segment->number = *begun(*segment) - 1;
+	/* Not O_APPEND, which splice refuses. */
+	sink->fd = openat(spool->dir, segment_name(*segment, name), O_WRONLY | O_CLOEXEC);
+	if (sink->fd < 0 && errno == ENOENT)
+		return begin_segment(sink, err); /* it was full, and a rotation took it */
+	filled = sink->fd < 0 ? -1 : lseek(sink->fd, 0, SEEK_END);
+	if (filled >= 0)
+		filled =
+			lseek(sink->fd, filled - filled % spool->buffers[segment->buffer].page_size,
+			      SEEK_SET);
+	if (filled < 0)
+		return tc_fail_errno(err, "cannot open %s/%s", spool->path, name);
+	sink->room = size - (uint64_t)filled;
+	return sink->room ? 0 : begin_segment(sink, err);
 }
 
 int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, struct tc_sink *sink,
 		       struct tc_error *err)
 {
 	struct segment *segment;
-	uint64_t size, end;
 
-	*sink = (struct tc_sink){ .fd = -1, .renew = next_segment };
-	if (buffer >= spool->buffer_count || cpu >= spool->buffers[buffer].cpus)
-		return tc_fail(err, EINVAL, "the recording has no CPU %u", cpu);
+	*sink = (struct tc_sink){ .fd = -1, .renew = begin_segment };
+	if (!spool->segments_begun || buffer >= spool->buffer_count ||
+	    cpu >= spool->buffers[buffer].cpus)
+		return tc_fail(err, EINVAL, "%s takes no pages of CPU %u", spool->path, cpu);
 	segment = sink->context = tc_allocate(sizeof(*segment), err);
 	if (!segment)
 		return -1;
-	size = tc_segment_size(spool, buffer);
-	end = spool->sink_ends[spool->first_run[buffer] + cpu];
-	*segment = (struct segment){ spool, buffer, cpu, end / size };
-	if (start_segment(sink, end % size, err) == 0)
+	*segment = (struct segment){ spool, buffer, cpu };
+	if (continue_run(sink, err) == 0)
 		return 0;
-	tc_close(&sink->fd);
-	free(TC_TAKE(sink->context));
+	tc_spool_close_sink(sink);
 	return -1;
 }
 
 void tc_spool_close_sink(struct tc_sink *sink)
 {
-	TC_AUTO_FREE struct segment *segment = TC_TAKE(sink->context);
-
-	if (segment) {
-		struct tc_spool *spool = segment->spool;
-		const off_t filled = sink->fd < 0 ? 0 : lseek(sink->fd, 0, SEEK_CUR);
-
-		spool->sink_ends[spool->first_run[segment->buffer] + segment->cpu] =
-			segment->number * tc_segment_size(spool, segment->buffer) +
-			(uint64_t)filled;
-	}
 	tc_close(&sink->fd);
+	free(TC_TAKE(sink->context));
 }
 
 /* Sets each extent to its first segment's number, and to one more than its last one's. */
@@ -191,28 +205,44 @@ struct tc_run_extent *tc_spool_survey(struct tc_spool *spool, struct tc_error *e
 	return TC_TAKE(extents);
 }
 
-int tc_spool_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, size_t size,
-		  struct tc_buf *out, struct tc_error *err)
+/* Reads whole pages from one segment. A segment that is not there fails with ENOENT. */
+static ssize_t read_segment(struct segment segment, uint64_t at, void *data, size_t size,
+			    struct tc_error *err)
+{
+	const struct tc_spool *spool = segment.spool;
+	char name[NAME_MAX];
+	TC_AUTO_CLOSE int fd = openat(spool->dir, segment_name(segment, name),
+				      O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	const ssize_t got = fd < 0 ? -1 : tc_pread_all(fd, data, size, at);
+
+	if (got < 0)
+		return tc_fail_errno(err, "cannot read %s/%s", spool->path, name);
+	return got - got % spool->buffers[segment.buffer].page_size;
+}
+
+int tc_segment_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, size_t size,
+		    struct tc_buf *out, struct tc_error *err)
 {
 	const uint64_t segment_size = tc_segment_size(spool, buffer);
 	const struct segment segment = { spool, buffer, cpu, at / segment_size };
-	TC_AUTO_CLOSE int fd = -1;
-	char name[NAME_MAX];
-	ssize_t got = -1;
+	ssize_t got;
 
-	out->size = 0;
 	if (!tc_buf_reserve(out, size))
 		return tc_fail_memory(err);
-	fd = openat(spool->dir, segment_name(segment, name),
-		    O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	if (fd < 0 && errno == ENOENT)
+	got = read_segment(segment, at % segment_size, out->data, size, err);
+	out->size = got < 0 ? 0 : (size_t)got;
+	return got < 0 && err->code != ENOENT ? -1 : 0;
+}
+
+ssize_t tc_spool_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, void *data,
+		      size_t size, struct tc_error *err)
+{
+	const uint64_t segment_size = tc_segment_size(spool, buffer);
+	const struct segment segment = { spool, buffer, cpu, at / segment_size };
+
+	if (spool->segments_begun && segment.number >= *begun(segment))
 		return 0;
-	if (fd >= 0)
-		got = tc_pread_all(fd, out->data, size, at % segment_size);
-	if (got < 0)
-		return tc_fail_errno(err, "cannot read %s/%s", spool->path, name);
-	out->size = (size_t)got - (size_t)got % spool->buffers[buffer].page_size;
-	return 0;
+	return read_segment(segment, at % segment_size, data, size, err);
 }
 
 void tc_spool_release(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t from,

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/cursor.h"
@@ -125,8 +126,7 @@ static int read_buffers(struct tc_spool *spool, struct tc_cursor *cursor, struct
 		return -1;
 	if (spool->run_count > MAX_RUNS)
 		return tc_fail(err, EINVAL, "more than %d CPUs over all buffers", MAX_RUNS);
-	spool->sink_ends = tc_allocate((spool->run_count + 1) * sizeof(*spool->sink_ends), err);
-	return spool->sink_ends ? 0 : -1;
+	return 0;
 }
 
 static int read_description(struct tc_spool *spool, struct tc_error *err)
@@ -178,6 +178,22 @@ static int make_folder(struct tc_spool *spool, const struct tc_spool_options *op
 	return 0;
 }
 
+static size_t shared_size(const struct tc_spool *spool)
+{
+	return (spool->run_count + 1) * sizeof(*spool->segments_begun);
+}
+
+static int share_with_sinks(struct tc_spool *spool, struct tc_error *err)
+{
+	void *memory = mmap(NULL, shared_size(spool), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return tc_fail_memory(err);
+	spool->segments_begun = memory;
+	return 0;
+}
+
 static struct tc_spool *new_spool(struct tc_error *err)
 {
 	struct tc_spool *spool = tc_allocate(sizeof(*spool), err);
@@ -205,7 +221,7 @@ struct tc_spool *tc_spool_create(const struct tc_spool_options *options,
 	describe(&spool->description, options, format, buffers, buffer_count);
 	if (make_folder(spool, options, err) ||
 	    tc_spool_put(spool, DESCRIPTION, &spool->description, false, err) ||
-	    read_description(spool, err)) {
+	    read_description(spool, err) || share_with_sinks(spool, err)) {
 		tc_spool_discard(spool);
 		return NULL;
 	}
@@ -262,7 +278,8 @@ void tc_spool_free(struct tc_spool *spool)
 	tc_buf_free(&spool->description);
 	free(spool->buffers);
 	free(spool->first_run);
-	free(spool->sink_ends);
+	if (spool->segments_begun)
+		munmap(spool->segments_begun, shared_size(spool));
 	free(spool);
 }
 

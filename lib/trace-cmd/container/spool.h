@@ -50,13 +50,23 @@ uint64_t tc_spool_size(struct tc_spool *spool);
 
 /* Replaces the stored metadata in one step. */
 int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
+/* Fills the empty META. */
+int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
 /* Stores a latency tracer's text as the buffer's contents, in place of pages. */
 int tc_spool_save_text(struct tc_spool *spool, size_t buffer, const struct tc_buf *text,
 		       struct tc_error *err);
 
 /*
- * Opens one CPU's run for appending, in any one process, which may close it and open it again. Heed
- * the sink's `room`: a run is a series of small files. Close the sink before the spool is freed.
+ * Reads whole pages from byte AT of a CPU's run, and returns their size: perhaps less than SIZE,
+ * and 0 at the end. It fails with ENOENT for pages that were dropped or rotated away.
+ */
+ssize_t tc_spool_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, void *data,
+		      size_t size, struct tc_error *err);
+
+/*
+ * Opens one CPU's run for appending, in the spool's creator or any process forked from it, one at a
+ * time. Heed the sink's `room`: a run is a series of small files. Close it before freeing the
+ * spool.
  */
 int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, struct tc_sink *sink,
 		       struct tc_error *err);

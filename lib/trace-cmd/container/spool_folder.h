@@ -25,7 +25,8 @@ struct tc_spool {
 	/* A run is the pages of one CPU of one buffer. They are numbered by buffer, then CPU. */
 	size_t *first_run; /* of each buffer */
 	size_t run_count;
-	uint64_t *sink_ends; /* for each run, the position where this process closed its sink */
+	/* For each run, how many segments were begun. Forked processes share it. NULL if opened. */
+	uint64_t *segments_begun;
 	struct tc_buf description; /* as stored; the buffers' strings point into it */
 };
 
@@ -35,7 +36,7 @@ int tc_spool_put(struct tc_spool *spool, const char *name, const struct tc_buf *
 /* OUT stays empty if there is no such file. */
 int tc_spool_get(struct tc_spool *spool, const char *name, struct tc_buf *out,
 		 struct tc_error *err);
-int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
+
 int tc_spool_load_text(struct tc_spool *spool, size_t buffer, struct tc_buf *text,
 		       struct tc_error *err);
 /* Removes what is on disk, in an order that a kill may interrupt. */
@@ -52,8 +53,8 @@ struct tc_run_extent {
 struct tc_run_extent *tc_spool_survey(struct tc_spool *spool, struct tc_error *err);
 
 /* Replaces OUT with the whole pages still there of the SIZE bytes at AT, all in one segment. */
-int tc_spool_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, size_t size,
-		  struct tc_buf *out, struct tc_error *err);
+int tc_segment_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t at, size_t size,
+		    struct tc_buf *out, struct tc_error *err);
 /* Removes the segments from the one that holds FROM up to the last that ends by TO. */
 void tc_spool_release(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t from,
 		      uint64_t to);

@@ -145,7 +145,7 @@ static int copy_run(struct job *job, size_t buffer, uint32_t cpu, struct tc_erro
 
 		if (job->since_checkpoint > job->step && checkpoint(job, err))
 			return -1;
-		if (tc_spool_read(spool, buffer, cpu, run->at, size, &job->pages, err) ||
+		if (tc_segment_read(spool, buffer, cpu, run->at, size, &job->pages, err) ||
 		    tc_writer_add_pages(job->writer, buffer, cpu, job->pages.data, job->pages.size,
 					err))
 			return -1;
