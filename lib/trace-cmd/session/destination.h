@@ -15,7 +15,8 @@ struct tc_destination_ops {
 	int (*begin)(struct tc_destination *self, struct tc_metadata *meta,
 		     const struct tc_buffer_info *buffers, size_t buffer_count,
 		     struct tc_error *err);
-	/* Called in the recorder process of that CPU, whose exit closes the sink. */
+	/* Called in the recorder process of that CPU, whose exit closes the sink. NULL: the
+	 * destination reads the kernel's buffers itself, and no recorder is started. */
 	int (*open_sink)(struct tc_destination *self, size_t buffer, uint32_t cpu,
 			 struct tc_sink *sink, struct tc_error *err);
 	/* `watch_fd` is readable: 0 to go on, 1 to end the recording, -1 to end it as cut short. */
@@ -29,6 +30,8 @@ struct tc_destination_ops {
 	/* The rest may be NULL. This takes a latency tracer's text, before `finish`. */
 	int (*take_text)(struct tc_destination *self, size_t buffer, const struct tc_buf *text,
 			 struct tc_error *err);
+	/* Called once after `begin`, with tracing off and before the kernel is put back. */
+	int (*drain)(struct tc_destination *self, struct tc_error *err);
 	/* Makes a file of what has arrived, while the recording goes on. */
 	int (*checkpoint)(struct tc_destination *self, enum tc_checkpoint kind,
 			  const struct tc_ending *ending, struct tc_summary *summary,

@@ -1,7 +1,5 @@
 #include "session/signals.h"
 
-#include <signal.h>
-
 static sigset_t stop_signals(void)
 {
 	struct sigaction hangup;

@@ -1,6 +1,7 @@
 /* Signals as descriptors, so that none can slip between a check and a wait. */
 #pragma once
 
+#include <signal.h>
 #include <sys/signalfd.h>
 
 #include "base/error.h"

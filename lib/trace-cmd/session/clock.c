@@ -1,0 +1,114 @@
+#include "session/clock.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+#define DATE_TRIES 20
+#define NOW_LABEL "now ts:"
+
+int tc_clock_tsc_rate(struct tc_tick_rate *rate, struct tc_error *err)
+{
+	const struct perf_event_attr dummy = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(dummy),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+	TC_AUTO_CLOSE int fd =
+		(int)syscall(SYS_perf_event_open, &dummy, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	const size_t size = (size_t)getpagesize();
+	struct perf_event_mmap_page *page =
+		fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (page == MAP_FAILED)
+		return tc_fail_errno(err, "--tsc2nsec cannot ask the kernel for the TSC's rate");
+	*rate = (struct tc_tick_rate){ page->time_mult, page->time_shift };
+	munmap(page, size);
+	if (rate->multiplier)
+		return 0;
+	tc_error_set(err, EOPNOTSUPP,
+		     "--tsc2nsec: the kernel gives no rate for this machine's TSC");
+	return tc_hint(err, "It must be stable. '-C mono_raw' counts nanoseconds on any machine.");
+}
+
+int tc_clock_store_rate(const struct tc_tick_rate *rate, struct tc_metadata *meta,
+			struct tc_error *err)
+{
+	uint8_t payload[16] = { 0 }; /* the offset that ends it stays 0 */
+
+	tc_store(payload, 4, meta->big_endian, rate->multiplier);
+	tc_store(payload + 4, 4, meta->big_endian, rate->shift);
+	return tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, payload, sizeof(payload), err);
+}
+
+static uint64_t time_of_day_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t ticks_to_ns(uint64_t ticks, const struct tc_tick_rate *rate)
+{
+	const uint64_t low = ticks & ((UINT64_C(1) << rate->shift) - 1);
+
+	return (ticks >> rate->shift) * rate->multiplier + (low * rate->multiplier >> rate->shift);
+}
+
+/* A CPU's statistics show the buffer's clock: in seconds, or as a bare count. */
+static bool parse_now(char *stats, const struct tc_tick_rate *rate, uint64_t *now)
+{
+	char *value = strstr(stats, NOW_LABEL);
+
+	if (!value)
+		return false;
+	value += strlen(NOW_LABEL);
+	value += strspn(value, " ");
+	value[strcspn(value, "\n")] = '\0';
+	if (strchr(value, '.'))
+		return tc_parse_seconds(value, now);
+	if (!rate->multiplier || !tc_parse_unsigned(value, 10, now))
+		return false;
+	*now = ticks_to_ns(*now, rate);
+	return true;
+}
+
+int tc_clock_store_date(const struct tc_tracefs *fs, const char *instance,
+			const struct tc_tick_rate *rate, struct tc_metadata *meta,
+			struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd =
+		tc_tracefs_open_file(fs, instance, "per_cpu/cpu0/stats", O_RDONLY, err);
+	uint64_t shortest = UINT64_MAX, offset = 0;
+	char text[1024];
+
+	if (fd < 0)
+		return -1;
+	for (int i = 0; i < DATE_TRIES; i++) {
+		const uint64_t before = time_of_day_ns();
+		const ssize_t size = pread(fd, text, sizeof(text) - 1, 0);
+		const uint64_t taken = time_of_day_ns() - before;
+		uint64_t now;
+
+		text[TC_MAX(size, 0)] = '\0';
+		if (!parse_now(text, rate, &now)) {
+			tc_error_set(err, EINVAL, "--date needs a trace clock that tells time");
+			return tc_hint(err, "Choose another with -C, such as local or mono.");
+		}
+		if (taken < shortest) {
+			shortest = taken;
+			offset = before + taken / 2 - now;
+		}
+	}
+	snprintf(text, sizeof(text), "0x%" PRIx64, (uint64_t)((int64_t)offset / 1000));
+	return tc_metadata_add_text_option(meta, TC_OPTION_DATE, text, err);
+}

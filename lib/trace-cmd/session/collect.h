@@ -1,0 +1,35 @@
+/* The metadata of a recording, gathered from the running kernel. */
+#pragma once
+
+#include "base/metadata.h"
+#include "kernel/tracefs.h"
+
+/* Ours. A string: the kernel's boot_id, by which recovery knows that the kernel is the same. */
+#define TC_OPTION_BOOT_ID 0x7410
+
+struct tc_collection {
+	/* The caller sets these. */
+	const struct tc_tracefs *fs;
+	const struct tc_log *log;
+	const struct tc_buffer_info *buffers;
+	size_t buffer_count;
+	struct tc_strings
+		events; /* "SYSTEM/EVENT" of those that may fire, beside the enabled ones */
+	bool all_formats;
+
+	/*
+	 * The symbols are deferred, and so is BTF if there is a need for it. Deferring points here,
+	 * so the collection must not move.
+	 */
+	struct tc_metadata meta;
+	bool expects_addresses; /* what is traced will hold some of the kernel's code */
+};
+
+/* Call it with events and tracers set up. ARGUMENTS, ended by NULL, may itself be NULL. */
+int tc_collect(struct tc_collection *collection, char *const *arguments, struct tc_error *err);
+/* Takes in what has changed since: task names, strings, modules and events. */
+int tc_collect_again(struct tc_collection *collection, struct tc_error *err);
+/* Takes the names and symbols of `meta`, which was loaded from elsewhere, anew if this boot made
+ * it. */
+int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *err);
+void tc_collection_free(struct tc_collection *collection);

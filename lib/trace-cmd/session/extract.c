@@ -1,0 +1,117 @@
+#include "session/extract.h"
+
+#include "session/capture.h"
+#include "session/reset.h"
+
+struct extraction {
+	const struct tc_plan *plan;
+	const struct tc_extract_options *options;
+	struct tc_tracefs fs;
+	struct tc_journal *journal;
+	struct tc_strings names;
+	struct tc_capture capture;
+};
+
+static int choose_buffers(struct extraction *job, struct tc_error *err)
+{
+	const struct tc_plan *plan = job->plan;
+	const bool names_instances = job->options->all_instances || plan->instances.count > 1;
+
+	if ((job->options->top || !names_instances) && tc_strings_add(&job->names, TC_TOP, err))
+		return -1;
+	if (job->options->all_instances && tc_tracefs_instances(&job->fs, &job->names, err))
+		return -1;
+	for (size_t i = 1; i < plan->instances.count; i++) {
+		const char *name = plan->instances.items[i].name;
+
+		if (tc_tracefs_require_instance(&job->fs, name, err) ||
+		    (!tc_strings_contain(&job->names, name) &&
+		     tc_strings_add(&job->names, name, err)))
+			return -1;
+	}
+	if (job->names.count)
+		return 0;
+	tc_error_set(err, ENOENT, "there is no instance to extract");
+	return tc_hint(err, "Add -t for the top buffer.");
+}
+
+static int take_buffer(struct extraction *job, const char *name, struct tc_error *err)
+{
+	TC_AUTO_FREE char *clock = NULL, *tracer = NULL;
+
+	if (tc_journal_claim(job->journal, name, err) ||
+	    !(clock = tc_tracefs_clock(&job->fs, name, err)) ||
+	    !(tracer = tc_tracefs_get(&job->fs, name, "current_tracer", err)))
+		return -1;
+	if (job->options->snapshot && !tc_tracefs_has(&job->fs, name, "snapshot"))
+		return tc_fail(err, ENOENT, "this kernel was built without snapshot buffers");
+	/* Else the extraction would chase its own events. */
+	if (!job->plan->keep && tc_journal_set(job->journal, name, "tracing_on", "0", err))
+		return -1;
+	return tc_capture_add_buffer(&job->capture, name, clock, tc_is_latency_tracer(tracer), err);
+}
+
+static int prepare(struct extraction *job, struct tc_error *err)
+{
+	const struct tc_recorder_options recorders = {
+		.no_splice = job->plan->readers.no_splice,
+		.snapshot = job->options->snapshot,
+		.already_over = true,
+	};
+
+	if (tc_tracefs_open(&job->fs, err) || choose_buffers(job, err))
+		return -1;
+	job->journal = tc_journal_open(&job->fs, "trace-cmd extract", job->capture.log, err);
+	if (!job->journal)
+		return -1;
+	for (size_t i = 0; i < job->names.count; i++)
+		if (take_buffer(job, job->names.items[i], err))
+			return -1;
+	/* The buffers may hold any event that was ever enabled. */
+	job->capture.collection.all_formats = true;
+	if (tc_capture_describe(&job->capture, job->plan, err))
+		return -1;
+	return tc_capture_start(&job->capture, &recorders, err);
+}
+
+static int save(struct extraction *job, struct tc_session_result *result, struct tc_error *err)
+{
+	struct tc_ending ending;
+
+	tc_capture_drain(&job->capture, false);
+	tc_capture_texts(&job->capture, job->options->snapshot ? "snapshot" : "trace");
+	ending = tc_capture_ending(&job->capture);
+	/* The kernel's statistics are those of the live buffer only. */
+	if (job->options->snapshot)
+		ending.cpu_count = 0;
+	return tc_capture_finish(&job->capture, &ending, &result->summary, &result->finished, err);
+}
+
+static int reset_buffers(struct extraction *job, struct tc_error *err)
+{
+	for (size_t i = 0; i < job->names.count; i++)
+		if (tc_reset_tracing(&job->fs, job->names.items[i], err))
+			return -1;
+	tc_journal_keep(TC_TAKE(job->journal));
+	return 0;
+}
+
+int tc_session_extract(const struct tc_plan *plan, const struct tc_extract_options *options,
+		       struct tc_destination *destination, const struct tc_log *log,
+		       struct tc_session_result *result, struct tc_error *err)
+{
+	struct extraction job = { .plan = plan, .options = options };
+	struct tc_error undo_err;
+	bool failed;
+
+	*result = (struct tc_session_result){ .command_status = -1 };
+	failed = tc_capture_open(&job.capture, &job.fs, destination, log, err) ||
+		 prepare(&job, err) || save(&job, result, err) ||
+		 (!plan->keep && reset_buffers(&job, err));
+	tc_capture_close(&job.capture);
+	if (tc_journal_undo(job.journal, &undo_err))
+		tc_warn(log, "%s", undo_err.message);
+	tc_strings_free(&job.names);
+	tc_tracefs_close(&job.fs);
+	return failed ? -1 : 0;
+}

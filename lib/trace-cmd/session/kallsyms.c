@@ -1,0 +1,201 @@
+#include "session/kallsyms.h"
+
+#include <stdio.h>
+
+#include "base/io.h"
+#include "event/catalog.h"
+#include "event/needs.h"
+#include "kernel/journal.h"
+#include "ring/page.h"
+
+#define KALLSYMS "/proc/kallsyms"
+#define KALLSYMS_LIMIT (512 * TC_MIB)
+#define LONGEST_LINE TC_KIB
+#define MARKER_FUNCTION " tracing_mark_write\n"
+/* Beside more pages than this, the table costs little. */
+#define SMALL_SPOOL (16 * TC_MIB)
+
+static bool hides_addresses(const struct tc_tracefs *fs)
+{
+	struct tc_error ignored;
+	uint64_t level;
+
+	return !tc_tracefs_get_number(fs, TC_SYSCTL, "kptr_restrict", &level, &ignored) &&
+	       level > 1;
+}
+
+/* Level 2 hides addresses even from root. The kernel decides on opening, so it is 1 only that long.
+ */
+static int open_revealed(const struct tc_tracefs *fs, const struct tc_log *log)
+{
+	struct tc_journal *journal = NULL;
+	struct tc_error err;
+	int fd;
+
+	if (hides_addresses(fs)) {
+		journal = tc_journal_open(fs, "reading " KALLSYMS, log, &err);
+		if (!journal ||
+		    tc_journal_set_shared(journal, TC_SYSCTL, "kptr_restrict", "1", &err))
+			tc_warn(log, "the kernel hides its symbols: %s", err.message);
+	}
+	fd = open(KALLSYMS, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		tc_warn(log, "functions will show as addresses: cannot open " KALLSYMS ": %m");
+	if (tc_journal_undo(journal, &err))
+		tc_warn(log, "%s", err.message);
+	return fd;
+}
+
+int tc_kallsyms_read(const struct tc_tracefs *fs, const struct tc_log *log, struct tc_buf *out,
+		     struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd = open_revealed(fs, log);
+	ssize_t count = fd >= 0;
+
+	while (count > 0 && out->size < KALLSYMS_LIMIT) {
+		char *room = tc_buf_reserve(out, TC_MIB);
+
+		if (!room)
+			return tc_fail_memory(err);
+		count = tc_read_all(fd, room, TC_MIB);
+		if (count < 0)
+			return tc_fail_errno(err, "cannot read " KALLSYMS);
+		out->size += (size_t)count;
+	}
+	return 0;
+}
+
+void tc_kallsyms_read_marker(struct tc_buf *out)
+{
+	FILE *file = fopen(KALLSYMS, "re");
+	char line[LONGEST_LINE];
+	bool found = false;
+
+	if (!file)
+		return;
+	/* The table is in address order, and this is in its first part. */
+	while (!found && fgets(line, sizeof(line), file))
+		found = strstr(line, MARKER_FUNCTION);
+	if (found && strtoull(line, NULL, 16)) {
+		tc_buf_add_text(out, line);
+		/* The next symbol tells readers where the function ends. */
+		if (fgets(line, sizeof(line), file))
+			tc_buf_add_text(out, line);
+	}
+	fclose(file);
+}
+
+bool tc_kallsyms_wanted_by(const char *system, const char *format)
+{
+	/* Plugins name the addresses in these, whatever their print formats do. */
+	static const char *const systems[] = { "ftrace", "kmem", "kvm" };
+
+	for (size_t i = 0; i < TC_COUNT(systems); i++)
+		if (strcmp(system, systems[i]) == 0)
+			return true;
+	return tc_format_needs(format) & TC_NEEDS_SYMBOLS;
+}
+
+bool tc_kallsyms_is_partial(const struct tc_buf *table)
+{
+	return table->size <= 2 * LONGEST_LINE;
+}
+
+struct scan {
+	struct tc_spool *spool;
+	struct tc_catalog *catalog;
+	bool *needy; /* by format index */
+	const struct tc_format *marker;
+	const struct tc_field *marker_ip;
+	uint64_t marker_start, marker_end;
+};
+
+static bool record_needs_symbols(const struct scan *scan, const struct tc_page_record *record)
+{
+	const struct tc_format *format;
+	uint64_t ip;
+
+	if (record->size < TC_COMMON_SIZE)
+		return false;
+	format = tc_catalog_by_id(scan->catalog,
+				  tc_common_type(record->data, scan->catalog->big_endian));
+	if (!format || format != scan->marker || !scan->marker_ip)
+		return format && scan->needy[format->index];
+	ip = tc_field_number(scan->marker_ip, record->data, record->size);
+	return ip < scan->marker_start || ip >= scan->marker_end;
+}
+
+static bool pages_need_symbols(const struct scan *scan, const uint8_t *pages, size_t size,
+			       uint32_t page_size)
+{
+	const struct tc_page_layout layout = { page_size, scan->catalog->long_size,
+					       scan->catalog->big_endian };
+	struct tc_page_record record;
+	struct tc_page_walk walk;
+
+	for (size_t at = 0; at + page_size <= size; at += page_size) {
+		tc_page_walk_start(&walk, &layout, pages + at);
+		while (tc_page_next(&walk, &record))
+			if (record_needs_symbols(scan, &record))
+				return true;
+	}
+	return false;
+}
+
+/* A run whose first pages are gone cannot be read from its start, and counts as needing them. */
+static bool run_needs_symbols(const struct scan *scan, size_t buffer, uint32_t page_size,
+			      uint32_t cpu)
+{
+	const size_t step = TC_MAX(TC_MIB, page_size);
+	TC_AUTO_FREE uint8_t *pages = malloc(step);
+	struct tc_error ignored;
+
+	for (uint64_t at = 0; pages; at += step) {
+		const ssize_t size =
+			tc_spool_read(scan->spool, buffer, cpu, at, pages, step, &ignored);
+
+		if (size < 0 || pages_need_symbols(scan, pages, (size_t)size, page_size))
+			break;
+		if ((size_t)size < step)
+			return false;
+	}
+	return true;
+}
+
+static bool prepare_scan(struct scan *scan, const struct tc_buf *marker)
+{
+	const char *first = tc_buf_text(marker), *second = strchr(first, '\n');
+
+	scan->needy = calloc(scan->catalog->format_count + 1, sizeof(*scan->needy));
+	if (!scan->needy || !second)
+		return false;
+	for (size_t i = 0; i < scan->catalog->format_count; i++)
+		scan->needy[i] = tc_kallsyms_wanted_by(scan->catalog->formats[i].system,
+						       scan->catalog->formats[i].text);
+	scan->marker = tc_catalog_find(scan->catalog, "ftrace", "print");
+	scan->marker_ip = scan->marker ? tc_format_field(scan->marker, "ip") : NULL;
+	scan->marker_start = strtoull(first, NULL, 16);
+	scan->marker_end = strtoull(second + 1, NULL, 16);
+	return true;
+}
+
+bool tc_kallsyms_needed(struct tc_spool *spool, struct tc_metadata *meta,
+			const struct tc_buffer_info *buffers, size_t buffer_count,
+
+			const struct tc_buf *marker)
+{
+	struct scan scan = { .spool = spool };
+	struct tc_error ignored;
+	bool needed;
+
+	if (tc_spool_size(spool) > SMALL_SPOOL)
+		return true;
+	scan.catalog = tc_catalog_new(meta, NULL, &ignored);
+	needed = !scan.catalog || !prepare_scan(&scan, marker);
+	for (size_t i = 0; i < buffer_count; i++)
+		for (uint32_t cpu = 0; !needed && cpu < buffers[i].cpus; cpu++)
+			needed = run_needs_symbols(&scan, i, buffers[i].page_size, cpu);
+	free(scan.needy);
+	tc_catalog_free(scan.catalog);
+	return needed;
+}

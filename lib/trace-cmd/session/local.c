@@ -1,0 +1,210 @@
+#include "session/local.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "session/kallsyms.h"
+
+#define DEFAULT_OUTPUT "trace.dat"
+#define SYMBOLS_BIT (UINT32_C(1) << TC_PART_KALLSYMS)
+
+/* The numbered files of one kind of checkpoint. */
+struct series {
+	const char *infix;
+	uint64_t last;
+	struct tc_strings kept; /* oldest first */
+};
+
+struct local {
+	struct tc_destination base;
+	const struct tc_log *log;
+	struct tc_spool_options file;
+	uint64_t keep_files;
+	struct tc_spool *spool;
+	const struct tc_buffer_info *buffers;
+	size_t buffer_count;
+	struct tc_buf marker_symbols;
+	struct series series[2]; /* by enum tc_checkpoint */
+	bool finishing;
+};
+
+/* META with the marker's symbols in place of the deferred table. It shares META's memory. */
+static struct tc_metadata with_marker_symbols(const struct local *local,
+					      const struct tc_metadata *meta)
+{
+	struct tc_metadata view = *meta;
+
+	view.deferred &= ~SYMBOLS_BIT;
+	view.parts[TC_PART_KALLSYMS] = local->marker_symbols;
+	return view;
+}
+
+static int begin(struct tc_destination *self, struct tc_metadata *meta,
+		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+{
+	struct local *local = (struct local *)self;
+	struct tc_metadata view;
+
+	local->buffers = buffers;
+	local->buffer_count = buffer_count;
+	local->spool = tc_spool_create(&local->file, buffers, buffer_count, err);
+	/* Nothing may be left for a view to load, since only the original would be freed. */
+	if (!local->spool || !tc_metadata_part(meta, TC_PART_BTF, err))
+		return -1;
+	if (meta->deferred & SYMBOLS_BIT)
+		tc_kallsyms_read_marker(&local->marker_symbols);
+	if (!local->marker_symbols.size)
+		return tc_spool_save_metadata(local->spool, meta, err);
+	view = with_marker_symbols(local, meta);
+	return tc_spool_save_metadata(local->spool, &view, err);
+}
+
+static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, struct tc_sink *sink,
+		     struct tc_error *err)
+{
+	return tc_spool_open_sink(((struct local *)self)->spool, buffer, cpu, sink, err);
+}
+
+static int take_text(struct tc_destination *self, size_t buffer, const struct tc_buf *text,
+		     struct tc_error *err)
+{
+	return tc_spool_save_text(((struct local *)self)->spool, buffer, text, err);
+}
+
+static int finish(struct tc_destination *self, const struct tc_ending *ending,
+		  struct tc_summary *summary, struct tc_error *err)
+{
+	struct local *local = (struct local *)self;
+	struct tc_ending final = *ending;
+	struct tc_metadata view;
+
+	local->finishing = true;
+	if (!tc_metadata_part(ending->meta, TC_PART_BTF, err))
+		return -1;
+	if ((ending->meta->deferred & SYMBOLS_BIT) &&
+	    !tc_kallsyms_needed(local->spool, ending->meta, local->buffers, local->buffer_count,
+				&local->marker_symbols)) {
+		view = with_marker_symbols(local, ending->meta);
+		final.meta = &view;
+	}
+	return tc_finish(local->spool, &final, local->log, summary, err);
+}
+
+/* Only files of this recording are ever removed. */
+static int keep_newest(const struct local *local, struct tc_strings *kept, const char *path,
+		       struct tc_error *err)
+{
+	if (!local->keep_files)
+		return 0;
+	if (tc_strings_add(kept, path, err))
+		return -1;
+	if (kept->count > local->keep_files) {
+		if (unlink(kept->items[0]) && errno != ENOENT)
+			tc_warn(local->log, "cannot remove %s: %m", kept->items[0]);
+		free(kept->items[0]);
+		memmove((void *)kept->items, (void *)(kept->items + 1),
+			--kept->count * sizeof(*kept->items));
+	}
+	return 0;
+}
+
+static int checkpoint(struct tc_destination *self, enum tc_checkpoint kind,
+		      const struct tc_ending *ending, struct tc_summary *summary,
+		      struct tc_error *err)
+{
+	struct local *local = (struct local *)self;
+	struct series *series = &local->series[kind];
+	char path[PATH_MAX];
+
+	do
+		snprintf(path, sizeof(path), "%s%s.%" PRIu64, local->file.output, series->infix,
+			 ++series->last);
+	while (access(path, F_OK) == 0);
+	if ((kind == TC_CHECKPOINT_ROTATE ? tc_rotate : tc_snapshot)(local->spool, path, ending,
+								     local->log, summary, err))
+		return -1;
+	return keep_newest(local, &series->kept, summary->path, err);
+}
+
+static void free_local(struct tc_destination *self)
+{
+	struct local *local = (struct local *)self;
+
+	if (local->spool && !local->finishing)
+		tc_spool_discard(local->spool);
+	else
+		tc_spool_free(local->spool);
+	for (size_t i = 0; i < TC_COUNT(local->series); i++)
+		tc_strings_free(&local->series[i].kept);
+	tc_buf_free(&local->marker_symbols);
+	free(local);
+}
+
+static void mention_leftovers(const struct local *local)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings spools = { 0 };
+	struct tc_error ignored;
+	char output[PATH_MAX];
+
+	snprintf(output, sizeof(output), "%s", local->file.output);
+	tc_spool_find(local->file.temp_dir ? local->file.temp_dir : dirname(output), &spools,
+		      &ignored);
+	for (size_t i = 0; i < spools.count; i++)
+		tc_warn(local->log,
+			"an earlier recording was never finished: 'trace-cmd recover %s' saves it",
+			spools.items[i]);
+}
+
+/* A trial, since the real spool can be made only once the kernel has been set up. */
+static int check_output(const struct tc_spool_options *file, struct tc_error *err)
+{
+	const struct tc_buffer_info any = { "", "local", TC_MIN_PAGE_SIZE, 1 };
+	struct tc_spool *trial = tc_spool_create(file, &any, 1, err);
+
+	if (!trial)
+		return -1;
+	tc_spool_discard(trial);
+	return 0;
+}
+
+struct tc_destination *tc_local_destination(const struct tc_output_plan *output,
+					    const struct tc_local_options *options,
+					    const struct tc_log *log, struct tc_error *err)
+{
+	static const struct tc_destination_ops ops = {
+		.begin = begin,
+		.open_sink = open_sink,
+		.finish = finish,
+		.free = free_local,
+		.take_text = take_text,
+		.checkpoint = checkpoint,
+	};
+	const struct tc_spool_options file = {
+		.output = output->path ? output->path : DEFAULT_OUTPUT,
+		.temp_dir = output->temp_dir,
+		.file_version = output->file_version,
+		.compression = output->compression,
+		.bytes_per_cpu = options ? options->bytes_per_cpu : 0,
+	};
+	struct local *local = check_output(&file, err) ? NULL : tc_allocate(sizeof(*local), err);
+
+	if (!local)
+		return NULL;
+	*local = (struct local){
+		.base = { .ops = &ops,
+			  .watch_fd = -1,
+			  .stop_fd = -1,
+			  .can_reopen_sink = true,
+			  .patient = true },
+		.log = log,
+		.file = file,
+		.keep_files = options ? options->keep_files : 0,
+		.series = { [TC_CHECKPOINT_ROTATE].infix = "",
+			    [TC_CHECKPOINT_SNAPSHOT].infix = ".snapshot" },
+	};
+	mention_leftovers(local);
+	return &local->base;
+}

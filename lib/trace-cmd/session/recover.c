@@ -1,0 +1,89 @@
+#include "session/recover.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+
+#include "base/io.h"
+#include "session/collect.h"
+
+#define SPOOL_PATTERN "*.spool-??????"
+/* Recorders outlive a killed parent for as long as it takes them to empty the kernel's buffers. */
+#define PATIENCE_NS (3 * TC_NS_PER_SECOND)
+
+int tc_recover_find(const char *path, struct tc_strings *spools, struct tc_error *err)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	int result = 0;
+
+	if (!folder) {
+		tc_error_set_errno(err, "cannot open %s", path);
+		return tc_hint(err,
+			       "Give a folder named FILE.spool-XXXXXX, or one that holds such.");
+	}
+	if (!fnmatch(SPOOL_PATTERN, path, 0) || !fnmatch(SPOOL_PATTERN "/", path, 0))
+		result = tc_strings_add(spools, path, err);
+	while (!result && (entry = readdir(folder))) {
+		TC_AUTO_BUF struct tc_buf child = { 0 };
+
+		if (fnmatch(SPOOL_PATTERN, entry->d_name, 0))
+			continue;
+		if (strcmp(path, ".") != 0)
+			tc_buf_printf(&child, "%s/", path);
+		tc_buf_add_text(&child, entry->d_name);
+		result = tc_strings_add(spools, tc_buf_text(&child), err);
+	}
+	closedir(folder);
+	tc_strings_sort(spools);
+	return result;
+}
+
+static struct tc_spool *open_patiently(const char *path, struct tc_error *err)
+{
+	const uint64_t deadline = tc_monotonic_ns() + PATIENCE_NS;
+	struct tc_spool *spool;
+
+	while (!(spool = tc_spool_open(path, err)) && err->code == EBUSY &&
+	       tc_monotonic_ns() < deadline)
+		usleep(20000);
+	return spool;
+}
+
+static int finish(struct tc_spool *spool, const struct tc_tracefs *fs, const struct tc_log *log,
+		  struct tc_summary *summary, struct tc_error *err)
+{
+	TC_AUTO(tc_collection_free) struct tc_collection collection = { .fs = fs, .log = log };
+	struct tc_ending ending = { .cut_short =
+					    "it was recovered after trace-cmd had been killed" };
+
+	if (fs) {
+		if (tc_spool_load_metadata(spool, &collection.meta, err) ||
+		    tc_collect_for_recovery(&collection, err))
+			return -1;
+		ending.meta = &collection.meta;
+	}
+	return tc_finish(spool, &ending, log, summary, err);
+}
+
+int tc_recover_spool(const char *path, const char *output, const struct tc_tracefs *fs,
+		     const struct tc_log *log, struct tc_summary *summary, struct tc_error *err)
+{
+	struct tc_spool *spool = open_patiently(path, err);
+	TC_AUTO_FREE char *target = NULL;
+	int result = -1;
+
+	if (!spool)
+		return -1;
+	if (!tc_spool_has_metadata(spool)) {
+		tc_spool_discard(spool);
+		return 0;
+	}
+	target = strdup(output ? output : tc_spool_output(spool));
+	if (!target)
+		tc_error_set(err, ENOMEM, "out of memory");
+	else if (!tc_spool_set_output(spool, target, true, err) &&
+		 !finish(spool, fs, log, summary, err))
+		result = 1;
+	tc_spool_free(spool);
+	return result;
+}

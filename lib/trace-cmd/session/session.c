@@ -1,0 +1,250 @@
+#include "session/session.h"
+
+#include "base/io.h"
+#include "session/flight.h"
+#include "session/followed.h"
+
+#define FOLLOWED_CHECK_MS 100
+#define COMMAND_GRACE_MS 2000
+/* Readers wake when a buffer is this full, which leaves most of it to absorb a burst. */
+#define WAKE_PERCENT "10"
+
+struct session {
+	const struct tc_plan *plan;
+	const struct tc_session_options *options;
+	const struct tc_log *log;
+	struct tc_tracefs fs;
+	struct tc_setup *setup;
+	struct tc_capture capture;
+	struct tc_flight flight;
+	struct tc_command command;
+	struct tc_maps maps;
+	struct tc_capture_news news;
+};
+
+static int add_buffer(struct session *session, const struct tc_setup_buffer *buffer,
+		      struct tc_error *err)
+{
+	struct tc_strings *events = &session->capture.collection.events;
+
+	for (size_t i = 0; i < buffer->events.count; i++)
+		if (tc_strings_add(events, buffer->events.items[i], err))
+			return -1;
+	if (tc_tracefs_has(&session->fs, buffer->name, "buffer_percent") && !session->plan->keep &&
+	    tc_journal_set(tc_setup_journal(session->setup), buffer->name, "buffer_percent",
+			   WAKE_PERCENT, err))
+		return -1;
+	return tc_capture_add_buffer(&session->capture, buffer->name, buffer->clock,
+				     tc_is_latency_tracer(buffer->tracer), err);
+}
+
+static int set_up_kernel(struct session *session, struct tc_error *err)
+{
+	const struct tc_session_options *options = session->options;
+	const struct tc_plan *plan = session->plan;
+
+	if ((plan->command && tc_command_check(plan->command, plan->user, err)) ||
+	    tc_tracefs_open(&session->fs, err) ||
+	    tc_flight_open(&session->flight, &session->capture, options, err))
+		return -1;
+	session->setup = tc_setup_prepare(&session->fs, plan, session->log, err);
+	if (!session->setup || tc_setup_enable(session->setup, err) ||
+	    (options->enabled && options->enabled(options->context, session->setup, err)))
+		return -1;
+	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++)
+		if (add_buffer(session, tc_setup_buffer(session->setup, i), err))
+			return -1;
+	return tc_capture_describe(&session->capture, plan, err);
+}
+
+static int hide_ourselves(struct session *session, struct tc_error *err)
+{
+	const struct tc_recorders *recorders = session->capture.recorders;
+	const size_t most = tc_recorders_count(recorders);
+	TC_AUTO_FREE pid_t *pids = tc_allocate((most + 1) * sizeof(*pids), err);
+	size_t count = 0;
+
+	if (!pids)
+		return -1;
+	pids[count++] = getpid();
+	for (size_t i = 0; i < most; i++)
+		if (tc_recorders_pid(recorders, i))
+			pids[count++] = tc_recorders_pid(recorders, i);
+	return tc_setup_hide(session->setup, pids, count, err);
+}
+
+static int start_recorders(struct session *session, struct tc_error *err)
+{
+	const struct tc_reader_plan *readers = &session->plan->readers;
+	const struct tc_recorder_options options = {
+		.sleep_us = readers->sleep_us,
+		.priority = readers->priority,
+		.poll = readers->poll,
+		.no_splice = readers->no_splice,
+		.flush_ms = session->capture.destination->flush_ms,
+	};
+
+	return tc_capture_start(&session->capture, &options, err);
+}
+
+static int fork_command(struct session *session, struct tc_error *err)
+{
+	const struct tc_plan *plan = session->plan;
+	bool maps = false, children = false;
+
+	if (tc_command_fork(&session->command, plan->command, plan->user, err) ||
+	    tc_setup_follow(session->setup, session->command.pid, err))
+		return -1;
+	for (size_t i = 0; i < plan->instances.count; i++) {
+		maps |= plan->instances.items[i].proc_map;
+		children |= plan->instances.items[i].children;
+	}
+	return maps ? tc_maps_watch(&session->maps, &session->command, children, err) : 0;
+}
+
+/* A signal that came during the set-up gives an empty recording, and the command is not run. */
+static int start_tracing(struct session *session, struct tc_error *err)
+{
+	const struct tc_session_options *options = session->options;
+
+	tc_capture_wait(&session->capture, -1, 0, &session->news);
+	if (session->news.stop_signal)
+		return 0;
+	/* The command is forked first, or it could inherit being hidden. */
+	if ((session->plan->command && fork_command(session, err)) ||
+	    hide_ourselves(session, err) ||
+	    (options->prepared &&
+	     options->prepared(options->context, session->setup, session->command.pid, err)))
+		return -1;
+	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
+	if (tc_flight_start(&session->flight, err) || tc_setup_tracing(session->setup, true, err) ||
+	    (session->command.held && tc_command_release(&session->command, err)))
+		return -1;
+	if (options->started)
+		options->started(options->context);
+	return 0;
+}
+
+static bool command_has_ended(struct session *session)
+{
+	if (session->maps.watched.count)
+		tc_maps_attend(&session->maps, &session->command);
+	else
+		tc_command_reap(&session->command, false);
+	return session->command.ended;
+}
+
+static void record(struct session *session)
+{
+	const bool follows = !session->plan->command && tc_followed_any(session->plan);
+	struct tc_capture *capture = &session->capture;
+	uint64_t checked_at = 0;
+
+	while (!session->news.stop_signal && !capture->cut_short && !capture->destination_done &&
+	       !command_has_ended(session)) {
+		int timeout = session->news.user_signal ? 0 : tc_flight_timeout(&session->flight);
+
+		if (follows && (timeout < 0 || timeout > FOLLOWED_CHECK_MS))
+			timeout = FOLLOWED_CHECK_MS;
+		tc_capture_wait(capture, tc_flight_fd(&session->flight), timeout, &session->news);
+		tc_flight_attend(&session->flight, capture, &session->news);
+		if (!follows || tc_monotonic_ns() - checked_at < FOLLOWED_CHECK_MS * TC_NS_PER_MS)
+			continue;
+		checked_at = tc_monotonic_ns();
+		if (!tc_followed_alive(&session->fs, session->plan))
+			return;
+		tc_followed_read_maps(&session->fs, session->plan, &session->maps);
+	}
+}
+
+static void ask_command_to_end(struct session *session)
+{
+	tc_maps_release(&session->maps, &session->command);
+	if (session->command.pid && !session->news.from_terminal)
+		kill(session->command.pid, SIGTERM);
+}
+
+/* It is never killed outright: the command may be a server in the middle of shutting down. */
+static void await_command(struct session *session)
+{
+	const uint64_t deadline = tc_monotonic_ns() + COMMAND_GRACE_MS * TC_NS_PER_MS;
+	struct tc_command *command = &session->command;
+
+	while (command->pid && !tc_command_reap(command, false) && tc_monotonic_ns() < deadline)
+		usleep(5000);
+	if (command->pid)
+		tc_warn(session->log, "%s (pid %d) is still running", command->name, command->pid);
+}
+
+static struct tc_ending stop_tracing(struct session *session)
+{
+	struct tc_capture *capture = &session->capture;
+	struct tc_error err;
+
+	if (tc_setup_tracing(session->setup, false, &err))
+		tc_capture_cut_short(capture, &err);
+	ask_command_to_end(session);
+	tc_capture_drain(capture, session->plan->remote.no_timeout);
+	tc_capture_texts(capture, "trace");
+	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
+	if (tc_maps_store(&session->maps, &capture->collection.meta, &err))
+		tc_capture_cut_short(capture, &err);
+	return tc_capture_ending(capture);
+}
+
+/* The kernel is put back first: finishing a big file takes long, and needs nothing of it. */
+static int conclude(struct session *session, struct tc_session_result *result, struct tc_error *err)
+{
+	struct tc_ending ending = stop_tracing(session);
+	struct tc_error undo_err;
+	int not_undone = tc_setup_finish(TC_TAKE(session->setup), &undo_err);
+
+	not_undone |= tc_flight_close(&session->flight, &undo_err);
+	if (tc_capture_finish(&session->capture, &ending, &result->summary, &result->finished,
+			      err)) {
+		if (not_undone)
+			tc_warn(session->log, "%s", undo_err.message);
+		return -1;
+	}
+	if (not_undone)
+		*err = undo_err;
+	return not_undone;
+}
+
+static void close_session(struct session *session)
+{
+	struct tc_error err;
+
+	tc_maps_release(&session->maps, &session->command);
+	tc_command_cancel(&session->command);
+	tc_capture_close(&session->capture);
+	tc_setup_abandon(session->setup);
+	if (tc_flight_close(&session->flight, &err))
+		tc_warn(session->log, "%s", err.message);
+	await_command(session);
+	tc_maps_free(&session->maps);
+	tc_tracefs_close(&session->fs);
+}
+
+int tc_session_run(const struct tc_plan *plan, struct tc_destination *destination,
+		   const struct tc_session_options *options, const struct tc_log *log,
+		   struct tc_session_result *result, struct tc_error *err)
+{
+	static const struct tc_session_options plain;
+	struct session session = { .plan = plan,
+				   .options = options ? options : &plain,
+				   .log = log };
+	int status = -1;
+
+	*result = (struct tc_session_result){ 0 };
+	if (!tc_capture_open(&session.capture, &session.fs, destination, log, err) &&
+	    !set_up_kernel(&session, err) && !start_recorders(&session, err) &&
+	    !start_tracing(&session, err)) {
+		record(&session);
+		status = conclude(&session, result, err);
+	}
+	close_session(&session);
+	result->stop_signal = session.news.stop_signal;
+	result->command_status = session.command.ended ? session.command.status : -1;
+	return status;
+}
