@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "reading/facts.h"
 #include "reading/output.h"
+#include "reading/profile.h"
 #include "render/pipeline.h"
 
 enum {
@@ -38,6 +39,7 @@ struct report {
 	struct reading reading;
 	struct output output;
 	struct facts facts;
+	struct profile_request profile;
 	struct tc_render_options layout;
 	struct tc_plugin_settings plugin_settings;
 	struct tc_strings plugin_options;
@@ -53,6 +55,7 @@ static void free_report(struct report *report)
 	tc_strings_free(&report->plugin_options);
 	tc_strings_free(&report->layout.raw_events);
 	tc_strings_free(&report->layout.unhandled_events);
+	profile_request_free(&report->profile);
 	reading_free(&report->reading);
 }
 
@@ -88,7 +91,8 @@ static int take_option(struct report *report, struct cli *cli, int id)
 	case 'V':
 		return cli_log_level(cli);
 	default:
-		if (output_option(&report->output, cli, id))
+		if (output_option(&report->output, cli, id) ||
+		    profile_option(&report->profile, cli, id))
 			return -1;
 		return reading_option(&report->reading, cli, id);
 	}
@@ -173,6 +177,16 @@ static int print_events(struct report *report, struct cli *cli)
 	return write_text(report, &ending, &cli->err);
 }
 
+static int print_profile(struct report *report, struct cli *cli)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	if (profile_describe(&report->profile, &report->reading, &text, &cli->err) ||
+	    print_start(report, &cli->err))
+		return -1;
+	return write_text(report, &text, &cli->err);
+}
+
 static int run(struct cli *cli)
 {
 	TC_AUTO(free_report) struct report report = { 0 };
@@ -183,7 +197,11 @@ static int run(struct cli *cli)
 			return -1;
 	if (prepare(&report, cli) || output_open(&report.output, cli))
 		return -1;
-	result = report.facts.wanted ? print_facts(&report, cli) : print_events(&report, cli);
+	if (report.facts.wanted)
+		result = print_facts(&report, cli);
+	else
+		result = report.profile.wanted ? print_profile(&report, cli)
+					       : print_events(&report, cli);
 	output_close(&report.output);
 	/* Whoever closed the pipe has read enough. */
 	if (result)
@@ -197,6 +215,7 @@ const struct cli_command report_command = {
 	.summary = "print the events of a trace file as text",
 	.operands = "[FILE...]",
 	.options = { reading_input_options, reading_selection_options, layout_options,
-		     reading_time_options, output_options, facts_options, cli_verbose_options },
+		     reading_time_options, output_options, facts_options, profile_options,
+		     cli_verbose_options },
 	.run = run,
 };

@@ -1,0 +1,71 @@
+/* Counts and times under paths of numbers, such as task, event and call chain. */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+
+struct tc_tally {
+	uint64_t count, total;
+	uint64_t max, max_at, min, min_at; /* the extremes of what `total` sums, and their times */
+};
+
+void tc_tally_merge(struct tc_tally *into, const struct tc_tally *from);
+
+static inline void tc_tally_add(struct tc_tally *tally, uint64_t amount, uint64_t at)
+{
+	if (!tally->count || amount > tally->max) {
+		tally->max = amount;
+		tally->max_at = at;
+	}
+	if (!tally->count || amount < tally->min) {
+		tally->min = amount;
+		tally->min_at = at;
+	}
+	tally->count++;
+	tally->total += amount;
+}
+
+struct tc_node {
+	uint64_t key;
+	struct tc_node *parent;
+	struct tc_node *recent; /* the child last asked for */
+	struct tc_node *same_hash;
+	struct tc_tally tally;
+	uint64_t order;	  /* free for the tree's user */
+	const void *note; /* likewise */
+	struct tc_node *first_child, *next_sibling;
+};
+
+/* The zero value is an empty tree. It must stay in place. */
+struct tc_tree {
+	struct tc_node root;
+	struct tc_map by_hash;
+	/* When memory runs out, `failed` is set and every new node is this one. */
+	struct tc_node spare;
+	bool failed;
+};
+
+struct tc_node *tc_tree_find_or_add(struct tc_tree *tree, struct tc_node *parent, uint64_t key);
+
+/* The child with this key, which is added if absent. */
+static inline struct tc_node *tc_tree_child(struct tc_tree *tree, struct tc_node *parent,
+					    uint64_t key)
+{
+	if (parent->recent && parent->recent->key == key)
+		return parent->recent;
+	return tc_tree_find_or_add(tree, parent, key);
+}
+
+/* Puts the children in order; BEFORE says whether A comes before B. */
+void tc_node_sort(struct tc_node *node,
+		  bool (*before)(const struct tc_node *a, const struct tc_node *b));
+
+/* The node after NODE in a walk, parents first, over all that lies below TOP; then NULL. */
+struct tc_node *tc_node_walk(const struct tc_node *node, const struct tc_node *top);
+
+void tc_tree_free(struct tc_tree *tree);
+
+static inline int tc_tree_check(const struct tc_tree *tree, struct tc_error *err)
+{
+	return tree->failed ? tc_fail_memory(err) : 0;
+}

@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# hist, mem and report --profile.
+load helpers
+
+@test "hist counts each event once, under the callers in its stack trace or call graph" {
+	make-trace 'task 5 sh' 'symbol 0x1000 outer' 'symbol 0x2000 inner' 'symbol 0x3000 other' \
+		'symbol 0x4000 end' \
+		'0 1 5 funcgraph_entry func=0x1000 depth=0' '0 2 5 funcgraph_entry func=0x2000 depth=1' \
+		'0 3 5 funcgraph_exit func=0x2000 depth=1' '0 4 5 sched_waking pid=7' \
+		'0 5 5 sched_waking pid=7' '0 6 5 kernel_stack size=2 caller=0x3004,0x1008'
+	run -0 trace-cmd hist
+	diff - <(echo "$output") <<-'END'
+		  %50.00  (5) sh                   sched_waking #2
+		         |
+		         --- *sched_waking*
+		            |
+		            |--%50.00-- other  # 1
+		            |          outer
+		            |
+		            |--%50.00-- outer  # 1
+
+		  %25.00  (5) sh                          inner #1
+		         |
+		         --- inner
+		          outer
+
+		  %25.00  (5) sh                          outer #1
+		         |
+		         --- outer
+	END
+}
+
+@test "mem tells what is held from what was freed" {
+	make-trace 'symbol 0x1000 caller' 'symbol 0x2000 end' \
+		"define kmem kmalloc 'unsigned long call_site; void * ptr; u64 bytes_req; u64 bytes_alloc' '\"\"'" \
+		"define kmem kfree 'unsigned long call_site; void * ptr' '\"\"'" \
+		'0 1 5 kmalloc call_site=0x1004 ptr=64 bytes_req=20 bytes_alloc=32' \
+		'0 2 5 kmalloc call_site=0x1008 ptr=128 bytes_req=60 bytes_alloc=64' '1 3 5 kfree ptr=128'
+	run -0 trace-cmd mem
+	[[ $(xargs <<<"${lines[2]}") == 'caller 12 32 20 96 80 96 80 16' && ${#lines[@]} == 3 ]]
+}
+
+sleep_and_wake() {
+	make-trace 'task 5 sh' 'task 6 sh' \
+		'0 1 5 sched_switch prev_pid=5 prev_state=2 next_pid=6' '0 3 6 sched_wakeup pid=5' "$@" \
+		'0 3.5 6 sched_switch prev_pid=6 prev_state=256 next_pid=5'
+}
+
+@test "a profile times the sleep and the wait to run, but not across a loss" {
+	sleep_and_wake
+	run -0 trace-cmd report --profile
+	[[ ${lines[1]} == 'task: sh-5' ]]
+	[[ ${lines[2]} == '  Event: sched_switch:D (1) Total: 2000000000 '* ]]
+	[[ ${lines[3]} == '  Event: sched_wakeup:0x5 (1) Total: 500000000 '* ]]
+	run -0 trace-cmd report --profile --by-comm
+	[[ ${lines[1]} == 'group: sh' && ${#lines[@]} == 4 ]]
+	sleep_and_wake 'lost 0 9'
+	run -0 trace-cmd report --profile
+	[[ $output == *sched_switch:D* && $output != *sched_wakeup* && $output == *'9 events'* ]]
+}
+
+@test "a hook times its own pair, and a wrong one is named" {
+	make-trace 'task 5 sh' "define app ask 'int job' '\"\"'" "define app answer 'int job' '\"\"'" \
+		'0 1 5 ask job=1' '0 2 5 ask job=2' '1 4 6 answer job=1'
+	run -0 trace-cmd report --profile -H app:ask,job/answer,job,g
+	[[ ${lines[1]} == 'Global Events' && ${lines[2]} == '  Event: ask:0x1 (1) Total: 3000000000 '* ]]
+	run ! trace-cmd report --profile -H ask,jib/answer,job
+	[[ $output == *'ask has no numeric field jib'* ]]
+}
+
+@test "hist and mem print upstream's text where it counts rightly" {
+	need "$UPSTREAM" "$SAMPLES"
+	for name in bench-mixed kprobes-marker kvm lost-events syscalls; do
+		diff <("$UPSTREAM" hist -i "$SAMPLES/$name.dat") <(trace-cmd hist "$SAMPLES/$name.dat")
+		diff <("$UPSTREAM" hist -P -i "$SAMPLES/$name.dat") <(trace-cmd hist -P "$SAMPLES/$name.dat")
+	done
+	diff <("$UPSTREAM" mem -i "$SAMPLES/s390x.dat" | sort) <(trace-cmd mem "$SAMPLES/s390x.dat" | sort)
+}
+
+@test "hist's counts add up to the events in the file" {
+	need "$SAMPLES"
+	for name in function-graph function-stack instances stacks; do
+		wanted=$(trace-cmd report -R "$SAMPLES/$name.dat" | grep ' \[[0-9]*\]-0x' | grep -cvE 'kernel_stack:|funcgraph_exit:')
+		[[ $(trace-cmd hist "$SAMPLES/$name.dat" | awk -F'#' '/^  %/ { n += $NF } END { print n }') == "$wanted" ]]
+	done
+}
+
+@test "a profile has upstream's lines, in a steady order" {
+	need "$UPSTREAM" "$SAMPLES"
+	for name in function-stack kprobes-marker kvm profile syscalls; do
+		trace-cmd report --profile "$SAMPLES/$name.dat" >ours
+		trace-cmd report --profile "$SAMPLES/$name.dat" | cmp - ours
+		"$UPSTREAM" report --profile -i "$SAMPLES/$name.dat" | sed 's/switch:W/switch:R+/' | sort | diff - <(sort ours)
+	done
+}
