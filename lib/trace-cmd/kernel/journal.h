@@ -54,6 +54,8 @@ int tc_journal_append_briefly(struct tc_journal *journal, const char *instance, 
 /* Creates the instance unless it exists. Returns 1 if it did, 0 if not, or -1. */
 int tc_journal_create_instance(struct tc_journal *journal, const char *name, struct tc_error *err);
 
+/* False if there is certainly no journal. This neither opens nor mounts tracefs. */
+bool tc_journal_any(void);
 /* Appends a line, "pid N (PURPOSE)", for each journal of this boot whose owner has died. */
 int tc_journal_leftovers(const struct tc_tracefs *fs, struct tc_strings *owners,
 			 struct tc_error *err);

@@ -9,7 +9,7 @@
 
 #include "base/cursor.h"
 #include "base/io.h"
-#include "base/text.h"
+#include "kernel/journal.h"
 
 #define MAGIC "trace-cmd journal"
 #define VERSION "1"
@@ -39,17 +39,15 @@ static int open_private_folder(const char *path, struct tc_error *err)
 	return tc_hint(err, "Remove that folder; trace-cmd will make a private one.");
 }
 
-static int open_folder(const struct tc_tracefs *fs, struct tc_error *err)
+static const char *folder_path(const char *stand_in, struct tc_buf *path)
 {
-	TC_AUTO_BUF struct tc_buf path = { 0 };
-
-	if (fs->stand_in)
-		tc_buf_printf(&path, "%s/journal", fs->path);
+	if (stand_in)
+		tc_buf_printf(path, "%s/journal", stand_in);
 	else if (geteuid() == 0 && access("/run", W_OK) == 0)
-		tc_buf_add_text(&path, "/run/trace-cmd");
+		tc_buf_add_text(path, "/run/trace-cmd");
 	else
-		tc_buf_printf(&path, "/dev/shm/trace-cmd-%u", geteuid());
-	return open_private_folder(tc_buf_text(&path), err);
+		tc_buf_printf(path, "/dev/shm/trace-cmd-%u", geteuid());
+	return tc_buf_text(path);
 }
 
 static bool is_abandoned(const struct tc_journal_file *file)
@@ -148,6 +146,21 @@ static int is_journal(const struct dirent *entry)
 	return suffix && strcmp(suffix, SUFFIX) == 0;
 }
 
+bool tc_journal_any(void)
+{
+	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);
+	TC_AUTO_BUF struct tc_buf path = { 0 };
+	DIR *dir = opendir(folder_path(stand_in && *stand_in ? stand_in : NULL, &path));
+	bool found = false;
+
+	if (!dir)
+		return false;
+	for (const struct dirent *entry; !found && (entry = readdir(dir));)
+		found = is_journal(entry);
+	closedir(dir);
+	return found;
+}
+
 static int load_all(struct tc_journal_folder *folder, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf boot_id = { 0 };
@@ -173,7 +186,9 @@ static int load_all(struct tc_journal_folder *folder, struct tc_error *err)
 int tc_journal_folder_open(struct tc_journal_folder *folder, const struct tc_tracefs *fs,
 			   struct tc_error *err)
 {
-	folder->dir = open_folder(fs, err);
+	TC_AUTO_BUF struct tc_buf path = { 0 };
+
+	folder->dir = open_private_folder(folder_path(fs->stand_in ? fs->path : NULL, &path), err);
 	if (folder->dir < 0)
 		return -1;
 	if (TEMP_FAILURE_RETRY(flock(folder->dir, LOCK_EX)))

@@ -1,0 +1,9 @@
+/* What start and set share: they put a plan into the kernel and leave it there. */
+#pragma once
+
+#include "recording/options.h"
+
+/* --fork. */
+extern const struct cli_option configure_options[];
+
+int configure_tracing(struct cli *cli, enum tc_plan_kind kind);
