@@ -1,0 +1,70 @@
+#include "rewrite/new_file.h"
+
+#include <sched.h>
+
+int tc_new_file_start(struct tc_new_file *file, const char *path, struct tc_writer_plan plan,
+		      struct tc_error *err)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+		plan.threads = (unsigned)CPU_COUNT(&allowed);
+	if (tc_output_open(&file->output, path, err))
+		return -1;
+	file->writer = tc_writer_start(file->output.fd, path, &plan, err);
+	return file->writer ? 0 : -1;
+}
+
+int tc_new_file_end(struct tc_new_file *file, enum tc_existing existing, struct tc_error *err)
+{
+	if (tc_writer_end(file->writer, NULL, err))
+		return -1;
+	return tc_output_commit(&file->output, existing, err);
+}
+
+void tc_new_file_free(struct tc_new_file *file)
+{
+	tc_writer_free(TC_TAKE(file->writer));
+	tc_output_close(&file->output);
+}
+
+int tc_buffer_list_add(struct tc_buffer_list *list, struct tc_reader *reader, size_t buffer,
+		       const char *name, struct tc_error *err)
+{
+	const size_t most = tc_reader_buffer_count(reader), index = list->count;
+
+	if (!index) {
+		list->infos = calloc(most, sizeof(*list->infos));
+		list->texts = calloc(most, sizeof(*list->texts));
+		list->sources = calloc(most, sizeof(*list->sources));
+	}
+	if (!list->infos || !list->texts || !list->sources)
+		return tc_fail_memory(err);
+	for (size_t i = 0; i < index; i++)
+		if (list->sources[i] == buffer)
+			return tc_fail(err, EINVAL, "buffer '%s' is chosen twice",
+				       tc_reader_buffer(reader, buffer)->name);
+	list->count++;
+	list->sources[index] = buffer;
+	list->infos[index] = *tc_reader_buffer(reader, buffer);
+	list->infos[index].name = name;
+	return tc_reader_text(reader, buffer, &list->texts[index], err);
+}
+
+void tc_buffer_list_free(struct tc_buffer_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		tc_buf_free(&list->texts[i]);
+	free(list->infos);
+	free(list->texts);
+	free(list->sources);
+}
+
+int tc_pass_damage(struct tc_first_damage *damage, int result, const struct tc_error *err)
+{
+	if (result >= 0 || err->code != EBADMSG)
+		return result;
+	if (!damage->met)
+		*damage = (struct tc_first_damage){ true, *err };
+	return 0;
+}
