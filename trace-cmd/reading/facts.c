@@ -258,9 +258,13 @@ static struct tc_extent extent_of(const struct subject *subject, uint32_t cpu)
 
 static void add_time(const struct subject *subject, const char *label, uint64_t time)
 {
-	tc_buf_add_text(subject->out, label);
-	tc_add_time(subject->out, time - subject->reading->origin, subject->top->in_nanoseconds,
+	TC_AUTO_BUF struct tc_buf column = { 0 };
+
+	tc_add_time(&column, time - subject->reading->origin, subject->top->in_nanoseconds,
 		    tc_renderer_options(subject->renderer)->nanoseconds);
+	/* In a line, seconds follow a space of their own. */
+	tc_buf_printf(subject->out, "%s%s", label,
+		      tc_buf_text(&column) + (column.size && subject->top->in_nanoseconds));
 }
 
 static void add_cpus(const struct subject *subject)

@@ -82,12 +82,19 @@ static bool find_symbol(const struct tc_binding *binding, uint64_t address,
 			       symbol);
 }
 
+static void print_arguments(const struct tc_binding *binding, uint64_t function,
+			    struct tc_bytes values, struct tc_buf *out)
+{
+	if (!tc_arguments_print(body_of(binding)->source->arguments, function, values, out))
+		tc_print_bare_arguments(binding, function, values, out);
+}
+
 static const struct tc_format *peek(const struct tc_binding *binding, struct tc_bytes *record)
 {
 	struct tc_stream *stream = body_of(binding)->source->stream;
 	const struct tc_event *next = stream ? tc_stream_peek(stream) : NULL;
 
-	if (!next || !next->data)
+	if (!next || !next->data || next->follows_skipped)
 		return NULL;
 	*record = (struct tc_bytes){ next->data, next->size };
 	return next->format;
@@ -101,7 +108,7 @@ static void drop_peeked(const struct tc_binding *binding)
 static const struct tc_plugin_host services = {
 	.find_symbol = find_symbol,
 	.print_plain = tc_body_print_plain,
-	.print_arguments = tc_print_bare_arguments,
+	.print_arguments = print_arguments,
 	.peek = peek,
 	.drop_peeked = drop_peeked,
 };
@@ -149,6 +156,34 @@ static bool bind_handler(struct tc_body *body, const struct tc_plugins *plugins)
 	return true;
 }
 
+/* The layout of a stack's print fmt, but for the frames that it has instead of a fixed eight. */
+static void print_frames(const struct tc_binding *binding, const struct tc_record *record,
+			 struct tc_buf *out)
+{
+	const struct tc_format *format = binding->format;
+	const uint32_t word = format->long_size;
+
+	for (uint64_t at = binding->fields[0]->offset; at + word <= record->size; at += word) {
+		const uint64_t address = tc_load(record->data + at, word, format->big_endian);
+		struct tc_symbol symbol;
+
+		if (!address || address == UINT64_MAX >> (64 - 8 * word))
+			break;
+		tc_buf_add_text(out, "\t=> ");
+		if (find_symbol(binding, address, &symbol)) {
+			tc_buf_add(out, symbol.name, symbol.name_size);
+		} else {
+			tc_buf_add_text(out, "0x");
+			tc_add_hex(out, address);
+		}
+		tc_buf_add_char(out, '\n');
+	}
+}
+
+static const struct tc_handler plain_stack = {
+	"ftrace", "kernel_stack", { "caller" }, print_frames
+};
+
 static bool list_fields(struct tc_body *body)
 {
 	struct tc_error err;
@@ -193,6 +228,8 @@ bool tc_body_init(struct tc_body *body, struct tc_body_source *source,
 		if (!body->foreign && !bind_handler(body, options->plugins))
 			return false;
 	}
+	if (!body->foreign && !body->binding.handler)
+		tc_binding_match(&body->binding, &plain_stack, format);
 	body->foreign |= !body->binding.handler && needs_foreign_function(body);
 	if (body->foreign || body->program)
 		return true;

@@ -3,6 +3,7 @@
 
 #include <regex.h>
 
+#include "render/arguments.h"
 #include "render/fields.h"
 #include "render/plugin/tep.h"
 #include "render/program.h"
@@ -20,7 +21,8 @@ struct tc_body_source {
 	const struct tc_patterns *raw, *unhandled;
 	struct tc_stream *stream; /* may be NULL */
 	struct tc_tep *tep;	  /* only if another's plugin is loaded */
-	void **shared;		  /* by plugin, made when first needed */
+	struct tc_arguments *arguments;
+	void **shared; /* by plugin, made when first needed */
 };
 
 struct tc_body {

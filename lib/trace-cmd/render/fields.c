@@ -34,10 +34,23 @@ static enum manner default_manner(const struct tc_field *field)
 		return field->is_string || (field->element_size == 1 && strstr(field->type, "8"))
 			       ? AS_TEXT_OR_BYTES
 			       : AS_BYTES;
-	return field->is_pointer || strstr(field->type, "long") ? AS_HEX : AS_DECIMAL;
+	return field->is_pointer || (!field->is_signed && strstr(field->type, "long")) ? AS_HEX
+										       : AS_DECIMAL;
 }
 
-static void use_conversion(struct tc_field_list *list, struct entry *entry,
+/* Whether CONVERSION ends the format's string, and FIELD, used once, its arguments. */
+static bool ends_format(const char *print_fmt, const char *conversion, const struct tc_field *field)
+{
+	TC_AUTO_BUF struct tc_buf ending = { 0 };
+	const char *last = strrchr(print_fmt, '>');
+
+	tc_buf_printf(&ending, "%s\",", conversion);
+	return last && strcmp(last + 1, field->name) == 0 && strstr(print_fmt, last) == last &&
+	       strstr(print_fmt, tc_buf_text(&ending));
+}
+
+/* False if later fields get no conversion: upstream's do not, and scripts rely on their base. */
+static bool use_conversion(struct tc_field_list *list, struct entry *entry,
 			   struct tc_catalog *catalog, const struct tc_format *format,
 			   const struct tc_program *whole)
 {
@@ -48,18 +61,19 @@ static void use_conversion(struct tc_field_list *list, struct entry *entry,
 
 	if (entry->field->kind != TC_FIELD_NUMBER ||
 	    !tc_program_field_conversion(whole, entry->field, conversion))
-		return;
+		return true;
 	pointer = strchr(conversion, 'p');
 	if (pointer && pointer[1] && strchr("sSfF", pointer[1])) {
 		entry->manner = islower(pointer[1]) ? AS_SYMBOL : AS_SYMBOL_AND_OFFSET;
 		list->symbols = tc_catalog_symbols(catalog);
-		return;
+	} else {
+		tc_buf_printf(&text, "\"%s\", REC->%s", conversion, entry->field->name);
+		entry->program = tc_program_compile_styled(catalog, format, tc_buf_text(&text),
+							   TC_STYLE_UPSTREAM, &ignored);
+		if (entry->program)
+			entry->manner = AS_PROGRAM;
 	}
-	tc_buf_printf(&text, "\"%s\", REC->%s", conversion, entry->field->name);
-	entry->program = tc_program_compile_styled(catalog, format, tc_buf_text(&text),
-						   TC_STYLE_UPSTREAM, &ignored);
-	if (entry->program)
-		entry->manner = AS_PROGRAM;
+	return !ends_format(format->print_fmt, conversion, entry->field);
 }
 
 struct tc_field_list *tc_field_list_new(struct tc_catalog *catalog, const struct tc_format *format,
@@ -77,8 +91,8 @@ struct tc_field_list *tc_field_list_new(struct tc_catalog *catalog, const struct
 		entry->field = &format->fields.items[format->common_count + i];
 		entry->name_size = strlen(entry->field->name);
 		entry->manner = default_manner(entry->field);
-		if (program)
-			use_conversion(list, entry, catalog, format, program);
+		if (program && !use_conversion(list, entry, catalog, format, program))
+			program = NULL;
 	}
 	return list;
 }
@@ -110,7 +124,7 @@ static bool is_text(const struct tc_field *field, struct tc_bytes text)
 		if (text.data[i] < ' ' ? !isspace(text.data[i])
 				       : text.data[i] > '~' && !field->is_string)
 			return false;
-	return true;
+	return field->is_string || text.size;
 }
 
 static void print_symbol(const struct tc_field_list *list, const struct entry *entry,

@@ -19,6 +19,7 @@ struct cpu_state {
 
 struct trace_state {
 	struct tc_tep *tep;
+	struct tc_arguments *arguments;
 };
 
 struct buffer_state {
@@ -53,6 +54,8 @@ static struct trace_state *trace_state_of(struct tc_renderer *renderer,
 		tc_error_set(err, ENOMEM, "out of memory");
 		return NULL;
 	}
+	if (!state->arguments && !(state->arguments = tc_arguments_new(trace->catalog, err)))
+		return NULL;
 	if (!state->tep && plugins && plugins->foreign_count &&
 	    !(state->tep = tc_tep_new(trace->meta, plugins, TC_TEP_FOREIGN_PLUGINS, err)))
 		return NULL;
@@ -64,6 +67,7 @@ static void free_trace_state(void *item)
 	struct trace_state *state = item;
 
 	tc_tep_free(state->tep);
+	tc_arguments_free(state->arguments);
 	free(state);
 }
 
@@ -118,7 +122,8 @@ static int add_buffer(struct tc_renderer *renderer, const struct tc_trace_buffer
 						 .raw = &renderer->raw,
 						 .unhandled = &renderer->unhandled,
 						 .stream = renderer->stream,
-						 .tep = trace->tep };
+						 .tep = trace->tep,
+						 .arguments = trace->arguments };
 	state->kinds = tc_allocate((state->source.catalog->format_count + 1) * sizeof(void *), err);
 	return state->kinds ? 0 : -1;
 }
