@@ -115,6 +115,14 @@ static inline void advance(struct tc_stream *stream, struct tc_lane *lane)
 	__builtin_prefetch(lane->batch.run.bytes.data + lane->next->page + lane->next->at + 64);
 }
 
+static void note_loss(const struct tc_event *loss)
+{
+	if (loss->lost == TC_LOST_UNKNOWN)
+		loss->buffer->trace->uncounted_marks++;
+	else
+		loss->buffer->trace->marked_lost += (uint64_t)loss->lost;
+}
+
 const struct tc_event *tc_stream_next(struct tc_stream *stream)
 {
 	struct tc_lane *lane = stream->latest;
@@ -129,6 +137,8 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream)
 	}
 	stream->latest = lane = &stream->lanes.items[stream->tournament.winner.lane];
 	tc_batch_event(&lane->batch, lane->next, &lane->indexer, &stream->event);
+	if (TC_UNLIKELY(stream->event.lost))
+		note_loss(&stream->event);
 	advance(stream, lane);
 	return &stream->event;
 }

@@ -15,6 +15,8 @@ struct tc_trace {
 	struct tc_catalog *catalog;
 	struct tc_reader *reader;
 	struct tc_clock *clock;
+	/* Of the losses that the walk has given: their sum, and how many had no count. */
+	uint64_t marked_lost, uncounted_marks;
 };
 
 struct tc_trace_buffer {

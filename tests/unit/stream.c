@@ -1,0 +1,207 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "ring/builder.h"
+#include "stream/stream.h"
+#include "support/trace_builder.h"
+
+#define EVENTS 6000
+
+static struct tc_error err;
+
+static struct tc_stream *open_stream(struct trace_builder *trace, const char *compression)
+{
+	TC_AUTO_CLOSE int fd = memfd_create("trace", 0);
+	struct tc_stream *stream = tc_stream_new(NULL, &err);
+	struct tc_file_format format = { 0 };
+	char path[32];
+
+	assert_int_equal(tc_file_format_choose(&format, 7, compression, &err), 0);
+	trace_write_fd(trace, fd, format);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	assert_non_null(tc_stream_add_file(stream, path, NULL, &err));
+	return stream;
+}
+
+static uint64_t number(const struct tc_event *event, const char *field)
+{
+	return tc_field_number(tc_format_field(event->format, field), event->data, event->size);
+}
+
+/* Times never go back, and repeat often; ties go to the lowest CPU, so the order is that of `pid`.
+ */
+static struct trace_builder *random_trace(unsigned seed, uint32_t cpus, uint64_t times[EVENTS])
+{
+	struct trace_builder *trace =
+		trace_new((struct trace_shape){ .cpus = cpus, .big_endian = seed % 2 });
+	struct trace_when when = { .time = 1000 };
+
+	for (int i = 0; i < EVENTS; i++) {
+		const uint32_t cpu = (uint32_t)rand_r(&seed) % cpus;
+		char value[32];
+
+		if (cpu < when.cpu || rand_r(&seed) % 2)
+			when.time +=
+				1 +
+				(rand_r(&seed) % 100 ? 50 : UINT64_C(1) << (rand_r(&seed) % 40));
+		when.cpu = cpu;
+		times[i] = when.time;
+		snprintf(value, sizeof(value), "pid=%d", i);
+		trace_event(trace, when, i % 10 ? "sched_waking" : "sched_wakeup", value);
+	}
+	return trace;
+}
+
+static void any_range_of_any_kinds_comes_in_order(void **state TC_UNUSED)
+{
+	static const uint32_t cpu_counts[] = { 1, 2, 3, 7, 100 };
+	static uint64_t times[EVENTS];
+
+	for (unsigned seed = 0; seed < 20; seed++) {
+		struct trace_builder *trace = random_trace(seed, cpu_counts[seed % 5], times);
+		struct tc_stream *stream = open_stream(trace, seed % 4 < 2 ? "none" : "zstd");
+		const struct tc_trace *file = tc_stream_trace(stream, 0);
+		const uint64_t from = seed < 5 ? 0 : times[seed * 251],
+			       to = times[EVENTS - 1 - seed];
+		const bool skips = seed % 3 == 0;
+
+		tc_stream_set_range(stream, from, to);
+		tc_stream_set_readers(stream, seed % 3);
+		if (skips)
+			tc_stream_skip_kind(stream, file,
+					    tc_catalog_find(file->catalog, NULL, "sched_waking"));
+		for (int i = 0; i < EVENTS; i++) {
+			const struct tc_event *event;
+
+			if (times[i] < from || times[i] > to || (skips && i % 10))
+				continue;
+			event = tc_stream_next(stream);
+			assert_non_null(event);
+			assert_int_equal(number(event, "pid"), i);
+			assert_int_equal(event->time, times[i]);
+		}
+		assert_null(tc_stream_next(stream));
+		assert_null(tc_stream_next(stream));
+		assert_int_equal(tc_stream_check(stream, &err), 0);
+		tc_stream_free(stream);
+		trace_free(trace);
+	}
+}
+
+static void peeking_crosses_batches(void **state TC_UNUSED)
+{
+	struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = 2 });
+	struct tc_stream *stream;
+	struct tc_extent extent;
+	size_t pairs = 0;
+
+	trace_numbers(trace, 40000);
+	stream = open_stream(trace, "zstd");
+	for (const struct tc_event *event; (event = tc_stream_next(stream)); pairs++) {
+		const struct tc_event *next = tc_stream_peek(stream);
+
+		tc_stream_drop_peeked(stream);
+		assert_int_equal(number(next, "seq"), number(event, "seq") + 2);
+	}
+	assert_int_equal(pairs, 20000);
+	extent = tc_stream_extent(tc_stream_buffer(stream, 0), 1);
+	assert_int_equal(extent.first_time, TC_NS_PER_SECOND + 1000);
+	assert_int_equal(extent.last_time, TC_NS_PER_SECOND + 39999 * UINT64_C(1000));
+	tc_stream_free(stream);
+	trace_free(trace);
+}
+
+static void a_gap_is_known_from_its_start(void **state TC_UNUSED)
+{
+	struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = 2 });
+	const struct tc_event *event;
+	struct tc_stream *stream;
+
+	trace_numbers(trace, 4);
+	trace_lose(trace, 0, 17);
+	trace_numbers(trace, 1);
+	stream = open_stream(trace, "none");
+	for (int i = 0; i < 4; i++) {
+		event = tc_stream_next(stream);
+		assert_int_equal(tc_stream_loss_ahead(stream, event->buffer), i >= 2);
+	}
+	event = tc_stream_next(stream);
+	assert_null(event->data);
+	assert_int_equal(event->lost, 17);
+	assert_int_equal(event->buffer->trace->marked_lost, 17);
+	assert_false(tc_stream_loss_ahead(stream, event->buffer));
+	tc_stream_free(stream);
+	trace_free(trace);
+}
+
+static void clocks_are_corrected_in_order(void **state TC_UNUSED)
+{
+	/* Two samples: at 1000 the host is 500 ahead, at 2000 it is 700 ahead. */
+	static const uint64_t samples[] = { 1000, 2000, 500, 700, 1, 1 };
+	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { 0 };
+	TC_AUTO_BUF struct tc_buf shift = { 0 };
+	const uint32_t tsc[4] = { htole32(3), htole32(1) };
+	struct tc_clock *clock;
+
+	tc_buf_add_integer(&shift, 99, 8, false);
+	tc_buf_add_integer(&shift, 1, 4, false);
+	tc_buf_add_integer(&shift, 1, 4, false);
+	tc_buf_add_integer(&shift, 2, 4, false);
+	for (size_t i = 0; i < TC_COUNT(samples); i++)
+		tc_buf_add_integer(&shift, samples[i], 8, false);
+	tc_metadata_add_option(&meta, TC_OPTION_TIME_SHIFT, shift.data, shift.size, &err);
+	tc_metadata_add_option(&meta, TC_OPTION_TSC2NSEC, tsc, sizeof(tsc), &err);
+	tc_metadata_add_text_option(&meta, TC_OPTION_DATE, "0x2", &err);
+
+	clock = tc_clock_new(&meta, &(struct tc_trace_options){ .offset = -1 }, NULL, &err);
+	assert_int_equal(tc_clock_correct(clock, 0, 1500), (1500 + 600) * 3 / 2 + 1999);
+	assert_int_equal(tc_clock_correct(clock, 0, 3000), (3000 + 900) * 3 / 2 + 1999);
+	assert_int_equal(tc_clock_correct(clock, 1, UINT64_C(1) << 63), (UINT64_C(3) << 62) + 1999);
+	assert_true(tc_clock_gives_nanoseconds(clock, "x86-tsc"));
+	tc_clock_free(clock);
+
+	clock = tc_clock_new(&meta, &(struct tc_trace_options){ .raw_times = true }, NULL, &err);
+	assert_int_equal(tc_clock_correct(clock, 0, 1500), 1500);
+	assert_false(tc_clock_gives_nanoseconds(clock, "x86-tsc"));
+	tc_clock_free(clock);
+}
+
+static void pages_of_the_kernel_are_walked(void **state TC_UNUSED)
+{
+	const struct tc_page_layout layout = { 256, 4, false };
+	/* A discarded event, an absolute stamp, an event, and a length that runs off the page. */
+	const uint32_t words[] = { 100, 0,	    44, 29 | 5 << 5, 8, 0,   31 | 7 << 5,
+				   1,	2 | 3 << 5, 11, 22,	     0, 400, 0 };
+	uint8_t page[256] = { 0 };
+	struct tc_page_record record;
+	struct tc_page_walk walk;
+
+	for (size_t i = 0; i < TC_COUNT(words); i++)
+		tc_store(page + 4 * i, 4, false, words[i]);
+	tc_page_walk_start(&walk, &layout, page);
+	assert_true(tc_page_next(&walk, &record));
+	assert_int_equal(record.time, (1 << 27) + 7 + 3);
+	assert_int_equal(record.size, 8);
+	assert_int_equal(record.data[4], 22);
+	assert_false(tc_page_next(&walk, &record));
+	assert_string_equal(walk.damage, "a record runs past the end of its page");
+	assert_int_equal(walk.at, 44);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(any_range_of_any_kinds_comes_in_order),
+		cmocka_unit_test(peeking_crosses_batches),
+		cmocka_unit_test(a_gap_is_known_from_its_start),
+		cmocka_unit_test(clocks_are_corrected_in_order),
+		cmocka_unit_test(pages_of_the_kernel_are_walked),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
