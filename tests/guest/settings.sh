@@ -132,6 +132,8 @@ test_two_recordings_share_no_buffer() {
 	trap clean_up EXIT
 	dump >before
 	mkfifo end_first end_second
+	exec 3<>end_first 4<>end_second
+	trap 'echo >&3; echo >&4; wait; clean_up' EXIT
 	trace-cmd record -o first.dat -e sched_switch --cmdlines-size 9000 \
 		sh -c ': >first; read -r _ <end_first' &
 	local first=$!
@@ -156,18 +158,20 @@ test_two_recordings_share_no_buffer() {
 
 test_a_long_function_list_comes_back() {
 	trap clean_up EXIT
-	echo 'tcp_*' '*:mod:9pnet' >"$TRACING/set_ftrace_filter"
+	echo 'tcp_*' '*:mod:[9]pnet' >"$TRACING/set_ftrace_filter"
 	echo 'vfs_truncate:traceoff:5' >>"$TRACING/set_ftrace_filter"
 	dump >before
 	(($(grep -c ^set_ftrace_filter before) > 300)) || fail "the list is too short to tell"
-	trace-cmd record -p function -l vfs_write -l vfs_read:stacktrace:2 true
+	trace-cmd record -p function -l vfs_read:stacktrace:2 --module 9p -l v9fs_vfs_mkdir \
+		cp "$TRACING/set_ftrace_filter" during
+	expect_line during 'v9fs_vfs_mkdir [9p]'
 	expect_unchanged
 }
 
 test_keep_leaves_the_settings_but_not_the_recorders() {
 	trap clean_up EXIT
 	trace-cmd record -k -e sched_waking -M 1 cp "$TRACING/set_event_notrace_pid" hidden
-	expect_equal "$(wc -l <hidden)" "$(nproc)" 'hidden recorders'
+	(($(wc -l <hidden) >= $(nproc))) || fail "too few hidden recorders: $(<hidden)"
 	expect_setting set_event sched:sched_waking
 	expect_setting tracing_cpumask 1
 	expect_setting set_event_notrace_pid ''

@@ -1,5 +1,6 @@
 #include "kernel/functions.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <regex.h>
 #include <stdio.h>
@@ -143,17 +144,33 @@ static int explain_refusal(const struct tc_tracefs *fs, const struct tc_strings 
 	return -1;
 }
 
+/* The kernel takes a module name such as 9p for a line number, unless it is written as a glob. */
+static const char *guard_modules(const char *items, struct tc_buf *out)
+{
+	for (const char *mark; (mark = strstr(items, MODULE_MARK));) {
+		const char *module = mark + strlen(MODULE_MARK);
+
+		tc_buf_add(out, items, (size_t)(module - items));
+		items = module;
+		if (isdigit((unsigned char)*module))
+			tc_buf_printf(out, "[%c]", *items++);
+	}
+	tc_buf_add_text(out, items);
+	return tc_buf_text(out);
+}
+
 int tc_function_list_put(const struct tc_tracefs *fs, const char *instance, const char *file,
 			 const char *items, struct tc_error *err)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings sorted = { 0 };
+	TC_AUTO_BUF struct tc_buf guarded = { 0 };
 
 	if (split_sorted(items, &sorted, err))
 		return -1;
 	if (sorted.count >= MANY_NAMES && !strpbrk(items, "*?[!") &&
 	    tc_starts_with(file, "set_ftrace_") && put_by_number(fs, instance, file, &sorted))
 		return 0;
-	if (tc_tracefs_write(fs, instance, file, items, err) == 0)
+	if (tc_tracefs_write(fs, instance, file, guard_modules(items, &guarded), err) == 0)
 		return 0;
 	return err->code == EINVAL ? explain_refusal(fs, &sorted, err) : -1;
 }

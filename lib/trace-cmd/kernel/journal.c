@@ -257,10 +257,18 @@ int tc_journal_set(struct tc_journal *journal, const char *instance, const char 
 					 : tc_setting_put(journal->fs, instance, file, text, err);
 }
 
+static bool asked_the_same(const struct tc_journal_file *holder, const struct tc_step *asked)
+{
+	const struct tc_step *theirs = find_step(holder, asked);
+
+	return theirs && strcmp(theirs->text, asked->text) == 0;
+}
+
 int tc_journal_set_shared(struct tc_journal *journal, const char *instance, const char *file,
 			  const char *text, struct tc_error *err)
 {
 	struct tc_step step = { TC_STEP_SHARED, instance, file, "" };
+	struct tc_step asked = { TC_STEP_ASKED, instance, file, text };
 	struct tc_journal_file *holder;
 	TC_AUTO_FREE char *now = NULL;
 	TC_JOURNAL_FOLDER(folder);
@@ -271,15 +279,15 @@ int tc_journal_set_shared(struct tc_journal *journal, const char *instance, cons
 	now = tc_setting_get(journal->fs, instance, file, err);
 	if (!now)
 		return -1;
-	if (holder && strcmp(now, text) != 0) {
+	if (holder && strcmp(now, text) != 0 && !asked_the_same(holder, &asked)) {
 		tc_error_set(err, EBUSY, "%s serves all buffers, and %s needs it to stay '%.80s'",
 			     file, holder->owner, now);
 		return tc_hint(err, "Ask for the same value, or wait for that to end.");
 	}
 	step.text = holder ? find_step(holder, &step)->text : now;
-	if (note(journal, &step, err))
+	if (note(journal, &step, err) || note(journal, &asked, err))
 		return -1;
-	if (strcmp(now, text) == 0)
+	if (holder || strcmp(now, text) == 0)
 		return 0;
 	log_change(journal, &step, text);
 	return tc_setting_put(journal->fs, instance, file, text, err);

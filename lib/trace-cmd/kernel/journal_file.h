@@ -9,6 +9,8 @@ enum tc_step_kind {
 	TC_STEP_SET = 's',
 	TC_STEP_BRIEF = 'b',
 	TC_STEP_SHARED = 'g',
+	TC_STEP_ASKED =
+		'v', /* a shared setting as it was asked for; the kernel may show it otherwise */
 	TC_STEP_WRITE = 'w',
 	TC_STEP_APPEND = 'a',
 	TC_STEP_REMOVE_INSTANCE = 'r',

@@ -101,7 +101,7 @@ int tc_target_check(struct tc_target *target, struct tc_error *err)
 												: 0;
 }
 
-/* The function_graph tracer keeps one set of options for all buffers. */
+/* The function_graph tracer keeps one set of options for all buffers, until Linux 6.19. */
 static bool is_shared_option(const char *name)
 {
 	return tc_starts_with(name, "funcgraph-") || strcmp(name, "sleep-time") == 0 ||
