@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# `virt-server`, against a mock of QEMU and its guest.
+
+load helpers
+load servers
+
+teardown() {
+	kill_server
+	cat server.log 2>/dev/null || true
+}
+
+@test "a client of the old protocol ends on idle, and no recording overwrites another" {
+	start_virt_server --dom one -c 2
+	guest one --endings close overtake close --delay 0.2
+	wait_for has_files 3
+	stop_server
+	[ "$(all_marks)" = "0: 2 x 3,1: 2 x 3,2: 2 x 3" ]
+	[ "$(find out -mindepth 1 | grep -cvE '^out/trace\.one:[0-9]+(\.[12])?\.dat$')" = 0 ]
+	run ! grep trace-cmd: server.log
+	[ ! -e channels/agent-ctl-path ]
+}
+
+@test "the extended ending waits for pages that come long after it" {
+	start_virt_server --dom one -c 2
+	run -0 guest one --extension 1 --endings overtake --delay 1.5
+	[[ $output == "receipt: 468 events, 0 lost,"* ]]
+	[ "$(all_marks)" = "0: 2 x 3" ]
+}
+
+@test "stale bytes in a FIFO or on the control port never enter a recording" {
+	start_virt_server --dom one -c 2
+	exec {fifo}<>channels/one/trace-path-cpu0.out
+	for extension in 0 1; do
+		{ printf 'tcxstart12345678' && head -c 5000 /dev/urandom; } >&$fifo
+		guest one --extension $extension --run $extension --raw 000010000000000673746100
+		wait_for has_files $((extension + 1))
+	done
+	[ "$(all_marks)" = "0: 2 x 3,1: 2 x 3" ]
+}
+
+@test "a client that dies at any point does not harm the next" {
+	start_virt_server --dom one -c 2 --timeout 600
+	guest one --extension 1 --fragment 100 --endings die mid-message close
+	[ "$(all_marks)" = "0: 2 x 3,2: 2 x 3" ]
+	cut_short out/trace.one:*[0-9][0-9].dat 'another took its place'
+}
+
+@test "eight guests record at once" {
+	start_virt_server $(printf -- '--dom guest%d -c 4 ' {0..7})
+	for n in {0..7}; do
+		guest "guest$n" --run "$n" --cpus 4 --pages 40 --extension $((n % 2)) &
+		guests+=($!)
+	done
+	for pid in "${guests[@]}"; do wait "$pid"; done
+	wait_for has_files 8
+	for n in {0..7}; do [ "$(marks out/trace.guest$n:*.dat)" = "$n: 4 x 40" ]; done
+}
+
+@test "a guest's name is never a path" {
+	start_virt_server --dom 'a b$' -c 2
+	run -1 guest ../out --extension 1
+	[[ $output == *"'../out' cannot be a guest's name"* ]]
+	guest 'a b$' --extension 1
+	[[ $(ls out) =~ ^trace\.a_b_:[0-9]+\.dat$ ]]
+}
+
+@test "a guest without a name or without FIFOs is told so" {
+	start_virt_server --dom one -c 1
+	run -1 guest process=x --extension 1
+	[[ $output == *"start QEMU with -name NAME"* ]]
+	run -1 guest guest=one,debug-threads=on --extension 1
+	[[ $output == *"cannot open the FIFO "*"/one/trace-path-cpu1.out"* ]]
+	grep -F "'virt-server --dom one -c 2' makes the FIFOs" server.log
+}
+
+@test "two guests of one name do not share the FIFOs" {
+	start_virt_server --dom one -c 2
+	guest one --endings hang >said &
+	wait_for grep -q sent said
+	run -1 guest one --extension 1
+	[[ $output == *"another guest named 'one' is recording"* ]]
+	stop_server
+	wait $!
+	[ "$(all_marks)" = "0: 2 x 3" ]
+}
+
+@test "a second server is refused, and a dead one's socket is replaced" {
+	start_virt_server
+	run ! trace-cmd virt-server --channels channels
+	[[ $output == *"another virt-server is listening"* ]]
+	kill -KILL "$SERVER" && wait "$SERVER" || true
+	start_virt_server --dom one -c 2
+	guest one --extension 1
+}
+
+@test "-D detaches, and leaves its pid in the folder" {
+	mkdir out
+	trace-cmd virt-server --channels channels --dom one -c 2 -d out -D -l server.log 3>&-
+	wait_for test -s channels/virt-server.pid
+	SERVER=$(<channels/virt-server.pid)
+	guest one --extension 1
+	kill "$SERVER"
+	wait_for test ! -e channels/virt-server.pid
+	[ "$(all_marks)" = "0: 2 x 3" ]
+}
+
+@test "--dom makes the folder and FIFOs with the mode and group asked for" {
+	trace-cmd virt-server --channels a/b --dom one -m 750 -g "$(id -gn)" -c 2 --print qemu
+	[ "$(stat -c '%a %g' a/b a/b/one | paste -sd,)" = "710 $(id -g),750 $(id -g)" ]
+	[ "$(find a/b/one -type p -perm 660 -printf '%f\n' | sort | paste -sd,)" = \
+		trace-path-cpu0.in,trace-path-cpu0.out,trace-path-cpu1.in,trace-path-cpu1.out ]
+	run ! trace-cmd virt-server --channels a/b -c 2
+	[[ $output == *"-c needs a --dom before it"* ]]
+	ln -s b a/link
+	run ! trace-cmd virt-server --channels a/link
+	[[ $output == *"cannot open the folder a/link"* ]]
+}
+
+@test "QEMU accepts the printed arguments, for 40 CPUs and an awkward name" {
+	need /usr/bin/qemu-system-x86_64
+	start_virt_server
+	eval "arguments=($(trace-cmd virt-server --channels channels --dom 'a b,c' -c 40 --print qemu))"
+	run -0 qemu-system-x86_64 -accel tcg -nodefaults -display none -S -monitor stdio \
+		"${arguments[@]}" <<<$'info name\ninfo qtree\nquit'
+	[[ $output == *"a b,c"* ]]
+	[ "$(grep -cE 'name = "(trace-path-cpu[0-9]+|agent-ctl-path)"' <<<"$output")" = 41 ]
+}
+
+@test "the printed XML fits libvirt's schema" {
+	need /usr/share/libvirt/schemas/domain.rng /usr/bin/xmllint
+	{
+		echo "<domain type='qemu'><name>x</name><memory>1</memory><os><type>hvm</type></os><devices>"
+		trace-cmd virt-server --channels channels --dom "it's" -c 2 --print libvirt
+		echo '</devices></domain>'
+	} >domain.xml
+	xmllint --noout --relaxng /usr/share/libvirt/schemas/domain.rng domain.xml
+	[ "$(xmllint --xpath 'string(//channel[3]/source/@path)' domain.xml)" = \
+		"$(pwd -P)/channels/it's/trace-path-cpu1" ]
+}
