@@ -170,6 +170,7 @@ static int print_events(struct report *report, struct cli *cli)
 						      .context = &report->output };
 	TC_AUTO_BUF struct tc_buf ending = { 0 };
 
+	report->reading.shows_loss_marks = true;
 	if (print_start(report, &cli->err) ||
 	    tc_pipeline_run(report->renderer, report->reading.selection, &pipeline, &cli->err))
 		return -1;

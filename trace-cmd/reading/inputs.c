@@ -166,6 +166,15 @@ static void warn_of_losses(const struct tc_trace *trace, const struct tc_losses 
 		tc_buf_text(&places));
 }
 
+/* For a file without totals: what its pages said, as far as they were read. */
+static void warn_of_marks(const struct tc_trace *trace, const struct tc_log *log)
+{
+	if (trace->marked_lost || trace->uncounted_marks)
+		tc_warn(log, "%s: %s%" PRIu64 " events were lost", trace->path,
+			trace->uncounted_marks ? "at least " : "",
+			trace->marked_lost + trace->uncounted_marks);
+}
+
 int reading_finish(struct reading *reading, struct cli *cli)
 {
 	for (size_t i = 0; i < reading->inputs.count; i++) {
@@ -177,6 +186,8 @@ int reading_finish(struct reading *reading, struct cli *cli)
 			return -1;
 		if (losses.count)
 			warn_of_losses(trace, &losses, &cli->log);
+		else if (!reading->shows_loss_marks)
+			warn_of_marks(trace, &cli->log);
 		if (cut)
 			tc_warn(&cli->log, "%s: the recording was cut short: %s", trace->path,
 				tc_buf_text(cut));

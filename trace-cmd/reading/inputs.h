@@ -14,7 +14,7 @@
  *	return reading_finish(&reading, cli);
  *
  * The manual's text for the three tables is in
- *Documentation/man/{input,selection,time}-options.adoc.
+ *Documentation/man/{input,selection,clock}-options.adoc.
  */
 #pragma once
 
@@ -56,6 +56,8 @@ struct reading {
 	/* Set it before opening to have --from and --to count from the first event, at `origin`. */
 	bool from_first_event;
 	uint64_t origin;
+
+	bool shows_loss_marks; /* the command prints each loss where it happened */
 
 	struct tc_stream *stream;
 	struct tc_selection *selection;

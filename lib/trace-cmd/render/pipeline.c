@@ -7,8 +7,8 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 
+#include "base/cpus.h"
 #include "base/io.h"
 #include "render/line.h"
 
@@ -200,21 +200,12 @@ static int run_together(struct pipeline *pipeline, unsigned int threads)
 	return pipeline->ended ? 0 : tc_fail_memory(pipeline->err);
 }
 
-static unsigned int useful_threads(void)
-{
-	cpu_set_t allowed[TC_MAX_CPUS / CPU_SETSIZE];
-
-	if (sched_getaffinity(0, sizeof(allowed), allowed))
-		return 1;
-	return (unsigned int)TC_MIN(CPU_COUNT_S(sizeof(allowed), allowed), MOST_USEFUL_THREADS);
-}
-
 int tc_pipeline_run(struct tc_renderer *renderer, struct tc_selection *selection,
 		    const struct tc_pipeline_options *options, struct tc_error *err)
 {
 	const unsigned int threads = options->threads
 					     ? TC_MIN(options->threads, TC_PIPELINE_MOST_THREADS)
-					     : useful_threads();
+					     : TC_MIN(tc_usable_cpus(), MOST_USEFUL_THREADS);
 	struct pipeline pipeline = {
 		.renderer = renderer,
 		.selection = selection,
