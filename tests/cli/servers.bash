@@ -27,7 +27,7 @@ start_listen() {
 }
 
 start_virt_server() {
-	start_server trace-cmd virt-server --channels channels -d out "$@"
+	start_server trace-cmd virt-server --channels channels -C mono -d out "$@"
 }
 
 # Its status is the server's.

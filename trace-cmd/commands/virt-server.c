@@ -4,6 +4,7 @@
 #include "remote/domain.h"
 #include "remote/guest_config.h"
 #include "remote/service.h"
+#include "timesync/now.h"
 #include "wire/setup.h"
 
 #define DOMAIN_MODE 0710
@@ -22,6 +23,8 @@ static const struct cli_option options[] = {
 	{ OPTION_PRINT, "print", "qemu|libvirt",
 	  "print what the guest's definition needs, and end" },
 	{ OPTION_CHANNELS, "channels", "DIR", "the folder of the socket and the FIFOs" },
+	{ 'C', NULL, "CLOCK",
+	  "move guests' times to this clock, not the one this host traces with" },
 	{ 0 },
 };
 
@@ -93,6 +96,15 @@ static int choose_print(struct cli *cli, struct request *request)
 	return 0;
 }
 
+static int choose_clock(struct cli *cli, struct tc_server *server)
+{
+	server->synchronises = strcmp(cli->value, "none") != 0;
+	server->clock = cli->value;
+	if (server->synchronises && !tc_now_is_public(cli->value))
+		return cli_bad_value(cli, "mono, mono_raw, boot, tai or none");
+	return 0;
+}
+
 static int parse(struct cli *cli, struct request *request)
 {
 	int failed = 0;
@@ -102,6 +114,8 @@ static int parse(struct cli *cli, struct request *request)
 			failed = add_domain(cli, request);
 		else if (id == 'c' || id == 'm' || id == 'g')
 			failed = describe_domain(cli, request, id);
+		else if (id == 'C')
+			failed = choose_clock(cli, &request->service.server);
 		else if (id == OPTION_PRINT)
 			failed = choose_print(cli, request);
 		else if (id == OPTION_CHANNELS)
@@ -152,6 +166,7 @@ static int run(struct cli *cli)
 	int failed;
 
 	service_init(&request.service, cli);
+	request.service.server.synchronises = true;
 	failed = parse(cli, &request) || make_channels(cli, &request, folder);
 	if (!failed && request.print)
 		request.print(folder, &request.domains.items[0]);

@@ -6,6 +6,7 @@
 enum {
 	OPTION_VIRT = CLI_LONG_ONLY + 0x800,
 	OPTION_NO_TIMEOUT,
+	OPTION_SYNC_INTERVAL,
 };
 
 const struct cli_option remote_options[] = {
@@ -14,6 +15,8 @@ const struct cli_option remote_options[] = {
 	{ 'V', NULL, "CID:PORT", "like -N, over vsock" },
 	{ OPTION_VIRT, "virt", NULL, "in a guest, send it to 'trace-cmd virt-server' on the host" },
 	{ OPTION_NO_TIMEOUT, "notimeout", NULL, "wait for the other machine without a time limit" },
+	{ OPTION_SYNC_INTERVAL, "tsync-interval", "MS",
+	  "compare guest and host clocks so often; 0: at start and end; -1: never" },
 	{ 0 },
 };
 
@@ -35,6 +38,9 @@ int remote_take_option(struct cli *cli, int id, struct remote_request *request)
 	case OPTION_NO_TIMEOUT:
 		request->no_timeout = true;
 		break;
+	case OPTION_SYNC_INTERVAL:
+		request->has_sync_interval = true;
+		return cli_signed(cli, &request->sync_interval_ms) ? -1 : 1;
 	default:
 		return 0;
 	}
@@ -74,6 +80,7 @@ int remote_destination(struct cli *cli, const struct remote_request *request,
 		.virt = request->virt,
 		.tcp = request->tcp,
 		.no_timeout = request->no_timeout,
+		.sync_interval_ms = request->sync_interval_ms,
 		.file_version = context->file.file_version,
 		.compression = context->file.compression,
 		.log = &cli->log,
@@ -81,6 +88,8 @@ int remote_destination(struct cli *cli, const struct remote_request *request,
 	struct tc_file_format format;
 
 	*destination = NULL;
+	if (request->has_sync_interval && !request->virt)
+		return cli_usage_error(cli, "--tsync-interval only available with --virt");
 	if (!server && !request->virt)
 		return request->tcp ? cli_usage_error(cli, "-t only available with -N") : 0;
 	if (refuse_conflicts(cli, request, context) ||

@@ -11,6 +11,8 @@ struct remote_request {
 	bool tcp;
 	bool virt;
 	bool no_timeout;
+	bool has_sync_interval;
+	int64_t sync_interval_ms;
 };
 
 /* What the rest of the command line asks for, as far as it matters here. */

@@ -7,7 +7,7 @@
 #include "remote/route.h"
 
 #define TIMEOUT_MS 30000
-#define HEARTBEAT_S 20
+#define HEARTBEAT_MS 20000
 /* A signal during the set-up still gives a whole, empty file if the server keeps up. */
 #define STOP_GRACE_MS 1000
 
@@ -17,7 +17,7 @@ struct client {
 	const struct tc_route *route;
 	char name[TC_HOST_SIZE + 16];
 	TC_ARRAY(struct tc_upload) uploads; /* one for each buffer */
-	int heartbeat;
+	int heartbeat_timer, clock_timer;
 };
 
 static struct client *client_of(struct tc_destination *destination)
@@ -50,6 +50,23 @@ static int watch(struct client *client, int fd, struct tc_error *err)
 	return 0;
 }
 
+static int start_timer(struct client *client, int *timer, int64_t period_ms, struct tc_error *err)
+{
+	const struct timespec period = { period_ms / 1000, period_ms % 1000 * 1000000 };
+
+	*timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (*timer < 0 || timerfd_settime(*timer, 0, &(struct itimerspec){ period, period }, NULL))
+		return tc_fail_errno(err, "cannot start a timer");
+	return watch(client, *timer, err);
+}
+
+static bool is_due(int timer)
+{
+	uint64_t periods;
+
+	return timer >= 0 && read(timer, &periods, sizeof(periods)) > 0;
+}
+
 static int start_upload(struct client *client, struct tc_upload *upload, struct tc_metadata *meta,
 			const struct tc_buffer_info *buffer, struct tc_error *err)
 {
@@ -58,14 +75,16 @@ static int start_upload(struct client *client, struct tc_upload *upload, struct 
 	    client->route->connect(&client->options, upload, err) ||
 	    tc_upload_metadata(upload, &client->options, meta, err))
 		return tc_context(err, "%s", client->name);
+	/* From here on a stop is how the recording ends, and the ending must still be told. */
+	upload->channel.link.patience.stop_fd = -1;
 	return watch(client, upload->channel.link.fd, err);
 }
 
 static int begin(struct tc_destination *self, struct tc_metadata *meta,
 		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
 {
-	const struct itimerspec period = { { HEARTBEAT_S }, { HEARTBEAT_S } };
 	struct client *client = client_of(self);
+	const int64_t interval_ms = client->options.sync_interval_ms;
 
 	/* A stock server waits only five seconds for the metadata, so it is read beforehand. */
 	for (enum tc_part part = 0; part < TC_PART_COUNT; part++)
@@ -75,8 +94,9 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 		if ((i && !add_upload(client, err)) ||
 		    start_upload(client, &client->uploads.items[i], meta, &buffers[i], err))
 			return -1;
-	timerfd_settime(client->heartbeat, 0, &period, NULL);
-	return watch(client, client->heartbeat, err);
+	if (interval_ms > 0 && start_timer(client, &client->clock_timer, interval_ms, err))
+		return -1;
+	return start_timer(client, &client->heartbeat_timer, HEARTBEAT_MS, err);
 }
 
 static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, struct tc_sink *sink,
@@ -91,16 +111,27 @@ static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, s
 static int attend(struct tc_destination *self, struct tc_error *err)
 {
 	struct client *client = client_of(self);
-	uint64_t beats;
-	const bool beat = read(client->heartbeat, &beats, sizeof(beats)) > 0;
+	const bool beat = is_due(client->heartbeat_timer), sample = is_due(client->clock_timer);
 
 	for (size_t i = 0; i < client->uploads.count; i++) {
 		struct tc_upload *upload = &client->uploads.items[i];
 
 		if ((tc_is_readable(upload->channel.link.fd, 0) && tc_upload_attend(upload, err)) ||
-		    (beat && tc_upload_heartbeat(upload, err)))
+		    (beat && tc_upload_heartbeat(upload, err)) ||
+		    (sample && tc_upload_sample_clock(upload, err)))
 			return tc_context(err, "%s", client->name);
 	}
+	return 0;
+}
+
+/* The kernel still has the recording's clock. */
+static int drain(struct tc_destination *self, struct tc_error *err)
+{
+	struct client *client = client_of(self);
+
+	for (size_t i = 0; i < client->uploads.count; i++)
+		if (tc_upload_sample_clock(&client->uploads.items[i], err))
+			return tc_context(err, "%s", client->name);
 	return 0;
 }
 
@@ -162,10 +193,13 @@ static void free_client(struct tc_destination *self)
 {
 	struct client *client = client_of(self);
 
-	for (size_t i = 0; i < client->uploads.count; i++)
+	for (size_t i = 0; i < client->uploads.count; i++) {
 		tc_channel_close(&client->uploads.items[i].channel);
+		tc_now_close(&client->uploads.items[i].clock);
+	}
 	free(client->uploads.items);
-	tc_close(&client->heartbeat);
+	tc_close(&client->heartbeat_timer);
+	tc_close(&client->clock_timer);
 	tc_close(&self->watch_fd);
 	free(client);
 }
@@ -179,7 +213,7 @@ static int prepare(struct client *client, struct tc_error *err)
 	else
 		snprintf(client->name, sizeof(client->name), "%s:%u",
 			 server->host[0] ? server->host : "localhost", server->port);
-	if (client->destination.watch_fd < 0 || client->heartbeat < 0)
+	if (client->destination.watch_fd < 0)
 		return tc_fail_errno(err, "cannot prepare the connection");
 	if (!add_upload(client, err))
 		return -1;
@@ -189,8 +223,8 @@ static int prepare(struct client *client, struct tc_error *err)
 struct tc_destination *tc_client_create(const struct tc_client_options *options,
 					struct tc_error *err)
 {
-	static const struct tc_destination_ops ops = { begin, open_sink, attend, finish,
-						       free_client };
+	static const struct tc_destination_ops ops = { begin,  open_sink,   attend,
+						       finish, free_client, .drain = drain };
 	struct client *client = tc_allocate(sizeof(*client), err);
 
 	if (!client)
@@ -199,7 +233,8 @@ struct tc_destination *tc_client_create(const struct tc_client_options *options,
 		.destination = { &ops, epoll_create1(EPOLL_CLOEXEC), -1 },
 		.options = *options,
 		.route = options->virt ? &tc_route_virtio : &tc_route_network,
-		.heartbeat = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
+		.heartbeat_timer = -1,
+		.clock_timer = -1,
 	};
 	if (prepare(client, err) == 0)
 		return &client->destination;

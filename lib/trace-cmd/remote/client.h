@@ -9,6 +9,8 @@ struct tc_client_options {
 	struct tc_endpoint server; /* unless `virt` */
 	bool tcp;
 	bool no_timeout;
+	/* With `virt`, between clock samples. 0: only at the start and the end. Negative: none. */
+	int64_t sync_interval_ms;
 	/* Of the server's file. 0 and NULL: the best that it is known to take. */
 	unsigned file_version;
 	const char *compression;

@@ -6,14 +6,14 @@
 
 /* A kind that the receiver does not know is passed over. */
 enum tc_parcel_kind {
-	TC_PARCEL_UPDATE = 1, /* client: metadata that the head lacks, or that has changed */
-	TC_PARCEL_READY,      /* server: the metadata is on disk, and pages may come */
-	TC_PARCEL_HEARTBEAT,  /* client */
-	TC_PARCEL_ENDING,     /* client: what each CPU sent */
-	TC_PARCEL_RECEIPT,    /* server: how the recording ended; its last word */
-	TC_PARCEL_CLOCK_PROBE,
-	TC_PARCEL_CLOCK_REPLY,
-	TC_PARCEL_CLOCK_SAMPLE,
+	TC_PARCEL_UPDATE = 1,	/* client: metadata that the head lacks, or that has changed */
+	TC_PARCEL_READY,	/* server: the metadata is on disk, and pages may come */
+	TC_PARCEL_HEARTBEAT,	/* client */
+	TC_PARCEL_ENDING,	/* client: what each CPU sent */
+	TC_PARCEL_RECEIPT,	/* server: how the recording ended; its last word */
+	TC_PARCEL_CLOCK_PROBE,	/* client */
+	TC_PARCEL_CLOCK_REPLY,	/* server: its time */
+	TC_PARCEL_CLOCK_SAMPLE, /* client: the offset that a round of probes gave */
 };
 
 /* 0 if the message is not a parcel. */

@@ -52,6 +52,20 @@ int tc_reception_admit(struct tc_reception *reception, struct tc_error *err)
 	return 0;
 }
 
+static bool can_synchronise(struct tc_reception *reception)
+{
+	const struct tc_server *server = reception->server;
+	const struct tc_terms *terms = &reception->setup.terms;
+	struct tc_error why;
+
+	if (!server->synchronises || !(terms->features & TC_FEATURE_CLOCK_SYNC))
+		return false;
+	if (tc_host_clock_open(&reception->clock, server->clock, terms->clock, &why) == 0)
+		return true;
+	tc_warn(server->log, "%s keeps its own times: %s", reception->name, why.message);
+	return false;
+}
+
 int tc_reception_greet(struct tc_reception *reception, struct tc_error *err)
 {
 	struct tc_terms *terms = &reception->setup.terms;
@@ -61,7 +75,8 @@ int tc_reception_greet(struct tc_reception *reception, struct tc_error *err)
 	    tc_tinit_decode(reception->channel->protocol, &message, &reception->setup, err))
 		return -1;
 	terms->version = TC_MIN(terms->version, TC_EXTENSION_VERSION);
-	terms->features &= TC_FEATURE_HEARTBEAT;
+	terms->features &=
+		TC_FEATURE_HEARTBEAT | (can_synchronise(reception) ? TC_FEATURE_CLOCK_SYNC : 0);
 	return tc_reception_admit(reception, err);
 }
 
@@ -180,6 +195,13 @@ static int take_ending(struct tc_reception *reception, const struct tc_cursor *p
 				&reception->ending, err);
 }
 
+static int take_clock_parcel(struct tc_reception *reception, struct tc_message *message,
+			     struct tc_error *err)
+{
+	return tc_host_clock_take(&reception->clock, reception->channel, message,
+				  reception->setup.cpus, reception->server->log, err);
+}
+
 /* 1 if the message ends the recording. */
 static int take_message(struct tc_reception *reception, struct tc_error *err)
 {
@@ -195,7 +217,7 @@ static int take_message(struct tc_reception *reception, struct tc_error *err)
 			return tc_update_apply(&message.rest, &reception->meta, err);
 		if (tc_parcel_kind(&message) == TC_PARCEL_ENDING)
 			return take_ending(reception, &message.rest, err) ? -1 : 1;
-		return 0;
+		return take_clock_parcel(reception, &message, err) < 0 ? -1 : 0;
 	}
 	if (channel->protocol == TC_PROTOCOL_2)
 		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
@@ -210,14 +232,22 @@ static int take_first_update(struct tc_reception *reception, struct tc_error *er
 {
 	const struct tc_terms *terms = &reception->setup.terms;
 	struct tc_message message;
+	int taken;
 
 	if (tc_file_format_choose(&reception->format, terms->file_version,
-				  terms->compression[0] ? terms->compression : NULL, err) ||
-	    tc_channel_expect(reception->channel, TC_MESSAGE_PARCEL, &message, err))
+				  terms->compression[0] ? terms->compression : NULL, err))
+		return -1;
+	do {
+		if (tc_channel_expect(reception->channel, TC_MESSAGE_PARCEL, &message, err))
+			return -1;
+	} while ((taken = take_clock_parcel(reception, &message, err)) > 0);
+	if (taken < 0)
 		return -1;
 	if (tc_parcel_kind(&message) != TC_PARCEL_UPDATE)
 		return tc_fail(err, EPROTO, "no update followed the metadata");
-	return tc_update_apply(&message.rest, &reception->meta, err);
+	if (tc_update_apply(&message.rest, &reception->meta, err))
+		return -1;
+	return tc_host_clock_store(&reception->clock, &reception->meta, err);
 }
 
 static int set_up(struct tc_reception *reception, struct tc_error *err)
@@ -278,6 +308,9 @@ static void finish_file(struct tc_reception *reception, struct tc_receipt *recei
 	struct tc_ending ending = reception->ending;
 	struct tc_error err = { 0 };
 
+	if (tc_host_clock_store(&reception->clock, &reception->meta, &err))
+		note_trouble(reception, &err, receipt);
+	tc_host_clock_describe(&reception->clock, log);
 	ending.meta = &reception->meta;
 	if (!ending.cut_short && receipt->trouble[0])
 		ending.cut_short = receipt->trouble;
@@ -321,6 +354,7 @@ bool tc_reception_end(struct tc_reception *reception, const struct tc_error *fai
 	if (reception->setup.terms.version && !replaced)
 		send_receipt(reception->channel, &receipt);
 	tc_metadata_free(&reception->meta);
+	tc_host_clock_close(&reception->clock);
 	tc_buf_free(&reception->ending_bytes);
 	free(reception->cpu_endings);
 	return !reception->store_failed;

@@ -4,6 +4,7 @@
 #include "container/format.h"
 #include "remote/channel.h"
 #include "remote/collector.h"
+#include "remote/host_clock.h"
 #include "remote/server.h"
 #include "wire/setup.h"
 
@@ -16,6 +17,7 @@ struct tc_reception {
 	struct tc_metadata meta;
 	struct tc_file_format format;
 	struct tc_spool *spool;
+	struct tc_host_clock clock;
 
 	/* What a client of ours said at its end; `cpus` is NULL until then. */
 	struct tc_ending ending;

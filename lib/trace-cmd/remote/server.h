@@ -10,6 +10,8 @@ struct tc_server {
 	int timeout_ms;	     /* of one silence before and after the recording */
 	uint64_t max_idle_s; /* of a silence while recording; 0 takes the defaults */
 	struct tc_disk_limits disk;
+	bool synchronises; /* moves the times of clients that offer it to this machine's clock */
+	const char *clock; /* as tc_host_clock_open takes it */
 	/* A signalfd for SIGTERM and others, which thus stops the clients' processes too. */
 	int stop_fd;
 	const struct tc_log *log;

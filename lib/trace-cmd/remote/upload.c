@@ -6,11 +6,23 @@
 
 #include "base/io.h"
 #include "container/head.h"
+#include "timesync/bracket.h"
 #include "transport/socket.h"
 
 #define MAX_STALE_MESSAGES 16
 #define SLOWEST_FILING_BYTES_PER_MS 5000
 #define LAST_WORD_MS 200
+#define LEAST_PROBES 16
+#define MOST_PROBES 100
+#define ROUND_NS (100 * TC_NS_PER_MS)
+
+/* With --date the times are those of the day already, which a shift would spoil. */
+static bool wants_host_clock(const struct tc_client_options *options,
+			     const struct tc_metadata *meta, const char *clock)
+{
+	return options->virt && options->sync_interval_ms >= 0 && tc_now_comparable(clock, clock) &&
+	       !tc_metadata_option(meta, TC_OPTION_DATE);
+}
 
 int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *options,
 		      const struct tc_metadata *meta, const struct tc_buffer_info *buffer,
@@ -29,6 +41,11 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 		setup->carrier = TC_CARRIER_TCP;
 	terms->version = TC_EXTENSION_VERSION;
 	terms->features = options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT;
+	if (wants_host_clock(options, meta, buffer->clock)) {
+		if (tc_now_open(&upload->clock, buffer->clock, err))
+			return -1;
+		terms->features |= TC_FEATURE_CLOCK_SYNC;
+	}
 	terms->file_version = options->file_version;
 	snprintf(terms->compression, sizeof(terms->compression), "%s",
 		 options->compression ? options->compression : "");
@@ -153,6 +170,28 @@ static int check_options_survive(const struct tc_upload *upload,
 	return 0;
 }
 
+/* At the server an instance is the top buffer of its own file. */
+static int encode_head(const struct tc_upload *upload, const struct tc_client_options *options,
+		       struct tc_metadata *meta, struct tc_buf *head, struct tc_error *err)
+{
+	TC_AUTO_FREE struct tc_option *known =
+		tc_allocate((meta->options.count + 1) * sizeof(*known), err);
+	struct tc_metadata view = *meta; /* owns nothing: no part is deferred by now */
+	struct tc_file_format format;
+	enum tc_head_form form;
+
+	if (!known || choose_head(upload, options, &form, &format, err))
+		return -1;
+	view.page_size = upload->setup.page_size;
+	/* A stock server complains of our own options. One of ours gets them in the update. */
+	view.options.items = known;
+	view.options.count = 0;
+	for (size_t i = 0; i < meta->options.count; i++)
+		if (meta->options.items[i].id < TC_OPTION_CUT_SHORT)
+			known[view.options.count++] = meta->options.items[i];
+	return tc_head_encode(&view, form, format.compression, head, err);
+}
+
 static int send_update(struct tc_upload *upload, struct tc_metadata *meta, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf update = { 0 };
@@ -166,28 +205,19 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 		       struct tc_metadata *meta, struct tc_error *err)
 {
 	struct tc_channel *channel = &upload->channel;
-	const uint32_t top_page_size = meta->page_size;
 	TC_AUTO_BUF struct tc_buf head = { 0 };
-	struct tc_file_format format;
 	struct tc_message ready;
-	enum tc_head_form form;
-	int failed;
 
-	if (choose_head(upload, options, &form, &format, err) ||
-	    check_options_survive(upload, options, meta, err))
-		return -1;
-	/* At the server an instance is the top buffer of its own file. */
-	meta->page_size = upload->setup.page_size;
-	failed = tc_head_encode(meta, form, format.compression, &head, err);
-	meta->page_size = top_page_size;
-	if (failed)
+	if (check_options_survive(upload, options, meta, err) ||
+	    encode_head(upload, options, meta, &head, err))
 		return -1;
 	if (channel->protocol == TC_PROTOCOL_1)
 		return tc_channel_write(channel, &head, err);
 	if (!upload->setup.terms.version)
 		return tc_channel_send_data(channel, &head, err);
 	if (tc_told_by_head(&upload->told, meta, err) ||
-	    tc_channel_send_data(channel, &head, err) || send_update(upload, meta, err))
+	    tc_channel_send_data(channel, &head, err) || tc_upload_sample_clock(upload, err) ||
+	    send_update(upload, meta, err))
 		return fail_with_last_word(upload, err);
 	return await_parcel(upload, TC_PARCEL_READY, &ready, err);
 }
@@ -214,6 +244,41 @@ int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err)
 	return 0;
 }
 
+static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, struct tc_error *err)
+{
+	struct tc_message reply;
+	uint64_t sent, received;
+
+	if (tc_now_read(&upload->clock, &sent, err))
+		return -1;
+	if (tc_channel_send_parcel(&upload->channel, TC_PARCEL_CLOCK_PROBE, NULL, err))
+		return fail_with_last_word(upload, err);
+	if (await_parcel(upload, TC_PARCEL_CLOCK_REPLY, &reply, err) ||
+	    tc_now_read(&upload->clock, &received, err))
+		return -1;
+	tc_bracket_add(bracket, sent, tc_cursor_u64(&reply.rest), received);
+	return tc_wire_check(&reply.rest, "the server's time", err);
+}
+
+int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
+{
+	const uint64_t enough_at = tc_monotonic_ns() + ROUND_NS;
+	TC_AUTO_BUF struct tc_buf sample = { 0 };
+	struct tc_bracket bracket = { 0 };
+
+	if (upload->ended || !upload->clock.name[0] ||
+	    !(upload->setup.terms.features & TC_FEATURE_CLOCK_SYNC))
+		return 0;
+	while (bracket.exchanges < (tc_monotonic_ns() < enough_at ? MOST_PROBES : LEAST_PROBES))
+		if (probe_clock(upload, &bracket, err))
+			return upload->has_receipt ? -1
+						   : tc_context(err, "synchronising the clocks");
+	tc_add_be64(&sample, tc_bracket_time(&bracket));
+	tc_add_be64(&sample, (uint64_t)tc_bracket_offset(&bracket));
+	tc_add_be64(&sample, tc_bracket_error(&bracket));
+	return tc_channel_send_parcel(&upload->channel, TC_PARCEL_CLOCK_SAMPLE, &sample, err);
+}
+
 int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size_t buffer,
 		  struct tc_error *err)
 {
@@ -222,8 +287,7 @@ int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size
 
 	if (upload->ended)
 		return 0;
-	/* A stop is how most recordings end, so it no longer ends a wait. */
-	channel->link.patience.stop_fd = -1;
+
 	if (!upload->setup.terms.version) {
 		if (tc_is_readable(channel->link.fd, 0) && tc_upload_attend(upload, err))
 			return -1;

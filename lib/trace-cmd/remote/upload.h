@@ -4,6 +4,7 @@
 #include "remote/channel.h"
 #include "remote/client.h"
 #include "remote/parcel.h"
+#include "timesync/now.h"
 #include "wire/pages.h"
 #include "wire/setup.h"
 
@@ -11,6 +12,7 @@ struct tc_upload {
 	struct tc_channel channel;
 	struct tc_setup setup; /* its terms are those offered, and after RINIT those agreed */
 	struct tc_told told;
+	struct tc_now clock;	     /* open if synchronising was offered */
 	struct tc_sequence sequence; /* each recorder counts in its own copy */
 	bool ended;		     /* nothing more is to be said or heard */
 	bool has_receipt;
@@ -30,7 +32,9 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 
 /* The server has spoken while recording. It fails if that ends the recording. */
 int tc_upload_attend(struct tc_upload *upload, struct tc_error *err);
+/* These two do nothing unless the server has agreed to them. */
 int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err);
+int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err);
 
 int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size_t buffer,
 		  struct tc_error *err);
