@@ -112,6 +112,14 @@ refused() {
 	echo >gate
 }
 
+@test "start warns of an option that only a recording can use" {
+	echo '[local] x86-tsc' >tracing/trace_clock
+	run -0 --separate-stderr trace-cmd start -e irq -r 5 --date --tsc2nsec --stderr
+	# shellcheck disable=SC2154 # set by run
+	[[ -z $output && $stderr == *'-r has no effect'*'--date has no effect'* ]]
+	[[ $(<tracing/trace_clock) == x86-tsc ]]
+}
+
 @test "set leaves the rest alone" {
 	echo 0 >tracing/tracing_on
 	echo function >tracing/current_tracer
@@ -133,12 +141,13 @@ refused() {
 	fill_buffer_dir tracing/instances/b 2
 	states() { cat tracing/{.,instances/a,instances/b}/"$1" | xargs; }
 	trace-cmd stop -a
-	[[ $(states tracing_on) == '1 0 0' ]]
-	trace-cmd stop
+	[[ $(states tracing_on) == '0 0 0' ]]
 	trace-cmd restart -B b
 	[[ $(states tracing_on) == '0 0 1' ]]
 	trace-cmd restart -t -B a
 	[[ $(states tracing_on) == '1 1 1' ]]
+	trace-cmd stop
+	[[ $(states tracing_on) == '0 1 1' ]]
 	echo x | tee tracing/{.,instances/a,instances/b}/trace
 	trace-cmd clear -B a
 	[[ $(states trace) == 'x x' ]]
@@ -172,6 +181,8 @@ refused() {
 @test "sqlhist words each action, from a copy of the formats" {
 	local event query='SELECT a.pid, (b.TIMESTAMP - a.TIMESTAMP) AS gap FROM sched_waking AS a
 		JOIN sched_wakeup AS b ON a.pid = b.pid'
+	printf '\tfield: %s;\toffset:%d;\tsize:%d;\tsigned:0;\n' 'u64 timestamp' 0 8 'local_t commit' 8 8 \
+		'int overwrite' 8 1 'char data' 16 4080 >tracing/events/header_page
 	for event in 1:sched_waking 2:sched_wakeup; do
 		printf 'name: %s\nID: %s\nformat:\n\t%s\n\n\t%s\n\nprint fmt: "%%d", REC->pid\n' \
 			"${event#*:}" "${event%:*}" \

@@ -13,7 +13,7 @@ fill_buffer_dir() (
 		echo '# Available triggers:' >"events/$name/trigger"
 	done
 	for name in sched irq; do echo '### global filter ###' >"events/$name/filter"; done
-	for name in events/enable options/{stacktrace,event-fork,function-fork,func_stack_trace}; do
+	for name in events/{,sched/,irq/}enable options/{stacktrace,event-fork,function-fork,func_stack_trace}; do
 		echo 0 >"$name"
 	done
 	for name in tracing_on options/{function-trace,overwrite}; do echo 1 >"$name"; done

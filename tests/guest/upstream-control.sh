@@ -26,12 +26,12 @@ expect_same_state() {
 	diff -U0 -F '^after' upstream ours
 }
 
-# expect_same_text ARGUMENT...
+# expect_same_text ARGUMENT...: but for the versions of the compression libraries.
 expect_same_text() {
 	"$UPSTREAM" "$@" >upstream
 	trace-cmd "$@" >ours
 	[[ -s ours ]] || fail "no text from: $*"
-	diff upstream ours || fail "the text differs for: $*"
+	diff -I $'^\tz[a-z]*, [0-9.]*$' upstream ours || fail "the text differs for: $*"
 }
 
 test_start_set_stop_and_reset_leave_the_same_settings() {

@@ -51,11 +51,11 @@ static int run(struct cli *cli)
 		tc_error_set(err, ENOTSUP, "this kernel has no stack tracer");
 		return tc_hint(err, "It needs CONFIG_STACK_TRACER.");
 	}
-	if (reset && tc_tracefs_write(&fs, TC_TOP, "stack_max_size", "0", err))
+	if (state && tc_tracefs_set(&fs, TC_SYSCTL, SWITCH, state, err))
 		return -1;
-	if (state)
-		return tc_tracefs_set(&fs, TC_SYSCTL, SWITCH, state, err);
-	return reset ? 0 : print_stack(&fs, err);
+	if (reset)
+		return tc_tracefs_write(&fs, TC_TOP, "stack_max_size", "0", err);
+	return state ? 0 : print_stack(&fs, err);
 }
 
 const struct cli_command stack_command = {

@@ -12,6 +12,7 @@ const struct cli_command start_command = {
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_keep_options,
-		     recording_profile_event_options, configure_options, cli_verbose_options },
+		     recording_profile_event_options, configure_options, cli_verbose_options,
+		     configure_idle_options },
 	.run = run,
 };

@@ -2,7 +2,7 @@
 
 static int run(struct cli *cli)
 {
-	return write_to_chosen_buffers(cli, "tracing_on", "0", false);
+	return write_to_chosen_buffers(cli, "tracing_on", "0");
 }
 
 const struct cli_command stop_command = {

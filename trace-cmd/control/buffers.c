@@ -2,8 +2,8 @@
 
 const struct cli_option buffer_choice_options[] = {
 	{ 'B', NULL, "NAME", "act on this instance, not on the top buffer; may be repeated" },
-	{ 'a', NULL, NULL, "act on every instance, not on the top buffer" },
-	{ 't', NULL, NULL, "with -B or -a, act on the top buffer too" },
+	{ 'a', NULL, NULL, "act on every instance and on the top buffer" },
+	{ 't', NULL, NULL, "with -B, act on the top buffer too" },
 	{ 0 },
 };
 
@@ -26,7 +26,7 @@ int buffer_choice_option(struct cli *cli, struct buffer_choice *choice)
 int buffer_choice_resolve(const struct buffer_choice *choice, const struct tc_tracefs *fs,
 			  struct tc_strings *buffers, struct tc_error *err)
 {
-	if ((choice->top || (!choice->named.count && !choice->all_instances)) &&
+	if ((choice->top || choice->all_instances || !choice->named.count) &&
 	    tc_strings_add(buffers, TC_TOP, err))
 		return -1;
 	for (size_t i = 0; i < choice->named.count; i++)
@@ -37,7 +37,7 @@ int buffer_choice_resolve(const struct buffer_choice *choice, const struct tc_tr
 	return choice->all_instances ? tc_tracefs_instances(fs, buffers, err) : 0;
 }
 
-int write_to_chosen_buffers(struct cli *cli, const char *file, const char *text, bool all_has_top)
+int write_to_chosen_buffers(struct cli *cli, const char *file, const char *text)
 {
 	AUTO_BUFFER_CHOICE struct buffer_choice choice = { 0 };
 	TC_AUTO(tc_strings_free) struct tc_strings buffers = { 0 };
@@ -46,7 +46,6 @@ int write_to_chosen_buffers(struct cli *cli, const char *file, const char *text,
 	while (cli_next(cli) != CLI_END)
 		if (buffer_choice_option(cli, &choice))
 			return -1;
-	choice.top |= choice.all_instances && all_has_top;
 	if (cli_limit_operands(cli, 0) || tc_tracefs_open(&fs, &cli->err) ||
 	    buffer_choice_resolve(&choice, &fs, &buffers, &cli->err))
 		return -1;

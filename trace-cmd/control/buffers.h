@@ -24,4 +24,4 @@ int buffer_choice_resolve(const struct buffer_choice *choice, const struct tc_tr
 
 /* The whole of stop, restart and clear: writes TEXT to FILE in each buffer that the options choose.
  */
-int write_to_chosen_buffers(struct cli *cli, const char *file, const char *text, bool all_has_top);
+int write_to_chosen_buffers(struct cli *cli, const char *file, const char *text);

@@ -224,7 +224,7 @@ static int set_cpu_mask(struct cli *cli, struct tc_instance_plan *instance)
 	return cli_bad_value(cli, "a hexadecimal mask with bit N for CPU N, or -1 for all");
 }
 
-static int set_clock(struct tc_instance_plan *instance, const char *clock)
+int recording_set_clock(struct tc_instance_plan *instance, const char *clock)
 {
 	instance->tsc2nsec = strcmp(clock, "tsc2nsec") == 0;
 	instance->clock = instance->tsc2nsec ? TSC_CLOCK : clock;
@@ -368,9 +368,9 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	case 'T':
 		return tc_strings_add(&instance->options, "stacktrace", &cli->err);
 	case 'C':
-		return set_clock(instance, cli->value);
+		return recording_set_clock(instance, cli->value);
 	case OPTION_TSC2NSEC:
-		return set_clock(instance, "tsc2nsec");
+		return recording_set_clock(instance, "tsc2nsec");
 	case 'b':
 		return cli_unsigned(cli, 1, MOST_KB, &instance->buffer_kb);
 	case OPTION_SUBBUF_SIZE:

@@ -39,5 +39,7 @@ extern const struct cli_option recording_profile_output_options[];
 
 /* Feeds the latest option into PLAN. It goes by id, so a command may bring its own row for -o. */
 int recording_option(struct cli *cli, struct tc_plan *plan);
+/* What -C does. Returns 0. */
+int recording_set_clock(struct tc_instance_plan *instance, const char *clock);
 /* Takes the operands as the command, and refuses options that make no sense together. */
 int recording_options_end(struct cli *cli, struct tc_plan *plan);
