@@ -31,7 +31,8 @@ char *tc_demangle(const char *name);
 
 #define TC_LIBDW_FUNCTIONS(F) \
 	F(dwarf_, begin_elf) F(dwarf_, end) F(dwarf_, errmsg) F(dwarf_, getelf) \
-	F(dwarf_, get_units) F(dwarf_, cu_die) F(dwarf_, dieoffset) F(dwarf_, die_addr_die) \
+	F(dwarf_, get_units) F(dwarf_, cu_info) F(dwarf_, cuoffset) \
+	 F(dwarf_, cu_die) F(dwarf_, dieoffset) F(dwarf_, die_addr_die) \
 	F(dwarf_, getaranges) F(dwarf_, getarange_addr) F(dwarf_, getarangeinfo) \
 	F(dwarf_, tag) F(dwarf_, child) F(dwarf_, siblingof) F(dwarf_, diename) F(dwarf_, hasattr) \
 	F(dwarf_, attr) F(dwarf_, attr_integrate) F(dwarf_, formudata) F(dwarf_, formsdata) \
@@ -44,7 +45,7 @@ char *tc_demangle(const char *name);
 	F(dwarf_, getcfi) F(dwarf_, getcfi_elf) F(dwarf_, cfi_end) F(dwarf_, cfi_addrframe) \
 	F(dwarf_, frame_cfa) \
 	F(, dwfl_begin) F(, dwfl_end) F(, dwfl_errmsg) F(, dwfl_report_module) \
-	F(, dwfl_report_end) F(, dwfl_module_getdwarf)
+	F(, dwfl_report_end) F(, dwfl_module_info) F(, dwfl_module_getdwarf)
 
 extern struct tc_libelf { TC_LIBELF_FUNCTIONS(TC_FUNCTION_SLOT) } tc_libelf;
 extern struct tc_libdw { TC_LIBDW_FUNCTIONS(TC_FUNCTION_SLOT) } tc_dw;

@@ -1,0 +1,233 @@
+#include "probe/functions.h"
+
+#include "base/text.h"
+#include "debuginfo/names.h"
+
+/* Enough copies to show which lines of a function have code. */
+#define SAMPLE_COPIES 32
+
+int tc_sites_add(struct tc_sites *sites, const struct tc_site *site, struct tc_error *err)
+{
+	struct tc_site *slot = TC_PUSH(sites);
+
+	if (!slot)
+		return tc_fail_memory(err);
+	*slot = *site;
+	return 0;
+}
+
+void tc_sites_filter(struct tc_sites *sites, bool (*keep)(const struct tc_site *, const void *),
+		     const void *context)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sites->count; i++)
+		if (keep(&sites->items[i], context))
+			sites->items[kept++] = sites->items[i];
+	sites->count = kept;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct tc_site *a = left, *b = right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return a->frame.inlined != b->frame.inlined ? a->frame.inlined - b->frame.inlined
+						    : b->line - a->line;
+}
+
+void tc_sites_unify(struct tc_sites *sites)
+{
+	size_t kept = 0;
+
+	if (sites->count)
+		qsort(sites->items, sites->count, sizeof(*sites->items), compare_sites);
+	for (size_t i = 0; i < sites->count; i++)
+		if (!kept || sites->items[kept - 1].address != sites->items[i].address)
+			sites->items[kept++] = sites->items[i];
+	sites->count = kept;
+}
+
+const char *tc_probe_function_name(const struct tc_probe_target *target, const struct tc_site *site)
+{
+	const struct tc_symtab_entry *symbol;
+
+	if (site->frame.scope && site->frame.name[0])
+		return site->frame.linkage_name;
+	symbol = tc_symtab_at(target->symbols, site->address);
+	return symbol ? symbol->name : "";
+}
+
+/* Padding before a function, or its rarely run end: a pattern does not mean these. */
+static bool is_fragment(const char *name)
+{
+	return tc_starts_with(name, "__pfx_") || tc_starts_with(name, "__cfi_") ||
+	       strstr(name, ".cold") || strstr(name, ".part.");
+}
+
+struct symbol_matches {
+	struct tc_sites sites;
+	bool all_global;
+};
+
+static int match_symbols(const struct tc_probe_target *target, const char *name,
+			 struct symbol_matches *matches, struct tc_error *err)
+{
+	const bool pattern = tc_name_is_pattern(name);
+
+	matches->all_global = true;
+	for (size_t i = 0; i < target->symbols->entries.count; i++) {
+		const struct tc_symtab_entry *symbol = &target->symbols->entries.items[i];
+
+		if (!tc_probe_target_has(target, symbol) || !tc_name_matches(name, symbol->name) ||
+		    (pattern && is_fragment(symbol->name)))
+			continue;
+		if (tc_sites_add(&matches->sites, &(struct tc_site){ symbol->address }, err))
+			return -1;
+		matches->all_global &= symbol->global;
+		if (symbol->indirect && (matches->sites.count < 2 ||
+					 matches->sites.items[0].address != symbol->address))
+			tc_warn(target->options->log,
+				"%s only picks an implementation when the program starts: see -F "
+				"'*%s*' for those that do the work",
+				symbol->name, name);
+	}
+	tc_sites_unify(&matches->sites);
+	return 0;
+}
+
+static bool has_address(const struct tc_sites *sites, uint64_t address)
+{
+	for (size_t i = 0; i < sites->count; i++)
+		if (sites->items[i].address == address && !sites->items[i].frame.inlined)
+			return true;
+	return false;
+}
+
+/* A global function that is defined in its unit's own file has no copies in other units. */
+static int find_in_own_unit(struct tc_probe_target *target, const char *name,
+			    const struct symbol_matches *matches, size_t limit,
+			    struct tc_sites *entries, struct tc_error *err)
+{
+	if (matches->sites.count != 1 || !matches->all_global || tc_name_is_pattern(name))
+		return 0;
+	if (tc_dwarf_find_function(target->dwarf, name, matches->sites.items[0].address, limit,
+				   entries, err))
+		return -1;
+	if (entries->count && !tc_dwarf_stays_in_unit(&entries->items[0].frame))
+		entries->count = 0;
+	return 0;
+}
+
+static int find_copies(struct tc_probe_target *target, const char *name, size_t limit,
+		       struct tc_sites *entries, struct tc_error *err)
+{
+	TC_AUTO_SITES struct tc_sites symbols = { 0 };
+	struct symbol_matches matches = { 0 };
+	const int result = match_symbols(target, name, &matches, err);
+
+	symbols = matches.sites;
+	if (result)
+		return -1;
+	if (target->dwarf && (find_in_own_unit(target, name, &matches, limit, entries, err) ||
+			      (!entries->count && tc_dwarf_find_function(target->dwarf, name, 0,
+									 limit, entries, err))))
+		return -1;
+	/* Aliases, clones, and code that has no DWARF. */
+	for (size_t i = 0; i < symbols.count && entries->count <= limit; i++) {
+		struct tc_site site = symbols.items[i];
+
+		if (has_address(entries, site.address))
+			continue;
+		if (target->dwarf &&
+		    tc_dwarf_site_at(target->dwarf, site.address, false, &site, err))
+			return -1;
+		site.frame.split = false;
+		if (tc_sites_add(entries, &site, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int refuse_unknown(const struct tc_probe_target *target, const char *name,
+			  struct tc_error *err)
+{
+	struct tc_suggestion suggestion = { .typed = name };
+	const size_t length = strlen(name);
+
+	tc_error_set(err, ENOENT, "%s has no function %s", tc_probe_target_name(target), name);
+	for (size_t i = 0; i < target->symbols->entries.count; i++) {
+		const struct tc_symtab_entry *symbol = &target->symbols->entries.items[i];
+		const bool own = tc_probe_target_has(target, symbol);
+
+		if (symbol->function && !own && strcmp(symbol->name, name) == 0)
+			return symbol->module
+				       ? tc_hint(err, "It is in a module: add -m %s.",
+						 symbol->module)
+				       : tc_hint(err, "It is in the kernel itself: leave out -m.");
+		if (own && strncmp(symbol->name, name, length) == 0 &&
+		    strchr(".@", symbol->name[length]) && !is_fragment(symbol->name))
+			return tc_hint(err, "It exists only as %s.", symbol->name);
+		if (own)
+			tc_suggestion_offer(&suggestion, symbol->name);
+	}
+	if (suggestion.best)
+		return tc_hint(err, "Did you mean %s?", suggestion.best);
+	if (target->dwarf)
+		return tc_hint(err, "-F lists the functions. A macro cannot be probed.");
+	tc_error_set(err, ENOENT,
+		     "%s, unless it is inlined or its symbol was stripped: that needs "
+		     "debug information",
+		     err->message);
+	return tc_probe_hint_debug_info(target, err);
+}
+
+static bool is_in_file(const struct tc_site *site, const void *file)
+{
+	return site->frame.scope && tc_paths_match(site->frame.file, file);
+}
+
+int tc_probe_find_function(struct tc_probe_target *target, const struct tc_probe_point *point,
+			   bool all_copies, struct tc_sites *entries, struct tc_error *err)
+{
+	const bool some_dropped = point->file || point->returns || target->options->no_inlines;
+	const size_t limit = all_copies ? tc_probe_target_limit(target) : SAMPLE_COPIES;
+	TC_AUTO_BUF struct tc_buf versioned = { 0 };
+	const char *file = point->file, *name = point->function;
+
+	if (file) {
+		tc_buf_printf(&versioned, "%s@%s", name, file);
+		if (!strpbrk(file, "/") &&
+		    find_copies(target, tc_buf_text(&versioned), limit, entries, err))
+			return -1;
+		if (entries->count)
+			return 0;
+		if (tc_probe_require_dwarf(target, "choosing a function by its file", err))
+			return -1;
+	}
+	if (find_copies(target, name, some_dropped ? SIZE_MAX - 1 : limit, entries, err))
+		return -1;
+	if (!entries->count)
+		return refuse_unknown(target, name, err);
+	if (file) {
+		const char *other = entries->items[0].frame.file;
+
+		tc_sites_filter(entries, is_in_file, file);
+		if (!entries->count) {
+			tc_error_set(err, ENOENT, "%s is not defined in %s", name, file);
+			return other ? tc_hint(err, "There is one in %s.", other) : -1;
+		}
+	}
+	if (all_copies && !some_dropped && entries->count > limit)
+		return tc_probe_refuse_too_many(target, point, err);
+	return 0;
+}
+
+int tc_probe_refuse_too_many(const struct tc_probe_target *target,
+			     const struct tc_probe_point *point, struct tc_error *err)
+{
+	tc_error_set(err, E2BIG, "%s is at more than %zu places", point->text,
+		     tc_probe_target_limit(target));
+	return tc_hint(err, "Raise --max-probes, or choose a line of one caller.");
+}
