@@ -1,17 +1,18 @@
 /*
  * Writes numbered markers on every CPU, and checks them in the text of a report.
  *
- * usage: markers write [-n PER_CPU] [-B INSTANCE] [-p PAUSE_US] [-c COUNT_FILE]
- *        markers check [-n PER_CPU] [-C CPUS] [-l] [-t] [-c COUNT_FILE] <REPORT
+ * usage: markers write [-n PER_CPU] [-B INSTANCE] [-p PAUSE_US] [-w] [-c COUNT_FILE]
+ *        markers check [-n PER_CPU] [-C CPUS] [-l] [-t] [-g] [-c COUNT_FILE] <REPORT
  *
  * write: one thread for each CPU writes "marker CPU NUMBER" to trace_marker, numbering from 0. It
  * stops after PER_CPU (default 1000; 0 is no limit) or once tracing is off. COUNT_FILE holds at
- * every moment how many each CPU has written, whatever kills the writer.
+ * every moment how many each CPU has written, whatever kills the writer. -w waits for tracing to
+ * come on.
  *
  * check: each CPU's markers must come in order, on that CPU, each exactly once. If PER_CPU or
  * COUNT_FILE is given, they must be all that were written. -l allows gaps where the report shows
- * a loss on that CPU, of just that size if it gives one; -t allows the first ones to be missing. It
- * prints "received R missing M".
+ * a loss on that CPU, of just that size if it gives one; -t allows the first ones to be missing; -g
+ * allows one gap of up to a pipeful. It prints "received R missing M".
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -26,10 +27,11 @@
 
 #define MOST_CPUS 1024
 #define USAGE 2
+#define PIPEFUL_OF_MARKERS (1024 * 1024 / 32)
 
 static struct {
 	uint64_t per_cpu;
-	bool has_per_cpu, losses, tail;
+	bool has_per_cpu, losses, tail, gap, wait;
 	unsigned cpus, pause_us;
 	const char *instance, *count_file;
 } given = { .per_cpu = 1000 };
@@ -60,8 +62,11 @@ static void *write_on_cpu(void *argument)
 		const int size =
 			snprintf(text, sizeof(text), "marker %u %" PRIu64 "\n", cpu, number);
 
-		if (write(marker_fd, text, (size_t)size) != size)
-			break;
+		while (write(marker_fd, text, (size_t)size) != size) {
+			if (number || !given.wait)
+				return NULL;
+			usleep(1000);
+		}
 		written[cpu] = number + 1;
 		if (given.pause_us)
 			usleep(given.pause_us);
@@ -113,6 +118,10 @@ static bool is_excused(const struct tally *tally, uint64_t gap)
 {
 	if (!gap || (given.tail && !tally->received))
 		return true;
+	if (given.gap && gap <= PIPEFUL_OF_MARKERS) {
+		given.gap = false;
+		return true;
+	}
 	return given.losses && (tally->loss_uncounted || tally->loss_shown == gap);
 }
 
@@ -149,14 +158,14 @@ static bool note_marker(struct tally *tallies, const char *line, const char *mar
 	return true;
 }
 
-/* A writer that was killed may have written one more than it counted. */
+/* The last marker may have been under way when the writer was killed, or tracing went off. */
 static bool is_complete(const struct tally *tally, unsigned cpu, uint64_t *total)
 {
 	*total = given.count_file ? written[cpu] : given.has_per_cpu ? given.per_cpu : tally->next;
-	if (given.count_file && tally->next == *total + 1)
-		++*total;
-	if (tally->next <= *total &&
-	    (tally->next == *total || (given.losses && is_excused(tally, *total - tally->next))))
+	if (given.count_file && (tally->next == *total + 1 || tally->next + 1 == *total))
+		*total = tally->next;
+	if (tally->next == *total ||
+	    (tally->next < *total && tally->received && is_excused(tally, *total - tally->next)))
 		return true;
 	printf("CPU %u wrote %" PRIu64 " markers, but they end at %" PRIu64 "\n", cpu, *total,
 	       tally->next);
@@ -192,11 +201,13 @@ int main(int argc, char **argv)
 	int option;
 
 	given.cpus = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
-	while ((option = getopt(argc, argv, "n:B:p:c:C:lt")) != -1) {
+	while ((option = getopt(argc, argv, "n:B:p:c:C:ltgw")) != -1) {
 		if (option == '?')
 			return USAGE;
 		given.has_per_cpu |= option == 'n';
 		given.losses |= option == 'l';
+		given.gap |= option == 'g';
+		given.wait |= option == 'w';
 		given.tail |= option == 't';
 		if (option == 'n')
 			given.per_cpu = strtoull(optarg, NULL, 10);

@@ -138,7 +138,7 @@ int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 	return describe_time(capture, plan, err);
 }
 
-/* LABEL starts with the newline before it, since "overrun" ends another label too. */
+/* A LABEL that also ends another, as "overrun" does, must start with its newline. */
 static uint64_t statistic(const char *text, const char *label)
 {
 	const char *line = strstr(text, label);
@@ -377,6 +377,9 @@ struct tc_ending tc_capture_ending(struct tc_capture *capture)
 			cpu->bytes = tc_recorders_bytes(capture->recorders, (size_t)i);
 		cpu->events_read = growth(capture->at_start[i].read, cpu->events_read);
 		cpu->events_lost = growth(capture->at_start[i].lost, cpu->events_lost);
+		/* What no recorder was left to take will never be in the file. */
+		if (capture->cut_short)
+			cpu->events_lost += statistic(cpu->stats, "entries:");
 	}
 	return ending;
 }

@@ -60,7 +60,7 @@ static int read_part(struct tc_collection *collection, enum tc_part part, const 
 /* Sets *CHANGED if a module came or went. Each line also holds a use count, which is no change. */
 static int read_modules(struct tc_collection *collection, bool *changed, struct tc_error *err)
 {
-	struct tc_buf *modules = &collection->meta.parts[TC_PART_MODULES];
+	struct tc_buf *modules = &collection->modules;
 	TC_AUTO_BUF struct tc_buf before = *modules;
 	const char *old = tc_buf_text(&before), *new;
 
@@ -297,5 +297,6 @@ int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *e
 void tc_collection_free(struct tc_collection *collection)
 {
 	tc_strings_free(&collection->events);
+	tc_buf_free(&collection->modules);
 	tc_metadata_free(&collection->meta);
 }

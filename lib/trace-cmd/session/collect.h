@@ -23,6 +23,7 @@ struct tc_collection {
 	 */
 	struct tc_metadata meta;
 	bool expects_addresses; /* what is traced will hold some of the kernel's code */
+	struct tc_buf modules;	/* as last read */
 };
 
 /* Call it with events and tracers set up. ARGUMENTS, ended by NULL, may itself be NULL. */

@@ -74,6 +74,21 @@ static int take_text(struct tc_destination *self, size_t buffer, const struct tc
 	return tc_spool_save_text(((struct local *)self)->spool, buffer, text, err);
 }
 
+/* Points ENDING at VIEW if the marker's symbols will do for the pages that have arrived. */
+static int choose_symbols(const struct local *local, struct tc_ending *ending,
+			  struct tc_metadata *view, struct tc_error *err)
+{
+	if (!tc_metadata_part(ending->meta, TC_PART_BTF, err))
+		return -1;
+	if ((ending->meta->deferred & SYMBOLS_BIT) &&
+	    !tc_kallsyms_needed(local->spool, ending->meta, local->buffers, local->buffer_count,
+				&local->marker_symbols)) {
+		*view = with_marker_symbols(local, ending->meta);
+		ending->meta = view;
+	}
+	return 0;
+}
+
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
 		  struct tc_summary *summary, struct tc_error *err)
 {
@@ -82,14 +97,8 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 	struct tc_metadata view;
 
 	local->finishing = true;
-	if (!tc_metadata_part(ending->meta, TC_PART_BTF, err))
+	if (choose_symbols(local, &final, &view, err))
 		return -1;
-	if ((ending->meta->deferred & SYMBOLS_BIT) &&
-	    !tc_kallsyms_needed(local->spool, ending->meta, local->buffers, local->buffer_count,
-				&local->marker_symbols)) {
-		view = with_marker_symbols(local, ending->meta);
-		final.meta = &view;
-	}
 	return tc_finish(local->spool, &final, local->log, summary, err);
 }
 
@@ -117,13 +126,17 @@ static int checkpoint(struct tc_destination *self, enum tc_checkpoint kind,
 {
 	struct local *local = (struct local *)self;
 	struct series *series = &local->series[kind];
+	struct tc_ending now = *ending;
+	struct tc_metadata view;
 	char path[PATH_MAX];
 
+	if (choose_symbols(local, &now, &view, err))
+		return -1;
 	do
 		snprintf(path, sizeof(path), "%s%s.%" PRIu64, local->file.output, series->infix,
 			 ++series->last);
 	while (access(path, F_OK) == 0);
-	if ((kind == TC_CHECKPOINT_ROTATE ? tc_rotate : tc_snapshot)(local->spool, path, ending,
+	if ((kind == TC_CHECKPOINT_ROTATE ? tc_rotate : tc_snapshot)(local->spool, path, &now,
 								     local->log, summary, err))
 		return -1;
 	return keep_newest(local, &series->kept, summary->path, err);
