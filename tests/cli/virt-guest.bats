@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# `record --virt` in real guests, into `virt-server`.
+
+load helpers
+load servers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	mkdir shared
+	PORTS=$(trace-cmd virt-server --channels channels --dom vm -c 2 --print qemu)
+	start_virt_server
+}
+
+teardown() {
+	kill_server
+	[[ ! -s qemu.pid ]] || kill "$(<qemu.pid)"
+	tail -n 30 server.log guest.log 2>/dev/null || true
+}
+
+# boot KERNEL COMMANDS, in which `record` records markers.
+boot() {
+	"$ROOT/tests/guest/boot" -k "$1" -w shared -p qemu.pid -q "$PORTS" \
+		"set -ex; RECORD='trace-cmd record --virt -e ftrace:print'; $2" >guest.log 2>&1 3>&-
+}
+
+# The report of the guest's Nth recording, from 0.
+report() {
+	local files=(out/trace.vm:*[0-9][0-9].dat)
+	local file=${files[0]}
+	(($1 == 0)) || file=${file%.dat}.$1.dat
+	trace-cmd report "$file" 2>&1 || true
+}
+
+# shellcheck disable=SC2016
+check_markers() {
+	boot "$1" '
+		strace -f -y -o /mnt/calls -e trace=splice --seccomp-bpf $RECORD -e signal:signal_generate -C boot markers write -n 3000
+		rm /dev/virtio-ports/*
+		$RECORD -b 8 -s 200000 markers write -n 20000 2>/mnt/said >&2'
+	stop_server
+	report 0 | markers check -C 2 -n 3000
+	report 0 | grep -m1 ' markers-[0-9]'
+	grep -m1 -E 'splice\([0-9]+<pipe:[^>]*>, NULL, [0-9]+</dev/vport' shared/calls
+	[[ $(report 1 | markers check -C 2 -n 20000 -l) =~ ^received\ ([0-9]+)\ missing\ ([1-9][0-9]*)$ ]]
+	((BASH_REMATCH[1] + BASH_REMATCH[2] == 40000))
+	tr -d , <shared/said | grep -E "(^| )${BASH_REMATCH[1]} events.* ${BASH_REMATCH[2]} lost"
+}
+
+@test "6.1: markers leave by splice and arrive once and in order, or are counted as lost" {
+	check_markers 6.1
+}
+
+@test "6.12: markers leave by splice and arrive once and in order, or are counted as lost" {
+	check_markers 6.12
+}
+
+# shellcheck disable=SC2016
+@test "a killed client harms no later recording, and a guest that loses power keeps what it sent" {
+	boot 6.12 '
+		setsid $RECORD sh -c "markers write -n 5000; kill -KILL 0" || true
+		until $RECORD markers write -n 700; do sleep 0.2; done
+		$RECORD -b 4096 sh -c "markers write -n 20000; touch /mnt/written; exec sleep 600"' &
+	wait_for test -e shared/written
+	wait_for spooled $((100 * 4096))
+	kill -KILL "$(<qemu.pid)"
+	rm qemu.pid
+	wait $! || true
+	wait_for has_files 3
+	report 0 | grep 'cut short.*another took its place'
+	report 1 | markers check -C 2 -n 700
+	report 2 | grep 'cut short.*the client went away'
+	[[ $(report 2 | markers check -C 2) =~ ^received\ [0-9]{4,}\ missing\ 0$ ]]
+}
+
+# shellcheck disable=SC2016
+@test "when the server is killed, the guest's recording ends and recover keeps what had arrived" {
+	boot 6.12 '
+		dump-tracefs >before
+		if $RECORD markers write -n 0; then exit 1; fi
+		dump-tracefs | diff before -
+		if $RECORD true; then exit 1; fi' &
+	SECONDS=0
+	until spooled $((100 * 4096)); do ((SECONDS < 300)) && sleep 0.2; done
+	kill_server
+	wait $!
+	grep 'virt-server: the server went away' guest.log
+	grep "Start 'trace-cmd virt-server' on the host" guest.log
+	recover
+	[[ $(report 0 | markers check -C 2 -l) =~ ^received\ [0-9]{4,}\  ]]
+}
