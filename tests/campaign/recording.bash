@@ -159,6 +159,7 @@ campaign() {
 	# A third of the stops fall within the start-up.
 	for ((i = 0; i < stops; i++)); do
 		stop_once "${signals[i % 4]}" $((RANDOM % 3 ? startup + RANDOM % 1500 : RANDOM % startup))
+		((i % 20 != 19)) || echo "$((i + 1)) stops in $SECONDS s" >&2
 	done
 	for ((i = 0; i < (stops + 9) / 10; i++)); do
 		stop_once INT+KILL $((2 * startup + RANDOM % 500))
