@@ -20,3 +20,46 @@ $(BUILD)/gen/debuginfo-features.h: FORCE
 		$(if $(PROBE_LACKS),echo 'Parts of trace-cmd probe are left out: they need $(PROBE_LACKS).';) }
 $(call objects,$(LIB_SOURCES) $(CLI_SOURCES) $(wildcard tests/*/*.c)) lint-flags: \
 	| $(BUILD)/gen/debuginfo-features.h
+
+# The unit loads PROBEDIR, which belongs to the machine's administrator: our own files go elsewhere.
+PROBEDIR ?= /etc/trace-cmd/probes.d
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+.PHONY: install-probe probe-programs probe-agreement
+install: install-probe
+install-probe:
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/trace-cmd/probes share/probes/*.probes
+	sed 's|@BINDIR@|$(BINDIR)|g; s|@PROBEDIR@|$(PROBEDIR)|g' share/systemd/trace-cmd-probes.service.in | \
+		install -D -m 644 /dev/stdin $(DESTDIR)$(UNITDIR)/trace-cmd-probes.service
+
+# Programs for the tests to probe, as NAME.COMPILER.DWARF-VERSION.OPTIMISATION. Tests skip those of
+# a compiler that is not installed.
+PROBED := $(BUILD)/tests/probe
+PROBED_COMPILERS := $(foreach c,gcc clang,$(if $(shell command -v $(c)),$(c)))
+probed_variants = $(foreach c,$(PROBED_COMPILERS),$(foreach v,$(2),$(PROBED)/$(1).$(c).$(v)))
+probed_part = $(word $(1),$(subst ., ,$*))
+PROBED_COMPILE = $(call probed_part,1) -g -gdwarf-$(call probed_part,2) -$(call probed_part,3) \
+	-Wl,--build-id -o $@
+
+test-programs: probe-programs
+probe-programs: $(call probed_variants,values,4.O2 5.O2 5.O0) \
+	$(call probed_variants,passes,4.O2 5.O2 5.O0) $(call probed_variants,many,4.O1 5.O1) \
+	$(call probed_variants,names,5.O2)
+
+$(PROBED)/values.%: tests/probe/programs/values.c
+	@mkdir -p $(@D)
+	$(Q)$(PROBED_COMPILE) -fPIE -pie $<
+$(PROBED)/passes.%: tests/probe/programs/passes.c
+	@mkdir -p $(@D)
+	$(Q)$(PROBED_COMPILE) -fno-pie -no-pie $<
+$(PROBED)/names.%: tests/probe/programs/names.cc tests/probe/programs/names.map
+	@mkdir -p $(@D)
+	$(Q)$(PROBED_COMPILE) -fPIC -shared -fno-exceptions -Wl,--version-script,$(word 2,$^) $<
+$(PROBED)/many.%: $(PROBED)/many-files/main.c
+	$(Q)$(PROBED_COMPILE) $<
+$(PROBED)/many-files/main.c: tests/probe/programs/many-files
+	$(Q)$< $(@D)
+
+# Downloads over a gigabyte, once.
+probe-agreement: all
+	tests/probe/agreement

@@ -33,7 +33,6 @@ char *tc_demangle(const char *name);
 	F(dwarf_, begin_elf) F(dwarf_, end) F(dwarf_, errmsg) F(dwarf_, getelf) \
 	F(dwarf_, get_units) F(dwarf_, cu_info) F(dwarf_, cuoffset) \
 	 F(dwarf_, cu_die) F(dwarf_, dieoffset) F(dwarf_, die_addr_die) \
-	F(dwarf_, getaranges) F(dwarf_, getarange_addr) F(dwarf_, getarangeinfo) \
 	F(dwarf_, tag) F(dwarf_, child) F(dwarf_, siblingof) F(dwarf_, diename) F(dwarf_, hasattr) \
 	F(dwarf_, attr) F(dwarf_, attr_integrate) F(dwarf_, formudata) F(dwarf_, formsdata) \
 	F(dwarf_, formaddr) F(dwarf_, formstring) F(dwarf_, formref_die) F(dwarf_, ranges) \

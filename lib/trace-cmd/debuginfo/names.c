@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <regex.h>
 
 #include "base/text.h"
 #include "debuginfo/libraries.h"
@@ -21,6 +22,19 @@ bool tc_is_identifier(const char *text)
 	while (is_word_character(*end))
 		end++;
 	return end > text && !*end && !isdigit((unsigned char)text[0]);
+}
+
+bool tc_has_form(const char *text, const char *expression)
+{
+	regex_t compiled;
+	regmatch_t match;
+	bool whole;
+
+	if (regcomp(&compiled, expression, REG_EXTENDED))
+		return false;
+	whole = regexec(&compiled, text, 1, &match, 0) == 0 && !match.rm_so && !text[match.rm_eo];
+	regfree(&compiled);
+	return whole;
 }
 
 bool tc_name_is_pattern(const char *typed)

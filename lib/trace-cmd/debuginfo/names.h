@@ -4,6 +4,8 @@
 #include "base/buf.h"
 
 bool tc_is_identifier(const char *text);
+/* Whether all of TEXT matches the extended regular EXPRESSION. */
+bool tc_has_form(const char *text, const char *expression);
 /* A C++ signature is no pattern, whatever stars it holds. */
 bool tc_name_is_pattern(const char *typed);
 

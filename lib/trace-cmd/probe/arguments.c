@@ -71,8 +71,9 @@ static int explain_unknown(struct tc_probe_scope *scope, const struct tc_probe_a
 		return tc_probe_hint_debug_info(scope->target, err);
 	}
 	tc_error_set_hint(err, "Available there: %s.", names.size ? tc_buf_text(&names) : "none");
-	return suggestion.best ? tc_hint(err, "Did you mean %s? %s", suggestion.best, err->hint)
-			       : -1;
+	return suggestion.best && strlen(suggestion.typed) > 2
+		       ? tc_hint(err, "Did you mean %s? %s", suggestion.best, err->hint)
+		       : -1;
 }
 
 struct question {

@@ -1,10 +1,10 @@
 #include "probe/fetch.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text.h"
+#include "debuginfo/names.h"
 #include "debuginfo/registers.h"
 #include "probe/place.h"
 #include "probe/value.h"
@@ -63,9 +63,8 @@ static bool is_sign_only(const char *type)
 static int check_type(const char *type, struct tc_error *err)
 {
 	if (strlen(type) < sizeof((struct tc_fetch){ 0 }.type) &&
-	    fnmatch("@([sux]|b+([0-9])@+([0-9])/@(8|16|32|64)|%p[dD]|"
-		    "@([sux]@(8|16|32|64)|char|?(u)string|symbol|symstr)?(\\[+([0-9])]))",
-		    type, FNM_EXTMATCH) == 0)
+	    tc_has_form(type, "[sux]|b[0-9]+@[0-9]+/(8|16|32|64)|%p[dD]|"
+			      "([sux](8|16|32|64)|char|u?string|symbol|symstr)(\\[[0-9]+])?"))
 		return 0;
 	tc_error_set(err, EINVAL, "'%s' is not a type", type);
 	return tc_hint(err, "Use s, u or x, perhaps with 8, 16, 32 or 64; string, ustring, char, "

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "debuginfo/names.h"
 #include "debuginfo/registers.h"
 #include "probe/fetch.h"
 #include "probe/place.h"
@@ -41,19 +42,17 @@ int tc_probe_check_markers(const struct tc_probe_target *target, const struct tc
 /* The kernel knows each by one name, whatever part of it the assembler meant. */
 static bool add_x86_register(const char *name, struct tc_buf *out)
 {
-	static const char *const names[][2] = {
-		{ "?([er])a[xl]", "ax" },  { "?([er])b[xl]", "bx" },  { "?([er])c[xl]", "cx" },
-		{ "?([er])d[xl]", "dx" },  { "?([er])si?(l)", "si" }, { "?([er])di?(l)", "di" },
-		{ "?([er])bp?(l)", "bp" }, { "?([er])sp?(l)", "sp" },
-	};
+	const char *core = name + (name[0] == 'e' || name[0] == 'r');
 
-	for (size_t i = 0; i < TC_COUNT(names); i++) {
-		if (fnmatch(names[i][0], name, FNM_EXTMATCH) == 0) {
-			tc_buf_printf(out, "%%%s", names[i][1]);
-			return true;
-		}
+	if (tc_has_form(core, "[abcd][xl]")) {
+		tc_buf_printf(out, "%%%cx", core[0]);
+		return true;
 	}
-	return fnmatch("r+([0-9])?([dwb])", name, FNM_EXTMATCH) == 0 &&
+	if (tc_has_form(core, "([sd]i|[bs]p)l?")) {
+		tc_buf_printf(out, "%%%.2s", core);
+		return true;
+	}
+	return tc_has_form(name, "r[0-9]+[dwb]?") &&
 	       tc_register_name(EM_X86_64, (unsigned)strtoul(name + 1, NULL, 10), out);
 }
 
@@ -64,11 +63,11 @@ static bool add_register(uint16_t machine, const char *name, struct tc_buf *out)
 	name += name[0] == '%';
 	if (x86)
 		return add_x86_register(name, out);
-	if (fnmatch("?([rxw])+([0-9])", name, FNM_EXTMATCH) == 0)
+	if (tc_has_form(name, "[rxw]?[0-9]+"))
 		return tc_register_name(
 			machine, (unsigned)strtoul(name + strspn(name, "rxw"), NULL, 10), out);
 	tc_buf_printf(out, "%%%s", name);
-	return fnmatch("[a-z]+([a-z0-9])", name, FNM_EXTMATCH) == 0;
+	return tc_has_form(name, "[a-z][a-z0-9]+");
 }
 
 /* SUM is a symbol and a number, in either order. */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/cursor.h"
 #include "debuginfo/dwarf/internal.h"
 
 #define RELEASE_STEP (4 * TC_MIB)
@@ -174,17 +175,38 @@ bool tc_dwarf_unit_holding(struct tc_dwarf *dwarf, uint64_t offset, Dwarf_Die *d
 	return next && tc_dwarf_unit_die(dwarf, next - 1, die);
 }
 
+/* libdw's own reader of this table touches every unit, and so most pages of a kernel's DWARF. */
+static bool look_up_address(const struct tc_dwarf *dwarf, uint64_t address, uint64_t *unit_offset)
+{
+	const Elf_Data *data = tc_dwarf_section(dwarf, ".debug_aranges");
+	const size_t word = dwarf->debug->address_size;
+	struct tc_cursor all = tc_cursor(data ? data->d_buf : NULL, data ? data->d_size : 0,
+					 dwarf->debug->big_endian);
+
+	while (tc_cursor_left(&all)) {
+		const uint32_t size = tc_cursor_u32(&all);
+		const void *bytes = tc_cursor_bytes(&all, size);
+		struct tc_cursor set = tc_cursor(bytes, bytes ? size : 0, all.big_endian);
+
+		tc_cursor_u16(&set); /* the version */
+		*unit_offset = tc_cursor_u32(&set);
+		tc_cursor_bytes(&set, 6); /* two sizes, and padding */
+		while (tc_cursor_left(&set)) {
+			const uint64_t start = tc_cursor_integer(&set, word);
+
+			if (address - start < tc_cursor_integer(&set, word) && start > 1)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* clang writes no table of addresses, so failing that each unit is asked. */
 bool tc_dwarf_unit_at(struct tc_dwarf *dwarf, uint64_t address, Dwarf_Die *die)
 {
-	Dwarf_Aranges *table;
-	Dwarf_Arange *range;
-	Dwarf_Off offset;
-	uint64_t end;
+	uint64_t offset, end;
 
-	if (tc_dw.getaranges(dwarf->handle, &table, NULL) == 0 &&
-	    (range = tc_dw.getarange_addr(table, address)) &&
-	    tc_dw.getarangeinfo(range, NULL, NULL, &offset) == 0)
+	if (look_up_address(dwarf, address, &offset))
 		return tc_dwarf_unit_holding(dwarf, offset, die, &end);
 	for (size_t i = 0; tc_dwarf_unit_die(dwarf, i, die); i++)
 		if (tc_dw.haspc(die, address) > 0)
