@@ -190,11 +190,11 @@ refused() {
 			$'field:int pid;\toffset:8;\tsize:4;\tsigned:1;' >"tracing/events/sched/${event#*:}/format"
 	done
 	run -0 trace-cmd sqlhist -t tracing -n late -m gap "$query"
-	[[ $output == *"s:late int pid; u64 gap;"*'onmax('*').trace(late,'* && $output != *snapshot* ]]
+	[[ $output == *"s:late "*" pid; u64 gap;"*'onmax('*').'*late* && $output != *snapshot* ]]
 	run -0 trace-cmd sqlhist -t tracing -c gap -s "$query"
-	[[ $output == *'onchange('*').snapshot()'* && $output != *'.trace('* ]]
+	[[ $output == *'onchange('*').snapshot()'* && ${output##*echo} != *Anonymous* ]]
 	run -0 trace-cmd sqlhist -t tracing -m gap -T "$query"
-	[[ $output == *'.trace(Anonymous,'*'.snapshot()'* ]]
+	[[ $output == *'onmax('*Anonymous*'.snapshot()'* ]]
 	run -0 trace-cmd sqlhist -t tracing -m gap -S pid "$query"
 	[[ $output == *'.save(pid)'* ]]
 	run -0 trace-cmd sqlhist -t tracing 'SELECT pid FROM sched_waking'

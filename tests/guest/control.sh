@@ -2,9 +2,8 @@
 # kernels: 6.12
 # The commands that work on the kernel's own buffers.
 
-clean_up() {
-	trace-cmd reset -a -d -t
-}
+# shellcheck source=tests/guest/settings.bash
+source "$ROOT/tests/guest/settings.bash"
 
 markers() {
 	trace-cmd "$@" | sed -n 's/.*tracing_mark_write: //p' | xargs
@@ -51,8 +50,8 @@ test_sqlhist_makes_an_event_and_a_histogram_that_reset_removes() {
 	trap clean_up EXIT
 	printf '%s\r\n' 'SELECT w.pid, (s.TIMESTAMP_USECS - w.TIMESTAMP_USECS) AS delay' \
 		'FROM sched_waking AS w JOIN sched_switch AS s ON w.pid = s.next_pid' |
-		trace-cmd sqlhist -e -n woken -f - >commands
-	expect_match "$(<commands)" "s:woken pid_t pid; u64 delay;.*sched_waking/trigger.*onmatch"
+		trace-cmd sqlhist -e -n woken -c delay -f - >commands
+	expect_match "$(<commands)" "s:woken pid_t pid; u64 delay;.*sched_waking/trigger.*onchange"
 	trace-cmd set -e woken
 	trace-cmd sqlhist -e -B one SELECT next_pid FROM sched_switch
 	sleep 0.2

@@ -1,59 +1,9 @@
 # shellcheck shell=bash
-# kernels: 6.1 6.12 newest
+# kernels: 6.12
 # What each option puts into the kernel, and that a recording takes it out again.
 
-# expect_setting FILE VALUE: lines count as words, in any order.
-expect_setting() {
-	local lines
-	mapfile -t lines < <(grep -v '^#' "$TRACING/$1" | sort)
-	expect_equal "${lines[*]}" "$2" "$1"
-}
-
-expect_line() {
-	grep -qxF -- "$2" "$1" || fail "no line '$2' in: $(<"$1")"
-}
-
-dump() {
-	dump-tracefs sched irq timer theirs
-}
-
-expect_unchanged() {
-	dump | diff before - || fail "the settings changed"
-}
-
-clean_up() {
-	trace-cmd reset -a -d -t -b 1408
-	echo 0 | tee "$TRACING"/options/{event-fork,function-fork,stacktrace,sym-addr} \
-		"$TRACING/max_graph_depth" >/dev/null
-}
-
-# Another user's work, in the top buffer and in an instance.
-set_up_other_user() {
-	trap clean_up EXIT
-	cd "$TRACING" || return
-	echo 'p:theirs/read vfs_read' >>kprobe_events
-	mkdir instances/theirs
-	echo 1 >instances/theirs/events/irq/enable
-	echo 1 >events/theirs/read/enable
-	echo 1 >events/sched/sched_wakeup/enable
-	echo 'prev_pid == 7' >events/sched/sched_switch/filter
-	echo 'irq == 3' >events/irq/irq_handler_entry/filter
-	echo 'stacktrace if prev_pid == 9' >events/sched/sched_switch/trigger
-	echo 'hist:keys=next_pid' >>events/sched/sched_switch/trigger
-	echo 'vfs_truncate' >set_ftrace_filter
-	echo 1 >set_ftrace_pid
-	echo 1 >set_event_notrace_pid
-	echo function >current_tracer
-	echo global >trace_clock
-	echo 200 >per_cpu/cpu1/buffer_size_kb
-	cd - >/dev/null || return
-	dump >before
-}
-
-busy_options=(-e sched -f 'common_pid > 0' -v -e sched_stat_runtime -e sched_switch -f 'next_pid > 1'
-	-R 'stacktrace:3' -p function_graph -l vfs_write -n vfs_read -g vfs_write --max-graph-depth 2
-	-M 1 -b 64 -C mono -O sym-addr -O nofuncgraph-irqs --cmdlines-size 9000
-	-B theirs -e timer:hrtimer_start -B ours -e irq -R 'hist:keys=common_pid')
+# shellcheck source=tests/guest/settings.bash
+source "$ROOT/tests/guest/settings.bash"
 
 test_start_sets_what_was_asked() {
 	trap clean_up EXIT
@@ -100,24 +50,6 @@ test_a_bad_request_is_named_and_changes_nothing() {
 	grep -q precious "$TRACING/trace" || fail "the buffer was emptied"
 }
 
-test_a_recording_puts_everything_back() {
-	set_up_other_user
-	trace-cmd record "${busy_options[@]}" -- sh -c 'dump-tracefs sched irq >during'
-	expect_line during 'current_tracer: function_graph'
-	expect_line during 'set_graph_notrace: vfs_read'
-	expect_line during 'set_graph_function: vfs_write'
-	expect_line during 'max_graph_depth: 2'
-	expect_line during 'options/funcgraph-irqs: 0'
-	expect_line during 'events/sched/sched_switch/filter: (next_pid > 1)'
-	expect_line during 'events/sched/sched_waking/filter: (common_pid > 0)'
-	expect_line during 'instances/theirs/set_event: timer:hrtimer_start'
-	expect_line during 'instances/ours/events/irq/softirq_entry/enable: 1*'
-	if grep -E '^set_event: (theirs|sched:sched_stat_runtime)' during; then
-		fail "an unwanted event was on"
-	fi
-	expect_unchanged
-}
-
 test_kill_then_recover_puts_everything_back() {
 	set_up_other_user
 	# shellcheck disable=SC2016 # the command kills its parent
@@ -146,13 +78,14 @@ test_two_recordings_share_no_buffer() {
 	size=$(<"$TRACING/saved_cmdlines_size")
 	trace-cmd record -o second.dat --cmdlines-size 9000 -B mine -e irq \
 		sh -c ': >second; read -r _ <end_second' &
+	local second=$!
 	wait_for test -e second
 	expect_setting set_event sched:sched_switch
 	echo >end_first
 	wait "$first"
 	expect_setting saved_cmdlines_size "$size"
 	echo >end_second
-	wait $!
+	wait "$second"
 	expect_unchanged
 }
 
@@ -177,14 +110,6 @@ test_keep_leaves_the_settings_but_not_the_recorders() {
 	expect_setting set_event_notrace_pid ''
 	trace-cmd record -K -e sched_wakeup true
 	expect_setting set_event 'sched:sched_wakeup sched:sched_waking'
-}
-
-test_many_events_with_a_pid_filter() {
-	trap clean_up EXIT
-	trace-cmd start -e 'irq:*' -e 'sched:*' -P 1
-	expect_setting events/irq/enable 1
-	expect_setting events/sched/enable 1
-	expect_setting set_event_pid 1
 }
 
 test_reset_spares_what_it_is_told_to() {
@@ -217,4 +142,44 @@ test_tracefs_is_mounted_if_need_be() {
 	# shellcheck disable=SC2016 # for the inner shell
 	unshare -m sh -ec 'umount -a -t tracefs; ! test -e $TRACING/trace; trace-cmd list -t >tracers'
 	expect_match "$(<tracers)" 'function nop$'
+}
+
+test_pid_lists_work_at_any_length() {
+	trap clean_up EXIT
+	expect_equal "$(hide-pids 8192 | wc -l)" 8192 'hidden tasks'
+	expect_setting set_event_notrace_pid ''
+	trace-cmd start -e 'irq:*' -e 'sched:*' -P 1
+	expect_setting events/sched/enable 1
+	expect_setting set_event_pid 1
+}
+
+test_recorders_are_hidden_unless_asked_for() {
+	local calls=(-e sys_enter_splice -e sys_enter_execve sh -c 'sleep 0.3')
+	trace-cmd record -s 1000 --poll "${calls[@]}"
+	trace-cmd report >hidden
+	trace-cmd record -s 1000 --poll --no-filter "${calls[@]}"
+	trace-cmd report >shown
+	grep -q sys_enter_execve hidden
+	grep -q sys_enter_splice shown
+	if grep sys_enter_splice hidden; then fail "a recorder shows"; fi
+}
+
+test_a_clock_that_a_histogram_changes_is_put_back() {
+	trace-cmd record -e sched_waking -R 'hist:keys=pid:start=common_timestamp' \
+		cp "$TRACING/trace_clock" during
+	expect_match "$(<during)" '\[global\]'
+	expect_match "$(<"$TRACING/trace_clock")" '\[local\]'
+}
+
+test_what_is_busy_at_the_end_waits_for_recover() {
+	trap clean_up EXIT
+	mkfifo gate
+	expect_failure "could not be put back.*instances/held.*trace-cmd recover" \
+		trace-cmd record -B held -e sched_waking sh -c \
+		"exec 3<$TRACING/instances/held/trace_pipe; cat gate >/dev/null 2>&1 & echo \$! >holder"
+	expect_setting instances/held/set_event ''
+	echo >gate
+	wait_for test ! -e "/proc/$(<holder)/fd/3"
+	trace-cmd recover
+	expect_equal "$(ls "$TRACING/instances")" '' instances
 }

@@ -2,13 +2,8 @@
 # kernels: 6.12
 # The same command lines through upstream and through ours: same settings, same text.
 
-# Undoes what neither tool's reset does.
-clean_up() {
-	trace-cmd reset -a -d -t -b 1408
-	echo 0 | tee "$TRACING"/options/{event-fork,function-fork,stacktrace,sym-addr} \
-		"$TRACING/max_graph_depth" >/dev/null
-	echo 1 | tee "$TRACING/options/function-trace" /proc/sys/kernel/ftrace_enabled >/dev/null
-}
+# shellcheck source=tests/guest/settings.bash
+source "$ROOT/tests/guest/settings.bash"
 
 # expect_same_state LINE...: runs each line with each tool, and compares the settings after each.
 expect_same_state() {

@@ -46,8 +46,9 @@ static const struct tc_step *find_step(const struct tc_journal_file *file,
 	for (size_t i = 0; i < file->steps.count; i++) {
 		const struct tc_step *step = &file->steps.items[i];
 
-		if (step->kind == like->kind && strcmp(step->instance, like->instance) == 0 &&
-		    strcmp(step->file, like->file) == 0)
+		/* A shared setting is the same one, through whichever instance it is reached. */
+		if (step->kind == like->kind && strcmp(step->file, like->file) == 0 &&
+		    (step->kind != TC_STEP_CLAIM || strcmp(step->instance, like->instance) == 0))
 			return step;
 	}
 	return NULL;

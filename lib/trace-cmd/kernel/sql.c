@@ -38,26 +38,55 @@ static int parse(struct work *work, const struct tc_sql_request *request, struct
 	return tc_hint(err, "'man trace-cmd-sqlhist' gives the form of a query.");
 }
 
-static int add_actions(struct tracefs_synth *synth, const struct tc_sql_request *request,
-		       struct tc_error *err)
+static bool try_actions(struct tracefs_synth *synth, const struct tc_sql_request *request,
+			const char *variable, char **saved_fields)
 {
 	const enum tracefs_synth_handler when =
 		request->on_change ? TRACEFS_SYNTH_HANDLE_CHANGE : TRACEFS_SYNTH_HANDLE_MAX;
+
+	return !(request->trace && tracefs_synth_trace(synth, when, variable)) &&
+	       !(*saved_fields && tracefs_synth_save(synth, when, variable, saved_fields)) &&
+	       !(request->snapshot && tracefs_synth_snapshot(synth, when, variable));
+}
+
+/* Gives the caller the __NAME_NUMBER_NUMBER that stands for NAME in the commands, or NULL. */
+static char *internal_name(struct tracefs_synth *synth, const char *name)
+{
+	TC_AUTO(trace_seq_destroy) struct trace_seq commands;
+	TC_AUTO_BUF struct tc_buf start = { 0 };
+
+	trace_seq_init(&commands);
+	tracefs_synth_echo_cmd(&commands, synth);
+	trace_seq_terminate(&commands);
+	tc_buf_printf(&start, "__%s_", name);
+	for (const char *at = commands.buffer; at && (at = strstr(at, tc_buf_text(&start))); at++) {
+		const size_t size = start.size + strspn(at + start.size, "0123456789_");
+
+		if (at[size] == '=')
+			return strndup(at, size);
+	}
+	return NULL;
+}
+
+static int add_actions(struct tracefs_synth *synth, const struct tc_sql_request *request,
+		       struct tc_error *err)
+{
 	const struct tc_strings *saved = &request->saved_fields;
 	TC_AUTO_FREE char **fields = tc_allocate((saved->count + 1) * sizeof(*fields), err);
-	const char *variable = request->variable;
+	TC_AUTO_FREE char *internal = NULL;
 
 	if (!fields)
 		return -1;
 	for (size_t i = 0; i < saved->count; i++)
 		fields[i] = saved->items[i];
-	if ((request->trace && tracefs_synth_trace(synth, when, variable)) ||
-	    (saved->count && tracefs_synth_save(synth, when, variable, fields)) ||
-	    (request->snapshot && tracefs_synth_snapshot(synth, when, variable))) {
-		tc_error_set(err, EINVAL, "cannot act on the variable '%s'", variable);
-		return tc_hint(err, "It must be a name that the query selects with AS.");
-	}
-	return 0;
+	if (try_actions(synth, request, request->variable, fields))
+		return 0;
+	/* libtracefs 1.6 knows a variable only by the name that it gave it. */
+	internal = internal_name(synth, request->variable);
+	if (internal && try_actions(synth, request, internal, fields))
+		return 0;
+	tc_error_set(err, EINVAL, "cannot act on the variable '%s'", request->variable);
+	return tc_hint(err, "It must be a name that the query selects with AS.");
 }
 
 static int refusal(struct tracefs_instance *instance, struct tc_error *err)

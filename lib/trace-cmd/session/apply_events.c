@@ -212,6 +212,10 @@ static int change_trigger(const struct tc_target *target, const char *event, con
 		trigger++;
 		add = !add;
 	}
+	/* A histogram that reads timestamps changes the clock, for good. */
+	if (add && strstr(trigger, "common_timestamp") &&
+	    tc_journal_save(target->journal, target->buffer.name, "trace_clock", err))
+		return -1;
 	tc_buf_printf(&removal, "!%s", trigger);
 	return tc_journal_append(
 		target->journal, target->buffer.name, tc_event_file(event, "trigger").name,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 #include "kernel/functions.h"
@@ -101,9 +102,19 @@ int tc_target_check(struct tc_target *target, struct tc_error *err)
 												: 0;
 }
 
-/* The function_graph tracer keeps one set of options for all buffers, until Linux 6.19. */
+/* No file tells whether an option is shared, and finding out would mean changing it. */
+static bool has_graph_options_per_buffer(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, "6.19") >= 0;
+}
+
+/* The function_graph tracer long kept one set of options for all buffers. */
 static bool is_shared_option(const char *name)
 {
+	if (has_graph_options_per_buffer())
+		return false;
 	return tc_starts_with(name, "funcgraph-") || strcmp(name, "sleep-time") == 0 ||
 	       strcmp(name, "graph-time") == 0;
 }
