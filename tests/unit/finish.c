@@ -282,6 +282,18 @@ static void a_spool_is_finished_wherever_it_was_moved(void **state TC_UNUSED)
 	assert_true(disk.syncs > 0);
 }
 
+static void pages_without_their_metadata_are_not_thrown_away(void **state TC_UNUSED)
+{
+	struct tc_spool *spool = create((struct tc_spool_options){ 0 });
+
+	feed(spool, 0, 1);
+	assert_int_equal(rename(tc_spool_path(spool), "x.spool-abcdef"), 0);
+	assert_int_equal(unlink("x.spool-abcdef/metadata"), 0);
+	tc_spool_free(spool);
+	assert_null(tc_spool_open("x.spool-abcdef", &err));
+	assert_non_null(strstr(err.message, "'metadata' is missing"));
+}
+
 static void a_bounded_spool_keeps_the_newest_pages(void **state TC_UNUSED)
 {
 	const struct tc_cpu_ending cpu = { 0, 0, PAGES * PAGE, PAGES * PAGE_EVENTS };
@@ -433,6 +445,7 @@ int main(void)
 		TEST(losses_in_the_kernel_and_on_the_way_are_exact),
 		TEST(a_spool_is_locked_while_any_writer_lives),
 		TEST(a_spool_is_finished_wherever_it_was_moved),
+		TEST(pages_without_their_metadata_are_not_thrown_away),
 		TEST(a_bounded_spool_keeps_the_newest_pages),
 		TEST(rotation_takes_each_page_once_and_a_snapshot_none),
 		TEST(a_full_disk_still_takes_the_whole_file),

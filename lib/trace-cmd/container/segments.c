@@ -151,7 +151,7 @@ void tc_spool_close_sink(struct tc_sink *sink)
 static int list_segments(struct tc_spool *spool, struct tc_run_extent *extents,
 			 struct tc_error *err)
 {
-	DIR *folder = fdopendir(openat(spool->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	DIR *folder = tc_spool_list(spool);
 	int result = 0;
 
 	if (!folder)

@@ -19,12 +19,31 @@
 #define SPOOL_VERSION 1
 #define DESCRIPTION "description"
 #define METADATA "metadata"
+#define TEXT "text."
 #define MAX_RUNS 262144
 
 enum {
 	FLAG_NEVER_REPLACE = 1,
 	FLAG_OUTPUT_ELSEWHERE = 2
 };
+
+/* In the order of their removal: once the metadata is gone, there is nothing to recover. */
+static const char *const own_files[] = {
+	METADATA,	   METADATA ".new",	     TC_SPOOL_RESERVE,
+	TC_SPOOL_PROGRESS, TC_SPOOL_PROGRESS ".new", DESCRIPTION ".new",
+	DESCRIPTION,
+};
+
+static bool holds_recording(const char *name)
+{
+	return tc_starts_with(name, TC_SPOOL_SEGMENT) || tc_starts_with(name, TEXT) ||
+	       strcmp(name, TC_SPOOL_DRAFT) == 0;
+}
+
+DIR *tc_spool_list(const struct tc_spool *spool)
+{
+	return fdopendir(openat(spool->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
 
 int tc_spool_put(struct tc_spool *spool, const char *name, const struct tc_buf *bytes, bool durable,
 		 struct tc_error *err)
@@ -236,6 +255,38 @@ static bool has_spool_name(const char *name)
 	return length > tail && tc_starts_with(name + length - tail, SUFFIX);
 }
 
+static bool is_worthless(const struct tc_spool *spool, const char *name)
+{
+	struct stat status;
+
+	for (size_t i = 0; i < TC_COUNT(own_files); i++)
+		if (strcmp(name, own_files[i]) == 0)
+			return true;
+	if (holds_recording(name))
+		return fstatat(spool->dir, name, &status, 0) == 0 && !status.st_size;
+	return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+/* A spool without metadata gets discarded, so it must hold nothing that anyone could miss. */
+static int check_worthless(const struct tc_spool *spool, struct tc_error *err)
+{
+	DIR *folder = tc_spool_list(spool);
+	int result = 0;
+
+	if (!folder)
+		return tc_fail_errno(err, "cannot read %s", spool->path);
+	for (const struct dirent *entry; !result && (entry = readdir(folder));)
+		if (!is_worthless(spool, entry->d_name))
+			result =
+				tc_fail(err, ENODATA, "%s holds '%s', but its file '%s' is missing",
+					spool->path, entry->d_name,
+					spool->description.size ? METADATA : DESCRIPTION);
+	closedir(folder);
+	return result ? tc_hint(err,
+				"name the whole folder that a recording left; nothing was changed")
+		      : 0;
+}
+
 static int take_over(struct tc_spool *spool, struct tc_error *err)
 {
 	spool->dir = open(spool->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -246,6 +297,8 @@ static int take_over(struct tc_spool *spool, struct tc_error *err)
 		return tc_hint(err, "stop that recording, and it finishes its own file");
 	}
 	if (tc_spool_get(spool, DESCRIPTION, &spool->description, err))
+		return -1;
+	if (!tc_spool_has_metadata(spool) && check_worthless(spool, err))
 		return -1;
 	/* Killed while making or removing the folder: it has no metadata either. */
 	if (!spool->description.size && has_spool_name(spool->path) &&
@@ -285,18 +338,16 @@ void tc_spool_free(struct tc_spool *spool)
 
 void tc_spool_remove(struct tc_spool *spool)
 {
-	DIR *folder;
+	DIR *folder = spool->dir < 0 ? NULL : tc_spool_list(spool);
 
-	if (spool->dir < 0)
+	if (!folder)
 		return;
-	/* From here on, whatever is left says that there is nothing to recover. */
-	unlinkat(spool->dir, METADATA, 0);
-	folder = fdopendir(openat(spool->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
-		if (entry->d_name[0] != '.')
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (holds_recording(entry->d_name))
 			unlinkat(spool->dir, entry->d_name, 0);
-	if (folder)
-		closedir(folder);
+	closedir(folder);
+	for (size_t i = 0; i < TC_COUNT(own_files); i++)
+		unlinkat(spool->dir, own_files[i], 0);
 	rmdir(spool->path);
 }
 
@@ -407,7 +458,7 @@ int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, str
 
 static const char *text_name(char name[static NAME_MAX], size_t buffer)
 {
-	snprintf(name, NAME_MAX, "text.%zu", buffer);
+	snprintf(name, NAME_MAX, TEXT "%zu", buffer);
 	return name;
 }
 

@@ -1,6 +1,7 @@
 /* The inside of a spool, for its own files and for whoever finishes it. */
 #pragma once
 
+#include <dirent.h>
 #include <limits.h>
 
 #include "container/format.h"
@@ -39,7 +40,9 @@ int tc_spool_get(struct tc_spool *spool, const char *name, struct tc_buf *out,
 
 int tc_spool_load_text(struct tc_spool *spool, size_t buffer, struct tc_buf *text,
 		       struct tc_error *err);
-/* Removes what is on disk, in an order that a kill may interrupt. */
+/* Opens the folder for reading its names; NULL with errno set. */
+DIR *tc_spool_list(const struct tc_spool *spool);
+/* Removes the spool's own files, in an order that a kill may interrupt. */
 void tc_spool_remove(struct tc_spool *spool);
 
 /* segments.c. A position in a run counts every byte since its start, whether still there or not. */
