@@ -3,6 +3,7 @@
 
 #include "base/io.h"
 #include "base/losses.h"
+#include "container/dump.h"
 #include "container/head.h"
 #include "container/reader.h"
 
@@ -66,6 +67,15 @@ static void read_file(int fd)
 	tc_reader_free(reader);
 }
 
+static void dump_file(int fd)
+{
+	TC_AUTO_BUF struct tc_buf path = { 0 }, text = { 0 };
+	struct tc_error err;
+
+	tc_buf_printf(&path, "/proc/self/fd/%d", fd);
+	tc_dump(tc_buf_text(&path), TC_DUMP_ALL, &text, &err);
+}
+
 static void read_head(const uint8_t *data, size_t size)
 {
 	TC_AUTO(tc_metadata_free) struct tc_metadata first = { 0 }, second = { 0 };
@@ -87,6 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	require(tc_write_all(fd, data, size) == 0);
 	read_file(fd);
+	dump_file(fd);
 	read_head(data, size);
 	return 0;
 }

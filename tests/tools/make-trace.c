@@ -10,13 +10,16 @@
  *   buffer NAME [CLOCK]                    where the following lines go; '' is the top buffer
  *   define SYSTEM NAME FIELDS PRINT_FMT
  *   task PID NAME | symbol ADDRESS NAME | printk ADDRESS TEXT | option ID TEXT | latency TEXT
+ *   btf FILE | modules FILE
  *   losses CPU IN_KERNEL ON_THE_WAY        the recorder's count for the current buffer
  *
  * Single quotes keep a word as it is. Outside them, \n is a newline and \e an escape.
  */
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 
+#include "base/io.h"
 #include "base/losses.h"
 #include "base/text.h"
 #include "support/trace_builder.h"
@@ -92,6 +95,13 @@ static void run_line(struct script *script, char *line)
 		trace_printk_format(trace, number(word[1]), word[2]);
 	} else if (IS("option", 3)) {
 		tc_metadata_add_text_option(trace_metadata(trace), number(word[1]), word[2], &err);
+	} else if (IS("btf", 2) || IS("modules", 2)) {
+		struct tc_buf *part =
+			&trace_metadata(trace)
+				 ->parts[*word[0] == 'b' ? TC_PART_BTF : TC_PART_MODULES];
+
+		if (tc_read_file(AT_FDCWD, word[1], TC_GIB, part, &err))
+			trace_abort("%s", err.message);
 	} else if (IS("latency", 2)) {
 		trace_text(trace, word[1]);
 	} else if (IS("losses", 4)) {

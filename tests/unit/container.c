@@ -342,6 +342,21 @@ static void a_claimed_size_is_refused_before_it_is_allocated(void **state TC_UNU
 	assert_int_equal(found.events, 4000);
 }
 
+static void a_tiny_chunk_is_not_padded_to_a_huge_page(void **state TC_UNUSED)
+{
+	TC_AUTO_CLOSE int fd = numbered_file(formats[3], 4096, 40);
+	static const char top_clock[] = "\0local";
+	uint8_t seen[40] = { 0 }, file[8192];
+	const ssize_t size = tc_pread_all(fd, file, sizeof(file), 0);
+	const uint8_t *clock = memmem(file, (size_t)size, top_clock, sizeof(top_clock));
+	struct numbered found;
+
+	overwrite(fd, (uint64_t)(clock - file) + sizeof(top_clock), TC_MAX_PAGE_SIZE, 4);
+	found = read_numbered_fd(fd, seen, 40);
+	assert_non_null(strstr(found.damage.message, "no whole chunk of a possible size"));
+	assert_int_equal(found.events, 20);
+}
+
 static void heads_of_every_form_decode(void **state TC_UNUSED)
 {
 	for (unsigned seed = 0, round = 0; round < 12; round++) {
@@ -406,6 +421,7 @@ int main(void)
 		cmocka_unit_test(sections_are_found_without_the_chain_of_options),
 		cmocka_unit_test(a_wrong_size_never_gives_a_cpu_the_pages_of_another),
 		cmocka_unit_test(a_claimed_size_is_refused_before_it_is_allocated),
+		cmocka_unit_test(a_tiny_chunk_is_not_padded_to_a_huge_page),
 		cmocka_unit_test(heads_of_every_form_decode),
 		cmocka_unit_test(losses_come_from_statistics_unless_we_counted_them),
 	};

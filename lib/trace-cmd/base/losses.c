@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-#include "base/cursor.h"
 #include "base/text.h"
 
 #define ENTRY_VERSION 1
 #define FLAG_MORE 1
+#define MAX_ENTRIES 262144
 /* Version, flags, CPU and two counts; the buffer's name follows. */
 #define ENTRY_SIZE (1 + 1 + 4 + 8 + 8)
 
@@ -43,22 +43,26 @@ static int add_loss(struct tc_losses *losses, struct tc_loss loss, struct tc_err
 	return 0;
 }
 
+bool tc_loss_decode(struct tc_cursor *payload, struct tc_loss *loss)
+{
+	if (tc_cursor_u8(payload) != ENTRY_VERSION)
+		return false;
+	loss->more = tc_cursor_u8(payload) & FLAG_MORE;
+	loss->cpu = tc_cursor_u32(payload);
+	loss->in_kernel = tc_cursor_u64(payload);
+	loss->on_the_way = tc_cursor_u64(payload);
+	loss->buffer = tc_cursor_string(payload);
+	return !payload->overrun;
+}
+
 static int read_own_option(const struct tc_buf *payload, bool big_endian, struct tc_losses *losses,
 			   struct tc_error *err)
 {
 	struct tc_cursor cursor = tc_cursor(payload->data, payload->size, big_endian);
 
-	while (losses->count < TC_MAX_CPUS * TC_MAX_BUFFERS / 32 &&
-	       tc_cursor_u8(&cursor) == ENTRY_VERSION) {
-		struct tc_loss loss = { .more = tc_cursor_u8(&cursor) & FLAG_MORE };
-
-		loss.cpu = tc_cursor_u32(&cursor);
-		loss.in_kernel = tc_cursor_u64(&cursor);
-		loss.on_the_way = tc_cursor_u64(&cursor);
-		loss.buffer = tc_cursor_string(&cursor);
-		if (!cursor.overrun && add_loss(losses, loss, err))
+	for (struct tc_loss loss; losses->count < MAX_ENTRIES && tc_loss_decode(&cursor, &loss);)
+		if (add_loss(losses, loss, err))
 			return -1;
-	}
 	return 0;
 }
 

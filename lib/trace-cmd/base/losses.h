@@ -1,6 +1,7 @@
 /* How many events each CPU lost, as a trace's options tell it. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/metadata.h"
 
 /* Ours, beside those of enum tc_option_id. Its payload is described in trace-cmd.dat(5). */
@@ -31,6 +32,8 @@ void tc_losses_free(struct tc_losses *losses);
 
 /* Appends one CPU to the payload of our option. */
 void tc_loss_encode(const struct tc_loss *loss, bool big_endian, struct tc_buf *payload);
+/* Takes the next CPU from such a payload, which lends the name; false at its end. */
+bool tc_loss_decode(struct tc_cursor *payload, struct tc_loss *loss);
 /* The most that tc_loss_encode appends for a CPU of this buffer. */
 size_t tc_loss_size(const char *buffer);
 

@@ -24,7 +24,7 @@ static bool believable(const struct tc_chunk_area *area, uint64_t offset,
 		.plain_size = tc_load32(start + 4, contents->meta.big_endian),
 	};
 	return tc_codec_recognises(contents->format.compression, start + TC_BLOCK_HEADER_SIZE) &&
-	       chunk->plain_size && chunk->plain_size <= area->largest &&
+	       chunk->plain_size >= area->page_size && chunk->plain_size <= area->largest &&
 	       chunk->packed_size >= TC_CODEC_SIGNATURE_SIZE &&
 	       chunk->packed_size <= 2 * (uint64_t)chunk->plain_size + TC_KIB &&
 	       tc_chunk_end(chunk) <= area->end;

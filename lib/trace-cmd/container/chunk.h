@@ -13,10 +13,12 @@ static inline uint64_t tc_chunk_end(const struct tc_chunk *chunk)
 	return chunk->offset + TC_BLOCK_HEADER_SIZE + chunk->packed_size;
 }
 
-/* Where chunks are looked for, and how large one may be. */
+/* Where chunks are looked for, and how small and large one may be. */
 struct tc_chunk_area {
 	const struct tc_contents *contents;
 	uint64_t end;
+	uint32_t
+		page_size; /* less than a page would be padded to one, without limit on the ratio */
 	uint64_t largest;
 };
 

@@ -71,16 +71,10 @@ void tc_contents_scan(const struct tc_contents *contents, struct tc_scan *scan, 
 	tc_scan_start(scan, &contents->source, contents->meta.big_endian, offset, size);
 }
 
-int tc_buffer_set_clock(struct tc_stored_buffer *buffer, const char *text, struct tc_error *err)
+void tc_buffer_set_clock(struct tc_stored_buffer *buffer, const char *text)
 {
-	const char *bracket = strchr(text, '['), *word = bracket ? bracket + 1 : text;
-	const size_t length = strcspn(word, "] \n");
-
-	if (!length || length >= TC_MAX_NAME)
-		return 0;
 	free(buffer->clock);
-	buffer->clock = strndup(word, length);
-	return buffer->clock ? 0 : tc_fail_memory(err);
+	buffer->clock = tc_chosen_clock(text);
 }
 
 static struct tc_stored_buffer *push_buffer(struct tc_contents *contents, const char *name,
@@ -194,16 +188,19 @@ static void order_cpus(struct tc_contents *contents)
 
 	qsort(cpus, contents->cpus.count, sizeof(*cpus), by_number);
 	for (size_t i = 0; i < contents->cpus.count; i++) {
-		struct tc_buffer_info *info = &contents->buffers.items[cpus[i].buffer].info;
+		struct tc_stored_buffer *buffer = &contents->buffers.items[cpus[i].buffer];
+		struct tc_buffer_info *info = &buffer->info;
 		const bool repeats = kept && cpus[kept - 1].buffer == cpus[i].buffer &&
 				     cpus[kept - 1].cpu == cpus[i].cpu;
 		struct tc_error err;
 
 		memory += info->page_size;
-		if (repeats || memory > TC_MAX_CHUNK_MEMORY) {
+		if (repeats || memory > TC_MAX_CHUNK_MEMORY ||
+		    (!buffer->compressed &&
+		     info->page_size > cpus[i].span.offset + cpus[i].span.size)) {
 			tc_damage_set(&err, cpus[i].span.offset, "CPU %u %s", cpus[i].cpu,
 				      repeats ? "is listed twice"
-					      : "is too many for this page size");
+					      : "cannot have pages of this size");
 			tc_contents_tolerate(contents, -1, &err);
 		} else if (cpus[i].span.size) {
 			info->cpus = TC_MAX(info->cpus, cpus[i].cpu + 1);
@@ -213,7 +210,7 @@ static void order_cpus(struct tc_contents *contents)
 	contents->cpus.count = kept;
 }
 
-static int complete_buffers(struct tc_contents *contents, struct tc_error *err)
+static void complete_buffers(struct tc_contents *contents)
 {
 	const struct tc_buf *clock = tc_metadata_option(&contents->meta, TC_OPTION_TRACECLOCK);
 	struct tc_metadata *meta = &contents->meta;
@@ -223,8 +220,8 @@ static int complete_buffers(struct tc_contents *contents, struct tc_error *err)
 		separate_cpus(contents);
 		order_cpus(contents);
 	}
-	if (!top->clock && clock && tc_buffer_set_clock(top, tc_buf_text(clock), err))
-		return -1;
+	if (!top->clock && clock)
+		tc_buffer_set_clock(top, tc_buf_text(clock));
 	for (size_t i = 0; i < contents->buffers.count; i++)
 		meta->cpus = TC_MAX(meta->cpus, top[i].info.cpus);
 	for (size_t i = 0; i < contents->buffers.count; i++) {
@@ -234,7 +231,6 @@ static int complete_buffers(struct tc_contents *contents, struct tc_error *err)
 						 : DEFAULT_CLOCK;
 		top[i].info.cpus = meta->cpus;
 	}
-	return 0;
 }
 
 /* Makes text from the file fit to be quoted in a message. */
@@ -314,7 +310,8 @@ int tc_contents_read(struct tc_contents *contents, struct tc_error *err)
 					       : tc_read_version7(contents, err);
 	if (tc_contents_tolerate(contents, result, err))
 		return -1;
-	return complete_buffers(contents, err);
+	complete_buffers(contents);
+	return 0;
 }
 
 void tc_contents_free(struct tc_contents *contents)

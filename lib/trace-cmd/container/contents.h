@@ -39,6 +39,7 @@ struct tc_contents {
 	char compression_version[TC_MAX_NAME];
 	uint64_t first_block;	/* where the initial header ends */
 	uint64_t first_options; /* 0 if there are none */
+	size_t chain_length;	/* version 7: the options sections that it leads through */
 	struct tc_metadata meta;
 	struct tc_section blocks[TC_SECTION_ID_LIMIT]; /* by id; absent if the offset is 0 */
 	TC_ARRAY(struct tc_stored_buffer) buffers;
@@ -72,8 +73,7 @@ void tc_contents_scan(const struct tc_contents *contents, struct tc_scan *scan, 
 /* Lends the new buffer, until the next is added. OFFSET is for messages. */
 struct tc_stored_buffer *tc_contents_add_buffer(struct tc_contents *contents, const char *name,
 						uint64_t offset, struct tc_error *err);
-/* TEXT is one word, or the kernel's list with the chosen one in brackets. */
-int tc_buffer_set_clock(struct tc_stored_buffer *buffer, const char *text, struct tc_error *err);
+void tc_buffer_set_clock(struct tc_stored_buffer *buffer, const char *text);
 int tc_contents_add_cpu(struct tc_contents *contents, const struct tc_stored_buffer *buffer,
 			uint32_t cpu, struct tc_span span, struct tc_error *err);
 

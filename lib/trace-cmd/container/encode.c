@@ -65,10 +65,11 @@ void tc_encode_section_end(struct tc_encoder *encoder)
 	tc_encode_patch(encoder, body - 8, encoder->out->size - body, 8);
 }
 
-/* Makes a section of the plain bytes from BODY on, which follow room for its header. */
-static void close_metadata_section(struct tc_encoder *encoder, size_t body)
+/* Makes a section of the plain bytes from BODY on, and says whether it compressed them. */
+static bool close_metadata_section(struct tc_encoder *encoder, size_t body)
 {
 	struct tc_buf *out = encoder->out;
+	bool compressed = false;
 
 	if (encoder->format.compression != TC_COMPRESSION_NONE && !out->failed) {
 		TC_AUTO_BUF struct tc_buf block = { 0 };
@@ -77,13 +78,15 @@ static void close_metadata_section(struct tc_encoder *encoder, size_t body)
 		tc_codec_add_block(&encoder->codec, out->data + body, size, &block);
 		out->failed = block.failed;
 		/* Readers take a higher ratio for an attack, so such a block stays plain. */
-		if (size <= TC_SMALL_BLOCK || size < block.size * (TC_MAX_RATIO / 2)) {
+		compressed = size <= TC_SMALL_BLOCK || size < block.size * (TC_MAX_RATIO / 2);
+		if (compressed) {
 			tc_encode_patch(encoder, encoder->section_at + 2, TC_SECTION_COMPRESSED, 2);
 			out->size = body;
 			tc_buf_add(out, block.data, block.size);
 		}
 	}
 	tc_encode_section_end(encoder);
+	return compressed;
 }
 
 static size_t open_metadata_section(struct tc_encoder *encoder, uint16_t id, uint32_t description)
@@ -207,7 +210,10 @@ int tc_encode_blocks(struct tc_encoder *encoder, struct tc_error *err)
 				encoder, kind->id,
 				tc_encode_description(encoder, kind->description, ""));
 			encode_block(encoder, kind);
-			close_metadata_section(encoder, body);
+			encoder->block_option[i] =
+				close_metadata_section(encoder, body) || !kind->plain_option
+					? (uint16_t)kind->id
+					: kind->plain_option;
 		}
 	}
 	return 0;
@@ -257,7 +263,7 @@ void tc_encode_options_start(struct tc_encoder *encoder, uint32_t cpus)
 					tc_encode_description(encoder, "options", ""));
 		for (size_t i = 0; i < TC_BLOCK_KINDS; i++)
 			if (encoder->block_at[i])
-				encode_number_option(encoder, tc_block_kinds[i].id,
+				encode_number_option(encoder, encoder->block_option[i],
 						     encoder->block_at[i], 8);
 		if (cpus)
 			encode_number_option(encoder, TC_OPTION_CPU_COUNT, cpus, 4);

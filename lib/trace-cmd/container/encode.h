@@ -16,7 +16,8 @@ struct tc_encoder {
 	struct tc_buf strings;
 	size_t first_options_at;
 	size_t block_at[TC_BLOCK_KINDS]; /* 0 if it was left out */
-	size_t section_at;		 /* of the one that is open */
+	uint16_t block_option[TC_BLOCK_KINDS];
+	size_t section_at; /* of the one that is open */
 };
 
 void tc_encoder_start(struct tc_encoder *encoder, struct tc_metadata *meta,

@@ -13,16 +13,24 @@ const struct tc_block_kind tc_block_kinds[TC_BLOCK_KINDS] = {
 	{ "kallsyms", TC_SECTION_KALLSYMS, TC_PART_KALLSYMS, 4 },
 	{ "printk", TC_SECTION_PRINTK, TC_PART_PRINTK, 4 },
 	{ "command lines", TC_SECTION_CMDLINES, TC_PART_CMDLINES, 8 },
-	{ "BTF", TC_SECTION_BTF, TC_PART_BTF },
-	{ "modules", TC_SECTION_MODULES, TC_PART_MODULES },
+	{ "BTF", TC_SECTION_BTF, TC_PART_BTF, 0, TC_OPTION_PLAIN_BTF },
+	{ "modules", TC_SECTION_MODULES, TC_PART_MODULES, 0, TC_OPTION_PLAIN_MODULES },
 };
 
 const struct tc_block_kind *tc_block_kind(uint16_t id)
 {
 	for (size_t i = 0; i < TC_BLOCK_KINDS; i++)
-		if (tc_block_kinds[i].id == id)
+		if (tc_block_kinds[i].id == id || (id && tc_block_kinds[i].plain_option == id))
 			return &tc_block_kinds[i];
 	return NULL;
+}
+
+char *tc_chosen_clock(const char *text)
+{
+	const char *bracket = strchr(text, '['), *word = bracket ? bracket + 1 : text;
+	const size_t length = strcspn(word, "] \n");
+
+	return length && length < TC_MAX_NAME / 2 ? strndup(word, length) : NULL;
 }
 
 const char *tc_compression_name(enum tc_compression compression)

@@ -31,6 +31,12 @@ enum tc_section_id {
 
 #define TC_OPTION_CPU_COUNT 8
 #define TC_OPTION_PADDING 0x7400
+/*
+ * Upstream 3.4 shows no events of a file whose option leads to BTF or modules that are not
+ * compressed. These point to such sections instead, and it skips them.
+ */
+#define TC_OPTION_PLAIN_BTF 0x7404
+#define TC_OPTION_PLAIN_MODULES 0x7405
 
 #define TC_SECTION_COMPRESSED 1
 #define TC_SECTION_HEADER_SIZE 16
@@ -55,8 +61,9 @@ enum tc_section_id {
 struct tc_block_kind {
 	const char *description;
 	enum tc_section_id id;
-	enum tc_part part;   /* TC_PART_COUNT if the block is not just one part */
-	uint8_t length_size; /* of the number in front of that part */
+	enum tc_part part;     /* TC_PART_COUNT if the block is not just one part */
+	uint8_t length_size;   /* of the number in front of that part */
+	uint16_t plain_option; /* not 0: what points to the section if it is not compressed */
 };
 
 /* In the order of the file. */
@@ -64,7 +71,7 @@ struct tc_block_kind {
 #define TC_V6_BLOCK_KINDS 6
 extern const struct tc_block_kind tc_block_kinds[TC_BLOCK_KINDS];
 
-/* NULL if ID is not that of a block. */
+/* NULL if ID is not that of a block, or of an option that points to one. */
 const struct tc_block_kind *tc_block_kind(uint16_t id);
 
 /* Such an option describes one file's layout, so it is never copied to another. */
@@ -74,6 +81,10 @@ static inline bool tc_is_layout_option(uint16_t id)
 	       id == TC_SECTION_TEXT || id == TC_OPTION_CPU_COUNT || id == TC_OPTION_PADDING ||
 	       tc_block_kind(id);
 }
+
+/* Gives the caller the clock that TEXT names, alone or in brackets in the kernel's list; or NULL.
+ */
+char *tc_chosen_clock(const char *text);
 
 static inline uint64_t tc_round_up(uint64_t value, uint64_t unit)
 {

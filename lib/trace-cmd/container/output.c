@@ -33,6 +33,14 @@ int tc_output_check(const char *path, struct tc_error *err)
 	return tc_hint(err, "name a file in a folder that you may write to, with -o");
 }
 
+bool tc_same_file(const char *path, const char *other)
+{
+	struct stat a, b;
+
+	return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
 int tc_output_open(struct tc_output *output, const char *path, struct tc_error *err)
 {
 	output->fd = -1;
@@ -113,6 +121,11 @@ static int give_name(const char *from, char path[static PATH_MAX], enum tc_exist
 
 int tc_output_commit(struct tc_output *output, enum tc_existing existing, struct tc_error *err)
 {
+	struct stat status;
+
+	/* Whoever kept the older file private wants the same for what replaces it. */
+	if (existing == TC_EXISTING_REPLACE && stat(output->path, &status) == 0)
+		fchmod(output->fd, status.st_mode & 0777);
 	/* A network file system may report a failed write only now. */
 	if (close(tc_take_fd(&output->fd)))
 		return tc_fail_errno(err, "cannot write %s", output->path);

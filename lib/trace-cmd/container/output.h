@@ -21,6 +21,8 @@ struct tc_output {
 /* Whether PATH can become a regular file. */
 int tc_output_check(const char *path, struct tc_error *err);
 
+bool tc_same_file(const char *path, const char *other);
+
 int tc_output_open(struct tc_output *output, const char *path, struct tc_error *err);
 int tc_output_commit(struct tc_output *output, enum tc_existing existing, struct tc_error *err);
 /* Closes it, and removes it unless it was committed. It accepts a failed open, and { .fd = -1 }. */

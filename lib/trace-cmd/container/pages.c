@@ -53,6 +53,7 @@ struct tc_pages *tc_pages_open(struct tc_reader *reader, size_t buffer, uint32_t
 		pages->area = (struct tc_chunk_area){
 			.contents = contents,
 			.end = TC_MIN(end, contents->source.size),
+			.page_size = pages->page_size,
 			.largest = tc_largest_chunk(pages->page_size, contents->cpus.count),
 		};
 		pages->next = first_mark(pages);

@@ -1,8 +1,5 @@
 #include "container/reader.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "container/reader_private.h"
 
 /* Compressed pages have no place in the file, so their offsets are made up, above all real ones. */
@@ -19,22 +16,9 @@ static bool has_anything(const struct tc_contents *contents)
 static int read_contents(struct tc_reader *reader, int fd, struct tc_error *err)
 {
 	struct tc_contents *contents = &reader->contents;
-	struct stat status;
 
-	if (fstat(fd, &status))
-		return tc_fail_errno(err, "cannot examine it");
-	if (S_ISDIR(status.st_mode)) {
-		tc_error_set(err, EISDIR, "this is a folder, not a trace.dat");
-		return tc_hint(err, "if a recording that died left it, run 'trace-cmd recover'");
-	}
-	if (!S_ISREG(status.st_mode)) {
-		tc_error_set(err, ESPIPE, "a trace.dat cannot be read from a pipe or a device");
-		return tc_hint(err, "save it to a file first");
-	}
-	contents->source.size = (uint64_t)status.st_size;
-	contents->source.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (contents->source.fd < 0)
-		return tc_fail_errno(err, "cannot open it");
+	if (tc_source_open(&contents->source, fd, err))
+		return -1;
 	if (tc_contents_read(contents, err))
 		return -1;
 	if (contents->damaged && !has_anything(contents)) {
@@ -64,17 +48,9 @@ struct tc_reader *tc_reader_open_fd(int fd, const char *name, struct tc_error *e
 
 struct tc_reader *tc_reader_open(const char *path, struct tc_error *err)
 {
-	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-	TC_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	TC_AUTO_CLOSE int fd = tc_open_trace(path, err);
 
-	if (fd < 0) {
-		tc_error_set_errno(err, "cannot open %s", path);
-		if (err->code == ENOENT)
-			tc_error_set_hint(
-				err, "name a trace with -i, or make one with 'trace-cmd record'");
-		return NULL;
-	}
-	return tc_reader_open_fd(fd, path, err);
+	return fd < 0 ? NULL : tc_reader_open_fd(fd, path, err);
 }
 
 void tc_reader_free(struct tc_reader *reader)

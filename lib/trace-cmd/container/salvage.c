@@ -13,6 +13,7 @@ static int split_chunks(struct tc_contents *contents, const struct tc_stored_buf
 			struct tc_span body, struct tc_error *err)
 {
 	const struct tc_chunk_area area = { contents, body.offset + body.size,
+					    buffer->info.page_size,
 					    tc_largest_chunk(buffer->info.page_size, 1) };
 	uint64_t at = body.offset;
 

@@ -1,7 +1,42 @@
 #include "container/scan.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "base/bytes.h"
 #include "base/io.h"
+
+int tc_open_trace(const char *path, struct tc_error *err)
+{
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd >= 0)
+		return fd;
+	tc_error_set_errno(err, "cannot open %s", path);
+	if (err->code != ENOENT)
+		return -1;
+	return tc_hint(err, "name a trace with -i, or make one with 'trace-cmd record'");
+}
+
+int tc_source_open(struct tc_source *source, int fd, struct tc_error *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return tc_fail_errno(err, "cannot examine it");
+	if (S_ISDIR(status.st_mode)) {
+		tc_error_set(err, EISDIR, "this is a folder, not a trace.dat");
+		return tc_hint(err, "if a recording that died left it, run 'trace-cmd recover'");
+	}
+	if (!S_ISREG(status.st_mode)) {
+		tc_error_set(err, ESPIPE, "a trace.dat cannot be read from a pipe or a device");
+		return tc_hint(err, "save it to a file first");
+	}
+	source->size = (uint64_t)status.st_size;
+	source->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return source->fd < 0 ? tc_fail_errno(err, "cannot open it") : 0;
+}
 
 bool tc_source_read(const struct tc_source *source, uint64_t offset, void *to, size_t size)
 {

@@ -13,6 +13,11 @@ struct tc_source {
 	uint64_t size;
 };
 
+/* A descriptor for reading, or -1. */
+int tc_open_trace(const char *path, struct tc_error *err);
+/* SOURCE gets a descriptor of its own for the regular file FD. */
+int tc_source_open(struct tc_source *source, int fd, struct tc_error *err);
+
 /* False, with errno set, unless all SIZE bytes were read. */
 bool tc_source_read(const struct tc_source *source, uint64_t offset, void *to, size_t size);
 

@@ -59,14 +59,14 @@ static int read_options(struct tc_contents *contents, struct tc_scan *scan, stru
 	return tc_contents_check(contents, scan, "the options", err);
 }
 
-static int read_clock(struct tc_stored_buffer *buffer, struct tc_scan *scan, struct tc_error *err)
+static void read_clock(struct tc_stored_buffer *buffer, struct tc_scan *scan)
 {
 	const uint64_t size = tc_scan_integer(scan, 8);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
 	if (size < TC_MAX_NAME)
 		tc_scan_bytes(scan, size, &text);
-	return tc_buffer_set_clock(buffer, tc_buf_text(&text), err);
+	tc_buffer_set_clock(buffer, tc_buf_text(&text));
 }
 
 static int read_buffer(struct tc_contents *contents, struct tc_stored_buffer *buffer,
@@ -92,9 +92,9 @@ static int read_buffer(struct tc_contents *contents, struct tc_stored_buffer *bu
 	}
 	if (tc_contents_check(contents, &scan, "a buffer's table of CPUs", err))
 		return -1;
-	if (!tc_metadata_option(&contents->meta, TC_OPTION_TRACECLOCK))
-		return 0;
-	return read_clock(buffer, &scan, err);
+	if (tc_metadata_option(&contents->meta, TC_OPTION_TRACECLOCK))
+		read_clock(buffer, &scan);
+	return 0;
 }
 
 int tc_read_version6(struct tc_contents *contents, struct tc_error *err)

@@ -88,8 +88,9 @@ static int read_buffer_option(struct tc_contents *contents, uint16_t id, struct 
 	if (payload->overrun || contents->head_only)
 		return 0;
 	buffer = tc_contents_add_buffer(contents, name, offset, err);
-	if (!buffer || tc_buffer_set_clock(buffer, clock, err))
+	if (!buffer)
 		return -1;
+	tc_buffer_set_clock(buffer, clock);
 	missing = expect_section(contents, offset, id, &section, &damage);
 	buffer->compressed = contents->format.compression != TC_COMPRESSION_NONE &&
 			     (missing || section.flags & TC_SECTION_COMPRESSED);
@@ -114,7 +115,7 @@ static int read_option(struct tc_contents *contents, uint16_t id, struct tc_scan
 	else if (id == TC_SECTION_PAGES || id == TC_SECTION_TEXT)
 		result = read_buffer_option(contents, id, scan, err);
 	else if (tc_block_kind(id))
-		result = read_block_pointer(contents, id, scan, err);
+		result = read_block_pointer(contents, tc_block_kind(id)->id, scan, err);
 	else
 		result =
 			tc_read_plain_option(contents, id, (uint32_t)tc_scan_left(scan), scan, err);
@@ -174,6 +175,7 @@ static int follow_chain(struct walk *walk, struct tc_error *err)
 		if (tc_map_get(&walk->visited, section.body.offset) ||
 		    walk->visited.count >= TC_MAX_SECTIONS)
 			return tc_damaged(err, offset, "the chain of options does not end");
+		contents->chain_length++;
 		if (read_options(walk, &section, &offset, err))
 			return -1;
 	}
@@ -186,7 +188,8 @@ static int adopt_metadata(struct walk *walk, const struct tc_section *section, s
 	struct tc_contents *contents = walk->contents;
 	uint64_t next;
 
-	if (tc_block_kind(section->id) && !contents->blocks[section->id].body.offset)
+	if (section->id < TC_SECTION_ID_LIMIT && tc_block_kind(section->id) &&
+	    !contents->blocks[section->id].body.offset)
 		contents->blocks[section->id] = *section;
 	if (section->id != TC_SECTION_OPTIONS || tc_map_get(&walk->visited, section->body.offset))
 		return 0;

@@ -7,6 +7,8 @@
 #include "base/metadata.h"
 #include "container/format.h"
 
+#define TC_AMENDMENT_OVERHEAD 6
+
 struct tc_writer;
 
 struct tc_writer_plan {
@@ -18,7 +20,8 @@ struct tc_writer_plan {
 	size_t buffer_count;
 	/* NULL, or for each buffer a latency tracer's text, or an empty one if it has pages. */
 	const struct tc_buf *texts;
-	/* Bytes kept for tc_writer_amend: for each option, its payload and 6. */
+	/* Bytes kept for tc_writer_amend: for each option, its payload and TC_AMENDMENT_OVERHEAD.
+	 */
 	uint32_t amendment_room;
 	unsigned threads; /* for compression; 0 is 1 */
 };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/losses.h"
-#include "container/layout.h"
+#include "container/writer.h"
 
 static uint64_t excess(uint64_t value, uint64_t over)
 {
@@ -151,7 +151,7 @@ static struct tc_loss loss_of(const struct tc_run_progress *run, bool is_last)
 
 uint32_t tc_tally_losses_room(const struct tc_spool *spool, const struct tc_progress *progress)
 {
-	size_t room = TC_OPTION_HEADER_SIZE;
+	size_t room = TC_AMENDMENT_OVERHEAD;
 	bool any_ended = false;
 
 	for (size_t i = 0; i < spool->run_count; i++)

@@ -1,0 +1,153 @@
+#include "rewrite/split.h"
+
+#include "base/metadata.h"
+#include "base/text.h"
+#include "cli.h"
+#include "files/written.h"
+
+enum {
+	OPTION_TOP = CLI_LONG_ONLY
+};
+
+static const struct cli_option options[] = {
+	{ 'i', NULL, "FILE", "read FILE (default: trace.dat)" },
+	{ 'o', NULL, "FILE", "write FILE (default: INPUT.1)" },
+	{ 's', NULL, "SECONDS", "end a piece after so many seconds" },
+	{ 'm', NULL, "MSECS", "or milliseconds" },
+	{ 'u', NULL, "USECS", "or microseconds" },
+	{ 'e', NULL, "EVENTS", "or events of each buffer" },
+	{ 'p', NULL, "PAGES", "or pages of each CPU" },
+	{ 'r', NULL, NULL, "go on with further pieces: FILE.0001, FILE.0002..." },
+	{ 'c', NULL, NULL, "apply the limit to each CPU on its own" },
+	{ 'C', NULL, "CPU", "keep only this CPU" },
+	{ 'B', NULL, "NAME", "keep this instance; may be repeated" },
+	{ 't', NULL, NULL, "after -B: make that instance the top buffer" },
+	{ OPTION_TOP, "top", NULL, "keep the top buffer" },
+	{ 'b', NULL, "NAME", "after --top: make it an instance of this name" },
+	{ 0 },
+};
+
+struct request {
+	struct tc_split_options split;
+	TC_ARRAY(struct tc_split_buffer) buffers;
+};
+
+static int take_limit(struct tc_split_options *split, struct cli *cli, int id)
+{
+	const uint64_t scale = id == 's'   ? TC_NS_PER_SECOND
+			       : id == 'm' ? TC_NS_PER_MS
+			       : id == 'u' ? TC_NS_PER_US
+					   : 1;
+
+	if (split->unit != TC_SPLIT_NO_LIMIT)
+		return cli_usage_error(cli, "give only one of -s, -m, -u, -e and -p");
+	split->unit = id == 'e'	  ? TC_SPLIT_EVENTS
+		      : id == 'p' ? TC_SPLIT_PAGES
+				  : TC_SPLIT_NANOSECONDS;
+	if (cli_unsigned(cli, 1, UINT64_MAX / scale, &split->limit))
+		return -1;
+	split->limit *= scale;
+	return 0;
+}
+
+static int take_buffer(struct request *request, struct cli *cli, int id)
+{
+	struct tc_split_buffer *last =
+		request->buffers.count ? &request->buffers.items[request->buffers.count - 1] : NULL;
+
+	if (id == 't' && !(last && *last->name))
+		return cli_usage_error(cli, "-t must follow -B");
+	if (id == 'b' && !(last && !*last->name))
+		return cli_usage_error(cli, "-b must follow --top");
+	if (id == 'B' || id == OPTION_TOP) {
+		last = TC_PUSH(&request->buffers);
+		if (!last)
+			return tc_fail_memory(&cli->err);
+		last->name = id == 'B' ? cli->value : "";
+	}
+	last->new_name = id == 'B' || id == 'b' ? cli->value : "";
+	return 0;
+}
+
+static int take_option(struct request *request, struct cli *cli, int id)
+{
+	struct tc_split_options *split = &request->split;
+	uint64_t cpu = 0;
+
+	switch (id) {
+	case 'i':
+		split->input = cli->value;
+		return 0;
+	case 'o':
+		split->output = cli->value;
+		return 0;
+	case 'r':
+		split->repeats = true;
+		return 0;
+	case 'c':
+		split->per_cpu = true;
+		return 0;
+	case 'C':
+		split->one_cpu = cli_unsigned(cli, 0, TC_MAX_CPUS - 1, &cpu) == 0;
+		split->cpu = (uint32_t)cpu;
+		return split->one_cpu ? 0 : -1;
+	case 's':
+	case 'm':
+	case 'u':
+	case 'e':
+	case 'p':
+		return take_limit(split, cli, id);
+	default:
+		return take_buffer(request, cli, id);
+	}
+}
+
+static int take_times(struct tc_split_options *split, struct cli *cli)
+{
+	if (cli_limit_operands(cli, 2))
+		return -1;
+	for (int i = 0; i < cli->operand_count; i++)
+		if (!tc_parse_seconds(cli->operands[i], i ? &split->to : &split->from))
+			return cli_usage_error(
+				cli, "'%s' is not a time in seconds; name the input with -i",
+				cli->operands[i]);
+	return split->from > split->to ? cli_usage_error(cli, "the end comes before the start") : 0;
+}
+
+static void free_request(struct request *request)
+{
+	free(request->buffers.items);
+}
+
+static int run(struct cli *cli)
+{
+	TC_AUTO(free_request)
+	struct request request = {
+		.split = { .input = "trace.dat",
+			   .to = UINT64_MAX,
+			   .written = describe_written_file },
+	};
+	struct tc_split_options *split = &request.split;
+	TC_AUTO_BUF struct tc_buf output = { 0 };
+
+	for (int id; (id = cli_next(cli)) != CLI_END;)
+		if (take_option(&request, cli, id))
+			return -1;
+	if (take_times(split, cli))
+		return -1;
+	tc_buf_printf(&output, "%s%s", split->input, split->repeats ? "" : ".1");
+	if (!split->output)
+		split->output = tc_buf_text(&output);
+	split->buffers = request.buffers.items;
+	split->buffer_count = request.buffers.count;
+	return tc_split(split, &cli->log, &cli->err);
+}
+
+const struct cli_command split_command = {
+	.name = "split",
+	.group = CLI_GROUP_FILES,
+	.summary = "cut a trace by time, events, pages, CPU or instance",
+	.operands = "[START [END]]",
+	.options = { options },
+	.run = run,
+};
