@@ -40,10 +40,14 @@ $(BUILD)/plugins/libbase.a: $(call objects,$(wildcard lib/trace-cmd/base/*.c))
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) rcsT $@ $^
 
+# -Bsymbolic keeps each to its own descriptor in programs that load them all into one scope.
 $(PLUGINS): $(BUILD)/plugins/plugin_%.so: $(BUILD)/obj/plugins/%.o $(PLUGIN_SUPPORT) \
-		$(BUILD)/plugins/libbase.a plugins/support/exports.map
-	$(Q)$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -Wl,--version-script,$(filter %.map,$^) \
+		$(BUILD)/plugins/libbase.a plugins/support/exports.map mk/plugins.mk
+	$(Q)$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -Wl,-Bsymbolic \
+		-Wl,--version-script,$(filter %.map,$^) \
 		-o $@ $(filter %.o,$^) $(filter %.a,$^) $(call package_libs,libtraceevent) -ldl
+
+$(BUILD)/tests/unit/render $(BUILD)/tests/fuzz/report: $(BUILT_IN_PLUGINS)
 
 install-plugins: $(PLUGINS)
 	install -D -m 644 -t $(DESTDIR)$(PLUGIN_DIR) $^

@@ -1,4 +1,6 @@
 /* The settings that drv_bss_info_changed, of kernels before 6.0, records but does not print. */
+#include <inttypes.h>
+
 #include "support/print.h"
 
 enum {
@@ -47,10 +49,8 @@ static void print_change(const struct tc_binding *binding, const struct tc_recor
 		if (!field)
 			continue;
 		tc_buf_printf(out, "%s%s:", setting->starts_line ? "" : " ", setting->name);
-		if (setting->in_hex)
-			add_hex(out, "0x", tc_field_number(field, record->data, record->size));
-		else
-			tc_add_unsigned(out, tc_field_number(field, record->data, record->size));
+		tc_buf_printf(out, setting->in_hex ? "%#" PRIx64 : "%" PRIu64,
+			      tc_field_number(field, record->data, record->size));
 		/* Upstream's first line of settings ends with a space. */
 		if (strcmp(setting->name, "dtimper") == 0)
 			tc_buf_add_char(out, ' ');
