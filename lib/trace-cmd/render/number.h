@@ -46,17 +46,10 @@ static inline char *tc_put_short_decimal(char *at, uint32_t value)
 	return at + 8 - zero_bits / 8;
 }
 
-/* %llu */
-static inline char *tc_put_unsigned(char *at, uint64_t value)
+static inline char *tc_put_long_decimal(char *at, uint64_t value)
 {
 	const uint64_t group = 100000000;
 
-	if (value < 10) {
-		*at = (char)('0' + value);
-		return at + 1;
-	}
-	if (value < group)
-		return tc_put_short_decimal(at, (uint32_t)value);
 	if (value < group * group) {
 		at = tc_put_short_decimal(at, (uint32_t)(value / group));
 	} else {
@@ -66,8 +59,30 @@ static inline char *tc_put_unsigned(char *at, uint64_t value)
 	return tc_put_digits(at, (uint32_t)(value % group), 8);
 }
 
+/* Most numbers are below 10000. Their length is counted apart, so what follows need not wait. */
+static inline char *tc_put_small_decimal(char *at, uint32_t value)
+{
+	const uint32_t hundreds = value * 5243 >> 19, twos = hundreds | (value - hundreds * 100)
+										<< 16;
+	const uint32_t tens = (twos * 103 >> 10) & 0x000f000f;
+	const unsigned int count = 1U + (value > 9) + (value > 99) + (value > 999);
+
+	tc_put_word(at, (tens | (twos - tens * 10) << 8 | 0x30303030) >> (32 - 8 * count));
+	return at + count;
+}
+
+/* %llu */
+static inline __attribute__((always_inline)) char *tc_put_unsigned(char *at, uint64_t value)
+{
+	if (value < 10000)
+		return tc_put_small_decimal(at, (uint32_t)value);
+	if (value < 100000000)
+		return tc_put_short_decimal(at, (uint32_t)value);
+	return tc_put_long_decimal(at, value);
+}
+
 /* %lld */
-static inline char *tc_put_signed(char *at, int64_t value)
+static inline __attribute__((always_inline)) char *tc_put_signed(char *at, int64_t value)
 {
 	*at = '-';
 	return tc_put_unsigned(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);

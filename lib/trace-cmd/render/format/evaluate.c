@@ -163,7 +163,7 @@ uint64_t tc_fmt_evaluate(struct run *run, const struct node *node)
 	case OP_CONSTANT:
 		return node->value;
 	case OP_STRING:
-		return make_view(SPACE_CONSTANTS, node->text.offset, node->text.size + 1);
+		return node->view;
 	case OP_UNKNOWN:
 		return unknown(run);
 	case OP_BITS:

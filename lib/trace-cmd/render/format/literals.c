@@ -43,6 +43,7 @@ struct node *tc_fmt_read_literal(struct compiler *c)
 	const size_t start = constants->size;
 	struct node *node;
 	struct text text;
+	uint32_t size;
 
 	if (kind == TOKEN_NUMBER)
 		return read_number(c);
@@ -53,11 +54,12 @@ struct node *tc_fmt_read_literal(struct compiler *c)
 		tc_fmt_unquote(&c->lexer.token, constants);
 		tc_fmt_advance(&c->lexer);
 	} while (kind == TOKEN_STRING && c->lexer.token.kind == TOKEN_STRING);
+	size = (uint32_t)(constants->size - start) + 1;
 	text = tc_fmt_end_text(c, start);
 	if (kind == TOKEN_CHARACTER)
 		return int_constant(c, (uint8_t)constants->data[start]);
-	node = tc_fmt_node(c, OP_STRING, tc_fmt_array_of(c, integer_type(1, false), text.size + 1),
-			   NULL, 0);
+	node = tc_fmt_node(c, OP_STRING, tc_fmt_array_of(c, integer_type(1, false), size), NULL, 0);
 	node->text = text;
+	node->view = make_view(SPACE_CONSTANTS, start, size);
 	return node;
 }

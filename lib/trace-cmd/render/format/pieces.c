@@ -89,7 +89,8 @@ static void read_conversion_arguments(struct compiler *c, struct piece *piece)
 static bool is_printed(const struct piece *pieces, const struct tc_field *field)
 {
 	for (; pieces; pieces = pieces->next)
-		if (pieces->value && pieces->value->field == field && pieces->how.letter != 'p')
+		if (pieces->value && pieces->value->field == field && pieces->how.letter != 'p' &&
+		    (pieces->how.letter != 's' || field->is_string))
 			return true;
 	return false;
 }

@@ -14,10 +14,10 @@ void tc_fmt_print_string(struct run *run, const struct node *node)
 		return;
 	}
 	address = tc_fmt_evaluate(run, node);
-	bytes = tc_fmt_resolve(run, address);
+	bytes = node->op == OP_BITS ? (struct tc_bytes){ 0 } : tc_fmt_resolve(run, address);
 	if (bytes.data)
 		tc_buf_add(run->out, bytes.data, strnlen((const char *)bytes.data, bytes.size));
-	else if (address >> 2 * VIEW_BITS == SPACE_RECORD)
+	else if (node->type.is_view && address >> 2 * VIEW_BITS == SPACE_RECORD)
 		run->unknown = true;
 	else
 		tc_fmt_add_kernel_string(run->out, &run->program->kernel, address);

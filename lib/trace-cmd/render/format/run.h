@@ -53,6 +53,8 @@ void tc_fmt_print_string(struct run *run, const struct node *node);
 void tc_fmt_run_helper(struct run *run, const struct node *node);
 
 /* names.c */
+/* Fills the zeroed sieves of a table. */
+void tc_fmt_fill_sieves(const struct node *node);
 size_t tc_fmt_names_room(const struct node *node);
 /* For OP_FLAGS and OP_SYMBOLIC, with that much room at AT. */
 char *tc_fmt_put_names(char *at, const char *constants, const struct node *node, uint64_t value);

@@ -61,9 +61,7 @@ static struct node *read_table(struct compiler *c, struct type element)
 		table->elements.items = tc_fmt_grow(c, table->elements.items, table->elements.count,
 						    sizeof(uint64_t));
 		table->elements.items[table->elements.count++] =
-			item->op == OP_CONSTANT ? item->value
-						: make_view(SPACE_CONSTANTS, item->text.offset,
-							    item->text.size + 1);
+			item->op == OP_CONSTANT ? item->value : item->view;
 		table->type.is_view |= item->op == OP_STRING;
 		if (!take(c, ","))
 			break;

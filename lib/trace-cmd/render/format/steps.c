@@ -18,8 +18,10 @@ enum step_kind {
 	STEP_CHARACTER,
 	STEP_SHORT_STRING, /* a task's name, mostly */
 	STEP_NAME,	   /* constant strings and tables of them, chosen by simple conditions */
-	/* The text of these has no bound. */
+	STEP_UNKNOWN,	   /* never known, and with no clues to show */
+			   /* The text of these has no bound. */
 	STEP_FIELD_STRING,
+	STEP_KERNEL_STRING,
 	STEP_SYMBOL,
 	STEP_GENERAL,
 };
@@ -65,6 +67,10 @@ static enum step_kind plan_string(struct tc_program *program, struct step *step)
 	program->room += room;
 	if (room)
 		return STEP_NAME;
+	if (value->op == OP_BITS) {
+		step->bits = value->bits;
+		return STEP_KERNEL_STRING;
+	}
 	if (value->op != OP_CONTENTS)
 		return STEP_GENERAL;
 	step->offset = value->field->offset;
@@ -125,6 +131,8 @@ static enum step_kind plan_conversion(struct tc_program *program, struct step *s
 
 	if (!piece->value)
 		return STEP_LITERAL;
+	if (piece->value->op == OP_UNKNOWN && !piece->clues)
+		return STEP_UNKNOWN;
 	if (piece->how.letter == 's')
 		return plan_string(program, step);
 	if (!piece->value->is_simple || piece->width || piece->precision)
@@ -207,6 +215,8 @@ static char *run_unbounded(struct run *run, const struct step *step, uint64_t va
 			tc_field_string(piece->value->field, run->data, run->size);
 
 		tc_buf_add(out, text.data, text.size);
+	} else if (step->kind == STEP_KERNEL_STRING) {
+		tc_fmt_add_kernel_string(out, &run->program->kernel, value);
 	} else if (step->kind == STEP_SYMBOL) {
 		tc_fmt_add_symbol(out, &run->program->kernel, piece->how.extension[0], value);
 	} else if (step->kind == STEP_GENERAL) {
@@ -249,6 +259,9 @@ static inline char *run_step(struct run *run, const struct step *step, const uin
 		return at + (value != 0);
 	case STEP_SHORT_STRING:
 		return put_short_string(at, data + step->offset);
+	case STEP_UNKNOWN:
+		*at = '?';
+		return at + 1;
 	case STEP_NAME:
 		return put_name(run, step->piece->value, at);
 	default:

@@ -76,6 +76,9 @@ struct node *tc_fmt_read_names(struct compiler *c, enum operation op, struct typ
 	while (take(c, ",") && !comes_next(c, ")"))
 		read_entry(c, &entries, value_type);
 	keep_trusted(c, &entries, &node->names);
+	node->names.sieves =
+		tc_fmt_allocate(c, (node->names.count + 63) / 64 * sizeof(struct sieve));
+	tc_fmt_fill_sieves(node);
 	if (tc_fmt_names_room(node) > MOST_TEXT)
 		tc_fmt_fail(c, "a table's names are too long");
 	return node;

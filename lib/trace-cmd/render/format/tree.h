@@ -70,12 +70,17 @@ struct name {
 	struct text text;
 };
 
+/* For each hex digit of a value's low half, and each thing it can be: the items that may match. */
+struct sieve {
+	uint64_t items[8][16];
+};
+
 /* The table of __print_flags or __print_symbolic. */
 struct names {
 	struct name *items;
 	uint32_t count;
 	struct text separator;
-	void *index;
+	struct sieve *sieves; /* one for each 64 items */
 };
 
 enum operation {
@@ -139,7 +144,10 @@ struct node {
 	struct node *operands[MOST_OPERANDS];
 	union {
 		uint64_t value;
-		struct text text;
+		struct {
+			struct text text; /* up to its first NUL */
+			uint64_t view;
+		};
 		struct extract bits;
 		uint32_t slot;
 		struct names names;
