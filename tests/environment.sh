@@ -13,4 +13,6 @@ SAMPLES=$SHARED/samples
 UPSTREAM=$CACHE/peers/bin/trace-cmd
 PERF=$CACHE/peers/bin/perf
 NEWEST_KERNEL=$CACHE/peers/kernel
+DUCKDB=$CACHE/duckdb/lib/libduckdb.so
+PYARROW_PYTHON=$CACHE/pyarrow/bin/python
 OLD_UPSTREAM=/usr/bin/trace-cmd

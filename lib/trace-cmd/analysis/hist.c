@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/frames.h"
-#include "analysis/tree.h"
+#include "analysis/names.h"
 
 enum role {
 	ROLE_EVENT,
@@ -40,8 +40,7 @@ struct hist {
 	struct tc_catalog *catalog;
 	struct kind *kinds;
 	struct tc_map tasks, latest;
-	struct tc_map names; /* by address */
-	struct tc_map symbol_names, starred_names;
+	struct tc_names names;
 	struct tc_tree paths, chains;
 	uint64_t events;
 	bool failed;
@@ -75,51 +74,19 @@ static struct kind classify(const struct tc_format *format)
 	return (struct kind){ ROLE_EVENT };
 }
 
-/* The one copy of a name that OWNER keeps under KEY. */
-static const char *intern(struct hist *hist, struct tc_map *owner, uint64_t key, const char *text,
-			  size_t size)
-{
-	char *name = tc_map_obtain(owner, key, size + 1);
-
-	hist->failed |= !name;
-	return name ? memcpy(name, text, size) : unknown_name;
-}
-
 static const char *name_at(struct hist *hist, uint64_t address)
 {
-	union {
-		void *stored;
-		const char *text;
-	} name = { tc_map_get(&hist->names, address) };
-	struct tc_symbol symbol;
+	const char *name = tc_name_at(&hist->names, hist->catalog, address);
 
-	if (name.text)
-		return name.text;
-	name.text = unknown_name;
-	if (tc_symbols_find(tc_catalog_symbols(hist->catalog), address, &symbol))
-		name.text = intern(hist, &hist->symbol_names, symbol.address, symbol.name,
-				   symbol.name_size);
-	hist->failed |= !tc_map_put(&hist->names, address, name.stored);
-	return name.text;
+	return name ? name : unknown_name;
 }
 
 static const char *starred(struct hist *hist, const char *name)
 {
-	const char *known = tc_map_get(&hist->starred_names, (uintptr_t)name);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
-	if (known)
-		return known;
 	tc_buf_printf(&text, "*%s*", name);
-	return intern(hist, &hist->starred_names, (uintptr_t)name, tc_buf_text(&text), text.size);
-}
-
-static struct tc_node *step(struct tc_tree *tree, struct tc_node *from, const char *name)
-{
-	struct tc_node *node = tc_tree_child(tree, from, (uintptr_t)name);
-
-	node->note = name;
-	return node;
+	return tc_name(&hist->names, tc_buf_text(&text), text.size);
 }
 
 static void return_to(struct task *task, uint64_t depth)
@@ -131,7 +98,7 @@ static void return_to(struct task *task, uint64_t depth)
 static void call(struct hist *hist, struct task *task, const char *name)
 {
 	return_to(task, TC_MOST_FRAMES - 1);
-	task->current = step(&hist->paths, task->current, name);
+	task->current = tc_tree_step(&hist->paths, task->current, name);
 	task->depth++;
 }
 
@@ -175,10 +142,11 @@ static void move_to_stack(struct hist *hist, struct latest *latest, const struct
 		const char *frame = name_at(hist, frames[i]);
 
 		if (frame != unknown_name)
-			node = step(&hist->paths, node, frame);
+			node = tc_tree_step(&hist->paths, node, frame);
 	}
 	latest->counted->tally.count--;
-	count(hist, step(&hist->paths, node, *name == '*' ? name : starred(hist, name)), event);
+	count(hist, tc_tree_step(&hist->paths, node, *name == '*' ? name : starred(hist, name)),
+	      event);
 }
 
 /* Gives the node at which the event counts, if it does. */
@@ -190,7 +158,7 @@ static struct tc_node *follow(struct hist *hist, struct task *task, struct kind 
 	if (kind->role == ROLE_EVENT) {
 		if (!kind->label)
 			kind->label = starred(hist, event->format->name);
-		return step(&hist->paths, task->current, kind->label);
+		return tc_tree_step(&hist->paths, task->current, kind->label);
 	}
 	if (kind->role == ROLE_EXIT) {
 		return_to(task, tc_field_number(kind->second, data, event->size));
@@ -243,7 +211,7 @@ static void turn_round(struct hist *hist, const struct tc_node *path, const stru
 		tc_tree_child(&hist->chains, &hist->chains.root, merge_tasks ? 0 : task->key);
 
 	for (const struct tc_node *frame = path; frame != task; frame = frame->parent) {
-		node = step(&hist->chains, node, frame->note);
+		node = tc_tree_step(&hist->chains, node, frame->note);
 		if (!node->tally.count || path->order < node->order)
 			node->order = path->order;
 		node->tally.count += path->tally.count;
@@ -341,9 +309,7 @@ static void free_hist(struct hist *hist)
 	free(hist->kinds);
 	tc_map_free(&hist->tasks, free);
 	tc_map_free(&hist->latest, free);
-	tc_map_free(&hist->names, NULL);
-	tc_map_free(&hist->symbol_names, free);
-	tc_map_free(&hist->starred_names, free);
+	tc_names_free(&hist->names);
 	tc_tree_free(&hist->paths);
 	tc_tree_free(&hist->chains);
 }
@@ -362,7 +328,7 @@ int tc_hist(struct tc_selection *selection, bool merge_tasks, struct tc_buf *out
 	for (const struct tc_event *event; (event = tc_selection_next(selection));)
 		if (event->format)
 			add_event(&hist, event);
-	if (hist.failed || hist.paths.failed)
+	if (hist.failed || hist.names.failed || hist.paths.failed)
 		return tc_fail_memory(err);
 	print(&hist, merge_tasks, out);
 	return tc_tree_check(&hist.chains, err) || tc_buf_check(out, err) ? -1 : 0;

@@ -142,10 +142,12 @@ int tc_profile_make_rules(struct tc_profile_rule *rules, struct tc_catalog *cata
 			  const struct tc_profile_options *options, struct tc_error *err)
 {
 	const struct tc_metadata *meta = catalog->meta;
+	const bool by_cpu =
+		options->interrupts_by_cpu || tc_metadata_option(meta, TC_OPTION_PROFILE_BY_CPU);
 
 	for (size_t i = 0; i < catalog->format_count; i++)
 		start_rule(&rules[i], &catalog->formats[i]);
-	if (add_standard_pairs(rules, catalog, options->interrupts_by_cpu, err))
+	if (add_standard_pairs(rules, catalog, by_cpu, err))
 		return -1;
 	for (size_t i = 0; i < meta->options.count; i++)
 		if (meta->options.items[i].id == TC_OPTION_HOOK &&

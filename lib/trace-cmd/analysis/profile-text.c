@@ -1,6 +1,7 @@
 /* The profile's text, in upstream's layout and in a fixed order. */
 #include <inttypes.h>
 
+#include "analysis/names.h"
 #include "analysis/profile-state.h"
 
 #define MARGIN_STEP 6
@@ -101,8 +102,6 @@ static void print_state(uint64_t state, struct tc_buf *out)
 static void print_label(struct tc_catalog *catalog, const struct tc_profile_rule *rule,
 			uint64_t value, struct tc_buf *out)
 {
-	static const char *const softirqs[] = { "HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-						"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU" };
 	struct tc_symbol symbol;
 
 	if (rule->role == TC_ROLE_FUNCTION) {
@@ -115,8 +114,8 @@ static void print_label(struct tc_catalog *catalog, const struct tc_profile_rule
 	tc_buf_printf(out, "%s:", rule->format->name);
 	if (rule->role == TC_ROLE_SWITCH)
 		print_state(value, out);
-	else if (rule->role == TC_ROLE_SOFTIRQ && value < TC_COUNT(softirqs))
-		tc_buf_add_text(out, softirqs[value]);
+	else if (rule->role == TC_ROLE_SOFTIRQ && tc_softirq_name(value))
+		tc_buf_add_text(out, tc_softirq_name(value));
 	else if (rule->role == TC_ROLE_SYSCALL)
 		tc_buf_printf(out, "%" PRId64, tc_sign_extend(value, rule->value->size));
 	else

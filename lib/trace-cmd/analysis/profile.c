@@ -31,7 +31,8 @@ struct tc_profile *tc_profile_new(struct tc_catalog *catalog,
 	if (!profile)
 		return NULL;
 	profile->catalog = catalog;
-	profile->by_comm = options->by_comm;
+	profile->by_comm =
+		options->by_comm || tc_metadata_option(catalog->meta, TC_OPTION_PROFILE_BY_COMM);
 	profile->everything = tc_allocate(sizeof(*profile->everything), err);
 	profile->rules = tc_allocate((catalog->format_count + 1) * sizeof(*profile->rules), err);
 	if (profile->everything && profile->rules &&

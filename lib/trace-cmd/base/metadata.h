@@ -37,8 +37,10 @@ enum tc_option_id {
 	TC_OPTION_TSC2NSEC = 14,
 	TC_OPTION_LAST_BOOT_INFO = 24,
 	/* Ours, which other readers skip. */
-	TC_OPTION_CUT_SHORT = 0x7401,	 /* string: why the recording is incomplete */
-	TC_OPTION_COMMAND_LINE = 0x7402, /* string: how the recorder was run */
+	TC_OPTION_CUT_SHORT = 0x7401,	    /* string: why the recording is incomplete */
+	TC_OPTION_COMMAND_LINE = 0x7402,    /* string: how the recorder was run */
+	TC_OPTION_PROFILE_BY_CPU = 0x7411,  /* empty: record was given -G */
+	TC_OPTION_PROFILE_BY_COMM = 0x7412, /* empty: record was given --by-comm */
 };
 
 struct tc_option {

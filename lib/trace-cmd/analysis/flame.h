@@ -1,0 +1,29 @@
+/* Call stacks with their weights, as a flame graph shows them. */
+#pragma once
+
+#include "analysis/names.h"
+#include "stream/selection.h"
+
+enum tc_flame_weight {
+	TC_FLAME_AUTO,	  /* the first of the next two that the trace has */
+	TC_FLAME_GRAPH,	  /* nanoseconds in each function, by the function_graph tracer */
+	TC_FLAME_STACKS,  /* the number of stack traces */
+	TC_FLAME_OFF_CPU, /* nanoseconds switched out, under the stack of each sched_switch */
+	TC_FLAME_WEIGHTS,
+};
+
+/*
+ * Below `root` come tasks by name, then frames from the outermost; children are in name order. A
+ * node's note is its name, tally.count its own weight, and tally.total that with all above it.
+ */
+struct tc_flame {
+	enum tc_flame_weight weight;
+	struct tc_node *root;
+	struct tc_tree tree;
+	struct tc_names names;
+};
+
+/* Reads SELECTION, which has one trace, into the zeroed FLAME. Free it after a failure too. */
+int tc_flame_read(struct tc_flame *flame, struct tc_selection *selection,
+		  enum tc_flame_weight weight, struct tc_error *err);
+void tc_flame_free(struct tc_flame *flame);

@@ -1,0 +1,175 @@
+/*
+ * A Parquet file for each table. DuckDB pulls one table at a time, so the one pass over the trace
+ * sorts the records into scratch files, and workers then feed each of those to a query.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#include "base/cpus.h"
+#include "export/export.h"
+#include "export/parquet-feed.h"
+#include "export/shelves.h"
+
+#define MOST_WORKERS 8
+#define MEMORY_PER_WORKER (96 * TC_MIB)
+/* DuckDB holds a whole row group while it encodes it. */
+#define CELLS_PER_GROUP 1000000
+
+struct worker {
+	struct job *job;
+	pthread_t thread;
+	bool threaded;
+	void *connection;
+	char source[16];
+	struct tc_feed feed;
+	int result;
+	struct tc_error err;
+};
+
+struct job {
+	struct tc_duckdb duckdb;
+	void *database;
+	struct tc_tables tables;
+	struct tc_shelves scratch;
+	size_t taken; /* of scratch.all; read and written atomically */
+	struct worker workers[MOST_WORKERS];
+	size_t worker_count;
+};
+
+static void free_job(struct job *job)
+{
+	for (size_t i = 0; i < job->worker_count; i++) {
+		job->duckdb.disconnect(&job->workers[i].connection);
+		tc_feed_free(&job->workers[i].feed);
+	}
+	if (job->database)
+		job->duckdb.close(&job->database);
+	tc_shelves_free(&job->scratch);
+	tc_tables_free(&job->tables);
+}
+
+static int start_database(struct job *job, uint64_t memory_limit, struct tc_error *err)
+{
+	const uint64_t affordable = TC_MAX(memory_limit / MEMORY_PER_WORKER, 1);
+	const uint64_t workers = TC_MIN(TC_MIN(tc_usable_cpus(), affordable), MOST_WORKERS);
+	TC_AUTO_BUF struct tc_buf sql = { 0 };
+
+	if (job->duckdb.open(NULL, &job->database))
+		return tc_fail(err, EIO, "cannot start DuckDB");
+	while (job->worker_count < workers) {
+		struct worker *worker = &job->workers[job->worker_count++];
+
+		worker->job = job;
+		worker->feed.duckdb = &job->duckdb;
+		snprintf(worker->source, sizeof(worker->source), "rows_%zu", job->worker_count);
+		if (job->duckdb.connect(job->database, &worker->connection))
+			return tc_fail(err, EIO, "cannot connect to DuckDB");
+		if (tc_feed_register(&worker->feed, worker->connection, worker->source, err))
+			return -1;
+	}
+	/* Our workers are its threads, and it must never go to the network for an extension. */
+	tc_buf_printf(&sql,
+		      "SET threads = 1; SET memory_limit = '%" PRIu64 "B'; SET temp_directory = '';"
+		      "SET autoinstall_known_extensions = false",
+		      memory_limit);
+	return tc_duckdb_run(&job->duckdb, job->workers[0].connection, &sql, err);
+}
+
+static int sort_rows(struct job *job, struct tc_error *err)
+{
+	struct tc_row row;
+
+	while (tc_tables_next(&job->tables, &row)) {
+		struct tc_buf *out = tc_shelves_next(&job->scratch, row.table, err);
+
+		if (!out)
+			return -1;
+		tc_buf_add(out, &row, sizeof(row));
+		tc_buf_add(out, row.data, row.size);
+	}
+	return tc_shelves_flush(&job->scratch, err);
+}
+
+static int write_table(struct worker *worker, const struct tc_table *table)
+{
+	const struct tc_shelves *scratch = &worker->job->scratch;
+	TC_AUTO_BUF struct tc_buf sql = { 0 };
+	TC_AUTO_CLOSE int fd = -1;
+	char path[PATH_MAX];
+
+	tc_shelf_path(scratch, table, path);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || unlink(path))
+		return tc_fail_errno(&worker->err, "cannot use %s", path);
+	worker->feed.table = table;
+	worker->feed.fd = fd;
+
+	/* With ./ before it, DuckDB takes no folder's name for a URL or for the home folder. */
+	tc_buf_printf(&sql, "COPY (FROM %s()) TO '%s", worker->source,
+		      *scratch->folder == '/' ? "" : "./");
+	for (const char *c = scratch->folder; *c; c++)
+		tc_buf_fill(&sql, *c, *c == '\'' ? 2 : 1);
+	tc_buf_printf(&sql, "/%s.parquet' (FORMAT parquet, ROW_GROUP_SIZE %zu)", table->name,
+		      CELLS_PER_GROUP / (TC_COMMON_COLUMNS + table->columns.count));
+	if (tc_duckdb_run(worker->feed.duckdb, worker->connection, &sql, &worker->err))
+		return tc_context(&worker->err, "cannot write %s.parquet", table->name);
+	return 0;
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct job *job = worker->job;
+
+	while (!worker->result) {
+		const size_t next = __atomic_fetch_add(&job->taken, 1, __ATOMIC_RELAXED);
+
+		if (next >= job->scratch.all.count)
+			break;
+		worker->result = write_table(worker, job->scratch.all.items[next].table);
+	}
+	return NULL;
+}
+
+static int longer_first(const void *a, const void *b)
+{
+	const struct tc_shelf *left = a, *right = b;
+
+	return left->table->rows > right->table->rows ? -1 : left->table->rows < right->table->rows;
+}
+
+static int write_tables(struct job *job, struct tc_error *err)
+{
+	int result = 0;
+
+	if (job->scratch.all.count)
+		qsort(job->scratch.all.items, job->scratch.all.count, sizeof(struct tc_shelf),
+		      longer_first);
+	for (size_t i = 1; i < job->worker_count; i++)
+		job->workers[i].threaded =
+			!pthread_create(&job->workers[i].thread, NULL, work, &job->workers[i]);
+	work(&job->workers[0]);
+	for (size_t i = 0; i < job->worker_count; i++) {
+		if (job->workers[i].threaded)
+			pthread_join(job->workers[i].thread, NULL);
+		if (job->workers[i].result) {
+			*err = job->workers[i].err;
+			result = -1;
+		}
+	}
+	return result;
+}
+
+int tc_export_parquet(struct tc_selection *selection, const struct tc_export_options *options,
+		      struct tc_error *err)
+{
+	TC_AUTO(free_job) struct job job = { .scratch = { options->folder, "scratch" } };
+
+	if (tc_duckdb_load(&job.duckdb, err) || start_database(&job, options->memory_limit, err) ||
+	    tc_tables_start(&job.tables, selection, err) || sort_rows(&job, err) ||
+	    tc_tables_finish(&job.tables, options->schema, err))
+		return -1;
+	return write_tables(&job, err);
+}

@@ -1,0 +1,1 @@
+$(call objects,lib/trace-cmd/export/assets.c): $(wildcard lib/trace-cmd/export/assets/*)

@@ -1,0 +1,169 @@
+#!/usr/bin/env bats
+# export, flamegraph and summary.
+load helpers
+
+export TRACE_CMD_DUCKDB=$DUCKDB
+
+check_tables() {
+	rm -rf csv parquet
+	trace-cmd report -R -t "$1" >raw.txt
+	trace-cmd export "$1" >events.json
+	trace-cmd export --format csv -o csv "$1"
+	trace-cmd export --format parquet -o parquet "$1"
+	"$PYARROW_PYTHON" "$ROOT/tests/export/check_tables.py" .
+}
+
+in_browser() {
+	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+		--disable-component-update --disable-sync --allow-file-access-from-files --user-data-dir="$PWD/profile")
+	((EUID)) || options+=(--no-sandbox)
+	chromium "${options[@]}" --dump-dom "file://$ROOT/tests/export/drive.html#file://$PWD/$1" 2>/dev/null |
+		sed -n '/<pre id="seen">/,/<\/pre>/p' | sed 's/.*<pre id="seen">//; /<\/pre>/d'
+}
+
+# A task and markers with every kind of trouble in their text.
+awkward_trace() {
+	make-trace "task 5 '\"</script>;x'" 'symbol 0x1000 outer' 'symbol 0x2000 inner' 'symbol 0x3000 end' \
+		"define app typed 's8 small; u64 big; s64 low; u16 list[3]; int pid' '\"\"'" \
+		'0 1 5 funcgraph_entry func=0x1000 depth=0' '0 2 5 funcgraph_entry func=0x2000 depth=1' \
+		'0 3 5 funcgraph_exit func=0x2000 depth=1' '0 5 5 funcgraph_exit func=0x1000 depth=0' \
+		"0 6 5 print 'buf==cmd(\"a\",b)'" '0 7 5 print buf=two\nlines\e[0m' $'0 8 5 print buf=caf\xe9' \
+		'lost 1 7' '1 9 5 typed small=-3 big=18446744073709551615 low=-9223372036854775808 list=1,2,65535 pid=9'
+}
+
+@test "JSON keeps types, losses and awkward text" {
+	awkward_trace
+	run -0 --separate-stderr trace-cmd export
+	[[ ${lines[0]} == '{"time":1000000000,"cpu":0,"pid":5,"task":"\"</script>;x","instance":"","trace":0,'* ]]
+	[[ ${lines[0]} == *'"funcgraph_entry":{"func":4096,"func_symbol":"outer","depth":0}}' ]]
+	[[ ${lines[5]} == *'"buf":"two\nlines\\x1b[0m"}}' && ${lines[6]} == *'"buf":"caf\\xe9"}}' ]]
+	[[ ${lines[7]} == *'"cpu":1,"pid":-1,'*'"lost":{"count":7}}' ]]
+	[[ ${lines[8]} == *'{"small":-3,"big":18446744073709551615,"low":-9223372036854775808,"list":[1,2,65535],"pid":9}}' ]]
+	[[ $(trace-cmd export -F print --from 7 2>/dev/null | grep -c '"print"') == 2 ]]
+}
+
+@test "CSV gives a spreadsheet no formula, and an old folder is never mixed into" {
+	awkward_trace
+	trace-cmd export --format CSV
+	grep -qF "\"'=cmd(\"\"a\"\",b)\"" trace-csv/print.csv
+	run ! trace-cmd export --format csv
+	[[ $output == *'trace-csv exists'* && $(echo *) == 'trace-csv trace.dat' ]]
+}
+
+@test "an event's name cannot lead out of the folder" {
+	make-trace "define app ../../x 'int a' '\"\"'" '0 1 5 ../../x a=1'
+	trace-cmd export --format csv -o out
+	[[ $(echo out/*) == 'out/______x.csv out/schema.json' ]]
+}
+
+@test "without DuckDB, Parquet says what to install and leaves nothing behind" {
+	awkward_trace
+	TRACE_CMD_DUCKDB=./absent.so run ! trace-cmd export --format parquet
+	[[ $output == *libduckdb* && $(echo *) == trace.dat ]]
+}
+
+@test "pyarrow reads the same values from JSON, CSV and Parquet" {
+	need "$DUCKDB" "$PYARROW_PYTHON"
+	awkward_trace
+	check_tables trace.dat
+	make-trace --big-endian --long 4 'numbers 30000' 'buffer other' '0 5 1 sched_waking comm=a_name_of_15_ch pid=-1'
+	check_tables trace.dat
+}
+
+@test "the tables of every sample have the counts and sums of report -R" {
+	need "$DUCKDB" "$PYARROW_PYTHON" "$SAMPLES"
+	for sample in "$SAMPLES"/*.dat; do check_tables "$sample"; done
+}
+
+@test "Perfetto gets scheduling, slices, counters and instants" {
+	awkward_trace
+	run -0 trace-cmd export --format perfetto
+	python3 "$ROOT/tests/export/list_perfetto.py" trace.pftrace | diff - <(
+		cat <<-'END'
+			1000000000 begin "</script>;x-5/functions outer
+			2000000000 begin "</script>;x-5/functions inner
+			3000000000 end "</script>;x-5/functions
+			5000000000 end "</script>;x-5/functions
+			6000000000 instant "</script>;x-5 '=cmd("a",b)'
+			7000000000 instant "</script>;x-5 'two\nlines\\x1b[0m'
+			8000000000 instant "</script>;x-5 'caf\\xe9'
+			9000000000 instant Lost events lost count=7
+			9000000000 instant "</script>;x-5 typed small=-3 big=18446744073709551615 low=-9223372036854775808 list=[1,2,65535] pid=9
+		END
+	)
+	make-trace 'task 5 sh' "option 5 'Linux box 6.1.0 x86_64'" "define raw_syscalls sys_enter 'long id' '\"\"'" \
+		"define raw_syscalls sys_exit 'long id; long ret' '\"\"'" '0 1 5 sys_exit id=0' '0 2 5 sys_enter id=257' \
+		'0 3 5 sys_exit id=257 ret=-2' '0 4 5 print buf=B|5|draw' '0 5 5 print buf=C|5|queue|-4' '0 6 5 print buf=E' \
+		'1 7 5 sched_switch prev_comm=sh prev_pid=5 prev_prio=120 prev_state=1 next_comm=cat next_pid=6 next_prio=-1'
+	trace-cmd export --format perfetto -o second
+	python3 "$ROOT/tests/export/list_perfetto.py" second | diff - <(
+		cat <<-'END'
+			1000000000 instant sh-5 sys_exit id=0 ret=0
+			2000000000 begin sh-5/system calls openat id=257
+			3000000000 end sh-5/system calls id=257 ret=-2
+			4000000000 begin sh-5/markers 'draw'
+			5000000000 counter queue -4
+			6000000000 end sh-5/markers
+			7000000000 cpu 1 ftrace 4 'sh' 5 120 1 'cat' 6 -1
+		END
+	)
+}
+
+@test "folded stacks weigh time in functions, stack traces and time off CPU" {
+	awkward_trace
+	run -0 --separate-stderr trace-cmd export --format folded
+	[[ $output == '"</script>\x3bx;outer 3000000000'$'\n''"</script>\x3bx;outer;inner 1000000000' ]]
+	make-trace 'task 5 sh' 'symbol 0x1000 outer' 'symbol 0x2000 inner' 'symbol 0x3000 end' \
+		'0 1 5 sched_switch prev_pid=5 next_pid=0' '0 1.1 5 kernel_stack size=2 caller=0x2004,0x1008' \
+		'1 3.5 0 sched_switch prev_pid=0 next_pid=5'
+	[[ $(trace-cmd export --format folded) == 'sh;outer;inner 1' ]]
+	[[ $(trace-cmd export --format folded --weight off-cpu) == 'sh;outer;inner 2500000000' ]]
+	run ! trace-cmd flamegraph --weight graph
+	[[ $output == *'Record with -p function_graph'* && ! -e flame.svg ]]
+}
+
+# Task 6 waits 250 us and then 4 ms; a wake-up before the loss must not count.
+known_answers() {
+	make-trace 'task 5 sh' "task 6 '</script>'" "define irq irq_handler_entry 'int irq; __data_loc char[] name' '\"\"'" \
+		"define irq irq_handler_exit 'int irq' '\"\"'" "define kvm kvm_entry 'int vcpu' '\"\"'" \
+		"define kvm kvm_exit 'int why' '\"reason %s rip 0\", __print_symbolic(REC->why, { 1, \"HLT\" })'" \
+		'0 1 5 sched_waking pid=6' '0 1.00025 5 sched_switch prev_pid=5 prev_state=1 next_pid=6' \
+		'0 2 6 sched_switch prev_pid=6 prev_state=1 next_pid=0' '1 2.5 5 sched_waking pid=6' \
+		'1 2.501 5 sched_wakeup pid=6' '0 2.505 0 sched_switch prev_pid=0 next_pid=6' \
+		'1 3 5 irq_handler_entry irq=9 name=disk' '1 3.00007 5 irq_handler_exit irq=9' \
+		'1 3.1 5 kvm_exit why=1' '1 3.102 5 kvm_entry' '1 3.2 5 kvm_exit why=1' '1 3.204 5 kvm_entry' \
+		'1 3.5 5 sched_waking pid=7' 'lost 1 12' '1 4 5 sched_switch prev_pid=5 next_pid=7' '0 9 6 print buf=end'
+}
+
+@test "the summary has the known answers" {
+	known_answers
+	trace-cmd summary 2>/dev/null | tr -s ' ' >summary
+	cat summary
+	grep -qx 'Span 8.000 s' summary
+	grep -qx 'Lost 12' summary
+	grep -qx ' </script>-6 2 7.495 s' summary
+	[[ $(grep -A4 '^Worst' summary | tail -n 3) == $' 4.000 ms 2.501000 0 </script>-6\n 250.000 us 1.000000 0 </script>-6' ]]
+	grep -qx ' 70.000 us 3.000000 1 irq 9 disk sh-5' summary
+	grep -qx ' HLT 2 6.000 ms 3.000 ms 4.000 ms 3.200000' summary
+}
+
+@test "the page stays under 5 MB with 4096 busy CPUs" {
+	make-trace --cpus 4096 --page-size 256 'numbers 300000'
+	trace-cmd summary --html
+	(($(stat -c %s summary.html) < 5000000))
+}
+
+@test "in a browser, the flame graph zooms and searches" {
+	awkward_trace
+	trace-cmd flamegraph
+	in_browser flame.svg | diff - <(printf '%s\n' 'scripts 1' 'task "&lt;/script&gt;;x' 'before 295' 'zoomed 1180' \
+		'reset 295' 'found 1 ^inn: 25.00%')
+}
+
+@test "in a browser, the page's timeline zooms and names tasks" {
+	known_answers
+	trace-cmd summary --html
+	run -0 in_browser summary.html
+	[[ ${lines[0]} == 'scripts 2' && ${lines[1]} == 'hover CPU 0 at 8.'*'100% busy, &lt;/script&gt;-6' ]]
+	[[ ${lines[2]} == 'zoomed 0.7' && ${lines[3]} == 'histograms 3' ]]
+}

@@ -1,0 +1,161 @@
+#include "export/export.h"
+#include "base/cpus.h"
+#include "reading/digest.h"
+#include "reading/flame.h"
+#include "reading/target.h"
+
+#define DEFAULT_MEMORY_MIB 512
+
+enum {
+	OPTION_FORMAT = CLI_LONG_ONLY,
+	OPTION_SCHEMA,
+	OPTION_MEMORY,
+};
+
+static const struct cli_option options[] = {
+	{ OPTION_FORMAT, "format", "FORMAT",
+	  "json (the default), csv, parquet, perfetto or folded" },
+	{ 'o', "output", "PATH", "write to this file or, for csv and parquet, this new folder" },
+	{ OPTION_SCHEMA, "schema", "FILE", "also describe the tables and their types, in JSON" },
+	{ OPTION_MEMORY, "memory", "MIB",
+	  "let the Parquet writer use so much memory (default: 512)" },
+	{ 0 },
+};
+
+static const struct format {
+	const char *name;
+	const char *default_path; /* NULL: standard output */
+	bool is_folder;
+	int (*write)(struct tc_selection *, const struct tc_export_options *, struct tc_error *);
+} formats[] = {
+	{ "json", NULL, false, tc_export_json },
+	{ "csv", "trace-csv", true, tc_export_csv },
+	{ "parquet", "trace-parquet", true, tc_export_parquet },
+	{ "perfetto", "trace.pftrace", false, tc_export_perfetto },
+	{ "folded" },
+};
+
+struct request {
+	struct digest digest;
+	const struct format *format;
+	const char *path, *schema_path;
+	uint64_t memory_mib;
+	enum tc_flame_weight weight;
+};
+
+static void free_request(struct request *request)
+{
+	digest_free(&request->digest);
+}
+
+static int take_option(struct request *request, struct cli *cli, int id)
+{
+	switch (id) {
+	case OPTION_FORMAT:
+		for (request->format = formats; request->format < formats + TC_COUNT(formats);
+		     request->format++)
+			if (strcasecmp(cli->value, request->format->name) == 0)
+				return 0;
+		return cli_bad_value(cli, "json, csv, parquet, perfetto or folded");
+	case 'o':
+		request->path = cli->value;
+		return 0;
+	case OPTION_SCHEMA:
+		request->schema_path = cli->value;
+		return 0;
+	case OPTION_MEMORY:
+		return cli_unsigned(cli, 64, TC_MIB, &request->memory_mib);
+	default:
+		if (flame_option(&request->weight, cli, id))
+			return -1;
+		return digest_option(&request->digest, cli, id);
+	}
+}
+
+static int check(const struct request *request, struct cli *cli)
+{
+	const struct format *format = request->format;
+
+	if (request->weight && format->write)
+		return cli_usage_error(cli, "--weight works only with --format folded");
+	if (request->schema_path && !format->write)
+		return cli_usage_error(cli, "--schema does not work with --format folded");
+	if (request->memory_mib && format->write != tc_export_parquet)
+		return cli_usage_error(cli, "--memory works only with --format parquet");
+	if (format->is_folder && request->path && strcmp(request->path, "-") == 0)
+		return cli_usage_error(
+			cli,
+			"--format %s makes a file for each kind of event, so -o needs a folder",
+			format->name);
+	return 0;
+}
+
+static int export_folded(struct request *request, struct cli *cli)
+{
+	TC_AUTO(tc_flame_free) struct tc_flame flame = { 0 };
+	struct digest *digest = &request->digest;
+
+	if (digest_open(digest, cli) ||
+	    tc_flame_read(&flame, digest->reading.selection, request->weight, &cli->err))
+		return -1;
+	tc_flame_folded(&flame, &digest->text);
+	return target_write(request->path, &digest->text, &cli->err);
+}
+
+static int export_events(struct request *request, struct cli *cli)
+{
+	const char *path = request->path ? request->path : request->format->default_path;
+	TC_AUTO(target_close) struct target target = TARGET_INIT;
+	struct reading *reading = &request->digest.reading;
+	struct tc_export_options settings = {
+		.schema = &request->digest.text,
+		.memory_limit =
+			(request->memory_mib ? request->memory_mib : DEFAULT_MEMORY_MIB) * TC_MIB,
+	};
+	char inside[PATH_MAX];
+
+	if (reading_open(reading, cli) ||
+	    (request->format->is_folder ? target_open_folder : target_open_file)(&target, path,
+										 &cli->err))
+		return -1;
+	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
+	settings.fd = target.fd;
+	settings.folder = target.folder;
+	if (request->format->write(reading->selection, &settings, &cli->err))
+		return -1;
+	if (target.folder) {
+		snprintf(inside, sizeof(inside), "%s/schema.json", target.folder);
+		if (target_write(inside, settings.schema, &cli->err))
+			return -1;
+	}
+	if (target_commit(&target, &cli->err))
+		return -1;
+	if (path && !request->path)
+		fprintf(stderr, "Wrote %s\n", path);
+	return request->schema_path ? target_write(request->schema_path, settings.schema, &cli->err)
+				    : 0;
+}
+
+static int run(struct cli *cli)
+{
+	TC_AUTO(free_request) struct request request = { .format = formats };
+
+	for (int id; (id = cli_next(cli)) != CLI_END;)
+		if (take_option(&request, cli, id))
+			return -1;
+	if (check(&request, cli) ||
+	    (request.format->write ? export_events : export_folded)(&request, cli))
+		return -1;
+	return reading_finish(&request.digest.reading, cli);
+}
+
+const struct cli_command export_command = {
+	.name = "export",
+	.group = CLI_GROUP_READ,
+	.summary =
+		"write a trace as JSON Lines, CSV, Parquet, a Perfetto timeline or folded stacks",
+	.operands = "[FILE...]",
+	.options = { reading_input_options, options, flame_options, reading_selection_options,
+		     reading_time_options },
+	.run = run,
+};

@@ -1,0 +1,44 @@
+#include "reading/digest.h"
+#include "reading/flame.h"
+#include "reading/target.h"
+
+static const char default_path[] = "flame.svg";
+
+static const struct cli_option options[] = {
+	{ 'o', "output", "FILE",
+	  "write to FILE, or with - to standard output (default: flame.svg)" },
+	{ 0 },
+};
+
+static int run(struct cli *cli)
+{
+	TC_AUTO(digest_free) struct digest digest = { 0 };
+	TC_AUTO(tc_flame_free) struct tc_flame flame = { 0 };
+	enum tc_flame_weight weight = TC_FLAME_AUTO;
+	const char *path = default_path;
+
+	for (int id; (id = cli_next(cli)) != CLI_END;) {
+		path = id == 'o' ? cli->value : path;
+		if (flame_option(&weight, cli, id) || digest_option(&digest, cli, id))
+			return -1;
+	}
+	if (digest_open(&digest, cli) ||
+	    tc_flame_read(&flame, digest.reading.selection, weight, &cli->err))
+		return -1;
+	tc_flame_svg(&flame, basename(digest.reading.inputs.items[0].path), &digest.text);
+	if (target_write(path, &digest.text, &cli->err))
+		return -1;
+	if (path == default_path)
+		fprintf(stderr, "Wrote %s\n", path);
+	return reading_finish(&digest.reading, cli);
+}
+
+const struct cli_command flamegraph_command = {
+	.name = "flamegraph",
+	.group = CLI_GROUP_READ,
+	.summary = "draw a trace's call stacks as an SVG that zooms and searches",
+	.operands = "[FILE]",
+	.options = { reading_input_options, options, flame_options, reading_selection_options,
+		     reading_time_options },
+	.run = run,
+};

@@ -1,0 +1,51 @@
+#include "export/summary.h"
+#include "reading/digest.h"
+#include "reading/target.h"
+
+enum {
+	OPTION_HTML = CLI_LONG_ONLY
+};
+
+static const char default_page[] = "summary.html";
+
+static const struct cli_option options[] = {
+	{ OPTION_HTML, "html", NULL, "write a web page, with histograms and a timeline too" },
+	{ 'o', "output", "FILE",
+	  "write to FILE (default: summary.html for a page, else standard output)" },
+	{ 0 },
+};
+
+static int run(struct cli *cli)
+{
+	TC_AUTO(digest_free) struct digest digest = { 0 };
+	TC_AUTO(tc_overview_free) struct tc_overview overview = { 0 };
+	const char *path = NULL;
+	bool html = false;
+
+	for (int id; (id = cli_next(cli)) != CLI_END;) {
+		path = id == 'o' ? cli->value : path;
+		html |= id == OPTION_HTML;
+		if (digest_option(&digest, cli, id))
+			return -1;
+	}
+	if (digest_open(&digest, cli) ||
+	    tc_overview_read(&overview, digest.reading.selection, &digest.reading.criteria,
+			     html ? TC_SUMMARY_MOST_CELLS : 0, &cli->err))
+		return -1;
+	(html ? tc_summary_html : tc_summary_text)(&overview, &digest.text);
+	if (target_write(html && !path ? default_page : path, &digest.text, &cli->err))
+		return -1;
+	if (html && !path)
+		fprintf(stderr, "Wrote %s\n", default_page);
+	return reading_finish(&digest.reading, cli);
+}
+
+const struct cli_command summary_command = {
+	.name = "summary",
+	.group = CLI_GROUP_READ,
+	.summary = "say what is in a trace, and what stands out",
+	.operands = "[FILE]",
+	.options = { reading_input_options, options, reading_selection_options,
+		     reading_time_options },
+	.run = run,
+};

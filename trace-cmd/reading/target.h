@@ -1,0 +1,31 @@
+/* Where a command's product goes: standard output, or a file or folder that appears only when
+ * whole. */
+#pragma once
+
+#include "base/buf.h"
+#include "cli.h"
+#include "container/output.h"
+
+struct target {
+	int fd;		    /* of a file */
+	const char *folder; /* to fill, for a folder */
+	struct tc_output file;
+	char draft[PATH_MAX];
+	const char *path;
+};
+
+#define TARGET_INIT                                                                                \
+	{                                                                                          \
+		.fd = -1, .file.fd = -1                                                            \
+	}
+
+/* PATH is NULL or "-" for standard output. */
+int target_open_file(struct target *target, const char *path, struct tc_error *err);
+/* PATH must not exist, or be empty. */
+int target_open_folder(struct target *target, const char *path, struct tc_error *err);
+int target_commit(struct target *target, struct tc_error *err);
+/* Removes what was not committed. */
+void target_close(struct target *target);
+
+/* All of the above for one file whose TEXT is at hand. */
+int target_write(const char *path, const struct tc_buf *text, struct tc_error *err);
