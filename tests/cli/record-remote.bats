@@ -1,10 +1,22 @@
 #!/usr/bin/env bats
-# The remote options of `record` that are refused before anything is touched.
+# `record` to a server, from a stand-in for tracefs.
 
 load helpers
+load servers
+load stand-in
 
 setup() {
-	export TRACE_CMD_TRACING_DIR=$BATS_TEST_TMPDIR/no-tracefs
+	cd "$BATS_TEST_TMPDIR" || return
+	stand_in
+}
+
+teardown() {
+	kill_server
+	cat server.log 2>/dev/null || true
+}
+
+record() {
+	timeout 120 trace-cmd record -N "127.0.0.1:$PORT" -e sched_switch "$@" 3>&-
 }
 
 refused() {
@@ -36,4 +48,58 @@ refused() {
 	refused "'localhost' does not end in a port" '-N localhost'
 	refused "'localhost:65536' does not end in a port" '-N localhost:65536'
 	refused "'host' is not a vsock CID" '-V host:9'
+}
+
+@test "a server of protocol 1 or 2 gets its own protocol, and an offset is refused aloud" {
+	for protocol in 1 2; do
+		start_server "$MOCK/server" $protocol old.dat
+		run -0 record -t true
+		[[ $output == *"speaks protocol $protocol: its file will not name the clock"* ]]
+		wait "$SERVER"
+		trace-cmd report old.dat | markers check -n 1 -C 2
+
+		start_server "$MOCK/server" $protocol old.dat
+		run ! record -t --ts-offset 5 touch ran
+		[[ $output == *"protocol $protocol, which cannot carry --date, --ts-offset"* && ! -e ran ]]
+		kill_server
+	done
+}
+
+@test "record ends only when the server's file is whole, and names it" {
+	start_listen
+	for transport in -t ''; do
+		run -0 record $transport --ts-offset 2000000000 --compression zlib true
+		[[ $output == "2 events, 0 lost, "*" in $(basename out/*.dat) at 127.0.0.1:$PORT" ]]
+		trace-cmd report out/*.dat | markers check -n 1 -C 2
+		trace-cmd report out/*.dat | grep -m1 ' 2.000000: '
+		head -c 30 out/*.dat | grep -aq zlib
+		rm out/*.dat
+	done
+}
+
+@test "the server's refusal is the client's error, and the command is not run" {
+	start_listen --max-cpus 1
+	run ! record touch ran
+	[[ $output == *"the server says: 2 CPUs are over the server's limit of 1"* && ! -e ran ]]
+}
+
+@test "a server that is stopped or killed ends the recording with a failure" {
+	start_listen
+	run ! record -t sh -c "kill -INT $SERVER; exec sleep 600"
+	[[ $output == *"the server says: the server was stopped"* ]]
+	cut_short out/*.dat 'the server was stopped'
+	start_listen
+	run ! record -t sh -c "kill -KILL -$SERVER; exec sleep 600"
+	[[ $output == *"the server went away"* ]]
+	[ "$(<tracing/events/sched/sched_switch/enable)" = 0 ]
+}
+
+@test "one signal ends the wait for a server that never answers" {
+	start_listen
+	kill -STOP "$SERVER"
+	trace-cmd record -N "127.0.0.1:$PORT" --notimeout -e sched_switch true 2>said 3>&- &
+	wait_for grep -qx 1 tracing/events/sched/sched_switch/enable
+	kill -TERM $!
+	if wait $!; then false; fi
+	grep 'waiting for the greeting: stopped by a signal' said
 }

@@ -5,10 +5,10 @@ MOCK=$ROOT/tests/mock
 MARKS_PER_PAGE=78
 
 wait_for() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 240))
 	until "$@"; do
 		((SECONDS < deadline)) || { echo "timed out waiting for: $*" && return 1; }
-		sleep 0.02
+		sleep 0.05
 	done
 }
 

@@ -3,6 +3,7 @@
 
 load helpers
 load servers
+load stand-in
 
 teardown() {
 	kill_server
@@ -45,15 +46,45 @@ teardown() {
 	cut_short out/trace.one:*[0-9][0-9].dat 'another took its place'
 }
 
+first_time() {
+	trace-cmd report "$@" out/*.dat | awk '/ mark: / && !seen++ { print $(NF - 7) }'
+}
+
+@test "clock samples move a guest's times, but not a loose one that tight ones agree with" {
+	start_virt_server --dom one -c 2
+	guest one --extension 1 --samples 0,2000000000,10 1000000000,3004000000,5000000 2000000000,4000000000,10
+	[ "$(first_time)" = 4.000000: ]
+	[ "$(first_time --raw-ts)" = 1000000001: ]
+	grep "times are on the host's clock mono, from 2 samples, each within 10 ns" server.log
+	rm out/*.dat
+	guest one --extension 1 --samples 0,2000000000,10 1000000000,3004000000,3000000 2000000000,4000000000,10
+	[ "$(first_time)" = 4.004000: ]
+}
+
+@test "a guest keeps its own times with -C none, or when the host's clock is of another kind" {
+	start_virt_server --dom one -c 2 -C none
+	guest one --extension 1 --samples 0,2000000000,10
+	[ "$(first_time)" = 1.000000: ]
+	stop_server
+	rm out/*.dat
+	stand_in
+	echo 'local [counter]' >tracing/trace_clock
+	start_server trace-cmd virt-server --channels channels -d out
+	guest one --extension 1 --samples 0,2000000000,10
+	[ "$(first_time)" = 1.000000: ]
+	grep "the guest's clock boot cannot be moved to the host's clock counter" server.log
+}
+
 @test "eight guests record at once" {
-	start_virt_server $(printf -- '--dom guest%d -c 4 ' {0..7})
+	for n in {0..7}; do domains+=(--dom "guest$n" -c 4); done
+	start_virt_server "${domains[@]}"
 	for n in {0..7}; do
 		guest "guest$n" --run "$n" --cpus 4 --pages 40 --extension $((n % 2)) &
 		guests+=($!)
 	done
 	for pid in "${guests[@]}"; do wait "$pid"; done
 	wait_for has_files 8
-	for n in {0..7}; do [ "$(marks out/trace.guest$n:*.dat)" = "$n: 4 x 40" ]; done
+	for n in {0..7}; do [ "$(marks out/trace.guest"$n":*.dat)" = "$n: 4 x 40" ]; done
 }
 
 @test "a guest's name is never a path" {
@@ -95,7 +126,7 @@ teardown() {
 
 @test "-D detaches, and leaves its pid in the folder" {
 	mkdir out
-	trace-cmd virt-server --channels channels --dom one -c 2 -d out -D -l server.log 3>&-
+	trace-cmd virt-server --channels channels --dom one -c 2 -C mono -d out -D -l server.log 3>&-
 	wait_for test -s channels/virt-server.pid
 	SERVER=$(<channels/virt-server.pid)
 	guest one --extension 1
@@ -119,6 +150,7 @@ teardown() {
 @test "QEMU accepts the printed arguments, for 40 CPUs and an awkward name" {
 	need /usr/bin/qemu-system-x86_64
 	start_virt_server
+	local arguments
 	eval "arguments=($(trace-cmd virt-server --channels channels --dom 'a b,c' -c 40 --print qemu))"
 	run -0 qemu-system-x86_64 -accel tcg -nodefaults -display none -S -monitor stdio \
 		"${arguments[@]}" <<<$'info name\ninfo qtree\nquit'

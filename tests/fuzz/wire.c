@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "container/head.h"
 #include "remote/channel.h"
+#include "remote/host_clock.h"
 #include "remote/parcel.h"
 #include "wire/pages.h"
 #include "wire/setup.h"
@@ -61,10 +62,14 @@ static void take_messages(struct tc_channel *channel)
 	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { 0 };
 	static struct tc_setup setup;
 	struct tc_message message;
+	struct tc_host_clock clock = { 0 };
 	struct tc_error err;
 
+	tc_host_clock_open(&clock, "mono", "local", &err);
 	while (tc_channel_receive(channel, &message, &err) == 0) {
 		setup.cpus = CPUS;
+		if (tc_host_clock_take(&clock, channel, &message, CPUS, NULL, &err))
+			continue;
 		if (message.type == TC_MESSAGE_RINIT)
 			tc_rinit_decode(channel->protocol, &message, &setup, &err);
 		else if (message.type == TC_MESSAGE_PARCEL)
@@ -73,6 +78,9 @@ static void take_messages(struct tc_channel *channel)
 			 tc_tinit_decode(channel->protocol, &message, &setup, &err) == 0)
 			take_head(channel, &meta);
 	}
+	meta.cpus = CPUS;
+	tc_host_clock_store(&clock, &meta, &err);
+	tc_host_clock_close(&clock);
 	if (tc_link_skip_to(&channel->link, TC_TCONNECT, TC_TCONNECT_SIZE, &err) == 0)
 		tc_link_word(&channel->link, 32, &err);
 }

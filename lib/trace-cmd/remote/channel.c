@@ -22,9 +22,9 @@ void tc_channel_close(struct tc_channel *channel)
 
 int tc_add_metadata_bytes(struct tc_buf *out, const void *bytes, size_t size, struct tc_error *err)
 {
-	if (out->size + size > TC_MAX_METADATA)
+	if (out->size + size > TC_MAX_SENT_METADATA)
 		return tc_fail(err, EMSGSIZE, "the metadata is over the limit of %u MiB",
-			       (unsigned)(TC_MAX_METADATA / TC_MIB));
+			       (unsigned)(TC_MAX_SENT_METADATA / TC_MIB));
 	tc_buf_add(out, bytes, size);
 	return tc_buf_check(out, err);
 }

@@ -5,7 +5,7 @@
 #include "wire/message.h"
 
 /* The most that a peer may send as metadata, or in one parcel. */
-#define TC_MAX_METADATA (64 * TC_MIB)
+#define TC_MAX_SENT_METADATA (64 * TC_MIB)
 
 struct tc_channel {
 	struct tc_link link;
@@ -48,5 +48,5 @@ int tc_channel_send_parcel(struct tc_channel *channel, uint32_t kind, const stru
 /* Sends what is encoded already. */
 int tc_channel_write(struct tc_channel *channel, const struct tc_buf *bytes, struct tc_error *err);
 
-/* Appends SIZE bytes from a peer, unless that takes OUT past TC_MAX_METADATA. */
+/* Appends SIZE bytes from a peer, unless that takes OUT past TC_MAX_SENT_METADATA. */
 int tc_add_metadata_bytes(struct tc_buf *out, const void *bytes, size_t size, struct tc_error *err);

@@ -10,6 +10,8 @@
 #define HEARTBEAT_MS 20000
 /* A signal during the set-up still gives a whole, empty file if the server keeps up. */
 #define STOP_GRACE_MS 1000
+/* The signal that ends a recording is used up by then; a further one cuts the last wait to this. */
+#define ENDING_GRACE_MS 10000
 
 struct client {
 	struct tc_destination destination;
@@ -75,8 +77,7 @@ static int start_upload(struct client *client, struct tc_upload *upload, struct 
 	    client->route->connect(&client->options, upload, err) ||
 	    tc_upload_metadata(upload, &client->options, meta, err))
 		return tc_context(err, "%s", client->name);
-	/* From here on a stop is how the recording ends, and the ending must still be told. */
-	upload->channel.link.patience.stop_fd = -1;
+	upload->channel.link.patience.grace_ms = ENDING_GRACE_MS;
 	return watch(client, upload->channel.link.fd, err);
 }
 

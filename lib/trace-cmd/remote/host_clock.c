@@ -1,6 +1,7 @@
 #include "remote/host_clock.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "remote/parcel.h"
 
@@ -40,23 +41,41 @@ static int answer_probe(const struct tc_host_clock *clock, struct tc_channel *ch
 	return tc_channel_send_parcel(channel, TC_PARCEL_CLOCK_REPLY, &reply, err);
 }
 
+/* A sample taken at a busy moment only adds noise, if two better ones around it agree with it. */
+static bool is_superseded(const struct tc_shift_sample *before,
+			  const struct tc_shift_sample *sample, const struct tc_shift_sample *after)
+{
+	double share, expected;
+
+	if (sample->error < TC_MAX(before->error, after->error) || after->time <= before->time)
+		return false;
+	share = (double)(sample->time - before->time) / (double)(after->time - before->time);
+	expected = (1 - share) * (double)before->offset + share * (double)after->offset;
+	return fabs(expected - (double)sample->offset) <= (double)sample->error;
+}
+
 static int keep_sample(struct tc_host_clock *clock, struct tc_cursor *payload, uint32_t cpus,
 		       const struct tc_log *log, struct tc_error *err)
 {
 	struct tc_shift_sample sample = { .time = tc_cursor_u64(payload), .scaling = 1 };
+	struct tc_shift_series *kept = &clock->samples;
 	struct tc_error changed;
-	uint64_t error;
 
 	sample.offset = (int64_t)tc_cursor_u64(payload);
-	error = tc_cursor_u64(payload);
+	sample.error = tc_cursor_u64(payload);
 	if (tc_wire_check(payload, "a clock sample", err))
 		return -1;
 	if (tc_now_check(&clock->now, &changed)) {
 		tc_warn(log, "a clock sample is left out: on the host, %s", changed.message);
 		return 0;
 	}
-	clock->worst_error = TC_MAX(clock->worst_error, error);
-	return tc_shift_add(&clock->samples, sample, MAX_SAMPLES_IN_OPTION / cpus, err);
+	tc_log(log, TC_LOG_DEBUG,
+	       "clock sample at %" PRIu64 ": offset %" PRId64 ", within %" PRIu64, sample.time,
+	       sample.offset, sample.error);
+	while (kept->count > 1 &&
+	       is_superseded(&kept->items[kept->count - 2], &kept->items[kept->count - 1], &sample))
+		kept->count--;
+	return tc_shift_add(kept, sample, MAX_SAMPLES_IN_OPTION / cpus, err);
 }
 
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
@@ -84,11 +103,14 @@ int tc_host_clock_store(const struct tc_host_clock *clock, struct tc_metadata *m
 
 void tc_host_clock_describe(const struct tc_host_clock *clock, const struct tc_log *log)
 {
+	uint64_t worst_error = 0;
+
+	for (size_t i = 0; i < clock->samples.count; i++)
+		worst_error = TC_MAX(worst_error, clock->samples.items[i].error);
 	if (clock->samples.count)
 		tc_log(log, TC_LOG_INFO,
 		       "times are on the host's clock %s, from %zu sample%s, each within %" PRIu64
 		       " %s",
 		       clock->now.name, clock->samples.count, clock->samples.count == 1 ? "" : "s",
-		       clock->worst_error,
-		       tc_now_comparable(clock->now.name, "mono") ? "ns" : "ticks");
+		       worst_error, tc_now_comparable(clock->now.name, "mono") ? "ns" : "ticks");
 }

@@ -9,7 +9,6 @@ struct tc_host_clock {
 	struct tc_now now;
 	/* One series for all of the guest's CPUs, so that errors cannot reorder its own events. */
 	struct tc_shift_series samples;
-	uint64_t worst_error;
 };
 
 /*

@@ -12,9 +12,9 @@
 #define MAX_STALE_MESSAGES 16
 #define SLOWEST_FILING_BYTES_PER_MS 5000
 #define LAST_WORD_MS 200
-#define LEAST_PROBES 16
-#define MOST_PROBES 100
-#define ROUND_NS (100 * TC_NS_PER_MS)
+/* A round ends once so many probes in a row have not cut its error by a tenth. */
+#define FRUITLESS_PROBES 32
+#define MOST_PROBES 256
 
 /* With --date the times are those of the day already, which a shift would spoil. */
 static bool wants_host_clock(const struct tc_client_options *options,
@@ -262,17 +262,22 @@ static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, str
 
 int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
 {
-	const uint64_t enough_at = tc_monotonic_ns() + ROUND_NS;
+	uint64_t error_to_beat = UINT64_MAX;
 	TC_AUTO_BUF struct tc_buf sample = { 0 };
 	struct tc_bracket bracket = { 0 };
 
 	if (upload->ended || !upload->clock.name[0] ||
 	    !(upload->setup.terms.features & TC_FEATURE_CLOCK_SYNC))
 		return 0;
-	while (bracket.exchanges < (tc_monotonic_ns() < enough_at ? MOST_PROBES : LEAST_PROBES))
+	for (int left = FRUITLESS_PROBES; left && bracket.exchanges < MOST_PROBES; left--) {
 		if (probe_clock(upload, &bracket, err))
 			return upload->has_receipt ? -1
 						   : tc_context(err, "synchronising the clocks");
+		if (tc_bracket_error(&bracket) < error_to_beat) {
+			error_to_beat = tc_bracket_error(&bracket) / 10 * 9;
+			left = FRUITLESS_PROBES;
+		}
+	}
 	tc_add_be64(&sample, tc_bracket_time(&bracket));
 	tc_add_be64(&sample, (uint64_t)tc_bracket_offset(&bracket));
 	tc_add_be64(&sample, tc_bracket_error(&bracket));

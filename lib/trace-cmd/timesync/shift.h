@@ -9,6 +9,7 @@ struct tc_shift_sample {
 	int64_t offset;
 	uint64_t scaling;
 	uint64_t fraction_bits;
+	uint64_t error; /* the most that the offset may be off, if known; it is not stored */
 };
 
 /* In order of time. The zero value is an empty one; free `items`. */
