@@ -155,6 +155,8 @@ static void statement_expressions(void **state)
 	EXPECT("[l13 q0 bad!]", "[%s]", ({ const char *text = trace_seq_buffer_ptr(p); union kvm_mmu_page_role role; role.word = 0x80d;
 		trace_seq_printf(p, "l%u q%u %s", role.level, role.quadrant, role.invalid ? "bad" : ""); trace_seq_printf(p, "!%c", 0); text; }));
 	EXPECT("yes disk=a task, -", "%s %s-", str_yes_no(REC->x), nvme_trace_disk_name(p, REC->comm));
+	EXPECT("(set_gdt) (arch_7) <> 8:1", "%s %s <%s> %s", xen_hypercall_name(REC->hi), xen_hypercall_name(55), xen_hypercall_name(99), jbd2_dev_to_name(0x800001));
+	EXPECT(BY_ORDER("feff", "fffe"), "%x", ntohs(REC->half));
 }
 
 static void conversions_as_the_kernel_has_them(void **state)
@@ -224,7 +226,7 @@ static void enumerators_come_from_btf_or_not_at_all(void **state)
 
 static void what_no_file_holds_is_marked(void **state)
 {
-	EXPECT("page=? pfn=2", "page=%p pfn=%u", ((struct page *)vmemmap_base) + REC->hi, REC->hi);
+	EXPECT("page=? pfn=2", "page=%p pfn=%u", ((struct page *)vmemmap_base) + REC->hi, REC->x ? REC->hi : 0);
 	EXPECT("?(hi=2) ?(name=text,small=-3)", "%lu %s", (jiffies - REC->hi) / 250, decode(p, __get_str(name), REC->small));
 	EXPECT("fine ?(0xc1000110) ?(ip=3238002960)", "%s %s %pd", REC->x ? "fine" : decode(), REC->ip, REC->ip);
 	EXPECT("?(x=1) ?(hi=2)", "%d %d", 1 / (REC->x - 1), "a"[REC->hi]);

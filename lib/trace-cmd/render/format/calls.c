@@ -8,7 +8,6 @@ struct function {
 	struct node *(*read)(struct compiler *c, const struct function *function);
 	enum operation op;
 	uint32_t count;	   /* of arguments, or of bytes in the one argument */
-	const char *body;  /* in terms of its one argument, x */
 	bool uses_scratch; /* an argument before those: `p`, the kernel's scratch space */
 };
 
@@ -114,6 +113,14 @@ static struct node *read_swap(struct compiler *c, const struct function *functio
 	return swap_bytes(c, tc_fmt_read_argument(c), function->count);
 }
 
+static struct node *read_network_order(struct compiler *c, const struct function *function)
+{
+	if (c->format->big_endian)
+		return tc_fmt_cast(c, integer_type(function->count, false),
+				   tc_fmt_read_argument(c));
+	return read_swap(c, function);
+}
+
 static struct node *read_ordered_load(struct compiler *c, const struct function *function)
 {
 	const struct type pointer =
@@ -160,7 +167,7 @@ static struct node *read_same_type(struct compiler *c, const struct function *fu
 				       first.is_signed == second.is_signed);
 }
 
-static struct node *read_inline(struct compiler *c, const struct function *function)
+static struct node *read_inline(struct compiler *c, const struct inline_function *function)
 {
 	struct node *argument = tc_fmt_declare(c, "x", tc_fmt_read_argument(c)), *body;
 	const struct lexer caller = c->lexer;
@@ -171,21 +178,6 @@ static struct node *read_inline(struct compiler *c, const struct function *funct
 	c->local_count--;
 	return tc_fmt_sequence(c, argument, body);
 }
-
-/* Operations above 9 were renumbered over the years, so they keep their number. */
-static const char block_operation[] =
-	"__print_symbolic(x, {0, \"READ\"}, {1, \"WRITE\"}, {2, \"FLUSH\"}, {3, \"DISCARD\"},"
-	"{5, \"SECURE_ERASE\"}, {9, \"WRITE_ZEROES\"})";
-
-/* The hypercalls that the kernel sends in batches, which are those that it traces. */
-static const char xen_hypercall[] =
-	"__print_symbolic(x, {1, \"(mmu_update)\"}, {3, \"(stack_switch)\"},"
-	"{5, \"(fpu_taskswitch)\"}, {10, \"(update_descriptor)\"}, {14, \"(update_va_mapping)\"},"
-	"{20, \"(grant_table_op)\"}, {25, \"(set_segment_base)\"}, {26, \"(mmuext_op)\"})";
-
-static const char nvme_disk[] = "({ char *text = trace_seq_buffer_ptr(p);"
-				"if (*x) trace_seq_printf(p, \"disk=%s, \", x);"
-				"trace_seq_printf(p, \"%c\", 0); text; })";
 
 static const struct function functions[] = {
 	{ "__get_str", read_getter, OP_CONTENTS },
@@ -210,8 +202,6 @@ static const struct function functions[] = {
 	{ "__print_array", read_operands, OP_ARRAY, 3 },
 	{ "__print_dynamic_array", read_dynamic_array, OP_ARRAY },
 	{ "__print_hex_dump", read_operands, OP_HEX_DUMP, 7 },
-	{ "__print_ns_to_secs", read_inline, .body = "(u64)x / 1000000000" },
-	{ "__print_ns_without_secs", read_inline, .body = "(u32)((u64)x % 1000000000)" },
 	{ "trace_seq_buffer_ptr", read_scratch_call, OP_SCRATCH_END, .uses_scratch = true },
 	{ "trace_seq_printf", read_scratch_call, OP_PRINTF, .uses_scratch = true },
 
@@ -225,27 +215,15 @@ static const struct function functions[] = {
 	{ "__fswab16", read_swap, .count = 2 },
 	{ "__fswab32", read_swap, .count = 4 },
 	{ "__fswab64", read_swap, .count = 8 },
+	{ "ntohs", read_network_order, .count = 2 },
+	{ "ntohl", read_network_order, .count = 4 },
 	{ "__le16_to_cpup", read_ordered_load, .count = 2 },
 	{ "__le32_to_cpup", read_ordered_load, .count = 4 },
 	{ "__be16_to_cpup", read_ordered_load, .count = 2 },
 	{ "__be32_to_cpup", read_ordered_load, .count = 4 },
 	{ "strlen", read_operands, OP_STRLEN, 1 },
 
-	{ "str_yes_no", read_inline, .body = "x ? \"yes\" : \"no\"" },
-	{ "str_on_off", read_inline, .body = "x ? \"on\" : \"off\"" },
-	{ "str_true_false", read_inline, .body = "x ? \"true\" : \"false\"" },
-	{ "str_read_write", read_inline, .body = "x ? \"read\" : \"write\"" },
-	{ "str_enabled_disabled", read_inline, .body = "x ? \"enabled\" : \"disabled\"" },
-	{ "ktime_to_ns", read_inline, .body = "(s64)x" },
-	{ "ktime_to_us", read_inline, .body = "(s64)x / 1000" },
-	{ "ktime_to_ms", read_inline, .body = "(s64)x / 1000000" },
-	{ "snd_pcm_direction_name", read_inline, .body = "x ? \"Capture\" : \"Playback\"" },
-	{ "blk_op_str", read_inline, .body = block_operation },
-	{ "xen_hypercall_name", read_inline, .body = xen_hypercall },
 	{ "scsi_trace_parse_cdb", read_operands, OP_SCSI_COMMAND, 2, .uses_scratch = true },
-	{ "nvme_trace_disk_name", read_inline, .body = nvme_disk, .uses_scratch = true },
-	{ "drm_rect_width", read_inline, .body = "((int *)x)[2] - ((int *)x)[0]" },
-	{ "drm_rect_height", read_inline, .body = "((int *)x)[3] - ((int *)x)[1]" },
 };
 
 /* The arguments are read for the fields that they mention. */
@@ -262,20 +240,28 @@ static struct node *read_unknown_call(struct compiler *c, const char *name)
 	return tc_fmt_unknown(c, missing);
 }
 
-static struct node *read_known_call(struct compiler *c, const struct function *function)
+static void skip_scratch_argument(struct compiler *c, bool is_there)
 {
-	if (function->uses_scratch) {
+	if (is_there) {
 		tc_fmt_expect_name(c);
 		take(c, ",");
 	}
-	return function->read(c, function);
 }
 
 static struct node *read_arguments_of(struct compiler *c, const char *name)
 {
-	for (size_t i = 0; i < TC_COUNT(functions); i++)
-		if (strcmp(name, functions[i].name) == 0)
-			return read_known_call(c, &functions[i]);
+	const struct inline_function *restated = tc_fmt_find_inline(name);
+
+	if (restated) {
+		skip_scratch_argument(c, restated->uses_scratch);
+		return read_inline(c, restated);
+	}
+	for (size_t i = 0; i < TC_COUNT(functions); i++) {
+		if (strcmp(name, functions[i].name) == 0) {
+			skip_scratch_argument(c, functions[i].uses_scratch);
+			return functions[i].read(c, &functions[i]);
+		}
+	}
 	/* A helper's arguments need not be C, and the plain fields say more than a guess would. */
 	if (tc_starts_with(name, "__print_") ||
 	    (tc_starts_with(name, "__get_") && strcmp(name, "__get_buf") != 0))

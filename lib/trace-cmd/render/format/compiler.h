@@ -148,6 +148,15 @@ struct node *tc_fmt_assign(struct compiler *c, const struct node *target, struct
 /* calls.c: reads from after the opening parenthesis to after the closing one. */
 struct node *tc_fmt_read_call(struct compiler *c, const char *name);
 
+/* inlines.c */
+struct inline_function {
+	const char *name;
+	const char *body;  /* in terms of its one argument, x */
+	bool uses_scratch; /* `p`, the kernel's scratch space, comes before that argument */
+};
+
+const struct inline_function *tc_fmt_find_inline(const char *name);
+
 /* tables.c: the arguments of __print_flags or __print_symbolic. */
 struct node *tc_fmt_read_names(struct compiler *c, enum operation op, struct type value_type);
 

@@ -86,11 +86,21 @@ static void read_conversion_arguments(struct compiler *c, struct piece *piece)
 	tc_fmt_note_gap(c, piece->value->missing);
 }
 
+static bool gives_field(const struct node *node, const struct tc_field *field)
+{
+	if (node->op == OP_CHOICE)
+		return gives_field(node->operands[1], field) ||
+		       gives_field(node->operands[2], field);
+	return node->op == OP_CONVERT ? gives_field(node->operands[0], field)
+				      : node->field == field;
+}
+
 static bool is_printed(const struct piece *pieces, const struct tc_field *field)
 {
 	for (; pieces; pieces = pieces->next)
-		if (pieces->value && pieces->value->field == field && pieces->how.letter != 'p' &&
-		    (pieces->how.letter != 's' || field->is_string))
+		if (pieces->value && !pieces->value->missing && pieces->how.letter != 'p' &&
+		    (pieces->how.letter == 's') == field->is_string &&
+		    gives_field(pieces->value, field))
 			return true;
 	return false;
 }
