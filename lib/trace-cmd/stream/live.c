@@ -22,6 +22,7 @@ struct live_buffer {
 struct tc_live {
 	struct tc_trace trace;
 	struct live_buffer *buffers;
+	size_t buffer_count;
 	struct lane *lanes;
 	size_t lane_count;
 	uint64_t *times; /* for starting the tournament */
@@ -43,6 +44,7 @@ static int add_buffers(struct tc_live *live, const struct tc_buffer_info *buffer
 	live->times = calloc(lanes + 1, sizeof(*live->times));
 	if (!live->buffers || !live->lanes || !live->times)
 		return tc_fail_memory(err);
+	live->buffer_count = count;
 	for (size_t i = 0; i < count; i++) {
 		struct live_buffer *own = &live->buffers[i];
 
@@ -99,6 +101,11 @@ void tc_live_free(struct tc_live *live)
 struct tc_trace *tc_live_trace(struct tc_live *live)
 {
 	return &live->trace;
+}
+
+size_t tc_live_buffer_count(const struct tc_live *live)
+{
+	return live->buffer_count;
 }
 
 const struct tc_trace_buffer *tc_live_buffer(const struct tc_live *live, size_t index)

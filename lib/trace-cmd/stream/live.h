@@ -15,6 +15,7 @@ struct tc_live *tc_live_new(struct tc_metadata *meta, const struct tc_buffer_inf
 void tc_live_free(struct tc_live *live);
 
 struct tc_trace *tc_live_trace(struct tc_live *live);
+size_t tc_live_buffer_count(const struct tc_live *live);
 const struct tc_trace_buffer *tc_live_buffer(const struct tc_live *live, size_t index);
 
 /* Copies one page. */

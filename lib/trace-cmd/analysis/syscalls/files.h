@@ -1,0 +1,44 @@
+/*
+ * What is known of a process's descriptors and working folder. In doubt a path is forgotten: no
+ * path is better than a wrong one.
+ */
+#pragma once
+
+#include "analysis/syscalls/calls.h"
+#include "base/map.h"
+
+/* Over all processes. Descriptors beyond it show no path. */
+#define TC_MAX_TRACKED_DESCRIPTORS (4 * TC_MIB)
+
+#define TC_CLONE_FS 0x200
+#define TC_CLONE_FILES 0x400
+#define TC_CLONE_THREAD 0x10000
+
+/* What all tables of one trace share. */
+struct tc_ledger {
+	size_t descriptors;
+	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
+};
+
+struct tc_descriptors;
+struct tc_folder;
+
+/* One thread's hold on the two, which threads may share. It starts with only `ledger` set. */
+struct tc_files {
+	struct tc_ledger *ledger;
+	struct tc_descriptors *descriptors;
+	struct tc_folder *folder;
+};
+
+void tc_files_release(struct tc_files *files);
+/* Gives CHILD what clone would with these flags. */
+void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t clone_flags);
+void tc_files_exec(struct tc_files *files);
+
+/* FD may be TC_AT_FDCWD. This takes over the reference to PATH; NULL forgets the descriptor. */
+void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
+
+/* Labels the call's descriptors, and takes account of what it does before it can return. */
+void tc_files_enter(struct tc_files *files, struct tc_call *call);
+/* Takes account of what it did. RESULT may be an error. */
+void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t result);

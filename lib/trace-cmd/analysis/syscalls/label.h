@@ -1,0 +1,40 @@
+/* A path or an address, escaped for output and shared by count. NULL stands for "not known". */
+#pragma once
+
+#include "base/buf.h"
+
+struct tc_label {
+	size_t references;
+	size_t size;
+	char text[];
+};
+
+/* Appends TEXT on one line, with quotes, backslashes, controls and stray bytes escaped. */
+void tc_add_escaped(struct tc_buf *out, const char *text, size_t size);
+
+/* Each gives the caller a reference, or NULL. This escapes TEXT. */
+struct tc_label *tc_label_new(const char *text, size_t size);
+/* TEXT is escaped already. */
+struct tc_label *tc_label_of_escaped(const struct tc_buf *text);
+/* PATH as seen from FOLDER, which may be NULL, without the steps that lead nowhere. */
+struct tc_label *tc_label_resolve(const struct tc_label *folder, struct tc_label *path);
+
+static inline struct tc_label *tc_label_share(struct tc_label *label)
+{
+	if (label)
+		label->references++;
+	return label;
+}
+
+static inline void tc_label_release(struct tc_label *label)
+{
+	if (label && !--label->references)
+		free(label);
+}
+
+/* Takes over the reference to LABEL. */
+static inline void tc_label_replace(struct tc_label **place, struct tc_label *label)
+{
+	tc_label_release(*place);
+	*place = label;
+}

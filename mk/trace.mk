@@ -1,0 +1,1 @@
+TC_LIBS += -lm

@@ -1,0 +1,22 @@
+/* trace-cmd trace: system calls and page faults, live, recorded or replayed. */
+#include "tracing/request.h"
+
+static int run(struct cli *cli)
+{
+	TC_AUTO(trace_request_free) struct trace_request request = { .cli = cli };
+
+	if (trace_request_parse(&request))
+		return -1;
+	return request.input ? trace_replay(&request) : trace_run(&request);
+}
+
+const struct cli_command trace_command = {
+	.name = "trace",
+	.group = CLI_GROUP_RECORD,
+	.summary = "show system calls and page faults, live or from a file",
+	.operands = "[record] [COMMAND [ARGUMENT...]]",
+	.runs_command = true,
+	.options = { trace_target_options, trace_event_options, trace_display_options,
+		     trace_file_options, cli_verbose_options },
+	.run = run,
+};

@@ -1,0 +1,299 @@
+#include "tracing/annotator.h"
+
+#include <sys/epoll.h>
+#include <sys/resource.h>
+
+#include "base/io.h"
+#include "base/timer.h"
+#include "stream/live.h"
+#include "tracing/survey.h"
+
+#define TICK_US 50000
+#define SEARCH_INTERVAL_NS (250 * TC_NS_PER_MS)
+#define DEFAULT_FAULT_RING_KB 2048
+
+enum {
+	INSTANCE,
+	NOTES
+};
+
+static int watch(struct annotator *self, int fd, struct tc_error *err)
+{
+	struct epoll_event wanted = { .events = EPOLLIN };
+
+	if (self->base.watch_fd < 0 || epoll_ctl(self->base.watch_fd, EPOLL_CTL_ADD, fd, &wanted))
+		return tc_fail_errno(err, "cannot wait for events");
+	return 0;
+}
+
+static int put_page(void *context, uint32_t cpu, const void *page, struct tc_error *err)
+{
+	struct annotator *self = context;
+	const size_t size = self->buffers[NOTES].page_size;
+	struct tc_sink *sink = &self->sinks[cpu];
+
+	if (self->live)
+		return tc_live_add_page(self->live, NOTES, cpu, page, err);
+	if ((!sink->renew && self->inner->ops->open_sink(self->inner, NOTES, cpu, sink, err)) ||
+	    (!sink->room && sink->renew(sink, err)))
+		return -1;
+	sink->room -= size;
+	return tc_write_all(sink->fd, page, size) ? tc_fail_errno(err, "cannot store the trace")
+						  : 0;
+}
+
+static int begin(struct tc_destination *base, struct tc_metadata *meta,
+		 const struct tc_buffer_info *buffers, size_t buffer_count TC_UNUSED,
+		 struct tc_error *err)
+{
+	struct annotator *self = (struct annotator *)base;
+
+	self->buffers[INSTANCE] = self->buffers[NOTES] = buffers[0];
+	self->buffers[NOTES].name = TC_NOTES_BUFFER;
+	self->sinks = tc_allocate(buffers->cpus * sizeof(*self->sinks), err);
+	if (!self->sinks || tc_notes_describe(meta, err) ||
+	    (self->request->view.faults && !tc_metadata_part(meta, TC_PART_KALLSYMS, err)))
+		return -1;
+	self->notes = tc_notes_new(&self->buffers[NOTES], tc_metadata_kernel_long_size(meta),
+				   put_page, self, err);
+	return self->notes ? self->inner->ops->begin(self->inner, meta, self->buffers,
+						     TC_COUNT(self->buffers), err)
+			   : -1;
+}
+
+static int open_sink(struct tc_destination *base, size_t buffer, uint32_t cpu, struct tc_sink *sink,
+		     struct tc_error *err)
+{
+	struct tc_destination *inner = ((struct annotator *)base)->inner;
+
+	return inner->ops->open_sink(inner, buffer, cpu, sink, err);
+}
+
+/* Adds every thread of these processes to one of the instance's lists of tasks. */
+static int list_in_kernel(const struct annotator *self, const char *file, const struct pids *pids,
+			  struct tc_error *err)
+{
+	AUTO_PIDS struct pids threads = { 0 };
+	TC_AUTO_BUF struct tc_buf list = { 0 };
+
+	for (size_t i = 0; i < pids->count; i++)
+		if (proc_list(&threads, err, "%d/task", pids->items[i]))
+			return -1;
+	for (size_t i = 0; i < threads.count; i++)
+		tc_buf_printf(&list, "%d ", threads.items[i]);
+	if (!list.size || list.failed)
+		return tc_buf_check(&list, err);
+	return tc_tracefs_append(self->fs, self->buffers[INSTANCE].name, file, tc_buf_text(&list),
+				 err);
+}
+
+static int survey(struct annotator *self, pid_t pid, struct tc_error *err)
+{
+	const struct trace_request *request = self->request;
+	AUTO_PIDS struct pids threads = { 0 };
+
+	if (proc_list(&threads, err, "%d/task", pid))
+		return -1;
+	survey_threads(self->notes, &request->targets, pid, &threads, pid == self->command);
+	if (self->faults)
+		tc_faults_follow(self->faults, pid, (unsigned)threads.count);
+	return request->view.no_calls ? 0 : survey_descriptors(self->notes, pid, err);
+}
+
+static int take_up_targets(struct annotator *self, struct tc_error *err)
+{
+	struct targets *targets = &self->request->targets;
+	AUTO_PIDS struct pids found = { 0 };
+
+	self->next_search = tc_monotonic_ns() + SEARCH_INTERVAL_NS;
+	if (!targets->everyone && !targets_are_named(targets))
+		return survey(self, self->command, err);
+	if (targets_find_new(targets, &found, err))
+		return -1;
+	/* The second pass finds the threads that were made while the first was under way. */
+	for (int pass = 0; pass < 2 && !targets->everyone; pass++)
+		if (list_in_kernel(self, "set_event_pid", &found, err))
+			return -1;
+	for (size_t i = 0; i < found.count; i++)
+		if (survey(self, found.items[i], err))
+			return -1;
+	return 0;
+}
+
+static int start_sampling(struct annotator *self, struct tc_error *err)
+{
+	const struct trace_request *request = self->request;
+	const struct targets *targets = &request->targets;
+	const struct tc_sampler_options options = {
+		.major = request->view.faults & TC_MAJOR_FAULTS,
+		.minor = request->view.faults & TC_MINOR_FAULTS,
+		.command = targets->everyone || targets_are_named(targets) ? 0 : self->command,
+		.inherit = !targets->no_inherit,
+		.cpus = self->buffers[NOTES].cpus,
+		.ring_kb = request->buffer_kb ? request->buffer_kb : DEFAULT_FAULT_RING_KB,
+	};
+	struct rlimit files;
+
+	/* Each CPU takes descriptors. The command is forked already, and keeps the old limit. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	self->faults = tc_faults_new(self->notes, options.inherit || targets->everyone, err);
+	self->sampler = self->faults ? tc_sampler_open(&options, err) : NULL;
+	return self->sampler ? watch(self, tc_sampler_fd(self->sampler), err) : -1;
+}
+
+static void note(struct annotator *self, enum tc_note_kind kind, uint64_t time,
+		 union tc_note_value first, union tc_note_value second)
+{
+	tc_notes_add(self->notes, &(struct tc_note){ kind, 0, time, getpid(), { first, second } });
+}
+
+static void note_survey(struct annotator *self, uint64_t time, bool done)
+{
+	note(self, TC_NOTE_SURVEY, time, (union tc_note_value){ done }, (union tc_note_value){ 0 });
+}
+
+static void note_selection(struct annotator *self)
+{
+	const struct tc_strings *calls = &self->request->call_lists,
+				*cpus = &self->request->cpu_lists;
+	const union tc_note_value none = { .text = NULL };
+	const uint64_t now = tc_monotonic_ns();
+
+	for (size_t i = 0; i < calls->count; i++)
+		note(self, TC_NOTE_SELECTION, now, (union tc_note_value){ .text = calls->items[i] },
+		     none);
+	for (size_t i = 0; i < cpus->count; i++)
+		note(self, TC_NOTE_SELECTION, now, none,
+		     (union tc_note_value){ .text = cpus->items[i] });
+}
+
+/* An empty list would pass every task, so it starts with our own id, which is left out anyway. */
+static int narrow_to_changing_targets(const struct annotator *self, struct tc_error *err)
+{
+	const struct pids ourselves = { &(pid_t){ getpid() }, 1 };
+
+	if (tc_tracefs_set(self->fs, self->buffers[INSTANCE].name, "options/event-fork",
+			   self->request->targets.no_inherit ? "0" : "1", err))
+		return -1;
+	return list_in_kernel(self, "set_event_pid", &ourselves, err);
+}
+
+/* Tracing is on before /proc is read, or what changed in between would go unseen. */
+int annotator_start(struct annotator *self, struct tc_setup *setup, pid_t command,
+		    struct tc_error *err)
+{
+	const struct trace_request *request = self->request;
+	const struct targets *targets = &request->targets;
+
+	self->command = command;
+	note_selection(self);
+	note_survey(self, tc_monotonic_ns(), false);
+	if ((targets_change(targets) && narrow_to_changing_targets(self, err)) ||
+	    ((targets->everyone || targets_are_named(targets)) &&
+	     tc_tracefs_has(self->fs, self->buffers[INSTANCE].name, "set_event_notrace_pid") &&
+	     list_in_kernel(self, "set_event_notrace_pid", &targets->left_out, err)) ||
+	    (request->view.faults && start_sampling(self, err)) ||
+	    tc_setup_tracing(setup, true, err) || take_up_targets(self, err))
+		return -1;
+	if (request->delay_ms)
+		self->show_from = tc_monotonic_ns() + request->delay_ms * TC_NS_PER_MS;
+	else
+		note_survey(self, tc_monotonic_ns(), true);
+	return 0;
+}
+
+/* Notes on one CPU must come in order, so the end of the delay goes in between the samples. */
+static void end_delay_by(struct annotator *self, uint64_t time)
+{
+	if (self->show_from && self->show_from <= time) {
+		note_survey(self, self->show_from, true);
+		self->show_from = 0;
+	}
+}
+
+static void take_sample(void *context, const struct tc_sample *sample)
+{
+	struct annotator *self = context;
+
+	end_delay_by(self, sample->time);
+	tc_faults_take(self->faults, sample);
+}
+
+static int take_notes(struct annotator *self, bool last, struct tc_error *err)
+{
+	const uint64_t now = tc_monotonic_ns();
+
+	if (self->sampler && (tc_sampler_drain(self->sampler, last, take_sample, self, err) ||
+			      tc_faults_check(self->faults, err)))
+		return -1;
+	end_delay_by(self, now);
+	if (!last && targets_change(&self->request->targets) && now >= self->next_search &&
+	    take_up_targets(self, err))
+		return -1;
+	return tc_notes_flush(self->notes, err);
+}
+
+static int attend(struct tc_destination *base, struct tc_error *err)
+{
+	struct annotator *self = (struct annotator *)base;
+
+	tc_timer_set(self->timer, TICK_US);
+	if (take_notes(self, false, err))
+		return -1;
+	return self->inner->ops->attend ? self->inner->ops->attend(self->inner, err) : 0;
+}
+
+static int drain(struct tc_destination *base, struct tc_error *err)
+{
+	struct annotator *self = (struct annotator *)base;
+	int result = self->notes ? take_notes(self, true, err) : 0;
+	struct tc_error later;
+
+	for (uint32_t cpu = 0; self->sinks && cpu < self->buffers[NOTES].cpus; cpu++)
+		if (self->sinks[cpu].renew)
+			tc_spool_close_sink(&self->sinks[cpu]);
+	if (self->inner->ops->drain)
+		result |= self->inner->ops->drain(self->inner, result ? &later : err);
+	return result;
+}
+
+static int finish(struct tc_destination *base, const struct tc_ending *ending,
+		  struct tc_summary *summary, struct tc_error *err)
+{
+	struct tc_destination *inner = ((struct annotator *)base)->inner;
+
+	return inner->ops->finish(inner, ending, summary, err);
+}
+
+static void free_annotator(struct tc_destination *base)
+{
+	struct annotator *self = (struct annotator *)base;
+
+	tc_sampler_close(self->sampler);
+	tc_faults_free(self->faults);
+	tc_notes_free(self->notes);
+	free(self->sinks);
+	tc_close(&self->timer);
+	tc_close(&base->watch_fd);
+	self->inner->ops->free(self->inner);
+}
+
+int annotator_open(struct annotator *self, struct tc_destination *inner,
+		   struct trace_request *request, const struct tc_tracefs *fs, struct tc_error *err)
+{
+	*self = (struct annotator){
+		.base = *inner,
+		.ops = { begin, inner->ops->open_sink ? open_sink : NULL, attend, finish,
+			 free_annotator, .drain = drain },
+		.inner = inner,
+		.request = request,
+		.fs = fs,
+		.timer = tc_timer_open(err),
+	};
+	self->base.ops = &self->ops;
+	self->base.watch_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (self->timer < 0 || watch(self, self->timer, err))
+		return -1;
+	return inner->watch_fd >= 0 ? watch(self, inner->watch_fd, err) : 0;
+}

@@ -1,0 +1,139 @@
+#include "tracing/probes.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "analysis/syscalls/calls.h"
+#include "analysis/syscalls/sources.h"
+#include "base/io.h"
+#include "kernel/events.h"
+
+/* A return probe is missed when more tasks than this are inside its function. */
+#define RETURN_PROBE "r512"
+
+struct prober {
+	struct tc_journal *journal;
+	const char *instance;
+	size_t path_functions;
+	struct tc_error failure;
+};
+
+static bool add(struct prober *prober, const char *kind, const char *name, const char *function,
+		const char *arguments)
+{
+	char event[96], definition[512], removal[128];
+
+	snprintf(event, sizeof(event), TC_PROBE_GROUP "%d/%s", getpid(), name);
+	snprintf(definition, sizeof(definition), "%s:%s %s %s", kind, event, function, arguments);
+	snprintf(removal, sizeof(removal), "-:%s", event);
+	return !tc_journal_append(prober->journal, TC_TOP, "kprobe_events", definition, removal,
+				  &prober->failure) &&
+	       !tc_journal_write(prober->journal, prober->instance,
+				 tc_event_file(event, "enable").name, "1", "0", &prober->failure);
+}
+
+/* The entry tells which argument is being copied; the result's first member is the copy. */
+static bool add_path_function(struct prober *prober, const char *function)
+{
+	char wanted[32], copied[32];
+
+	snprintf(wanted, sizeof(wanted), "path_wanted%zu", prober->path_functions);
+	snprintf(copied, sizeof(copied), "path_copied%zu", prober->path_functions);
+	if (!add(prober, "p", wanted, function, "address=$arg1"))
+		return false;
+	prober->path_functions++;
+	return add(prober, RETURN_PROBE, copied, function,
+		   "result=$retval path=+0(+0($retval)):string");
+}
+
+static bool copies_paths(const char *function)
+{
+	return fnmatch("?(do_)getname?(_flags|_uflags)?(.*)", function, FNM_EXTMATCH) == 0 &&
+	       !strstr(function, ".cold");
+}
+
+static bool add_paths(struct prober *prober)
+{
+	TC_AUTO_BUF struct tc_buf symbols = { 0 };
+	bool any = false;
+	char function[128];
+
+	/* Where one of these exists, every path goes through it, and no symbols need be read. */
+	if (add_path_function(prober, "getname_flags.part.0") ||
+	    add_path_function(prober, "do_getname"))
+		return true;
+	if (!tc_tracefs_has(tc_journal_tracefs(prober->journal), TC_TOP, "kprobe_events") ||
+	    tc_read_file(AT_FDCWD, "/proc/kallsyms", TC_GIB, &symbols, &prober->failure))
+		return false;
+	for (const char *at = tc_buf_text(&symbols); (at = strstr(at, "getname")); at++) {
+		const char *start = memrchr(symbols.data, ' ', (size_t)(at - symbols.data));
+
+		if (!start)
+			continue;
+		snprintf(function, sizeof(function), "%.*s", (int)strcspn(start + 1, "\t\n"),
+			 start + 1);
+		any |= copies_paths(function) && add_path_function(prober, function);
+	}
+	return any;
+}
+
+/* True if the user has such a probe, as perf trace's manual advises. */
+static bool enable_vfs_getname(struct prober *prober)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings events = { 0 };
+	const struct tc_tracefs *fs = tc_journal_tracefs(prober->journal);
+	struct tc_error absent;
+	bool any = false;
+
+	if (tc_tracefs_has(fs, TC_TOP, "events/probe"))
+		tc_events_match(fs, "probe:vfs_getname*", &events, &absent);
+	for (size_t i = 0; i < events.count; i++)
+		any |= !tc_journal_write(prober->journal, prober->instance,
+					 tc_event_file(events.items[i], "enable").name, "1", "0",
+					 &absent);
+	return any;
+}
+
+static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi,
+		      enum tc_argument_kind kind)
+{
+	for (enum tc_call_id id = 0; id < TC_CALL_COUNT; id++)
+		for (const struct tc_argument *argument = tc_signature_of(abi, id)->arguments;
+		     argument->prefix && tc_call_is_selected(selection, id); argument++)
+			if (argument->kind == kind)
+				return true;
+	return false;
+}
+
+int probes_add(struct tc_journal *journal, const char *instance,
+	       const struct tc_call_selection *selection, enum tc_abi native,
+	       const struct tc_log *log, struct tc_error *err)
+{
+	struct prober prober = { .journal = journal, .instance = instance };
+	const bool users_probe = enable_vfs_getname(&prober);
+	bool complete;
+
+	if (!add_paths(&prober)) {
+		if (!users_probe)
+			tc_warn(log,
+				"paths are shown as addresses, since the kernel's getname cannot "
+				"be "
+				"probed (it needs CONFIG_KPROBE_EVENTS, and no lockdown): %s",
+				prober.failure.message);
+		return prober.failure.code == ENOMEM ? tc_fail_memory(err) : 0;
+	}
+	complete = add(&prober, "p", "new_fd", "fd_install", "fd=$arg1:s32");
+	if (is_needed(selection, native, TC_ARGUMENT_SOCKET_ADDRESS))
+		complete &= add(&prober, "p", "socket_address", "move_addr_to_kernel",
+				"length=$arg2:s32 w0=+u0($arg1):x64 w1=+u8($arg1):x64 "
+				"w2=+u16($arg1):x64 path=+u3($arg1):ustring");
+	if (is_needed(selection, native, TC_ARGUMENT_TEXT))
+		complete &= add(&prober, "p", "string", "strndup_user",
+				"address=$arg1 text=+u0($arg1):ustring");
+	if (!complete)
+		tc_warn(log, "some arguments are shown as addresses: %s", prober.failure.message);
+	/* A kernel that lacks this function runs no 32-bit programs. */
+	if (native == TC_ABI_ARM64)
+		add(&prober, "p", "exec_32_bit", "aarch32_setup_additional_pages", "");
+	return 0;
+}

@@ -1,0 +1,84 @@
+/* trace -i: the view of a file. */
+#include <sys/stat.h>
+
+#include "faults/notes.h"
+#include "reading/inputs.h"
+#include "tracing/request.h"
+#include "tracing/text.h"
+
+static int open_input(const struct trace_request *request, struct reading *reading)
+{
+	struct reading_input *input = TC_PUSH(&reading->inputs);
+	struct cli *cli = request->cli;
+	struct stat in, out;
+
+	if (!input)
+		return tc_fail_memory(&cli->err);
+	input->path = request->input;
+	if (request->output && !stat(request->input, &in) && !stat(request->output, &out) &&
+	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		return cli_usage_error(cli, "-o would overwrite the trace %s", request->input);
+	return reading_open(reading, cli);
+}
+
+static int walk(struct tc_stream *stream, struct tc_view *view, struct text *text,
+		struct tc_error *err)
+{
+	for (bool more = true; more && !text->unwanted;) {
+		const struct tc_trace_buffer *buffer = tc_view_buffer(view);
+		const bool in_gap = buffer && tc_stream_loss_ahead(stream, buffer);
+		const struct tc_event *event = tc_stream_next(stream);
+
+		more = event && tc_view_take(view, event, in_gap);
+		if (text->lines.size >= TEXT_BATCH && text_write(text, -1, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int show(const struct trace_request *request, struct reading *reading, struct tc_view *view,
+		struct text *text)
+{
+	struct tc_view_totals totals;
+	struct cli *cli = request->cli;
+
+	if (walk(reading->stream, view, text, &cli->err) || tc_view_end(view, &totals, &cli->err))
+		return -1;
+	if (!totals.events &&
+	    !tc_catalog_find(reading->inputs.items->trace->catalog, TC_NOTES_SYSTEM, "survey")) {
+		if (reading_finish(reading, cli))
+			return -1;
+		tc_error_set(&cli->err, ENODATA, "%s holds no system calls and no page faults",
+			     request->input);
+		return tc_hint(&cli->err, "Record with 'trace-cmd trace record', or with "
+					  "'trace-cmd record -e raw_syscalls'.");
+	}
+	if (tc_view_buffer(view) && !tc_view_buffer(view)->in_nanoseconds)
+		tc_warn(&cli->log,
+			"the clock %s only counts: a millisecond stands for a million ticks",
+			tc_view_buffer(view)->info.clock);
+	return text_write(text, -1, &cli->err) ? -1 : reading_finish(reading, cli);
+}
+
+int trace_replay(const struct trace_request *request)
+{
+	TC_AUTO(reading_free)
+	struct reading reading = { .shows_loss_marks = !request->view.no_lines };
+	struct cli *cli = request->cli;
+	struct text text = { 0 };
+	struct tc_error later;
+	struct tc_view *view;
+	int status;
+
+	if (open_input(request, &reading))
+		return -1;
+	view = tc_view_new(reading.inputs.items->trace->catalog, &request->view, &text.lines,
+			   &cli->log, &cli->err);
+	if (!view)
+		return tc_context(&cli->err, "%s", request->input);
+	status = text_open(&text, request->output, STDOUT_FILENO, &cli->err);
+	if (!status)
+		status = show(request, &reading, view, &text);
+	tc_view_free(view);
+	return text_close(&text, status ? &later : &cli->err) ? -1 : status;
+}
