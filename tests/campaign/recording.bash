@@ -57,8 +57,8 @@ judge_kernel() {
 # judge_file FILE [CHECK OPTION...]. Our report reads both tools' files, and fails on one cut short.
 judge_file() {
 	local verdict
-	if [[ ! -s $1 ]] || { ! trace-cmd report -i "$1" >report 2>>log && ! grep -q 'cut short' log; }; then
-		note_fault file
+	if ! verdict=$(trace-cmd report -i "$1" 2>&1 >report) && [[ $verdict != *'recording was cut short'* ]]; then
+		note_fault file "$verdict"
 		note_fault markers
 	elif ! verdict=$(markers check "${@:2}" <report); then
 		note_fault markers "$verdict"

@@ -86,3 +86,15 @@ load stand-in
 	[[ $output == *a.dat.spool-abcdef*b.dat.spool-abcdef* ]]
 	[ "$(cat ./*/notes)" = $'mine\nmine' ]
 }
+
+@test "extract reads a latency tracer's text under the options given, and puts them back" {
+	stand_in
+	echo '# latency: 7 us' >tracing/trace
+	run ! trace-cmd extract -p wakeup -O no_such_option
+	[[ $output == *"no trace option 'no_such_option'"* ]]
+	run -0 strace -o calls -y -e trace=write trace-cmd extract -k -p wakeup -O nooverwrite
+	grep -q 'options/overwrite>, "0' calls
+	[ "$(<tracing/options/overwrite)" = 1 ]
+	run -0 trace-cmd report
+	[[ $output == *'# latency: 7 us'* && $output != *marker* ]]
+}

@@ -11,6 +11,8 @@ static const struct cli_option own_options[] = {
 	{ 'a', NULL, NULL, "extract every instance, and not the top buffer" },
 	{ 't', NULL, NULL, "with -B or -a, extract the top buffer too" },
 	{ 's', NULL, NULL, "extract the snapshot buffers" },
+	{ 'p', NULL, "TRACER", "the tracer that was used: a latency tracer's is saved as text" },
+	{ 'O', NULL, "OPTION", "set a trace option while that text is read" },
 	{ 'k', NULL, NULL, "leave tracing as it is afterwards" },
 	{ 'q', "quiet", NULL, "print no closing line unless events were lost" },
 	{ 0 },

@@ -141,9 +141,8 @@ static int open_destination(struct request *request, struct tc_destination **des
 		return -1;
 	if (*destination && request->file_only)
 		return cli_usage_error(cli, "--%s needs a local file", request->file_only);
-	if (!tc_plan_traces(&request->plan))
-		return cli_usage_error(
-			cli, "nothing to record: give an event with -e or a tracer with -p");
+	if (recording_check_traces(cli, &request->plan))
+		return -1;
 	if (!*destination)
 		*destination = tc_local_destination(&request->plan.output, &request->local,
 						    &cli->log, &cli->err);
@@ -157,7 +156,8 @@ static void announce_start(void *context)
 	if (request->daemonize)
 		daemon_started(&request->daemon, request->cli);
 	else if (!request->plan.command && !request->plan.quiet)
-		fputs("Hit Ctrl^C to stop recording\n", stdout);
+		fputs("Hit Ctrl^C to stop recording\n",
+		      request->plan.profile.to_stderr ? stderr : stdout);
 	fflush(stdout);
 }
 
@@ -220,7 +220,7 @@ const struct cli_command record_command = {
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_file_options, recording_metadata_options,
 		     recording_time_options, recording_keep_options, recording_reader_options,
-		     recording_profile_event_options, own_options, remote_options,
-		     cli_verbose_options },
+		     recording_profile_event_options, recording_profile_output_options, own_options,
+		     remote_options, cli_verbose_options },
 	.run = run,
 };

@@ -2,6 +2,13 @@
 
 #include <stdio.h>
 
+int recording_check_traces(struct cli *cli, const struct tc_plan *plan)
+{
+	if (tc_plan_traces(plan))
+		return 0;
+	return cli_usage_error(cli, "nothing to record: give an event with -e or a tracer with -p");
+}
+
 void recording_print_summary(const struct tc_summary *summary, bool quiet)
 {
 	TC_AUTO_BUF struct tc_buf line = { 0 };

@@ -116,6 +116,24 @@ static int describe_time(struct tc_capture *capture, const struct tc_plan *plan,
 	return tc_metadata_add_text_option(meta, TC_OPTION_OFFSET, offset, err);
 }
 
+static int describe_profile(struct tc_metadata *meta, const struct tc_plan *plan,
+			    struct tc_error *err)
+{
+	for (size_t i = 0; i < plan->instances.count; i++) {
+		const struct tc_strings *hooks = &plan->instances.items[i].hooks;
+
+		for (size_t k = 0; k < hooks->count; k++)
+			if (tc_metadata_add_text_option(meta, TC_OPTION_HOOK, hooks->items[k], err))
+				return -1;
+	}
+	if (plan->profile.global_irqs &&
+	    tc_metadata_add_option(meta, TC_OPTION_PROFILE_BY_CPU, "", 0, err))
+		return -1;
+	return plan->profile.by_comm
+		       ? tc_metadata_add_option(meta, TC_OPTION_PROFILE_BY_COMM, "", 0, err)
+		       : 0;
+}
+
 int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 			struct tc_error *err)
 {
@@ -126,7 +144,8 @@ int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 	collection->buffers = capture->buffers.items;
 	collection->buffer_count = capture->buffers.count;
 	collection->all_formats |= plan->output.all_formats;
-	if (tc_collect(collection, plan->arguments, err))
+	if (tc_collect(collection, plan->arguments, err) ||
+	    describe_profile(&collection->meta, plan, err))
 		return -1;
 	for (size_t i = 0; i < capture->sources.count; i++)
 		capture->sources.items[i].layout.long_size =

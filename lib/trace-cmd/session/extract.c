@@ -1,5 +1,9 @@
 #include "session/extract.h"
 
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/text.h"
 #include "session/capture.h"
 #include "session/reset.h"
 
@@ -35,8 +39,34 @@ static int choose_buffers(struct extraction *job, struct tc_error *err)
 	return tc_hint(err, "Add -t for the top buffer.");
 }
 
+/* What was typed for this buffer, or else before any -B. */
+static const struct tc_instance_plan *plan_of(const struct extraction *job, const char *name)
+{
+	const struct tc_instance_plan *instances = job->plan->instances.items;
+
+	for (size_t i = 1; i < job->plan->instances.count; i++)
+		if (strcmp(instances[i].name, name) == 0 &&
+		    (instances[i].tracer || instances[i].options.count))
+			return &instances[i];
+	return instances;
+}
+
+static int set_option(struct extraction *job, const char *name, const char *word,
+		      struct tc_error *err)
+{
+	const bool clears = tc_starts_with(word, "no");
+	char file[NAME_MAX];
+
+	snprintf(file, sizeof(file), "options/%s", clears ? word + 2 : word);
+	if (!strchr(word, '/') && tc_tracefs_has(&job->fs, name, file))
+		return tc_journal_set(job->journal, name, file, clears ? "0" : "1", err);
+	tc_error_set(err, ENOENT, "there is no trace option '%s'", word);
+	return tc_hint(err, "See 'trace-cmd list -o'.");
+}
+
 static int take_buffer(struct extraction *job, const char *name, struct tc_error *err)
 {
+	const struct tc_instance_plan *typed = plan_of(job, name);
 	TC_AUTO_FREE char *clock = NULL, *tracer = NULL;
 
 	if (tc_journal_claim(job->journal, name, err) ||
@@ -45,10 +75,15 @@ static int take_buffer(struct extraction *job, const char *name, struct tc_error
 		return -1;
 	if (job->options->snapshot && !tc_tracefs_has(&job->fs, name, "snapshot"))
 		return tc_fail(err, ENOENT, "this kernel was built without snapshot buffers");
+	for (size_t i = 0; i < typed->options.count; i++)
+		if (set_option(job, name, typed->options.items[i], err))
+			return -1;
 	/* Else the extraction would chase its own events. */
 	if (!job->plan->keep && tc_journal_set(job->journal, name, "tracing_on", "0", err))
 		return -1;
-	return tc_capture_add_buffer(&job->capture, name, clock, tc_is_latency_tracer(tracer), err);
+	return tc_capture_add_buffer(&job->capture, name, clock,
+				     tc_is_latency_tracer(typed->tracer ? typed->tracer : tracer),
+				     err);
 }
 
 static int prepare(struct extraction *job, struct tc_error *err)
@@ -89,10 +124,12 @@ static int save(struct extraction *job, struct tc_session_result *result, struct
 
 static int reset_buffers(struct extraction *job, struct tc_error *err)
 {
+	if (tc_journal_undo(TC_TAKE(job->journal), err))
+		return -1;
 	for (size_t i = 0; i < job->names.count; i++)
 		if (tc_reset_tracing(&job->fs, job->names.items[i], err))
 			return -1;
-	tc_journal_keep(TC_TAKE(job->journal));
+
 	return 0;
 }
 
