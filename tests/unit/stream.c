@@ -61,6 +61,7 @@ static void any_range_of_any_kinds_comes_in_order(void **state TC_UNUSED)
 {
 	static const uint32_t cpu_counts[] = { 1, 2, 3, 7, 100 };
 	static uint64_t times[EVENTS];
+	static struct tc_sieve sieve;
 
 	for (unsigned seed = 0; seed < 20; seed++) {
 		struct trace_builder *trace = random_trace(seed, cpu_counts[seed % 5], times);
@@ -72,9 +73,10 @@ static void any_range_of_any_kinds_comes_in_order(void **state TC_UNUSED)
 
 		tc_stream_set_range(stream, from, to);
 		tc_stream_set_readers(stream, seed % 3);
+		sieve.rules[tc_catalog_find(file->catalog, NULL, "sched_waking")->id] =
+			TC_SIFT_DROP;
 		if (skips)
-			tc_stream_skip_kind(stream, file,
-					    tc_catalog_find(file->catalog, NULL, "sched_waking"));
+			tc_stream_sift(stream, file, &sieve);
 		for (int i = 0; i < EVENTS; i++) {
 			const struct tc_event *event;
 

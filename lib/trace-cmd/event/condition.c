@@ -152,24 +152,35 @@ static uint64_t apply(enum tc_term_kind kind, struct value a, struct value b)
 	}
 }
 
+static struct value evaluate(const struct evaluation *run, size_t index);
+
+/* Most operands are a field or a number, which need no call. */
+static inline struct value operand(const struct evaluation *run, size_t index)
+{
+	const struct tc_field *field = run->fields[index];
+
+	if (field)
+		return (struct value){ tc_field_number(field, run->input->data, run->input->size),
+				       field->is_signed };
+	if (run->terms[index].kind == TC_TERM_NUMBER)
+		return (struct value){ .bits = run->terms[index].number };
+	return evaluate(run, index);
+}
+
 static struct value evaluate(const struct evaluation *run, size_t index)
 {
 	const struct tc_term *term = &run->terms[index];
-	const struct tc_field *field = run->fields[index];
 	struct value a, b;
 
 	switch (term->kind) {
 	case TC_TERM_NUMBER:
-		return (struct value){ .bits = term->number };
+		return operand(run, index);
 	case TC_TERM_CPU:
 		return (struct value){ .bits = run->input->cpu };
 	case TC_TERM_TEXT:
 	case TC_TERM_COMM:
 	case TC_TERM_FIELD:
-		if (!field)
-			return (struct value){ .absent = true };
-		return (struct value){ tc_field_number(field, run->input->data, run->input->size),
-				       field->is_signed };
+		return run->fields[index] ? operand(run, index) : (struct value){ .absent = true };
 	case TC_TERM_NOT:
 		return truth(!is_true(evaluate(run, term->left)));
 	case TC_TERM_NEGATE:
@@ -188,8 +199,8 @@ static struct value evaluate(const struct evaluation *run, size_t index)
 	}
 	if (run->terms[term->right].kind == TC_TERM_TEXT)
 		return truth(compare_text(run, term));
-	a = evaluate(run, term->left);
-	b = evaluate(run, term->right);
+	a = operand(run, term->left);
+	b = operand(run, term->right);
 	return (struct value){ apply(term->kind, a, b),
 			       a.is_signed || b.is_signed || term->kind == TC_TERM_SUBTRACT,
 			       a.absent || b.absent };

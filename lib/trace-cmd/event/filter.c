@@ -296,6 +296,15 @@ bool tc_filter_keeps(const struct tc_filter *filter, const struct tc_format *for
 	       !rules_hold(&kind->drop, filter->catalog, input);
 }
 
+bool tc_filter_uses_names(const struct tc_filter *filter)
+{
+	for (size_t i = 0; i < filter->conditions.count; i++)
+		for (size_t t = 0; t < filter->conditions.items[i]->terms.count; t++)
+			if (filter->conditions.items[i]->terms.items[t].kind == TC_TERM_COMM)
+				return true;
+	return false;
+}
+
 bool tc_filter_describe(const struct tc_filter *filter, const struct tc_format *format, bool drop,
 			struct tc_buf *out)
 {

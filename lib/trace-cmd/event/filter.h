@@ -36,6 +36,9 @@ enum tc_filter_verdict tc_filter_verdict(const struct tc_filter *filter,
 bool tc_filter_keeps(const struct tc_filter *filter, const struct tc_format *format,
 		     const struct tc_filter_input *input);
 
+/* Whether an answer can change as the names of tasks are learned. If not, any thread may ask. */
+bool tc_filter_uses_names(const struct tc_filter *filter);
+
 /* Appends the expression that keeps (or drops) this kind; false, with nothing added, if none does.
  */
 bool tc_filter_describe(const struct tc_filter *filter, const struct tc_format *format, bool drop,

@@ -220,6 +220,6 @@ int tc_pipeline_run(struct tc_renderer *renderer, struct tc_selection *selection
 	fcntl(options->fd, F_SETPIPE_SZ, PIPE_SIZE);
 	if (threads < 2)
 		return run_alone(&pipeline);
-	tc_stream_set_readers(tc_selection_stream(selection), threads / 2);
+	tc_stream_set_readers(tc_selection_stream(selection), threads - 1);
 	return run_together(&pipeline, threads);
 }

@@ -222,9 +222,9 @@ make_kind(const struct tc_render_options *options, struct buffer_state *state,
 		free_kind(kind);
 		return NULL;
 	}
-	if (format)
+	if (format && !state->source.stream)
 		kind->task_names = tc_task_fields_of(format);
-	else
+	if (!format)
 		tc_warn(options->log, "%s has events with no format, the first with id %" PRIu16,
 			state->buffer->trace->path,
 			tc_common_type(event->data, state->source.catalog->big_endian));

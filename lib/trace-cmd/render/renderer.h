@@ -27,8 +27,9 @@ struct tc_render_options {
 struct tc_renderer;
 
 /*
- * STREAM gives the names of buffers and files, and lets a call and its return share a line. It is
- * NULL when events come from elsewhere: see tc_renderer_add_buffer. OPTIONS is lent.
+ * STREAM gives the names of buffers and files, and lets a call and its return share a line; its
+ * selection learns the names of tasks. It is NULL, and the renderer learns them itself, when events
+ * come from elsewhere: see tc_renderer_add_buffer. OPTIONS is lent.
  */
 struct tc_renderer *tc_renderer_new(const struct tc_render_options *options,
 				    struct tc_stream *stream, struct tc_error *err);

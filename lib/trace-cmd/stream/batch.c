@@ -65,7 +65,7 @@ index_records(struct tc_item *item, struct tc_page_walk *walk, uint32_t page,
 	      struct tc_indexer *indexer, bool big_endian)
 {
 	const uint8_t *const bytes = walk->page;
-	const bool *const skipped_ids = indexer->skipped_ids;
+	const struct tc_sieve *const sieve = indexer->sieve;
 	const uint32_t end = walk->end;
 	uint8_t flags =
 		TC_ITEM_STARTS_PAGE | (indexer->after_skipped ? TC_ITEM_FOLLOWS_SKIPPED : 0);
@@ -101,7 +101,9 @@ index_records(struct tc_item *item, struct tc_page_walk *walk, uint32_t page,
 			header_size = (uint8_t)(record.data - bytes - start);
 		}
 		id = tc_common_type(bytes + start + header_size, big_endian);
-		if (skipped_ids && skipped_ids[id]) {
+		if (sieve && !tc_sieve_keeps(sieve, id, !(flags & TC_ITEM_FOLLOWS_SKIPPED),
+					     (struct tc_filter_input){ bytes + start + header_size,
+								       size, indexer->cpu })) {
 			flags = TC_ITEM_FOLLOWS_SKIPPED;
 			continue;
 		}

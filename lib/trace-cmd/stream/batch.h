@@ -32,7 +32,7 @@ struct tc_indexer {
 	const struct tc_trace_buffer *buffer;
 	uint32_t cpu;
 	struct tc_page_layout layout;
-	const bool *skipped_ids; /* one for each 16-bit id, or NULL */
+	const struct tc_sieve *sieve; /* may be NULL */
 	uint64_t from, to;
 
 	bool after_skipped;

@@ -24,6 +24,8 @@ enum tc_ahead_state {
 struct tc_lane {
 	/* The merge's side. */
 	const struct tc_item *next, *end;
+	const char *next_record; /* only a hint for the cache */
+	bool next_dropped;
 	struct tc_batch batch;
 
 	struct tc_indexer indexer;

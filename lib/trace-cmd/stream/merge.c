@@ -20,7 +20,7 @@ static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *so
 		if (!lane)
 			return tc_fail_memory(err);
 		lane->indexer = tc_indexer(buffer, cpu);
-		lane->indexer.skipped_ids = stream->traces.items[buffer->trace->index]->skipped_ids;
+		lane->indexer.sieve = stream->traces.items[buffer->trace->index]->sieve;
 		lane->indexer.from = stream->from;
 		lane->indexer.to = stream->to;
 		lane->damage = &stream->damage;
@@ -84,7 +84,7 @@ static __attribute__((noinline)) void start_once(struct tc_stream *stream)
 {
 	struct tc_error err;
 
-	if (!stream->started && start(stream, &err)) {
+	if (start(stream, &err)) {
 		stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 		tc_damage_note(&stream->damage, &err);
 	}
@@ -111,8 +111,9 @@ static inline void advance(struct tc_stream *stream, struct tc_lane *lane)
 	}
 	count_loss_ahead(stream, lane, 1);
 	/* With many lanes, this one's bytes will have left the cache by its next turn. */
+	lane->next_record = lane->batch.run.bytes.data + lane->next->page + lane->next->at;
 	__builtin_prefetch(lane->next + 4);
-	__builtin_prefetch(lane->batch.run.bytes.data + lane->next->page + lane->next->at + 64);
+	__builtin_prefetch(lane->next_record + 64);
 }
 
 static void note_loss(const struct tc_event *loss)
@@ -123,23 +124,46 @@ static void note_loss(const struct tc_event *loss)
 		loss->buffer->trace->marked_lost += (uint64_t)loss->lost;
 }
 
+static inline struct tc_lane *winner(const struct tc_stream *stream)
+{
+	const struct tc_contender *best = &stream->tournament.winner;
+
+	return TC_UNLIKELY(best->time == TC_TOURNAMENT_ENDED) ? NULL
+							      : &stream->lanes.items[best->lane];
+}
+
+/* The next winner is found now, so that its item arrives from memory while this one is used. */
+static inline void pass_item(struct tc_stream *stream, struct tc_lane *lane)
+{
+	advance(stream, lane);
+	tc_tournament_replay(&stream->tournament, next_time(lane));
+	lane = winner(stream);
+	if (TC_LIKELY(lane)) {
+		__builtin_prefetch(&lane->indexer);
+		__builtin_prefetch(lane->next);
+		__builtin_prefetch(lane->next_record);
+	}
+}
+
 const struct tc_event *tc_stream_next(struct tc_stream *stream)
 {
-	struct tc_lane *lane = stream->latest;
+	struct tc_lane *lane;
+	bool dropped;
 
-	if (TC_LIKELY(lane))
-		tc_tournament_replay(&stream->tournament, next_time(lane));
-	else
+	if (TC_UNLIKELY(!stream->started))
 		start_once(stream);
-	if (TC_UNLIKELY(stream->tournament.winner.time == TC_TOURNAMENT_ENDED)) {
-		stream->latest = NULL;
-		return NULL;
-	}
-	stream->latest = lane = &stream->lanes.items[stream->tournament.winner.lane];
-	tc_batch_event(&lane->batch, lane->next, &lane->indexer, &stream->event);
+	do {
+		stream->latest = lane = winner(stream);
+		if (!lane)
+			return NULL;
+		dropped = lane->next_dropped;
+		lane->next_dropped = false;
+		if (!dropped)
+			tc_batch_event(&lane->batch, lane->next, &lane->indexer, &stream->event);
+		pass_item(stream, lane);
+	} while (dropped);
 	if (TC_UNLIKELY(stream->event.lost))
 		note_loss(&stream->event);
-	advance(stream, lane);
 	return &stream->event;
 }
 
@@ -155,8 +179,8 @@ const struct tc_event *tc_stream_peek(struct tc_stream *stream)
 
 void tc_stream_drop_peeked(struct tc_stream *stream)
 {
-	if (stream->latest && stream->latest->next)
-		advance(stream, stream->latest);
+	if (stream->latest)
+		stream->latest->next_dropped = true;
 }
 
 bool tc_stream_loss_ahead(const struct tc_stream *stream, const struct tc_trace_buffer *buffer)
@@ -175,9 +199,16 @@ double tc_stream_progress(const struct tc_stream *stream)
 	return all > 0 ? TC_MIN(passed / all, 1) : 0;
 }
 
+void tc_stream_stop(struct tc_stream *stream)
+{
+	tc_ahead_stop(TC_TAKE(stream->ahead));
+	stream->started = true;
+	stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
+}
+
 void tc_merge_free(struct tc_stream *stream)
 {
-	tc_ahead_stop(stream->ahead);
+	tc_stream_stop(stream);
 	for (size_t i = 0; i < stream->lanes.count; i++)
 		tc_lane_free(&stream->lanes.items[i]);
 	for (size_t i = 0; i < TC_COUNT(stream->retired); i++)

@@ -12,9 +12,11 @@ struct kind {
 };
 
 struct source {
+	const struct tc_selection *selection;
 	struct tc_trace *trace;
 	struct tc_filter *filter;
 	struct kind *kinds; /* by the format's index; the last is for records without a format */
+	struct tc_sieve sieve;
 };
 
 struct lane {
@@ -57,6 +59,7 @@ static int add_sources(struct tc_selection *selection, struct tc_error *err)
 
 		if (!source)
 			return tc_fail_memory(err);
+		source->selection = selection;
 		source->trace = tc_stream_trace(selection->stream, i);
 		source->kinds =
 			calloc(source->trace->catalog->format_count + 1, sizeof(*source->kinds));
@@ -100,23 +103,85 @@ static bool is_stack(const struct source *source, const struct tc_format *format
 	       !tc_filter_describe(source->filter, format, true, &dropped_by);
 }
 
-/* Some kinds must be read even when none of their events is kept. */
-static bool is_needed(const struct tc_selection *selection, const struct source *source,
-		      const struct tc_format *format)
+static bool is_wanted_task(const struct tc_criteria *criteria, const struct tc_catalog *catalog,
+			   int32_t pid)
 {
-	const struct kind *kind = &source->kinds[format->index];
-	const struct tc_format *call = NULL;
+	const struct tc_task *task;
 
-	/* A call is shown with its duration when its return comes next. */
-	if (strcmp(format->name, "funcgraph_exit") == 0)
-		call = tc_catalog_find(source->trace->catalog, format->system, "funcgraph_entry");
-	return kind->follows_its_event || (kind->names.count && selection->criteria->comms.count) ||
-	       (call && tc_filter_verdict(source->filter, call) != TC_FILTER_NEVER);
+	for (size_t i = 0; i < criteria->pids.count; i++)
+		if (criteria->pids.items[i] == pid)
+			return true;
+	if (!criteria->comms.count)
+		return false;
+	task = tc_tasks_find(&catalog->tasks, pid);
+	return task && tc_strings_contain(&criteria->comms, task->name);
+}
+
+static bool concerns_wanted_task(const struct source *source, const struct kind *kind,
+				 const struct tc_filter_input *record)
+{
+	const struct tc_criteria *criteria = source->selection->criteria;
+	const struct tc_catalog *catalog = source->trace->catalog;
+	const struct tc_field *const named[] = { kind->pid, kind->next_pid };
+
+	for (size_t i = 0; i < TC_COUNT(named); i++)
+		if (named[i] && named[i]->kind == TC_FIELD_NUMBER &&
+		    is_wanted_task(criteria, catalog,
+				   (int32_t)tc_field_number(named[i], record->data, record->size)))
+			return true;
+	return is_wanted_task(criteria, catalog, tc_common_pid(record->data, catalog->big_endian));
+}
+
+static const struct kind *kind_of(const struct source *source, const struct tc_format *format)
+{
+	return &source->kinds[format ? format->index : source->trace->catalog->format_count];
+}
+
+static inline bool passes(const struct source *source, const struct tc_format *format,
+			  const struct tc_filter_input *record)
+{
+	const struct tc_selection *selection = source->selection;
+	const struct kind *kind = kind_of(source, format);
+
+	if (kind->verdict == TC_FILTER_NEVER ||
+	    tc_common_flags(record->data) & selection->unwanted_flags)
+		return false;
+	if (selection->by_task && !concerns_wanted_task(source, kind, record))
+		return false;
+	return kind->verdict == TC_FILTER_ALWAYS || tc_filter_keeps(source->filter, format, record);
+}
+
+static bool sieve_keeps(const void *context, uint16_t id, const struct tc_filter_input *record)
+{
+	const struct source *source = context;
+
+	return passes(source, tc_catalog_by_id(source->trace->catalog, id), record);
+}
+
+/*
+ * The sieve only saves work: all that it keeps is judged again in order. A choice by name can be
+ * judged only then, and needs every event that tells a name.
+ */
+static uint8_t sieve_rule(const struct source *source, const struct tc_format *format, bool by_name)
+{
+	const struct tc_selection *selection = source->selection;
+	const struct kind *kind = kind_of(source, format);
+	/* A return that comes next gives a call's line its duration. */
+	const bool follows = kind->follows_its_event || strcmp(format->name, "funcgraph_exit") == 0;
+	const uint8_t drop = TC_SIFT_DROP | (follows ? TC_SIFT_FOLLOWERS : 0);
+
+	if (kind->verdict == TC_FILTER_NEVER)
+		return by_name && kind->names.count ? 0 : drop;
+	if (kind->verdict == TC_FILTER_ALWAYS && !selection->by_task && !selection->unwanted_flags)
+		return 0;
+	return by_name ? 0 : drop | TC_SIFT_ASK;
 }
 
 static void study_kinds(struct tc_selection *selection, struct source *source)
 {
 	const struct tc_catalog *catalog = source->trace->catalog;
+	const bool by_name =
+		selection->criteria->comms.count || tc_filter_uses_names(source->filter);
 
 	for (size_t i = 0; i < catalog->format_count; i++) {
 		const struct tc_format *format = &catalog->formats[i];
@@ -129,10 +194,14 @@ static void study_kinds(struct tc_selection *selection, struct source *source)
 			kind->pid = tc_format_field(format, "pid");
 			kind->next_pid = tc_format_field(format, "next_pid");
 		}
-		if (kind->verdict == TC_FILTER_NEVER && !is_needed(selection, source, format))
-			tc_stream_skip_kind(selection->stream, source->trace, format);
+		if (tc_catalog_by_id(catalog, format->id) == format)
+			source->sieve.rules[format->id] = sieve_rule(source, format, by_name);
 	}
 	source->kinds[catalog->format_count].verdict = tc_filter_verdict(source->filter, NULL);
+	source->sieve.keeps = sieve_keeps;
+	source->sieve.context = source;
+	if (!selection->keeps_all)
+		tc_stream_sift(selection->stream, source->trace, &source->sieve);
 }
 
 static int set_up_lanes(struct tc_selection *selection, struct tc_error *err)
@@ -197,6 +266,7 @@ void tc_selection_free(struct tc_selection *selection)
 {
 	if (!selection)
 		return;
+	tc_stream_stop(selection->stream);
 	for (size_t i = 0; i < selection->sources.count; i++) {
 		tc_filter_free(selection->sources.items[i].filter);
 		free(selection->sources.items[i].kinds);
@@ -219,72 +289,26 @@ const struct tc_filter *tc_selection_filter(const struct tc_selection *selection
 	return selection->sources.items[trace->index].filter;
 }
 
-static bool is_wanted_task(const struct tc_criteria *criteria, const struct tc_catalog *catalog,
-			   int32_t pid)
-{
-	const struct tc_task *task;
-
-	for (size_t i = 0; i < criteria->pids.count; i++)
-		if (criteria->pids.items[i] == pid)
-			return true;
-	if (!criteria->comms.count)
-		return false;
-	task = tc_tasks_find(&catalog->tasks, pid);
-	return task && tc_strings_contain(&criteria->comms, task->name);
-}
-
-static bool concerns_wanted_task(const struct tc_criteria *criteria, const struct kind *kind,
-				 const struct tc_event *event)
-{
-	const struct tc_catalog *catalog = event->buffer->trace->catalog;
-	const struct tc_field *const named[] = { kind->pid, kind->next_pid };
-
-	for (size_t i = 0; i < TC_COUNT(named); i++)
-		if (named[i] && named[i]->kind == TC_FIELD_NUMBER &&
-		    is_wanted_task(criteria, catalog,
-				   (int32_t)tc_field_number(named[i], event->data, event->size)))
-			return true;
-	return is_wanted_task(criteria, catalog, tc_common_pid(event->data, catalog->big_endian));
-}
-
-static bool passes(const struct tc_selection *selection, const struct source *source,
-		   const struct kind *kind, const struct tc_event *event)
-{
-	const struct tc_filter_input input = { event->data, event->size, event->cpu };
-
-	if (kind->verdict == TC_FILTER_NEVER ||
-	    tc_common_flags(event->data) & selection->unwanted_flags)
-		return false;
-	if (selection->by_task && !concerns_wanted_task(selection->criteria, kind, event))
-		return false;
-	return kind->verdict == TC_FILTER_ALWAYS ||
-	       tc_filter_keeps(source->filter, event->format, &input);
-}
-
 const struct tc_event *tc_selection_next(struct tc_selection *selection)
 {
 	const struct tc_event *event;
 
 	while ((event = tc_stream_next(selection->stream))) {
 		const struct lane *lane = &selection->lanes[event->buffer->index];
-		struct tc_catalog *catalog = event->buffer->trace->catalog;
-		bool *kept = &lane->kept_latest[event->cpu];
-		const struct kind *kind;
+		const struct kind *kind = kind_of(lane->source, event->format);
+		bool *kept;
 
-		if (TC_UNLIKELY(!event->data)) {
-			*kept = false;
-			break;
-		}
-		kind = &lane->source->kinds[event->format ? event->format->index
-							  : catalog->format_count];
 		if (kind->names.count)
-			tc_tasks_learn_from(&catalog->tasks, &kind->names, event->data,
-					    event->size);
+			tc_tasks_learn_from(&lane->source->trace->catalog->tasks, &kind->names,
+					    event->data, event->size);
 		if (selection->keeps_all)
 			break;
-		*kept = (kind->follows_its_event && *kept && !event->follows_skipped) ||
-			passes(selection, lane->source, kind, event);
-		if (*kept)
+		kept = &lane->kept_latest[event->cpu];
+		*kept = event->data &&
+			((kind->follows_its_event && *kept && !event->follows_skipped) ||
+			 passes(lane->source, event->format,
+				&(struct tc_filter_input){ event->data, event->size, event->cpu }));
+		if (*kept || !event->data)
 			break;
 	}
 	return event;

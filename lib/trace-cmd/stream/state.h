@@ -7,7 +7,7 @@
 struct tc_stream_trace {
 	struct tc_trace trace;
 	char *path;
-	bool *skipped_ids;
+	const struct tc_sieve *sieve;
 };
 
 struct tc_stream_buffer {

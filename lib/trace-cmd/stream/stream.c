@@ -20,7 +20,6 @@ static void free_trace(struct tc_stream_trace *owned)
 	tc_clock_free(owned->trace.clock);
 	tc_catalog_free(owned->trace.catalog);
 	tc_reader_free(owned->trace.reader);
-	free(owned->skipped_ids);
 	free(owned->path);
 	free(owned);
 }
@@ -148,18 +147,10 @@ void tc_stream_skip_cpu(struct tc_stream *stream, const struct tc_trace_buffer *
 		stream->buffers.items[buffer->index]->skipped_cpus[cpu] = true;
 }
 
-void tc_stream_skip_kind(struct tc_stream *stream, const struct tc_trace *trace,
-			 const struct tc_format *format)
+void tc_stream_sift(struct tc_stream *stream, const struct tc_trace *trace,
+		    const struct tc_sieve *sieve)
 {
-	struct tc_stream_trace *owned = stream->traces.items[trace->index];
-	struct tc_error err;
-
-	if (!owned->skipped_ids)
-		owned->skipped_ids = tc_allocate((UINT16_MAX + 1) * sizeof(bool), &err);
-	if (!owned->skipped_ids)
-		tc_damage_note(&stream->damage, &err);
-	else if (tc_catalog_by_id(trace->catalog, format->id) == format)
-		owned->skipped_ids[format->id] = true;
+	stream->traces.items[trace->index]->sieve = sieve;
 }
 
 void tc_stream_set_range(struct tc_stream *stream, uint64_t from, uint64_t to)

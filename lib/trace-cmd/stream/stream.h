@@ -4,6 +4,7 @@
 #include "container/reader.h"
 #include "event/catalog.h"
 #include "stream/clock.h"
+#include "stream/sieve.h"
 
 struct tc_stream;
 
@@ -44,7 +45,7 @@ struct tc_event {
 	const uint8_t *page;
 	uint32_t page_offset;
 	bool starts_page;
-	bool follows_skipped; /* a record of a skipped kind came just before it on its CPU */
+	bool follows_skipped; /* a record that was sifted out came just before it on its CPU */
 };
 
 struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err);
@@ -79,13 +80,16 @@ struct tc_extent tc_stream_extent(const struct tc_trace_buffer *buffer, uint32_t
 /* These narrow the walk, and come before its start. Losses are given whatever the kinds chosen. */
 void tc_stream_skip_cpu(struct tc_stream *stream, const struct tc_trace_buffer *buffer,
 			uint32_t cpu);
-/* Records of this kind are dropped as their page is walked, before the merge. */
-void tc_stream_skip_kind(struct tc_stream *stream, const struct tc_trace *trace,
-			 const struct tc_format *format);
+/* Records are sifted as their pages are walked: before the merge, and on any thread. SIEVE is lent.
+ */
+void tc_stream_sift(struct tc_stream *stream, const struct tc_trace *trace,
+		    const struct tc_sieve *sieve);
 /* Only times from FROM to TO, both included; the start is found by seeking. */
 void tc_stream_set_range(struct tc_stream *stream, uint64_t from, uint64_t to);
 /* Lets so many threads read and decompress ahead of the walk. */
 void tc_stream_set_readers(struct tc_stream *stream, unsigned threads);
+/* Ends the walk, so that a sieve can be freed before the stream. */
+void tc_stream_stop(struct tc_stream *stream);
 
 /* The next item, lent until the next call; NULL at the end. Damaged parts are passed over. */
 const struct tc_event *tc_stream_next(struct tc_stream *stream);
