@@ -3,12 +3,14 @@
 #include "cli.h"
 #include "container/format.h"
 #include "control/print.h"
+#include "control/prototypes.h"
 #include "kernel/events.h"
 #include "kernel/functions.h"
 #include "render/plugin/loader.h"
 
 enum {
 	OPTION_FULL = CLI_LONG_ONLY,
+	OPTION_PROTO,
 	OPTION_DEBUG
 };
 
@@ -23,6 +25,7 @@ static const struct cli_option options[] = {
 	{ 'p', NULL, NULL, "the same as -t" },
 	{ 'o', NULL, "[REGEX]", "trace options" },
 	{ 'f', NULL, "[REGEX]", "functions that can be traced" },
+	{ OPTION_PROTO, "proto", NULL, "with -f, their parameters" },
 	{ 'B', NULL, NULL, "buffer instances" },
 	{ 'C', NULL, NULL, "trace clocks" },
 	{ 'c', NULL, NULL, "compression algorithms" },
@@ -215,15 +218,24 @@ static int add_options(struct listing *list)
 
 static int add_functions(struct listing *list)
 {
-	TC_AUTO(tc_strings_free) struct tc_strings lines = { 0 };
+	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 }, chosen = { 0 };
+	const bool with_parameters = list->given[OPTION_PROTO];
+	struct tc_error *err = &list->cli->err;
 
-	if (!list->function.compiled)
+	if (!list->function.compiled && !with_parameters)
 		return add_file(list, TC_ALL_FUNCTIONS);
-	if (tc_tracefs_get_lines(&list->fs, TC_TOP, TC_ALL_FUNCTIONS, &lines, &list->cli->err))
+	if (tc_tracefs_get_lines(&list->fs, TC_TOP, TC_ALL_FUNCTIONS, &all, err))
 		return -1;
-	for (size_t i = 0; i < lines.count; i++)
-		*strchrnul(lines.items[i], ' ') = '\0';
-	add_lines(list, &lines, &list->function);
+	for (size_t i = 0; i < all.count; i++) {
+		TC_AUTO_FREE char *name = strndup(all.items[i], strcspn(all.items[i], " "));
+
+		if (name && matches(&list->function, name) &&
+		    tc_strings_add(&chosen, with_parameters ? all.items[i] : name, err))
+			return -1;
+	}
+	if (with_parameters)
+		return add_prototypes(&chosen, &list->text, err);
+	add_lines(list, &chosen, NULL);
 	return 0;
 }
 
@@ -317,6 +329,8 @@ static int parse(struct listing *list)
 	list->given['F'] |= list->given[OPTION_FULL];
 	if ((list->given['F'] || list->given['l'] || list->given['R']) && !list->given['e'])
 		return cli_usage_error(cli, "-F, --full, -l and -R need -e");
+	if (list->given[OPTION_PROTO] && !list->given['f'])
+		return cli_usage_error(cli, "--proto needs -f");
 	return cli_limit_operands(cli, 0);
 }
 

@@ -1,7 +1,6 @@
 #include "base/io.h"
 #include "cli.h"
 #include "kernel/sql.h"
-#include "kernel/tracefs.h"
 
 #define QUERY_LIMIT TC_MIB
 
@@ -39,9 +38,6 @@ static int take_option(struct cli *cli, struct tc_sql_request *request, const ch
 	switch (cli->option->id) {
 	case 'n':
 		request->name = cli->value;
-		break;
-	case 'e':
-		request->execute = true;
 		break;
 	case 'f':
 		*file = strcmp(cli->value, "-") == 0 ? "/dev/stdin" : cli->value;
@@ -83,31 +79,63 @@ static int read_query(struct cli *cli, const char *file, struct tc_buf *query)
 	return 0;
 }
 
+/* All of the commands, or none. */
+static int execute(struct cli *cli, const struct tc_tracefs *fs,
+		   const struct tc_sql_commands *commands)
+{
+	struct tc_journal *journal = tc_journal_open(fs, "trace-cmd sqlhist", &cli->log, &cli->err);
+	struct tc_error undo_error;
+
+	if (journal && tc_sql_execute(commands, journal, &cli->err) == 0) {
+		tc_journal_keep(journal);
+		return 0;
+	}
+	if (tc_journal_undo(journal, &undo_error))
+		tc_warn(&cli->log, "%s", undo_error.message);
+	return -1;
+}
+
+static void print_commands(const struct tc_sql_commands *commands, const char *tracing_dir)
+{
+	const char *instance = commands->instance;
+
+	/* Upstream words a plain histogram, which is one command, with a single '>'. */
+	for (size_t i = 0; i < commands->texts.count; i++)
+		printf("echo '%s' %s %s%s%s/%s\n", commands->texts.items[i],
+		       commands->texts.count > 1 ? ">>" : ">", tracing_dir,
+		       *instance ? "/instances/" : "", instance, commands->files.items[i]);
+}
+
 static int run(struct cli *cli)
 {
-	TC_AUTO(free_request) struct tc_sql_request request = { .name = "Anonymous" };
-	TC_AUTO_BUF struct tc_buf query = { 0 }, commands = { 0 };
+	TC_AUTO(free_request)
+	struct tc_sql_request request = { .name = "Anonymous", .instance = TC_TOP };
+	TC_AUTO(tc_sql_commands_free) struct tc_sql_commands commands = { 0 };
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
+	TC_AUTO_BUF struct tc_buf query = { 0 };
+	bool acts, executes = false;
 	const char *file = NULL;
-	bool acts;
 
-	while (cli_next(cli) != CLI_END)
-		if (take_option(cli, &request, &file))
+	for (int id; (id = cli_next(cli)) != CLI_END;) {
+		if (id == 'e')
+			executes = true;
+		else if (take_option(cli, &request, &file))
 			return -1;
+	}
 	acts = request.snapshot || request.saved_fields.count;
 	if (acts && !request.variable)
 		return cli_usage_error(cli, "-s, -S and -T need -m or -c, to say when to act");
 	request.trace |= !acts;
 	if (read_query(cli, file, &query) ||
-	    ((request.execute || !request.formats_dir) && tc_tracefs_open(&fs, &cli->err)))
+	    ((executes || !request.formats_dir) && tc_tracefs_open(&fs, &cli->err)))
 		return -1;
 	request.query = tc_buf_text(&query);
-	request.tracing_dir = fs.path ? fs.path : TC_USUAL_TRACING_DIR;
 	if (!request.formats_dir)
 		request.formats_dir = fs.path;
-	if (tc_sql_run(&request, &commands, &cli->err))
+	if (tc_sql_compile(&request, &commands, &cli->err) ||
+	    (executes && execute(cli, &fs, &commands)))
 		return -1;
-	fputs(tc_buf_text(&commands), stdout);
+	print_commands(&commands, fs.path ? fs.path : TC_USUAL_TRACING_DIR);
 	return 0;
 }
 

@@ -11,7 +11,8 @@
 #define TSC_CLOCK "x86-tsc"
 
 enum {
-	OPTION_MODULE = RECORDING_FIRST_ID,
+	OPTION_PROBE = RECORDING_FIRST_ID,
+	OPTION_MODULE,
 	OPTION_FUNC_STACK,
 	OPTION_MAX_GRAPH_DEPTH,
 	OPTION_SUBBUF_SIZE,
@@ -35,6 +36,8 @@ enum {
 
 const struct cli_option recording_tracing_options[] = {
 	{ 'e', NULL, "EVENT", "enable SYSTEM:EVENT, a system, an event or all; globs work" },
+	{ OPTION_PROBE, "probe", "PROBE",
+	  "make a probe, or those of a probe file, and enable it as -e does" },
 	{ 'f', NULL, "FILTER", "keep only the matching events of the latest -e" },
 	{ 'R', NULL, "TRIGGER", "give the latest -e a trigger" },
 	{ 'v', NULL, NULL, "later -e options disable, until the next -B" },
@@ -148,14 +151,16 @@ static char *next_word(char **rest)
 
 static int add_event(struct cli *cli, struct tc_plan *plan)
 {
+	const bool probe = cli->option->id == OPTION_PROBE;
 	struct tc_event_plan *event;
 
 	if (!*cli->value)
-		return cli_bad_value(cli, "the name of an event");
+		return cli_bad_value(cli, probe ? "a probe" : "the name of an event");
 	event = tc_plan_add_event(tc_plan_current(plan), cli->value, &cli->err);
 	if (!event)
 		return -1;
 	event->exclude = plan->excluding;
+	event->probe = probe;
 	return 0;
 }
 
@@ -329,6 +334,7 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 
 	switch (cli->option->id) {
 	case 'e':
+	case OPTION_PROBE:
 		plan->exclusion_unused = false;
 		return add_event(cli, plan);
 	case 'f':

@@ -1,16 +1,13 @@
 /* Histograms and synthetic events from a query in libtracefs's dialect of SQL. */
 #pragma once
 
-#include "base/array.h"
-#include "base/buf.h"
+#include "kernel/journal.h"
 
 struct tc_sql_request {
 	const char *query;
 	const char *name;	 /* of the synthetic event */
 	const char *formats_dir; /* a tracing directory, or a copy of one */
-	const char *tracing_dir; /* where the commands act */
-	const char *instance;	 /* for a plain histogram; may be NULL */
-	bool execute;
+	const char *instance;	 /* for a plain histogram */
 
 	/* What to do when a variable peaks or changes. */
 	const char *variable;
@@ -20,5 +17,16 @@ struct tc_sql_request {
 	struct tc_strings saved_fields;
 };
 
-/* Appends the shell commands that do what the request asks and, if it says so, does it. */
-int tc_sql_run(const struct tc_sql_request *request, struct tc_buf *commands, struct tc_error *err);
+/* Each text is to be appended to the file of the same index. */
+struct tc_sql_commands {
+	const char *instance; /* lent by the request */
+	struct tc_strings files, texts;
+};
+
+void tc_sql_commands_free(struct tc_sql_commands *commands);
+
+/* Fills the zeroed COMMANDS, without touching the kernel. */
+int tc_sql_compile(const struct tc_sql_request *request, struct tc_sql_commands *commands,
+		   struct tc_error *err);
+int tc_sql_execute(const struct tc_sql_commands *commands, struct tc_journal *journal,
+		   struct tc_error *err);

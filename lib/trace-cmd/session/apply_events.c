@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "kernel/events.h"
 #include "kernel/setting.h"
+#include "probe/recording.h"
 #include "session/apply_parts.h"
 
 static int add_all(struct tc_strings *to, const struct tc_strings *from, struct tc_error *err)
@@ -18,6 +19,9 @@ static int find_events(const struct tc_target *target, struct tc_selection *sele
 {
 	const struct tc_event_plan *plan = selection->plan;
 
+	if (plan->probe)
+		return tc_probe_add_for_recording(target->journal, plan->pattern,
+						  &selection->events, target->log, err);
 	if (tc_events_match(target->fs, plan->pattern, &selection->events, err) == 0)
 		return 0;
 	if (err->code != ENOENT || !(plan->optional || target->plan->ignore_missing))
