@@ -7,6 +7,8 @@ LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 BUILD ?= build
+# One spelling for the folder, or make would not match the dependencies that the compiler wrote down.
+override BUILD := $(patsubst $(CURDIR)/%,%,$(BUILD))
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
@@ -59,10 +61,10 @@ $(LIBRARY): $(call objects,$(LIB_SOURCES)) lib/trace-cmd/libtracecmd.map
 $(ARCHIVE): $(call objects,$(LIB_SOURCES))
 	$(Q)rm -f $@ && $(AR) rcsT $@ $^
 
-# The binary finds its library beside itself in the build folder, and in LIBDIR once installed.
-RUNPATH := $$ORIGIN:$$ORIGIN/$(shell realpath -ms --relative-to=$(BINDIR) $(LIBDIR))
+# The binary finds its library by a path from its own folder, so it is linked again to be installed.
+link_binary = $(LINK) -Wl,-rpath,'$$ORIGIN/$(2)' -o $(1) $(call objects,$(CLI_SOURCES)) $(LIBRARY) $(TC_LIBS)
 $(BINARY): $(call objects,$(CLI_SOURCES)) $(LIBRARY)
-	$(Q)$(LINK) -Wl,-rpath,'$(RUNPATH)' -o $@ $^ $(TC_LIBS)
+	$(Q)$(call link_binary,$@,)
 
 # The command table has one row for each file in trace-cmd/commands.
 $(BUILD)/gen/command-list.h: FORCE
@@ -72,7 +74,9 @@ $(BUILD)/gen/command-list.h: FORCE
 $(call objects,trace-cmd/main.c): $(BUILD)/gen/command-list.h
 
 install: all
-	install -D -m 755 $(BINARY) $(DESTDIR)$(BINDIR)/trace-cmd
+	install -d $(DESTDIR)$(BINDIR)
+	$(Q)$(call link_binary,$(DESTDIR)$(BINDIR)/trace-cmd,$(shell realpath -ms --relative-to=$(BINDIR) $(LIBDIR)))
+	chmod 755 $(DESTDIR)$(BINDIR)/trace-cmd
 	install -D -m 644 $(LIBRARY) $(DESTDIR)$(LIBDIR)/$(notdir $(LIBRARY))
 
 clean:

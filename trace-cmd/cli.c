@@ -45,8 +45,7 @@ static int argument_kind(const struct cli_option *option)
 	return option->argument[0] == '[' ? optional_argument : required_argument;
 }
 
-/* The option at INDEX over all of the command's tables, or NULL past the last. */
-static const struct cli_option *option_at(const struct cli_command *command, size_t index)
+const struct cli_option *cli_option_at(const struct cli_command *command, size_t index)
 {
 	for (size_t t = 0; t < CLI_MAX_TABLES && command->options[t]; t++)
 		for (const struct cli_option *option = command->options[t]; option->id; option++)
@@ -59,7 +58,7 @@ static const struct cli_option *find_option(const struct cli_command *command, i
 {
 	const struct cli_option *option;
 
-	for (size_t i = 0; (option = option_at(command, i)) && option->id != id; i++)
+	for (size_t i = 0; (option = cli_option_at(command, i)) && option->id != id; i++)
 		;
 	return option;
 }
@@ -77,7 +76,7 @@ void cli_init(struct cli *cli, const struct cli_command *command, int argc, char
 		.log = { .level = TC_LOG_WARNING, .write = write_log },
 	};
 	letter = stpcpy(cli->letters, command->runs_command ? "+:" : ":");
-	for (size_t i = 0; i < CLI_MAX_OPTIONS - 2 && (option = option_at(command, i)); i++) {
+	for (size_t i = 0; i < CLI_MAX_OPTIONS - 2 && (option = cli_option_at(command, i)); i++) {
 		const int kind = argument_kind(option);
 
 		if (option->name)

@@ -70,6 +70,9 @@ extern const struct cli_command *const cli_commands[];
 /* --verbose, which cli_next handles itself. */
 extern const struct cli_option cli_verbose_options[];
 
+/* The option at INDEX over all of the command's tables, or NULL past the last. */
+const struct cli_option *cli_option_at(const struct cli_command *command, size_t index);
+
 /* ARGV[0] is the command's name. */
 void cli_init(struct cli *cli, const struct cli_command *command, int argc, char **argv);
 
