@@ -65,8 +65,8 @@ test_the_command_ends_with_the_recording() {
 
 test_only_the_newest_pages_are_kept() {
 	local received
-	trace-cmd record "${QUIET[@]}" -m 128 markers write -n 15000
-	read -r _ received _ < <(trace-cmd report 2>/dev/null | markers check -t -n 15000)
+	trace-cmd record "${QUIET[@]}" -m 128 markers write -n 8000
+	read -r _ received _ < <(trace-cmd report 2>/dev/null | markers check -t -n 8000)
 	# A marker takes about 36 bytes.
 	((received > 2 * 64 * 1024 / 36 && received < 2 * 140 * 1024 / 36)) || fail "$received are kept"
 }

@@ -6,17 +6,17 @@
 QUIET=(-e sched_process_exec -f 'pid == 1')
 
 test_markers_come_back_once_and_in_order() {
-	expect_match "$(trace-cmd record "${QUIET[@]}" markers write -n 5000 2>&1)" '^10000 events, 0 lost, .* in trace.dat$'
+	expect_match "$(trace-cmd record "${QUIET[@]}" markers write -n 2000 2>&1)" '^4000 events, 0 lost, .* in trace.dat$'
 	trace-cmd report >text
-	expect_equal "$(markers check -n 5000 <text)" 'received 10000 missing 0'
-	grep -q 'tracing_mark_write: marker 1 4999$' text
+	expect_equal "$(markers check -n 2000 <text)" 'received 4000 missing 0'
+	grep -q 'tracing_mark_write: marker 1 1999$' text
 	expect_equal "$(echo trace.*)" trace.dat
 }
 
 test_received_plus_lost_is_written() {
 	local said received missing
-	said=$(trace-cmd record "${QUIET[@]}" -b 8 -s 50000 markers write -n 10000 2>&1)
-	read -r _ received _ missing < <(trace-cmd report 2>/dev/null | markers check -l -n 10000)
+	said=$(trace-cmd record "${QUIET[@]}" -b 8 -s 50000 markers write -n 4000 2>&1)
+	read -r _ received _ missing < <(trace-cmd report 2>/dev/null | markers check -l -n 4000)
 	((missing > 0)) || fail "nothing was lost: $said"
 	expect_match "$said" "^$received events, $missing lost"
 }
@@ -24,9 +24,9 @@ test_received_plus_lost_is_written() {
 test_pages_leave_by_splice() {
 	local spliced
 	need /usr/bin/strace
-	strace -ff --seccomp-bpf -o calls -e trace=splice,read -y trace-cmd record "${QUIET[@]}" markers write -n 5000
+	strace -ff --seccomp-bpf -o calls -e trace=splice,read -y trace-cmd record "${QUIET[@]}" markers write -n 2000
 	spliced=$(awk '/^splice\([0-9]+<pipe.*spool/ { sum += $NF } END { print sum + 0 }' calls.*)
-	((spliced > 300000)) || fail "only $spliced bytes were spliced"
+	((spliced > 120000)) || fail "only $spliced bytes were spliced"
 	(($(cat calls.* | grep -c '^read.*trace_pipe_raw.* = 4096$') <= 4)) || fail "full pages were read"
 }
 

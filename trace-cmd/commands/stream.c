@@ -1,0 +1,94 @@
+/* trace-cmd stream: prints events as they happen. */
+#include "recording/live.h"
+#include "recording/options.h"
+#include "render/renderer.h"
+#include "session/signals.h"
+
+#define WRITE_SIZE (64 * TC_KIB)
+
+struct printer {
+	struct tc_plugins plugins;
+	struct tc_render_options layout;
+	struct tc_renderer *renderer;
+	struct tc_buf text;
+};
+
+static int begin(void *context, struct tc_live *live, struct tc_error *err)
+{
+	struct printer *printer = context;
+
+	printer->renderer = tc_renderer_new(&printer->layout, NULL, err);
+	if (!printer->renderer)
+		return -1;
+	for (size_t i = 0; i < tc_live_buffer_count(live); i++)
+		if (tc_renderer_add_buffer(printer->renderer, tc_live_buffer(live, i), err))
+			return -1;
+	return 0;
+}
+
+static int write_out(void *context, struct tc_error *err)
+{
+	return live_write(STDOUT_FILENO, &((struct printer *)context)->text, err);
+}
+
+static int take(void *context, const struct tc_event *event, struct tc_error *err)
+{
+	struct printer *printer = context;
+
+	tc_render_event(printer->renderer, event, &printer->text);
+	return printer->text.size < WRITE_SIZE ? 0 : write_out(printer, err);
+}
+
+static void release(void *context)
+{
+	tc_renderer_free(((struct printer *)context)->renderer);
+}
+
+static int print_events(struct cli *cli, const struct tc_plan *plan)
+{
+	struct printer printer = {
+		.layout = { .plugins = &printer.plugins,
+			    .for_terminal = isatty(STDOUT_FILENO),
+			    .log = &cli->log },
+	};
+	const struct live_consumer consumer = {
+		.begin = begin,
+		.take = take,
+		.pause = write_out,
+		.release = release,
+		.context = &printer,
+	};
+	const struct tc_plugin_settings all = { 0 };
+	int status = tc_plugins_load(&printer.plugins, &all, &cli->log, &cli->err);
+
+	if (!status)
+		status = live_run(cli, plan, &consumer);
+	tc_plugins_free(&printer.plugins);
+	tc_buf_free(&printer.text);
+	return status;
+}
+
+static int run(struct cli *cli)
+{
+	TC_AUTO_PLAN struct tc_plan plan = { 0 };
+
+	tc_signals_block();
+	if (tc_plan_init(&plan, TC_PLAN_RECORD, &cli->err))
+		return -1;
+	while (cli_next(cli) != CLI_END)
+		if (recording_option(cli, &plan))
+			return -1;
+	return recording_options_end(cli, &plan) ? -1 : print_events(cli, &plan);
+}
+
+const struct cli_command stream_command = {
+	.name = "stream",
+	.group = CLI_GROUP_RECORD,
+	.summary = "print events as they happen",
+	.operands = "[COMMAND [ARGUMENT...]]",
+	.runs_command = true,
+	.options = { recording_tracing_options, recording_time_options, recording_keep_options,
+		     recording_reader_options, recording_profile_event_options,
+		     cli_verbose_options },
+	.run = run,
+};
