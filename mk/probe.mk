@@ -1,12 +1,13 @@
 # The libraries behind `probe` are optional, and are loaded only when first used: the build needs
-# just their headers. NO_LIBDW=1, NO_LIBBPF=1 and NO_DEBUGINFOD=1 leave one out.
+# just their headers. NO_LIBDW=1, NO_LIBBPF=1, NO_DEBUGINFOD=1 and NO_CAPSTONE=1 leave one out.
 
 HAVE_LIBDW := $(if $(NO_LIBDW),,$(call have_package,libdw libelf))
 HAVE_LIBBPF := $(if $(NO_LIBBPF),,$(call have_package,libbpf))
 HAVE_DEBUGINFOD := $(if $(NO_DEBUGINFOD),,$(call have_package,libdebuginfod))
-PROBE_FEATURES := LIBDW LIBBPF DEBUGINFOD
+HAVE_CAPSTONE := $(if $(NO_CAPSTONE),,$(call have_package,capstone))
+PROBE_FEATURES := LIBDW LIBBPF DEBUGINFOD CAPSTONE
 PROBE_LACKS := $(strip $(if $(HAVE_LIBDW),,libdw-dev) $(if $(HAVE_LIBBPF),,libbpf-dev) \
-	$(if $(HAVE_DEBUGINFOD),,libdebuginfod-dev))
+	$(if $(HAVE_DEBUGINFOD),,libdebuginfod-dev) $(if $(HAVE_CAPSTONE),,libcapstone-dev))
 
 ifeq ($(HAVE_LIBDW),)
 LIB_SOURCES := $(filter-out lib/trace-cmd/debuginfo/dwarf/%,$(LIB_SOURCES))
@@ -44,7 +45,7 @@ PROBED_COMPILE = $(call probed_part,1) -g -gdwarf-$(call probed_part,2) -$(call 
 test-programs: probe-programs
 probe-programs: $(call probed_variants,values,4.O2 5.O2 5.O0) \
 	$(call probed_variants,passes,4.O2 5.O2 5.O0) $(call probed_variants,many,4.O1 5.O1) \
-	$(call probed_variants,names,5.O2)
+	$(call probed_variants,names,5.O2) $(PROBED)/stripped.probes
 
 $(PROBED)/values.%: tests/probe/programs/values.c
 	@mkdir -p $(@D)
@@ -60,6 +61,13 @@ $(PROBED)/many.%: $(PROBED)/many-files/main.c
 $(PROBED)/many-files/main.c: tests/probe/programs/many-files
 	$(Q)$< $(@D)
 
+# Made here from debug information, to be loaded in a guest that has none.
+$(PROBED)/stripped.probes: $(PROBED)/values.gcc.5.O2 $(BINARY)
+	$(Q)cp $< $(PROBED)/stripped
+	$(Q)$(BINARY) probe -x $(PROBED)/stripped -D 'made:outside=inspect a->b.c[2] a->text:string' >$@
+	$(Q)strip $(PROBED)/stripped
+
 # Downloads over a gigabyte, once.
 probe-agreement: all
 	tests/probe/agreement
+	bats tests/probe/debug-kernel.bats

@@ -36,19 +36,11 @@ struct tc_site {
 	int line;
 	int shared_with; /* not 0: the line has no instruction of its own, but starts with this one
 			  */
+	bool repeats; /* on some paths, a pass that begins here meets another site too */
 };
 
 struct tc_sites {
 	struct tc_site *items;
-	size_t count, capacity;
-};
-
-struct tc_address_range {
-	uint64_t start, end;
-};
-
-struct tc_address_ranges {
-	struct tc_address_range *items;
 	size_t count, capacity;
 };
 

@@ -22,6 +22,18 @@ bool tc_elf_has_dwarf(const struct tc_elf *elf)
 	return tc_elf_section(elf, ".debug_info") || tc_elf_section(elf, ".zdebug_info");
 }
 
+const uint8_t *tc_elf_code(const struct tc_elf *elf, uint64_t address, uint64_t size)
+{
+	for (size_t i = 0; i < elf->sections.count; i++) {
+		const struct tc_elf_section *section = &elf->sections.items[i];
+		const uint64_t offset = address - section->address;
+
+		if (section->code && offset < section->size && size <= section->size - offset)
+			return section->code + offset;
+	}
+	return NULL;
+}
+
 bool tc_elf_offset_to_address(const struct tc_elf *elf, uint64_t offset, uint64_t *address)
 {
 	for (size_t i = 0; i < elf->segments.count; i++) {

@@ -17,6 +17,15 @@ struct tc_build_id {
 	char text[2 * 64 + 1];
 };
 
+struct tc_address_range {
+	uint64_t start, end;
+};
+
+struct tc_address_ranges {
+	struct tc_address_range *items;
+	size_t count, capacity;
+};
+
 struct tc_elf_segment {
 	uint64_t address, offset, size;
 };
@@ -25,6 +34,7 @@ struct tc_elf_section {
 	const char *name;
 	uint64_t address, size; /* those of a kernel module are laid out by us */
 	bool has_contents;
+	const uint8_t *code; /* NULL unless it holds instructions */
 };
 
 /* A statically defined tracing (SDT) marker. */
@@ -60,6 +70,8 @@ int tc_elf_read_symbols(struct tc_elf *elf, const struct tc_elf *source, struct 
 /* Lends the section, or gives NULL if it is absent or empty. */
 const struct tc_elf_section *tc_elf_section(const struct tc_elf *elf, const char *name);
 bool tc_elf_has_dwarf(const struct tc_elf *elf);
+/* Lends the instructions at ADDRESS, or gives NULL. */
+const uint8_t *tc_elf_code(const struct tc_elf *elf, uint64_t address, uint64_t size);
 
 /* False if no loaded part of the file lies there. */
 bool tc_elf_offset_to_address(const struct tc_elf *elf, uint64_t offset, uint64_t *address);

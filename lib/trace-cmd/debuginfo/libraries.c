@@ -16,6 +16,8 @@ struct library {
 };
 
 #define NAME(prefix, name) #prefix #name,
+#define QUOTE(text) #text
+#define NUMBER(macro) QUOTE(macro)
 #define TABLE(list, object) (const char *const[]){ list(NAME) NULL }, &(object)
 
 #if TC_HAVE_LIBDW
@@ -42,6 +44,13 @@ struct tc_debuginfod tc_debuginfod;
 #define DEBUGINFOD_TABLE NULL
 #endif
 
+#if TC_HAVE_CAPSTONE
+struct tc_capstone tc_capstone;
+#define CAPSTONE_TABLE TABLE(TC_CAPSTONE_FUNCTIONS, tc_capstone)
+#else
+#define CAPSTONE_TABLE NULL
+#endif
+
 static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
 
 static const struct library libelf = { "libelf.so.1", "reading ELF files", "libelf1", "libdw-dev",
@@ -53,6 +62,7 @@ static const struct library libbpf = { "libbpf.so.1", "reading BTF", "libbpf1", 
 static const struct library debuginfod = { "libdebuginfod.so.1", "asking a debuginfod server",
 					   "libdebuginfod1", "libdebuginfod-dev",
 					   DEBUGINFOD_TABLE };
+static const struct library capstone = { "libcapstone.so." NUMBER(CS_API_MAJOR), "reading machine code", "libcapstone" NUMBER(CS_API_MAJOR), "libcapstone-dev", CAPSTONE_TABLE };
 static const struct library cxx_runtime = {
 	"libstdc++.so.6",
 	"reading C++ names",
@@ -115,6 +125,11 @@ int tc_load_libbpf(struct tc_error *err)
 int tc_load_debuginfod(struct tc_error *err)
 {
 	return load(&debuginfod, err);
+}
+
+int tc_load_capstone(struct tc_error *err)
+{
+	return load(&capstone, err);
 }
 
 char *tc_demangle(const char *name)

@@ -14,6 +14,7 @@ int tc_load_libelf(struct tc_error *err);
 int tc_load_libdw(struct tc_error *err);
 int tc_load_libbpf(struct tc_error *err);
 int tc_load_debuginfod(struct tc_error *err);
+int tc_load_capstone(struct tc_error *err);
 
 /* Gives the caller the C++ name behind a mangled one, or NULL. */
 char *tc_demangle(const char *name);
@@ -69,5 +70,13 @@ extern struct tc_libbpf { TC_LIBBPF_FUNCTIONS(TC_FUNCTION_SLOT) } tc_libbpf;
 	F(debuginfod_, find_source)
 
 extern struct tc_debuginfod { TC_DEBUGINFOD_FUNCTIONS(TC_FUNCTION_SLOT) } tc_debuginfod;
+#endif
+
+#if TC_HAVE_CAPSTONE
+#include <capstone/capstone.h>
+
+#define TC_CAPSTONE_FUNCTIONS(F) F(cs_, open) F(cs_, close) F(cs_, disasm_iter)
+
+extern struct tc_capstone { TC_CAPSTONE_FUNCTIONS(TC_FUNCTION_SLOT) } tc_capstone;
 #endif
 /* clang-format on */

@@ -150,6 +150,16 @@ static int find_copies(struct tc_probe_target *target, const char *name, size_t 
 	return 0;
 }
 
+/* Only DWARF knows where the rest of such a function went. */
+static void warn_if_split(const struct tc_probe_target *target, const char *name)
+{
+	TC_AUTO_BUF struct tc_buf part = { 0 };
+
+	tc_buf_printf(&part, "%s.part.0", name);
+	if (!target->dwarf && tc_symtab_named(target->symbols, tc_buf_text(&part)))
+		tc_warn(target->options->log, "some calls of %s are inlined, and without debug information they are missed; they may go on to %s", name, tc_buf_text(&part));
+}
+
 static int refuse_unknown(const struct tc_probe_target *target, const char *name,
 			  struct tc_error *err)
 {
@@ -210,6 +220,7 @@ int tc_probe_find_function(struct tc_probe_target *target, const struct tc_probe
 		return -1;
 	if (!entries->count)
 		return refuse_unknown(target, name, err);
+warn_if_split(target, name);
 	if (file) {
 		const char *other = entries->items[0].frame.file;
 

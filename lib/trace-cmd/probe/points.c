@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "debuginfo/flow.h"
 #include "debuginfo/names.h"
 #include "probe/functions.h"
 #include "probe/source.h"
@@ -203,9 +204,32 @@ static int keep_stand_alone(const struct tc_probe_target *target,
 	return 0;
 }
 
-static int move_to(struct tc_probe_target *target, uint64_t address, struct tc_site *site,
-		   struct tc_error *err)
+/* The kernel checks this for itself, but a uprobe inside an instruction would wreck the program. */
+static int check_boundary(const struct tc_probe_target *target, uint64_t address, struct tc_error *err)
 {
+	const struct tc_symtab_entry *symbol = tc_symtab_at(target->symbols, address);
+	struct tc_address_range range;
+	TC_AUTO_FLOW struct tc_flow flow = { 0 };
+	uint64_t before = address;
+
+	if (!symbol || !target->code)
+		return 0;
+	range = (struct tc_address_range){ symbol->address, symbol->address + symbol->size };
+	if (!tc_flow_read(&flow, target->code, &(struct tc_address_ranges){ &range, 1 }))
+		return 0;
+	while (tc_flow_find(&flow, before) == TC_NO_INSTRUCTION)
+		before--;
+	if (before == address)
+		return 0;
+	tc_error_set(err, EILSEQ, "%s+%" PRIu64 " lies inside an instruction", symbol->name, address - symbol->address);
+	return tc_hint(err, "That instruction starts at +%" PRIu64 ".", before - symbol->address);
+}
+
+static int move_to(struct tc_probe_target *target, uint64_t address, struct tc_site *site,
+ struct tc_error *err)
+{
+	if (check_boundary(target, address, err))
+		return -1;
 	*site = (struct tc_site){ address };
 	return target->dwarf ? tc_dwarf_site_at(target->dwarf, address, true, site, err) : 0;
 }
@@ -276,6 +300,16 @@ static void warn_if_shared(const struct tc_probe_target *target, const struct tc
 		first->shared_with - (point->function ? first->frame.line : 0));
 }
 
+static void warn_if_repeating(const struct tc_probe_target *target, const struct tc_probe_point *point, const struct tc_sites *sites)
+{
+	for (size_t i = 0; i < sites->count; i++) {
+		if (!sites->items[i].repeats)
+			continue;
+		tc_warn(target->options->log, "the compiler has merged paths through %s: on some, one pass may give two hits", point->text);
+		return;
+	}
+}
+
 static int find_sites(struct tc_probe_target *target, const struct tc_probe_point *point,
 		      struct tc_sites *sites, struct tc_error *err)
 {
@@ -301,5 +335,6 @@ int tc_probe_find_sites(struct tc_probe_target *target, const struct tc_probe_po
 	if (sites->count > tc_probe_target_limit(target))
 		return tc_probe_refuse_too_many(target, point, err);
 	warn_if_shared(target, point, sites);
+warn_if_repeating(target, point, sites);
 	return 0;
 }

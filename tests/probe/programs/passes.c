@@ -41,21 +41,21 @@ static KEEP void macros(int a)
 	CHECK(a > 2); /* passes: 5 */
 	EITHER(a); /* passes: 5 */
 	sink = a > 1 && sink > 0 ? add3(a, a, a) : -1; /* passes: 5 */
-	if (a == 1 || add3(a, 0, 0) == -77) /* passes: 5 */
+	if (a == 1 || add3(a, 0, 0) == -77) /* paths are merged */
 		complain(a); /* passes: 1 */
 }
 
 static KEEP void loops(int count)
 {
-	for (int i = 0; i < count; i++) { /* passes: 1 */
+	for (int i = 0; i < count; i++) { /* passes: 8 */
 		sink += i; /* passes: 7 */
 		if (i & 1) /* passes: 7 */
 			complain(i); /* passes: 3 */
 	}
 	for (int i = 0; i < 3; i++)
-		sink += add3(i, i, count); /* passes: 3 */
+		sink += add3(i, i, count); /* passes: 3, unless clang unrolls it */
 	for (int i = 0; i < count; i++)
-		sink ^= i; /* passes: 7 */
+		sink ^= i; /* passes: 7, unless clang unrolls it */
 }
 
 static KEEP int threaded(int a)

@@ -89,6 +89,10 @@ void tc_unit_free(void *unit);
 size_t tc_unit_ranges_at(const struct tc_unit *unit, uint64_t address,
 			 const struct tc_scope_range **ranges);
 struct tc_frame tc_scope_frame(const struct tc_scope *scope);
+const struct tc_scope *tc_scope_function(const struct tc_scope *scope);
+/* Each appends, but passes over what is empty. */
+int tc_scope_ranges(const struct tc_scope *scope, struct tc_address_ranges *ranges, struct tc_error *err);
+int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint64_t end, struct tc_error *err);
 
 /* lines.c */
 void tc_site_find_line(struct tc_site *site);

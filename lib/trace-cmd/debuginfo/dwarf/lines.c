@@ -1,6 +1,7 @@
 /* From source lines to the addresses where they start, and back. */
+#include "base/text.h"
 #include "debuginfo/dwarf/internal.h"
-#include "debuginfo/dwarf/passes.h"
+#include "debuginfo/dwarf/statements.h"
 #include "debuginfo/names.h"
 
 struct row {
@@ -43,7 +44,9 @@ static struct row read_row(const struct table *table, size_t index)
 	tc_dw.linebeginstatement(line, &row.statement);
 	tc_dw.lineendsequence(line, &row.ends_sequence);
 	tc_dw.lineprologueend(line, &row.ends_prologue);
-	row.statement &= row.file && row.line > 0 && !row.ends_sequence;
+	if (!row.file || row.line < 0 || row.ends_sequence)
+ row.line = 0;
+ row.statement &= row.line > 0;
 	return row;
 }
 
@@ -147,8 +150,22 @@ static int add_statement(struct tc_statements *statements, const struct tc_scope
 	if (!statement)
 		return tc_fail_memory(err);
 	*statement = (struct tc_statement){ frame,     row->address, row->file,
-					    row->line, row->column,  statements->count };
+					    row->line, row->column, !row->statement, statements->count };
 	return 0;
+}
+
+/* Optimising gcc is known by its rows that start no statement: without -O it writes none. */
+static bool has_exact_rows(struct tc_unit *unit, const struct table *table)
+{
+	const char *producer = tc_die_text(&unit->die, DW_AT_producer);
+
+	for (size_t i = 0; producer && tc_starts_with(producer, "GNU ") && i < table->count; i++) {
+		const struct row row = read_row(table, i);
+
+		if (row.line && !row.statement)
+			return true;
+	}
+	return false;
 }
 
 static int gather_rows(const struct line_search *search, struct tc_unit *unit,
@@ -156,13 +173,14 @@ static int gather_rows(const struct line_search *search, struct tc_unit *unit,
 {
 	const struct table table = read_table(unit);
 
+	statements->exact = has_exact_rows(unit, &table);
 	for (size_t i = 0; i < table.count; i++) {
 		const struct row row = read_row(&table, i);
 		const struct tc_scope_range *ranges;
 		const struct tc_scope *owner;
 		size_t count;
 
-		if (!row.statement || !tc_paths_match(row.file, search->file) ||
+		if (!(statements->exact ? row.statement : row.line) || !tc_paths_match(row.file, search->file) ||
 		    !(count = tc_unit_ranges_at(unit, row.address, &ranges)))
 			continue;
 		owner = find_owner(ranges, count, &row);
@@ -179,7 +197,7 @@ static int gather_rows(const struct line_search *search, struct tc_unit *unit,
 static bool has_line(const struct tc_statements *statements, const struct tc_scope *frame, int line)
 {
 	for (size_t i = 0; i < statements->count; i++)
-		if (statements->items[i].line == line && statements->items[i].frame == frame)
+		if (statements->items[i].line == line && statements->items[i].frame == frame && !statements->items[i].minor)
 			return true;
 	return false;
 }
@@ -191,7 +209,7 @@ static int gather_calls(const struct line_search *search, const struct tc_unit *
 	for (size_t i = 0; i < unit->scopes.count; i++) {
 		const struct tc_scope *scope = unit->scopes.items[i];
 		Dwarf_Die die = scope->die;
-		struct row row = { .address = scope->entry };
+		struct row row = { .address = scope->entry, .statement = true };
 
 		if (scope->tag != DW_TAG_inlined_subroutine || !scope->entry ||
 		    !is_searched(search, scope->parent->frame))

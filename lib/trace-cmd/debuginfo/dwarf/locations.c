@@ -1,11 +1,8 @@
 /* Turns DWARF's location expressions into the chains of offsets and loads that a probe can follow.
  */
-#include "base/bytes.h"
 #include "debuginfo/dwarf/internal.h"
 
 #define STACK_DEPTH 8
-/* The landing pad and the profiling call that start a kernel function change no argument. */
-#define MAX_ENTRY_STUB 9
 
 static const struct tc_location computed = { TC_LOCATION_COMPUTED };
 
@@ -30,7 +27,7 @@ static struct tc_location evaluate(struct machine machine, struct expression exp
  * Several statements can share an address. A range that is empty tells where the value was for one
  * of them, and as no instruction has run since, it still is there.
  */
-static bool find_expression(Dwarf_Die *die, unsigned name, uint64_t address, uint64_t slack,
+static bool find_expression(Dwarf_Die *die, unsigned name, uint64_t address, 
 			    struct expression *found)
 {
 	struct expression each = { 0 };
@@ -44,7 +41,7 @@ static bool find_expression(Dwarf_Die *die, unsigned name, uint64_t address, uin
 		const bool covers = address >= start && address < end;
 
 		each.listed = start != 0 || end != (Dwarf_Addr)-1;
-		if (covers || (!fallback && start - address <= slack)) {
+		if (covers || (!fallback && start == address)) {
 			*found = each;
 			fallback = true;
 		}
@@ -52,15 +49,6 @@ static bool find_expression(Dwarf_Die *die, unsigned name, uint64_t address, uin
 			break;
 	}
 	return fallback;
-}
-
-static const struct tc_scope *function_of(const struct tc_site *site)
-{
-	const struct tc_scope *scope = site->frame.scope;
-
-	while (scope->parent)
-		scope = scope->parent;
-	return scope;
 }
 
 static struct tc_location call_frame_address(const struct machine *machine)
@@ -86,8 +74,8 @@ static struct tc_location frame_base(const struct machine *machine)
 
 	if (!machine->site->frame.scope)
 		return computed;
-	function = function_of(machine->site)->die;
-	return find_expression(&function, DW_AT_frame_base, machine->site->address, 0, &expression)
+	function = tc_scope_function(machine->site->frame.scope)->die;
+	return find_expression(&function, DW_AT_frame_base, machine->site->address, &expression)
 		       ? evaluate(*machine, expression)
 		       : computed;
 }
@@ -99,7 +87,7 @@ static struct tc_location entry_value(const struct machine *machine, struct expr
 	struct expression inner = { 0 };
 
 	if (!machine->site->frame.scope ||
-	    machine->site->address != function_of(machine->site)->entry)
+	    machine->site->address != tc_scope_function(machine->site->frame.scope)->entry)
 		return (struct tc_location){ TC_LOCATION_GONE };
 	if (tc_dw.getlocation_attr(&outer->attribute, operation, &inner.attribute) ||
 	    tc_dw.getlocation(&inner.attribute, &inner.operations, &inner.count))
@@ -267,17 +255,14 @@ struct tc_location tc_dwarf_locate(struct tc_dwarf *dwarf, const struct tc_site 
 				   const struct tc_variable *variable, uint64_t *offset,
 				   uint64_t size)
 {
-	const bool at_entry =
-		variable->parameter && !site->frame.inlined && site->address == site->frame.entry;
-	const uint64_t slack = at_entry && dwarf->code->machine == EM_X86_64 ? MAX_ENTRY_STUB : 0;
 	struct expression expression;
 	Dwarf_Die die, origin;
 
 	if (!tc_dw.die_addr_die(dwarf->handle, variable->die, &die))
 		return computed;
 	origin = tc_die_origin(&die);
-	if (!find_expression(&die, DW_AT_location, site->address, slack, &expression) &&
-	    !find_expression(&origin, DW_AT_location, site->address, slack, &expression))
+	if (!find_expression(&die, DW_AT_location, site->address, &expression) &&
+	    !find_expression(&origin, DW_AT_location, site->address, &expression))
 		return locate_without_expression(dwarf, &die, variable);
 	if (!choose_piece(&expression, offset, size))
 		return computed;
@@ -291,14 +276,14 @@ static bool is_stored_by_prologue(const struct tc_site *site, Dwarf_Die *paramet
 	Dwarf_Die function = site->frame.scope->die;
 
 	if (tc_dw.tag(parameter) != DW_TAG_formal_parameter ||
-	    !find_expression(parameter, DW_AT_location, site->address, 0, &expression) ||
+	    !find_expression(parameter, DW_AT_location, site->address, &expression) ||
 	    expression.listed || !expression.count)
 		return false;
 	if (expression.operations->atom != DW_OP_fbreg)
 		return expression.operations->atom >= DW_OP_breg0 &&
 		       expression.operations->atom <= DW_OP_breg31;
 	return (int64_t)expression.operations->number < 0 ||
-	       (find_expression(&function, DW_AT_frame_base, site->address, 0, &base) &&
+	       (find_expression(&function, DW_AT_frame_base, site->address, &base) &&
 		base.count && base.operations->atom != DW_OP_call_frame_cfa);
 }
 
@@ -317,37 +302,23 @@ void tc_dwarf_skip_prologue(struct tc_site *site)
 	}
 }
 
-static int add_range(struct tc_address_ranges *ranges, uint64_t start, uint64_t end,
-		     struct tc_error *err)
-{
-	struct tc_address_range *range = start < end ? TC_PUSH(ranges) : NULL;
-
-	if (range)
-		*range = (struct tc_address_range){ start, end };
-	return range || start >= end ? 0 : tc_fail_memory(err);
-}
-
 int tc_dwarf_variable_ranges(const struct tc_site *site, const struct tc_variable *variable,
 			     struct tc_address_ranges *ranges, struct tc_error *err)
 {
-	Dwarf_Die frame = site->frame.scope->die, die;
+	Dwarf_Die die;
 	struct expression each = { 0 };
 	Dwarf_Addr base, start, end;
 
 	if (!tc_dw.die_addr_die(site->frame.scope->unit->dwarf->handle, variable->die, &die))
 		return 0;
 	if (tc_dw.attr_integrate(&die, DW_AT_const_value, &each.attribute) ||
-	    (find_expression(&die, DW_AT_location, site->address, 0, &each) && !each.listed)) {
-		for (ptrdiff_t at = 0; (at = tc_dw.ranges(&frame, at, &base, &start, &end)) > 0;)
-			if (add_range(ranges, start, end, err))
-				return -1;
-		return 0;
-	}
+	    (find_expression(&die, DW_AT_location, site->address, &each) && !each.listed))
+ return tc_scope_ranges(site->frame.scope, ranges, err);
 	if (!tc_dw.attr(&die, DW_AT_location, &each.attribute))
 		return 0;
 	for (ptrdiff_t at = 0; (at = tc_dw.getlocations(&each.attribute, at, &base, &start, &end,
 							&each.operations, &each.count)) > 0;)
-		if (add_range(ranges, start, end, err))
+		if (tc_address_ranges_add(ranges, start, end, err))
 			return -1;
 	return 0;
 }

@@ -154,6 +154,33 @@ size_t tc_unit_ranges_at(const struct tc_unit *unit, uint64_t address,
 	return 0;
 }
 
+const struct tc_scope *tc_scope_function(const struct tc_scope *scope)
+{
+	while (scope->parent)
+		scope = scope->parent;
+	return scope;
+}
+
+int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint64_t end, struct tc_error *err)
+{
+	struct tc_address_range *range = start < end ? TC_PUSH(ranges) : NULL;
+
+	if (range)
+		*range = (struct tc_address_range){ start, end };
+	return range || start >= end ? 0 : tc_fail_memory(err);
+}
+
+int tc_scope_ranges(const struct tc_scope *scope, struct tc_address_ranges *ranges, struct tc_error *err)
+{
+	for (size_t i = 0; i < scope->unit->ranges.count; i++) {
+		const struct tc_scope_range *range = &scope->unit->ranges.items[i];
+
+		if (range->scope == scope && tc_address_ranges_add(ranges, range->start, range->end, err))
+			return -1;
+	}
+	return 0;
+}
+
 /* gcc cuts the body out of a function so as to inline the rest, and may then inline it back. */
 static bool is_split_part(const struct tc_scope *scope, const struct tc_frame *frame)
 {
