@@ -164,6 +164,7 @@ static void conversions_as_the_kernel_has_them(void **state)
 	EXPECT("0x0 0X1F 017 0", "%#x %#X %#o %.0d", 0, 31, 15, 0);
 	EXPECT("-0003|   -3|-3   |00001| 1|0x0001", "%05d|%5d|%-5d|%05.3d|% d|%#06x", REC->small, REC->small, REC->small, REC->x, REC->x, REC->x);
 	EXPECT("    1|1  |a t|  text|text  |100%", "%*d|%*d|%.*s|%6s|%-6s|100%%", 5, 1, -3, 1, 3, REC->comm, __get_str(name), __get_str(name));
+	EXPECT("", "");
 	EXPECT("(null) constant", "%s %s", (char *)0, REC->fmt);
 	EXPECT("name=text", "name=%.*s", __get_str(name));
 	assert_string_equal(print(*state, "\"a=\"%s\", b=\"%d\"\", REC->comm, REC->x"), "a=\"a task\", b=\"1\"");

@@ -83,7 +83,7 @@ static void classify(struct tc_field *field, uint8_t long_size)
 	size_t length;
 	const char *element = element_type(field->type, &length);
 
-	if (tc_starts_with(field->type, "__data_loc") && field->size == 4)
+	if (tc_starts_with(field->type, "__data_loc") && field->size >= 4)
 		field->kind = TC_FIELD_DATA_LOC;
 	else if (tc_starts_with(field->type, "__rel_loc") && field->size == 4)
 		field->kind = TC_FIELD_REL_LOC;

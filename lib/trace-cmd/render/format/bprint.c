@@ -49,7 +49,7 @@ static void add_argument(struct tc_buf *out, const struct traced_kernel *kernel,
 void tc_fmt_add_bprint(struct tc_buf *out, const struct traced_kernel *kernel, uint64_t format,
 		       struct tc_bytes arguments)
 {
-	const char *text = tc_map_get(&kernel->strings, format);
+	const char *text = tc_fmt_find_kernel_string(kernel, format);
 	struct tc_cursor cursor = tc_cursor(arguments.data, arguments.size, kernel->big_endian);
 	const size_t start = out->size;
 	struct conversion how;

@@ -27,6 +27,7 @@ struct compiler {
 	const struct tc_format *format;
 	struct tc_program *program;
 	const char *source;
+	const char *arguments; /* what follows its format string */
 	struct lexer lexer;
 	struct tc_error *err;
 	jmp_buf failure;

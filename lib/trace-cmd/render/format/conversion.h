@@ -24,7 +24,8 @@ struct traced_kernel {
 	bool names_modules; /* a module's symbol is followed by "[module]" */
 	bool upstream_style;
 	const struct tc_symbols *symbols;
-	struct tc_map strings; /* its constant strings, by address */
+	const struct tc_printk_entry *strings; /* its constant strings, in address order */
+	size_t string_count;
 };
 
 /* Reads what follows a '%'. Gives the rest of the format, or NULL if the kernel would refuse it. */
@@ -76,7 +77,9 @@ void tc_fmt_add_hex_bytes(struct tc_buf *out, struct tc_bytes bytes, char separa
 /* The kernel's bitmap, in groups of 32 bits. BYTES holds whole longs that cover BITS. */
 void tc_fmt_add_bitmap(struct tc_buf *out, const struct traced_kernel *kernel, const uint8_t *bytes,
 		       uint32_t bits);
-/* A constant string of the kernel's. Where the trace lacks it, its address is shown. */
+/* Lends a constant string of the kernel's, or NULL. */
+const char *tc_fmt_find_kernel_string(const struct traced_kernel *kernel, uint64_t address);
+/* Where the trace lacks the string, its address is shown. */
 void tc_fmt_add_kernel_string(struct tc_buf *out, const struct traced_kernel *kernel,
 			      uint64_t address);
 

@@ -1,31 +1,57 @@
 #include "render/format/enums.h"
 
 #include "event/btf.h"
+#include "render/format/lexer.h"
+
+#define LONGEST_NAME 128
 
 struct enumerator {
-	const char *name;
+	struct token name;
 	int64_t value;
-	bool is_ambiguous;
+	bool is_found, is_ambiguous;
 };
 
-/* Names that are longer than any real one are told apart by comparison alone. */
-static uint64_t hash(const char *name)
+static uint64_t hash(const char *name, size_t size)
 {
 	uint64_t value = 0;
 
-	for (size_t i = 0; i < 128 && name[i]; i++)
+	for (size_t i = 0; i < size; i++)
 		value = (value ^ (uint8_t)name[i]) * UINT64_C(0x100000001b3);
 	return value;
 }
 
+static struct enumerator *find(const struct enums *enums, const char *name)
+{
+	struct enumerator *wanted =
+		tc_map_get(&enums->by_hash, hash(name, strnlen(name, LONGEST_NAME)));
+
+	return wanted && token_is(&wanted->name, name) ? wanted : NULL;
+}
+
+static void want_names(struct enums *enums, struct lexer lexer)
+{
+	for (; lexer.token.kind != TOKEN_END; tc_fmt_advance(&lexer)) {
+		const struct token *name = &lexer.token;
+		struct enumerator *wanted;
+
+		if (name->kind != TOKEN_NAME || name->size >= LONGEST_NAME)
+			continue;
+		wanted = tc_map_obtain(&enums->by_hash, hash(name->text, name->size),
+				       sizeof(*wanted));
+		if (wanted)
+			wanted->name = *name;
+	}
+}
+
 static void add(struct enums *enums, const char *name, int64_t value)
 {
-	struct enumerator *known = tc_map_obtain(&enums->by_hash, hash(name), sizeof(*known));
+	struct enumerator *wanted = find(enums, name);
 
-	if (known && known->name)
-		known->is_ambiguous |= known->value != value;
-	else if (known)
-		*known = (struct enumerator){ .name = name, .value = value };
+	if (!wanted)
+		return;
+	wanted->is_ambiguous |= wanted->is_found && wanted->value != value;
+	wanted->is_found = true;
+	wanted->value = value;
 }
 
 static void add_members(struct enums *enums, const struct tc_btf_walk *walk,
@@ -42,11 +68,12 @@ static void add_members(struct enums *enums, const struct tc_btf_walk *walk,
 	}
 }
 
-void tc_fmt_load_enums(struct enums *enums, const struct tc_buf *btf)
+void tc_fmt_load_enums(struct enums *enums, const struct tc_buf *btf, const char *text)
 {
 	struct tc_btf_walk walk = tc_btf_walk(btf);
 	struct tc_btf_entry type;
 
+	want_names(enums, tc_fmt_lexer(text));
 	while (tc_btf_walk_next(&walk, &type))
 		if (type.kind == TC_BTF_ENUM || type.kind == TC_BTF_ENUM64)
 			add_members(enums, &walk, &type);
@@ -59,9 +86,9 @@ void tc_fmt_free_enums(struct enums *enums)
 
 bool tc_fmt_find_enum(const struct enums *enums, const char *name, int64_t *value)
 {
-	const struct enumerator *known = tc_map_get(&enums->by_hash, hash(name));
+	const struct enumerator *known = find(enums, name);
 
-	if (!known || known->is_ambiguous || strcmp(known->name, name) != 0)
+	if (!known || !known->is_found || known->is_ambiguous)
 		return false;
 	*value = known->value;
 	return true;

@@ -9,8 +9,8 @@ struct enums {
 	struct tc_map by_hash;
 };
 
-/* BTF must outlive the table. What makes no sense in it ends the reading. */
-void tc_fmt_load_enums(struct enums *enums, const struct tc_buf *btf);
+/* Looks up the names in TEXT, which is C and must outlive the table. BTF may be NULL. */
+void tc_fmt_load_enums(struct enums *enums, const struct tc_buf *btf, const char *text);
 void tc_fmt_free_enums(struct enums *enums);
 /* False for a name that is absent, or has different values in different enums. */
 bool tc_fmt_find_enum(const struct enums *enums, const char *name, int64_t *value);

@@ -44,7 +44,7 @@ static struct node *resolve_name(struct compiler *c, const char *name)
 	if (!tc_may_be_enumerator(name, strlen(name)))
 		return tc_fmt_unknown(c, name);
 	if (!c->has_enums)
-		tc_fmt_load_enums(&c->enums, tc_catalog_btf(c->catalog));
+		tc_fmt_load_enums(&c->enums, tc_catalog_btf(c->catalog), c->arguments);
 	c->has_enums = true;
 	if (!tc_fmt_find_enum(&c->enums, name, &value))
 		return tc_fmt_unknown(c, name);

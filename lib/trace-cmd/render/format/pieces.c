@@ -39,22 +39,9 @@ static bool may_lead_into_kernel(const struct node *node)
 	return node->op == OP_BPRINT || node->op == OP_SEQUENCE || !node->type.is_view;
 }
 
-static void load_kernel_strings(struct compiler *c)
-{
-	struct tc_map *strings = &c->program->kernel.strings;
-	const struct tc_printk_entry *entries;
-	size_t count;
-
-	if (strings->count)
-		return;
-	entries = tc_printk_entries(tc_catalog_printk(c->catalog), &count);
-	for (size_t i = 0; i < count; i++)
-		if (!tc_map_put(strings, entries[i].address, entries[i].text))
-			tc_fmt_fail(c, "out of memory");
-}
-
 static void read_conversion_arguments(struct compiler *c, struct piece *piece)
 {
+	struct traced_kernel *kernel = &c->program->kernel;
 	struct conversion *how = &piece->how;
 	struct node *value = NULL;
 
@@ -80,9 +67,10 @@ static void read_conversion_arguments(struct compiler *c, struct piece *piece)
 			tc_fmt_cast(c, integer_type(how->size, conversion_is_signed(how)), value);
 
 	if (how->letter == 's' && may_lead_into_kernel(piece->value))
-		load_kernel_strings(c);
+		kernel->strings =
+			tc_printk_entries(tc_catalog_printk(c->catalog), &kernel->string_count);
 	if (piece->value->op == OP_BPRINT || piece->value->op == OP_STACK)
-		c->program->kernel.symbols = tc_catalog_symbols(c->catalog);
+		kernel->symbols = tc_catalog_symbols(c->catalog);
 	tc_fmt_note_gap(c, piece->value->missing);
 }
 
@@ -149,11 +137,13 @@ struct piece *tc_fmt_read_pieces(struct compiler *c, struct text format)
 {
 	struct field_list *outer_mentions = c->mentions;
 	struct piece *pieces = NULL, **end = &pieces;
+	uint32_t at = format.offset;
 
-	for (uint32_t at = format.offset; at < format.offset + format.size; end = &(*end)->next) {
+	do {
 		*end = tc_fmt_allocate(c, sizeof(**end));
 		at = read_piece(c, *end, at);
-	}
+		end = &(*end)->next;
+	} while (at < format.offset + format.size);
 	c->mentions = outer_mentions;
 	drop_printed_clues(pieces);
 	return pieces;

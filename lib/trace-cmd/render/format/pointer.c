@@ -132,10 +132,19 @@ void tc_fmt_add_pointer(struct tc_buf *out, const struct traced_kernel *kernel,
 	}
 }
 
+const char *tc_fmt_find_kernel_string(const struct traced_kernel *kernel, uint64_t address)
+{
+	const struct tc_printk_entry *entry = kernel->strings;
+
+	for (size_t left = kernel->string_count; left > 1; left -= left / 2)
+		entry += entry[left / 2].address <= address ? left / 2 : 0;
+	return kernel->string_count && entry->address == address ? entry->text : NULL;
+}
+
 void tc_fmt_add_kernel_string(struct tc_buf *out, const struct traced_kernel *kernel,
 			      uint64_t address)
 {
-	const char *text = tc_map_get(&kernel->strings, address);
+	const char *text = tc_fmt_find_kernel_string(kernel, address);
 
 	if (!address)
 		text = "(null)";

@@ -12,7 +12,6 @@ void tc_program_free(struct tc_program *program)
 	if (!program)
 		return;
 	tc_fmt_free_memory(program);
-	tc_map_free(&program->kernel.strings, NULL);
 	tc_buf_free(&program->constants);
 	tc_strings_free(&program->gaps);
 	free(program->steps.items);
@@ -62,10 +61,13 @@ static struct text read_format_string(struct compiler *c, const char *quote)
 static int translate(struct compiler *c, const char *quote)
 {
 	struct tc_program *program = c->program;
+	struct text string;
 
 	if (setjmp(c->failure))
 		return -1;
-	program->pieces = tc_fmt_read_pieces(c, read_format_string(c, quote));
+	string = read_format_string(c, quote);
+	c->arguments = c->lexer.token.text;
+	program->pieces = tc_fmt_read_pieces(c, string);
 	/* Spare arguments do no harm, unless the string's end is itself a guess. */
 	while (take(c, ",") && !quote && c->lexer.token.kind != TOKEN_END)
 		tc_fmt_read_argument(c);
