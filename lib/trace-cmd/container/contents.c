@@ -136,7 +136,7 @@ int tc_contents_add_cpu(struct tc_contents *contents, const struct tc_stored_buf
 			return 0;
 		span.size = file_size - span.offset;
 	}
-	if (contents->cpus.count >= TC_MAX_CHUNK_MEMORY / (4 * TC_KIB))
+	if (contents->cpus.count >= TC_MAX_RUNS)
 		return tc_damaged(err, buffer->section, "too many CPUs over all buffers");
 	stored = TC_PUSH(&contents->cpus);
 	if (!stored)
@@ -152,13 +152,13 @@ static int by_offset(const void *left, const void *right)
 	return (a->span.offset > b->span.offset) - (a->span.offset < b->span.offset);
 }
 
-static int by_number(const void *left, const void *right)
+int tc_compare_cpus(const void *left, const void *right)
 {
 	const struct tc_stored_cpu *a = left, *b = right;
 
 	if (a->buffer != b->buffer)
 		return a->buffer < b->buffer ? -1 : 1;
-	return a->cpu != b->cpu ? (a->cpu < b->cpu ? -1 : 1) : by_offset(a, b);
+	return (a->cpu > b->cpu) - (a->cpu < b->cpu);
 }
 
 /* No byte may belong to two CPUs: it would be read as the wrong one's, and any number of times. */
@@ -186,7 +186,7 @@ static void order_cpus(struct tc_contents *contents)
 	uint64_t memory = 0;
 	size_t kept = 0;
 
-	qsort(cpus, contents->cpus.count, sizeof(*cpus), by_number);
+	qsort(cpus, contents->cpus.count, sizeof(*cpus), tc_compare_cpus);
 	for (size_t i = 0; i < contents->cpus.count; i++) {
 		struct tc_stored_buffer *buffer = &contents->buffers.items[cpus[i].buffer];
 		struct tc_buffer_info *info = &buffer->info;

@@ -51,6 +51,9 @@ struct tc_contents {
 	struct tc_error damage;
 };
 
+/* Orders struct tc_stored_cpu by buffer, then number. */
+int tc_compare_cpus(const void *left, const void *right);
+
 /* contents.c. Set `source` and `head_only`, and zero the rest. CONTENTS must not move. */
 int tc_contents_read(struct tc_contents *contents, struct tc_error *err);
 void tc_contents_free(struct tc_contents *contents);

@@ -48,6 +48,7 @@ enum tc_section_id {
 #define TC_MAX_NAME 1024
 #define TC_MAX_FORMATS 65536
 #define TC_MAX_OPTIONS 262144
+#define TC_MAX_RUNS 262144 /* CPUs, over all buffers */
 #define TC_MAX_SECTIONS 16384
 #define TC_MAX_METADATA (512 * TC_MIB)
 #define TC_MAX_TEXT TC_GIB

@@ -136,15 +136,6 @@ int tc_reader_text(struct tc_reader *reader, size_t buffer, struct tc_buf *out,
 	return 0;
 }
 
-static int compare_cpus(const void *left, const void *right)
-{
-	const struct tc_stored_cpu *a = left, *b = right;
-
-	if (a->buffer != b->buffer)
-		return a->buffer < b->buffer ? -1 : 1;
-	return (a->cpu > b->cpu) - (a->cpu < b->cpu);
-}
-
 const struct tc_stored_cpu *tc_reader_cpu(const struct tc_reader *reader, size_t buffer,
 					  uint32_t cpu)
 {
@@ -153,7 +144,7 @@ const struct tc_stored_cpu *tc_reader_cpu(const struct tc_reader *reader, size_t
 	if (!reader->contents.cpus.count)
 		return NULL;
 	return bsearch(&key, reader->contents.cpus.items, reader->contents.cpus.count, sizeof(key),
-		       compare_cpus);
+		       tc_compare_cpus);
 }
 
 struct tc_span tc_reader_span(const struct tc_reader *reader, size_t buffer, uint32_t cpu)

@@ -20,7 +20,6 @@
 #define DESCRIPTION "description"
 #define METADATA "metadata"
 #define TEXT "text."
-#define MAX_RUNS 262144
 
 enum {
 	FLAG_NEVER_REPLACE = 1,
@@ -143,8 +142,8 @@ static int read_buffers(struct tc_spool *spool, struct tc_cursor *cursor, struct
 		return tc_fail(err, EBADMSG, "its description is cut short");
 	if (tc_writer_check(spool->format, spool->buffers, count, err))
 		return -1;
-	if (spool->run_count > MAX_RUNS)
-		return tc_fail(err, EINVAL, "more than %d CPUs over all buffers", MAX_RUNS);
+	if (spool->run_count > TC_MAX_RUNS)
+		return tc_fail(err, EINVAL, "more than %d CPUs over all buffers", TC_MAX_RUNS);
 	return 0;
 }
 
