@@ -3,6 +3,9 @@
 #include "support/print.h"
 
 enum {
+	OPTION_OFFSET
+};
+enum {
 	CALLER,
 	SIZE
 };
@@ -28,6 +31,10 @@ static void print_stack(const struct tc_binding *binding, const struct tc_record
 			break;
 		tc_buf_add_text(out, "\n=> ");
 		if (add_symbol(out, binding, address, &offset)) {
+			if (has_option(binding, OPTION_OFFSET)) {
+				add_hex(out, "+0x", offset);
+				tc_buf_add_char(out, ' ');
+			}
 			add_hex(out, " (", address);
 			tc_buf_add_char(out, ')');
 		} else {
@@ -41,4 +48,11 @@ static const struct tc_handler handlers[] = {
 	{ 0 },
 };
 
-TC_PLUGIN = { .version = TC_PLUGIN_VERSION, .name = "stack", .core = true, .handlers = handlers };
+TC_PLUGIN = {
+	.version = TC_PLUGIN_VERSION,
+	.name = "stack",
+	.alias = "ftrace",
+	.core = true,
+	.options = { [OPTION_OFFSET] = { "offset", "Show offsets in stacks too" } },
+	.handlers = handlers,
+};

@@ -135,6 +135,13 @@ EOF
 	[[ $(frames -F number -v -F kernel_stack) == '' ]]
 }
 
+@test "a filter on names sees those that only events tell, on any number of threads" {
+	make-trace '0 1 9 number seq=1' '1 2 0 sched_wakeup comm=late pid=9' '0 3 9 number seq=2' '0 4 8 number seq=3'
+	[[ $(seqs --threads 1 -F 'number: COMM == "late"') == 2 && $(seqs --threads 4 -F 'number: COMM == "late"') == 2 ]]
+	make-trace --cpus 3 'numbers 60000'
+	[[ $(seqs --threads 4 -F 'number: seq % 1000 == 7') == "$(seq -s ' ' 7 1000 59999)" ]]
+}
+
 @test "--from and --to give exactly the events between them, plain or compressed" {
 	local compression
 	for compression in none zstd; do
@@ -204,6 +211,8 @@ EOF
 @test "512 CPUs need no more descriptors, and memory does not grow with the file" {
 	make-trace --cpus 512 'numbers 512'
 	[[ $(ulimit -n 32 && seqs) == "$(seq -s ' ' 0 511)" ]]
+	make-trace --cpus 1001 'numbers 1001'
+	diff <(trace-cmd report | sed -n 's/.* \[\(.*\)\] .*/\1/p') <(seq -f %03g 0 1000)
 	make-trace -o small.dat --compression zstd 'numbers 200000'
 	make-trace -o large.dat --compression zstd 'numbers 2000000'
 	peak() { /usr/bin/time -f %M trace-cmd report --threads 2 "$1" 2>&1 >/dev/null; }
@@ -239,6 +248,8 @@ EOF
 	((${#lines[@]} > 4000))
 	diff <(sed -n 's/.* seq=//p' <<<"$output") <(seq 0 $((${#lines[@]} - 2)))
 	[[ $(grep -c '^trace-cmd:' <<<"$stderr") == 1 && $stderr == *trace.dat*offset* ]]
+	run ! trace-cmd report --cpus
+	[[ $output == 'List of CPUs'*offset* ]]
 }
 
 @test "facts about a file" {

@@ -207,7 +207,9 @@ static int run(struct cli *cli)
 	/* Whoever closed the pipe has read enough. */
 	if (result)
 		return cli->err.code == EPIPE ? 0 : -1;
-	return report.facts.wanted ? 0 : reading_finish(&report.reading, cli);
+	if (report.facts.wanted)
+		return tc_stream_check(report.reading.stream, &cli->err);
+	return reading_finish(&report.reading, cli);
 }
 
 const struct cli_command report_command = {

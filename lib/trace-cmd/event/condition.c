@@ -116,7 +116,7 @@ static uint64_t divide(struct value a, struct value b, bool remainder)
 	return is_negative(a) != is_negative(b) ? -(dividend / divisor) : dividend / divisor;
 }
 
-static uint64_t apply(enum tc_term_kind kind, struct value a, struct value b)
+static inline uint64_t apply(enum tc_term_kind kind, struct value a, struct value b)
 {
 	switch (kind) {
 	case TC_TERM_EQUAL:
@@ -211,6 +211,11 @@ bool tc_condition_holds(const struct tc_bound_condition *bound, struct tc_catalo
 {
 	const struct tc_condition *condition = bound->condition;
 	const struct evaluation run = { condition->terms.items, bound->fields, catalog, input };
+	const struct tc_term *whole = &run.terms[condition->terms.count - 1];
 
+	/* The commonest expression compares one field with a number. */
+	if (whole->kind >= TC_TERM_EQUAL && whole->kind <= TC_TERM_GREATER_EQUAL &&
+	    run.fields[whole->left] && run.terms[whole->right].kind == TC_TERM_NUMBER)
+		return apply(whole->kind, operand(&run, whole->left), operand(&run, whole->right));
 	return is_true(evaluate(&run, condition->terms.count - 1));
 }

@@ -127,6 +127,18 @@ static inline char *put_flags(char *at, uint8_t flags, uint8_t counts)
 	return at + 5;
 }
 
+/* "%03u" */
+static inline char *put_cpu(char *at, uint32_t cpu)
+{
+	const uint32_t tens = cpu * 205 >> 11, hundreds = cpu * 41 >> 12;
+
+	if (TC_UNLIKELY(cpu >= 1000))
+		return tc_put_unsigned(at, cpu);
+	tc_put_word(at,
+		    0x303030 | hundreds | (tens - 10 * hundreds) << 8 | (cpu - 10 * tens) << 16);
+	return at + 3;
+}
+
 static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *options,
 				      const struct tc_record *record)
 {
@@ -135,7 +147,7 @@ static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *
 	if (TC_UNLIKELY(options->latency_layout)) {
 		at = tc_put_unsigned_padded(at, record->cpu, 3, ' ');
 	} else {
-		at = tc_put_unsigned_padded(at, record->cpu, 3, '0');
+		at = put_cpu(at, record->cpu);
 		at = mempcpy(at, "] ", 2);
 		at -= options->raw;
 	}

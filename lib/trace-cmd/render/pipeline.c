@@ -14,7 +14,7 @@
 
 #define BATCH_LINES 1024
 #define BATCH_BYTES (96 * TC_KIB)
-#define WRITE_SIZE (128 * TC_KIB)
+#define WRITE_SIZE (64 * TC_KIB)
 #define PIPE_SIZE (1024 * 1024)
 /* Beyond this, the turns at the stream and at the output are all that threads wait for. */
 #define MOST_USEFUL_THREADS 8
