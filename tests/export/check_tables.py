@@ -14,25 +14,29 @@ import pyarrow.json
 import pyarrow.parquet
 
 LINE = re.compile(r"-(\d+) +\[(\d+)\]-0x[0-9a-f]+ +(\d+)\.(\d{9}): (\w+): +(.*)")
-DECIMAL = re.compile(r"(?:^| )(\w+)=(-?(?:0|[1-9]\d*))(?= \w+=|$)")
+DIGITS = re.compile(r"(?:^| )(\w+)=(-?(?:0|[1-9]\d*))(?= \w+=|$)")
 
 
 def arrow_type(name):
     return pa.list_(arrow_type(name[:-2])) if name.endswith("[]") else getattr(pa, name)()
 
 
-def report_totals(path):
-    """For each event: its count, and the sums of its times, CPUs, pids and decimal fields."""
-    sums = collections.defaultdict(collections.Counter)
-    seen = collections.defaultdict(collections.Counter)
+def report_values(path):
+    """For each event: its times, CPUs and pids, and the fields that are always bare digits."""
+    found = collections.defaultdict(lambda: collections.defaultdict(list))
     for line in path.read_text(errors="replace").split("\n"):
         if match := LINE.search(line):
             pid, cpu, seconds, fraction, event, fields = match.groups()
-            values = [("rows", 1), ("common_time", seconds + fraction), ("common_cpu", cpu), ("common_pid", pid)]
-            for name, value in values + DECIMAL.findall(fields):
-                sums[event][name] += int(value)
-                seen[event][name] += 1
-    return {e: {n: v for n, v in s.items() if seen[e][n] == s["rows"]} for e, s in sums.items()}
+            common = [("common_time", seconds + fraction), ("common_cpu", cpu), ("common_pid", pid)]
+            for name, value in common + DIGITS.findall(fields):
+                found[event][name].append(value)
+    return {e: {n: v for n, v in f.items() if len(v) == len(f["common_pid"])} for e, f in found.items()}
+
+
+def has_sum(printed, total, bits):
+    """Like upstream's, report -R takes a field's sign and base from its print format."""
+    bases = (10, 16) if re.search("[89]", "".join(printed)) else (10, 16, 8)
+    return any((sum(int(text, base) for text in printed) - total) % 2**bits == 0 for base in bases)
 
 
 def from_csv(path, columns):
@@ -60,8 +64,8 @@ def from_json(lines, table):
 
 def main(folder):
     tables = json.loads((folder / "parquet/schema.json").read_text())["tables"]
-    totals = report_totals(folder / "raw.txt")
-    assert {t["name"] for t in tables} - {"lost"} == set(totals)
+    printed = report_values(folder / "raw.txt")
+    assert {t["name"] for t in tables} - {"lost"} == set(printed)
     lines = collections.defaultdict(list)
     for line in (folder / "events.json").open("rb"):
         lines[re.search(rb',"event":"(\w+)"', line)[1].decode()].append(line)
@@ -75,11 +79,10 @@ def main(folder):
         values = parquet.to_pydict()
         assert values == from_csv(folder / f"csv/{name}.csv", columns), name
         assert values == from_json(lines[name], table), name
-        for column, total in totals.get(name, {}).items():
-            if column == "rows":
-                assert parquet.num_rows == total, name
-            elif re.fullmatch(r"u?int\d+", columns.get(column, "")):
-                assert sum(values[column]) == total, (name, column, sum(values[column]), total)
+        for column, texts in printed.get(name, {}).items():
+            assert parquet.num_rows == len(texts), name
+            if bits := re.fullmatch(r"u?int(\d+)", columns.get(column, "")):
+                assert has_sum(texts, sum(values[column]), int(bits[1])), (name, column)
                 compared += 1
     print(len(tables), "tables,", compared, "sums")
 

@@ -29,6 +29,7 @@ struct task {
 struct latest {
 	struct tc_node *counted;
 	struct task *task;
+	uint32_t pid;
 };
 
 /*
@@ -180,10 +181,14 @@ static void add_event(struct hist *hist, const struct tc_event *event)
 	const uint32_t pid = (uint32_t)tc_common_pid(event->data, hist->catalog->big_endian);
 	const uint64_t lane = (uint64_t)event->buffer->index << 48 | (uint64_t)event->cpu << 32;
 	/* Every CPU has an idle task of its own, and all have pid 0. */
-	struct task *task = tc_map_obtain(&hist->tasks, pid ? pid : lane, sizeof(*task));
-	struct latest *latest = tc_map_obtain(&hist->latest, lane, sizeof(*latest));
+	struct latest *latest = tc_map_get(&hist->latest, lane);
+	struct task *task = latest && latest->pid == pid ? latest->task : NULL;
 	struct kind *kind = &hist->kinds[event->format->index];
 
+	if (!task) {
+		task = tc_map_obtain(&hist->tasks, pid ? pid : lane, sizeof(*task));
+		latest = tc_map_obtain(&hist->latest, lane, sizeof(*latest));
+	}
 	if (!task || !latest) {
 		hist->failed = true;
 		return;
@@ -196,7 +201,7 @@ static void add_event(struct hist *hist, const struct tc_event *event)
 		latest->counted = NULL;
 		return;
 	}
-	*latest = (struct latest){ follow(hist, task, kind, event), task };
+	*latest = (struct latest){ follow(hist, task, kind, event), task, pid };
 	if (latest->counted) {
 		hist->events++;
 		count(hist, latest->counted, event);

@@ -143,7 +143,7 @@ class Timeline {
     columns.forEach((sum, column) => {
       const x = GUTTER + column;
       const density = Math.sqrt(sum.events / sum.cells / peak);
-      context.fillStyle = data.scheduled ? `hsl(${(70 + sum.task * 137.5) % 360},55%,55%)` : "#3b76d1";
+      context.fillStyle = data.scheduled ? `hsl(${30 + ((sum.task * 133) % 215)},55%,${48 + (sum.task % 3) * 8}%)` : "#3b76d1";
       bar(x, data.scheduled ? sum.busy / 100 : density);
       context.fillStyle = `rgba(28,35,48,${density})`;
       context.fillRect(x, top + height - strip, 1, strip);
