@@ -187,7 +187,7 @@ test_what_is_busy_at_the_end_waits_for_recover() {
 test_a_probe_lasts_as_long_as_its_recording() {
 	trap clean_up EXIT
 	trace-cmd record -B new --probe 'vfs_write count' -f 'count == 7' sh -c 'echo 123456; echo 1'
-	expect_equal "$(trace-cmd report | grep -o 'count=.*')" 'count=7'
+	expect_equal "$(trace-cmd report | grep -o 'count=.*')" 'count=0x7'
 	expect_setting dynamic_events ''
 	expect_failure 'bad filter' trace-cmd start --probe vfs_write -f 'absent == 1'
 	expect_setting dynamic_events ''

@@ -15,9 +15,15 @@ struct tc_setup {
 	TC_ARRAY(struct tc_target) targets;
 };
 
-#define FOR_EACH_TARGET(target, setup)                                                             \
-	for (struct tc_target *target = (setup)->targets.items;                                    \
-	     target && target < (setup)->targets.items + (setup)->targets.count; target++)
+static int for_each_target(const struct tc_setup *setup,
+			   int (*step)(struct tc_target *target, struct tc_error *err),
+			   struct tc_error *err)
+{
+	for (size_t i = 0; i < setup->targets.count; i++)
+		if (step(&setup->targets.items[i], err))
+			return -1;
+	return 0;
+}
 
 static int open_journal(struct tc_setup *setup, struct tc_error *err)
 {
@@ -59,23 +65,20 @@ static int add_targets(struct tc_setup *setup, struct tc_error *err)
 	return 0;
 }
 
-/* Probes are made before instances, since undoing must remove the instances that use them first. */
-static int check_targets(struct tc_setup *setup, struct tc_error *err)
+static int create_and_check(struct tc_target *target, struct tc_error *err)
 {
-	FOR_EACH_TARGET(target, setup)
-	if (tc_target_select_events(target, err))
-		return -1;
-	FOR_EACH_TARGET(target, setup)
-	{
-		const char *name = target->buffer.name;
-		const int created =
-			*name ? tc_journal_create_instance(setup->journal, name, err) : 0;
+	const char *name = target->buffer.name;
+	const int created = *name ? tc_journal_create_instance(target->journal, name, err) : 0;
 
-		if (created < 0 || tc_target_check(target, err))
-			return -1;
-		target->created = created;
-	}
-	return 0;
+	target->created = created > 0;
+	return created < 0 ? -1 : tc_target_check(target, err);
+}
+
+static int turn_off(struct tc_target *target, struct tc_error *err)
+{
+	if (target->plan->kind == TC_PLAN_SET || (target->plan->keep_existing && !target->created))
+		return 0;
+	return tc_target_set(target, "tracing_on", "0", err);
 }
 
 static int set_shared_settings(const struct tc_setup *setup, struct tc_error *err)
@@ -84,8 +87,8 @@ static int set_shared_settings(const struct tc_setup *setup, struct tc_error *er
 	bool uses_ftrace = plan->disable_ftrace;
 	char size[24];
 
-	FOR_EACH_TARGET(target, setup)
-	uses_ftrace |= tc_target_needs_tracer_settings(target);
+	for (size_t i = 0; i < setup->targets.count; i++)
+		uses_ftrace |= tc_target_needs_tracer_settings(&setup->targets.items[i]);
 	if (uses_ftrace && tc_tracefs_has(setup->fs, TC_SYSCTL, "ftrace_enabled") &&
 	    tc_journal_set_shared(setup->journal, TC_SYSCTL, "ftrace_enabled",
 				  plan->disable_ftrace ? "0" : "1", err))
@@ -97,23 +100,17 @@ static int set_shared_settings(const struct tc_setup *setup, struct tc_error *er
 	return setup->targets.count ? tc_target_set_graph_functions(setup->targets.items, err) : 0;
 }
 
+/* Probes are made before instances, since undoing must remove the instances that use them first. */
 static int prepare(struct tc_setup *setup, struct tc_error *err)
 {
-	if (open_journal(setup, err) || add_targets(setup, err) || check_targets(setup, err))
+	if (open_journal(setup, err) || add_targets(setup, err) ||
+	    for_each_target(setup, tc_target_select_events, err) ||
+	    for_each_target(setup, create_and_check, err) ||
+	    for_each_target(setup, turn_off, err) || set_shared_settings(setup, err) ||
+	    for_each_target(setup, tc_target_arm_events, err) ||
+	    for_each_target(setup, tc_target_configure, err))
 		return -1;
-	FOR_EACH_TARGET(target, setup)
-	if ((tc_target_starts_clean(target) || target->created) &&
-	    setup->plan->kind != TC_PLAN_SET && tc_target_set(target, "tracing_on", "0", err))
-		return -1;
-	if (set_shared_settings(setup, err))
-		return -1;
-	FOR_EACH_TARGET(target, setup)
-	if (tc_target_arm_events(target, err) || tc_target_configure(target, err))
-		return -1;
-	FOR_EACH_TARGET(target, setup)
-	if (tc_target_renew_buffer(target, err))
-		return -1;
-	return 0;
+	return for_each_target(setup, tc_target_renew_buffer, err);
 }
 
 struct tc_setup *tc_setup_prepare(const struct tc_tracefs *fs, const struct tc_plan *plan,
@@ -132,14 +129,10 @@ struct tc_setup *tc_setup_prepare(const struct tc_tracefs *fs, const struct tc_p
 
 int tc_setup_enable(struct tc_setup *setup, struct tc_error *err)
 {
-	FOR_EACH_TARGET(target, setup)
-	if (tc_target_enable_events(target, err))
+	if (for_each_target(setup, tc_target_enable_events, err))
 		return -1;
 	/* Last, because a function tracer slows all that follows. */
-	FOR_EACH_TARGET(target, setup)
-	if (tc_target_enable_tracer(target, err))
-		return -1;
-	return 0;
+	return for_each_target(setup, tc_target_enable_tracer, err);
 }
 
 size_t tc_setup_buffer_count(const struct tc_setup *setup)
@@ -171,6 +164,20 @@ static int hide_in(const struct tc_target *target, const char *file, const char 
 	return tc_journal_append_briefly(target->journal, target->buffer.name, file, pids, err);
 }
 
+static int hide_from(const struct tc_target *target, const char *pids, struct tc_error *err)
+{
+	const struct tc_instance_plan *plan = target->buffer.plan;
+
+	/* A list of the tasks to trace leaves them out already. */
+	if (plan->pids.count ? !plan->children : target->plan->follow_command)
+		return 0;
+	if (target->buffer.events.count && hide_in(target, "set_event_notrace_pid", pids, err))
+		return -1;
+	if (strcmp(target->buffer.tracer, "nop") == 0)
+		return 0;
+	return hide_in(target, "set_ftrace_notrace_pid", pids, err);
+}
+
 int tc_setup_hide(struct tc_setup *setup, const pid_t *pids, size_t count, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf list = { 0 };
@@ -179,28 +186,23 @@ int tc_setup_hide(struct tc_setup *setup, const pid_t *pids, size_t count, struc
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		tc_buf_printf(&list, "%s%d", i ? " " : "", pids[i]);
-	FOR_EACH_TARGET(target, setup)
-	{
-		const struct tc_instance_plan *plan = target->buffer.plan;
-
-		/* A list of the tasks to trace leaves them out already. */
-		if (plan->pids.count ? !plan->children : setup->plan->follow_command)
-			continue;
-		if ((target->buffer.events.count &&
-		     hide_in(target, "set_event_notrace_pid", tc_buf_text(&list), err)) ||
-		    (strcmp(target->buffer.tracer, "nop") != 0 &&
-		     hide_in(target, "set_ftrace_notrace_pid", tc_buf_text(&list), err)))
+	for (size_t i = 0; i < setup->targets.count; i++)
+		if (hide_from(&setup->targets.items[i], tc_buf_text(&list), err))
 			return -1;
-	}
 	return tc_buf_check(&list, err);
 }
 
 int tc_setup_follow(struct tc_setup *setup, pid_t command, struct tc_error *err)
 {
-	FOR_EACH_TARGET(target, setup)
-	if (setup->plan->follow_command && tc_target_set_pids(target, command, err))
-		return -1;
+	for (size_t i = 0; setup->plan->follow_command && i < setup->targets.count; i++)
+		if (tc_target_set_pids(&setup->targets.items[i], command, err))
+			return -1;
 	return 0;
+}
+
+static int save_tracing_on(struct tc_target *target, struct tc_error *err)
+{
+	return tc_journal_save(target->journal, target->buffer.name, "tracing_on", err);
 }
 
 int tc_setup_tracing(struct tc_setup *setup, bool on, struct tc_error *err)
@@ -208,28 +210,31 @@ int tc_setup_tracing(struct tc_setup *setup, bool on, struct tc_error *err)
 	int result = 0;
 
 	/* Noted here, so that undoing starts by turning it off. */
-	FOR_EACH_TARGET(target, setup)
-	if (on && tc_journal_save(setup->journal, target->buffer.name, "tracing_on", err))
+	if (on && for_each_target(setup, save_tracing_on, err))
 		return -1;
-	FOR_EACH_TARGET(target, setup)
-	if (tc_tracefs_write(setup->fs, target->buffer.name, "tracing_on", on ? "1" : "0", err))
-		result = -1;
+	for (size_t i = 0; i < setup->targets.count; i++)
+		if (tc_tracefs_write(setup->fs, setup->targets.items[i].buffer.name, "tracing_on",
+				     on ? "1" : "0", err))
+			result = -1;
 	return result;
+}
+
+static void free_target(struct tc_target *target)
+{
+	for (size_t i = 0; i < target->selections.count; i++)
+		tc_strings_free(&target->selections.items[i].events);
+	free(target->selections.items);
+	tc_strings_free(&target->wanted);
+	tc_strings_free(&target->excluded);
+	tc_strings_free(&target->buffer.events);
+	free(target->buffer.clock);
+	free(target->buffer.tracer);
 }
 
 static void free_setup(struct tc_setup *setup)
 {
-	FOR_EACH_TARGET(target, setup)
-	{
-		for (size_t i = 0; i < target->selections.count; i++)
-			tc_strings_free(&target->selections.items[i].events);
-		free(target->selections.items);
-		tc_strings_free(&target->wanted);
-		tc_strings_free(&target->excluded);
-		tc_strings_free(&target->buffer.events);
-		free(target->buffer.clock);
-		free(target->buffer.tracer);
-	}
+	for (size_t i = 0; i < setup->targets.count; i++)
+		free_target(&setup->targets.items[i]);
 	free(setup->targets.items);
 	free(setup);
 }

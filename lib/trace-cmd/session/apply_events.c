@@ -317,7 +317,7 @@ static bool named_alone(const struct tc_target *target, const char *event)
 	return false;
 }
 
-int tc_target_enable_events(const struct tc_target *target, struct tc_error *err)
+int tc_target_enable_events(struct tc_target *target, struct tc_error *err)
 {
 	for (size_t i = 0; i < target->wanted.count; i++) {
 		const char *event = target->wanted.items[i];

@@ -44,15 +44,15 @@ static inline int tc_target_set(const struct tc_target *target, const char *file
 int tc_target_select_events(struct tc_target *target, struct tc_error *err);
 /* Disables what is not wanted, and writes filters and triggers. */
 int tc_target_arm_events(struct tc_target *target, struct tc_error *err);
-int tc_target_enable_events(const struct tc_target *target, struct tc_error *err);
+int tc_target_enable_events(struct tc_target *target, struct tc_error *err);
 
 /* apply_settings.c */
 int tc_target_check(struct tc_target *target, struct tc_error *err);
 /* The settings that leave the buffer's contents alone. */
-int tc_target_configure(const struct tc_target *target, struct tc_error *err);
+int tc_target_configure(struct tc_target *target, struct tc_error *err);
 int tc_target_set_graph_functions(const struct tc_target *target, struct tc_error *err);
 /* The settings that empty the buffer. */
 int tc_target_renew_buffer(struct tc_target *target, struct tc_error *err);
-int tc_target_enable_tracer(const struct tc_target *target, struct tc_error *err);
+int tc_target_enable_tracer(struct tc_target *target, struct tc_error *err);
 /* Narrows the trace to the plan's pids and, unless it is 0, COMMAND. */
 int tc_target_set_pids(const struct tc_target *target, pid_t command, struct tc_error *err);

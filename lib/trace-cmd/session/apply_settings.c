@@ -328,7 +328,7 @@ static int clear_old_settings(const struct tc_target *target, struct tc_error *e
 	return set_if_present(target, "set_ftrace_pid", "", err);
 }
 
-int tc_target_configure(const struct tc_target *target, struct tc_error *err)
+int tc_target_configure(struct tc_target *target, struct tc_error *err)
 {
 	if (clear_old_settings(target, err) || set_functions(target, err) ||
 	    set_options(target, err) || set_cpu_mask(target, err) ||
@@ -405,7 +405,7 @@ int tc_target_renew_buffer(struct tc_target *target, struct tc_error *err)
 	return describe_buffer(target, err);
 }
 
-int tc_target_enable_tracer(const struct tc_target *target, struct tc_error *err)
+int tc_target_enable_tracer(struct tc_target *target, struct tc_error *err)
 {
 	const char *name = target->buffer.name;
 
