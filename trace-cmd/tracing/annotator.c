@@ -95,7 +95,9 @@ static int survey(struct annotator *self, pid_t pid, struct tc_error *err)
 	if (proc_list(&threads, err, "%d/task", pid))
 		return -1;
 	survey_threads(self->notes, &request->targets, pid, &threads, pid == self->command);
-	if (self->faults)
+	if (self->faults && pid == self->command)
+		tc_faults_expect(self->faults, pid);
+	else if (self->faults)
 		tc_faults_follow(self->faults, pid, (unsigned)threads.count);
 	return request->view.no_calls ? 0 : survey_descriptors(self->notes, pid, err);
 }

@@ -25,12 +25,8 @@ static int walk(struct tc_stream *stream, struct tc_view *view, struct text *tex
 		struct tc_error *err)
 {
 	for (bool more = true; more && !text->unwanted;) {
-		const struct tc_trace_buffer *buffer = tc_view_buffer(view);
-		const bool in_gap = buffer && tc_stream_loss_ahead(stream, buffer);
-		const struct tc_event *event = tc_stream_next(stream);
-
-		more = event && tc_view_take(view, event, in_gap);
-		if (text->lines.size >= TEXT_BATCH && text_write(text, -1, err))
+		more = tc_view_walk(view, stream, TEXT_BATCH);
+		if (text_write(text, -1, err))
 			return -1;
 	}
 	return 0;

@@ -92,7 +92,7 @@ static int add_probes(void *context, struct tc_setup *setup, struct tc_error *er
 	const struct run *run = context;
 	const struct trace_request *request = run->request;
 
-	if (request->view.no_calls || request->view.no_lines)
+	if (request->view.no_calls || (request->view.no_lines && !request->view.statistics))
 		return 0;
 	return probes_add(tc_setup_journal(setup), run->plan.instance, &request->view.selection,
 			  run->plan.native, &request->cli->log, err);

@@ -68,6 +68,11 @@ static struct process *start_process(struct tc_faults *faults, pid_t pid, long t
 	return process;
 }
 
+void tc_faults_expect(struct tc_faults *faults, pid_t pid)
+{
+	start_process(faults, pid, 1);
+}
+
 static void add_mapping(struct tc_faults *faults, struct process *process,
 			const struct tc_sample *sample)
 {

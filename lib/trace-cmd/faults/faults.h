@@ -15,6 +15,8 @@ void tc_faults_free(struct tc_faults *faults);
 
 /* Only the samples of followed processes count. This reads the mappings that PID has now. */
 void tc_faults_follow(struct tc_faults *faults, pid_t pid, unsigned threads);
+/* Follows a process that is about to exec. */
+void tc_faults_expect(struct tc_faults *faults, pid_t pid);
 /* FAULTS is a struct tc_faults, so that this suits tc_sampler_drain. */
 void tc_faults_take(void *faults, const struct tc_sample *sample);
 /* Fails if memory has run out. */

@@ -32,7 +32,7 @@ struct tc_thread {
 	struct tc_label *name; /* or NULL */
 	enum tc_task_role role;
 	enum tc_abi abi;
-	bool born_in_trace;
+	bool born_in_trace, surveyed;
 	bool in_exec, turns_32_bit;
 	bool exited;
 	struct tc_files files;

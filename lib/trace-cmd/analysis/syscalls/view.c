@@ -174,7 +174,10 @@ static void on_runtime(const struct tc_sighting *seen)
 	struct tc_thread *thread =
 		tc_threads_find(&view->threads, (int32_t)tc_seen_number(seen, 0));
 
-	if (view->options->runtime && view->options->summary && thread &&
+	/* Around a switch, the kernel's list of tasks lets the other task's events through too. */
+	if (!thread || (view->has[TC_SOURCE_SURVEY] && !thread->surveyed && !thread->born_in_trace))
+		return;
+	if (view->options->runtime && view->options->summary &&
 	    tc_view_shows(view, thread, seen->event->cpu))
 		tc_view_count(view, thread)->runtime += tc_seen_number(seen, 1);
 }
@@ -224,6 +227,7 @@ static void on_task(const struct tc_sighting *seen)
 
 	if (leader && leader != thread && !thread->born_in_trace)
 		tc_files_inherit(&thread->files, &leader->files, TC_CLONE_FILES | TC_CLONE_FS);
+	thread->surveyed = true;
 	tc_thread_rename(thread, tc_seen_text(seen, 1));
 	if (tc_seen_number(seen, 2) == 32)
 		thread->abi = tc_abi_of_32_bit_tasks(threads->native);
@@ -328,6 +332,18 @@ bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_ga
 	    (seen.thread = tc_threads_obtain(&view->threads, tid)))
 		on_selected_event(&seen);
 	return !tc_view_is_full(view);
+}
+
+bool tc_view_walk(struct tc_view *view, struct tc_stream *stream, size_t enough)
+{
+	while (view->out->size < enough) {
+		const bool in_gap = view->buffer && tc_stream_loss_ahead(stream, view->buffer);
+		const struct tc_event *event = tc_stream_next(stream);
+
+		if (!event || !tc_view_take(view, event, in_gap))
+			return false;
+	}
+	return true;
 }
 
 int tc_view_end(struct tc_view *view, struct tc_view_totals *totals, struct tc_error *err)

@@ -52,6 +52,9 @@ const struct tc_trace_buffer *tc_view_buffer(const struct tc_view *view);
  */
 bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_gap);
 
+/* Takes a file's events until OUT holds ENOUGH bytes. False at the end, or after `max_lines`. */
+bool tc_view_walk(struct tc_view *view, struct tc_stream *stream, size_t enough);
+
 struct tc_view_totals {
 	uint64_t events; /* entries, exits, faults and selected events, shown or not */
 	uint64_t lost;

@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# kernels: 6.12
+# `trace`: choosing tasks, recording, losses, and kernels that lack something.
+
+start_idler() {
+	: >held
+	"$@" syscall-load idle held >second &
+	idler=$!
+	trap 'kill "$idler"' EXIT
+	wait_for test -s second
+	second=$(<second)
+}
+
+# Prints who sought in the idler's file, with the file's path known.
+seekers() {
+	sed -n "s|.*/\\([0-9]*\\) lseek(fd: 3<$PWD/held>.*|\\1|p" "$1" | sort -nu | xargs
+}
+
+test_running_process_and_thread() {
+	start_idler
+	trace-cmd trace -o out -p "$idler" -e lseek --max-events 12
+	expect_equal "$(seekers out) $(wc -l <out)" "$idler $second 12"
+	trace-cmd trace -o out -t "$second" -e lseek --max-events 4
+	expect_equal "$(seekers out)" "$second"
+}
+
+test_user_and_cpu() {
+	start_idler taskset 2 setpriv --reuid 4242
+	trace-cmd trace -o out -u 4242 -C 1 --show-cpu --max-events 20
+	expect_equal "$(seekers out)" "$idler $second"
+	expect_equal "$(grep -vc '^\[001\] .* syscall-load/' out || true)" 0 'lines of others'
+}
+
+test_task_that_joins_a_cgroup_is_seen_live() {
+	local tracer
+	start_idler
+	mkdir groups
+	mount -t cgroup2 none groups
+	mkdir -p groups/job/below
+	trace-cmd trace -o out -G job -e lseek &
+	tracer=$!
+	wait_for grep -qsx "$tracer" "$TRACING/instances/trace-$tracer/set_event_pid"
+	echo "$idler" >groups/job/below/cgroup.procs
+	wait_for grep -q "/$second lseek(fd: 3<" out
+	kill -TERM "$tracer"
+	wait "$tracer"
+	echo "$idler" >groups/cgroup.procs
+	rmdir groups/job/below groups/job
+	umount groups
+	expect_equal "$(grep -vc ' syscall-load/' out || true)" 0 'lines of others'
+}
+
+test_output_through_a_terminal_does_not_feed_itself() {
+	syscall-load relay trace-cmd trace -a sleep 0.5 >out
+	expect_match "$(head -n 1 out)" 'leaving out the processes that carry this output: syscall-load/'
+	expect_equal "$(grep -cE ': (syscall-load|trace-cmd)/[0-9]+ (read|write)' out || true)" 0
+	grep -q 'sleep/[0-9]* exit_group' out
+}
+
+test_losses_show_and_never_pair_wrongly() {
+	trace-cmd trace -o out -m 16K -e lseek syscall-load flood 2>said
+	expect_match "$(<said)" '[0-9]+ events were lost'
+	grep -qE 'LOST ([0-9]+ )?events on CPU 1' out
+	expect_equal "$(awk '/offset:.* = / { pairs++; wrong += $(NF - 4) + 0 != $NF }
+		END { print (pairs > 50), wrong }' out)" '1 0'
+}
+
+test_replay_reads_like_the_live_trace() {
+	local steady='s/^[^:]*: //; s/0x[0-9a-f]+/ADDRESS/g; s|/[0-9]+ | |; s/ +/ /g'
+	trace-cmd trace -o live -e 'open*,close,sched:sched_process_exec' -F all syscall-load i386 hi32
+	trace-cmd trace -e 'open*,close,sched:sched_process_exec' record -F all -o t.dat syscall-load i386 hi32
+	trace-cmd trace -i t.dat >replayed
+	grep -q 'minfault \[.*\] => /.*syscall-load+0x' replayed
+	diff <(grep -v 'fault \[' live | sed -E "$steady; s/pid=[0-9]+//g") \
+		<(grep -v 'fault \[' replayed | sed -E "$steady; s/pid=[0-9]+//g")
+	expect_equal "$(trace-cmd report -i t.dat | grep -c ' fault: ')" "$(grep -c 'fault \[' replayed)"
+	need "$UPSTREAM"
+	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
+}
+
+test_users_vfs_getname_probe_is_recorded() {
+	# shellcheck disable=SC2016
+	echo 'r:probe/vfs_getname getname_flags.part.0 pathname=+0(+0($retval)):string' >>"$TRACING/kprobe_events"
+	trap 'echo -:probe/vfs_getname >>"$TRACING/kprobe_events"' EXIT
+	trace-cmd record -o t.dat -e raw_syscalls -e probe:vfs_getname -F syscall-load i386 hi32
+	expect_match "$(trace-cmd trace -i t.dat -e write)" 'write\(fd: 3<hi32>, buf: 0x[0-9a-f]+, count: 52\)'
+}
+
+test_kernel_without_syscall_events_says_so() {
+	expect_failure 'neither raw_syscalls:sys_enter nor syscalls:sys_enter' \
+		unshare -m sh -c "mount -t tmpfs none $TRACING/events/raw_syscalls && trace-cmd trace true"
+}

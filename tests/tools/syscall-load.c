@@ -1,0 +1,264 @@
+/*
+ * Workloads whose system calls and page faults are known.
+ *
+ *	syscall-load threads		three threads that each work on a file of their own
+ *	syscall-load descriptors	opens, duplicates, forks and runs itself again
+ *	syscall-load faults FILE	touches pages, and prints their addresses and getrusage's
+ *counts syscall-load i386 FILE		writes a 32-bit x86 program that prints "hi" syscall-load
+ *flood		stops its parent, and makes more calls than a small buffer holds syscall-load idle
+ *FILE		seeks in FILE for ever, from two threads; prints the second's id syscall-load relay
+ *COMMAND...	copies the command's output from a pseudo-terminal, as sshd does syscall-load
+ *latency FIFO	prints the median milliseconds until a call's line arrives there
+ */
+#include <arpa/inet.h>
+#include <elf.h>
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <pty.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include "base/io.h"
+
+#define PAGE 4096
+#define TOUCHED 16
+
+static long must(long result)
+{
+	if (result < 0)
+		err(1, "a call failed");
+	return result;
+}
+
+static void *work_on_file(void *name)
+{
+	for (int i = 0; i < 5; i++) {
+		const int fd = must(open(name, O_WRONLY | O_CREAT | O_APPEND, 0600));
+
+		must(write(fd, "abc", 1 + i % 3));
+		close(fd);
+	}
+	must(unlink(name));
+	return NULL;
+}
+
+static int threads(void)
+{
+	char *names[] = { "one", "two", "three" };
+	pthread_t ids[3];
+
+	for (int i = 0; i < 3; i++)
+		pthread_create(&ids[i], NULL, work_on_file, names[i]);
+	for (int i = 0; i < 3; i++)
+		pthread_join(ids[i], NULL);
+	return 0;
+}
+
+static void *run_again(void *self)
+{
+	execl(self, self, "after-exec", NULL);
+	err(1, "exec");
+}
+
+static int descriptors(char *self)
+{
+	const struct sockaddr_in inet = { AF_INET, htons(9), { htonl(INADDR_LOOPBACK) } };
+	const struct sockaddr_un local = { AF_UNIX, "/no/socket" };
+	const int names = must(open("name", O_RDWR | O_CREAT, 0600));
+	pthread_t thread;
+	int ends[2];
+
+	/* A path on a page that this task has never touched. */
+	must(write(names, "untouched", 10));
+	must(dup2(must(open(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, names, 0), O_CREAT, 0600)),
+		  20));
+	must(rename("name", "renamed"));
+	must(dup3(20, 21, O_CLOEXEC));
+	must(fcntl(20, F_DUPFD, 22));
+	close(20);
+	must(pipe(ends));
+	must(dup2(ends[1], 23));
+	must(dup2(must(socket(AF_INET, SOCK_DGRAM, 0)), 24));
+	must(connect(24, (const struct sockaddr *)&inet, sizeof(inet)));
+	if (connect(socket(AF_UNIX, SOCK_STREAM, 0), (const struct sockaddr *)&local,
+		    sizeof(local)) == 0)
+		return 1;
+	if (must(fork()) == 0) {
+		fdatasync(21);
+		close(22);
+		_exit(0);
+	}
+	wait(NULL);
+	pthread_create(&thread, NULL, run_again, self);
+	return pthread_join(thread, NULL);
+}
+
+static int after_exec(void)
+{
+	for (int fd = 20; fd <= 24; fd++)
+		fsync(fd);
+	return 0;
+}
+
+static __attribute__((noipa)) void touch_pages(const volatile char *file, volatile char *memory)
+{
+	for (size_t i = 0; i < TOUCHED; i++)
+		memory[i * PAGE] = file[i * 2 * PAGE];
+}
+
+static int faults(const char *path)
+{
+	const int fd = must(open(path, O_RDONLY));
+	char *file = mmap(NULL, 2 * TOUCHED * PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
+	char *memory = mmap(NULL, TOUCHED * PAGE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct rusage before = { 0 }, after = { 0 };
+
+	must(madvise(file, 2 * TOUCHED * PAGE, MADV_RANDOM));
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	getrusage(RUSAGE_SELF, &before);
+	touch_pages(file, memory);
+	getrusage(RUSAGE_SELF, &after);
+	printf("%p %ld %ld\n", (void *)memory, after.ru_majflt - before.ru_majflt,
+	       after.ru_minflt - before.ru_minflt);
+	return 0;
+}
+
+static int write_i386_program(const char *path)
+{
+	enum {
+		BASE = 0x8048000,
+		CODE = sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr)
+	};
+	/* push "hi\n"; write(1, esp, 3); exit(7) */
+	static const char code[] = "\x68hi\n\0\x89\xe1\x6a\x04\x58\x6a\x01\x5b\x6a\x03\x5a\xcd\x80"
+				   "\x6a\x01\x58\x6a\x07\x5b\xcd\x80";
+	const Elf32_Ehdr header = {
+		{ ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT },
+		ET_EXEC,
+		EM_386,
+		EV_CURRENT,
+		BASE + CODE,
+		sizeof(Elf32_Ehdr),
+		.e_ehsize = sizeof(Elf32_Ehdr),
+		.e_phentsize = sizeof(Elf32_Phdr),
+		.e_phnum = 1,
+	};
+	const Elf32_Phdr segment = {
+		PT_LOAD, 0, BASE, BASE, CODE + sizeof(code), CODE + sizeof(code), PF_R | PF_X, PAGE,
+	};
+	const int fd = must(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0755));
+
+	return tc_write_all(fd, &header, sizeof(header)) ||
+	       tc_write_all(fd, &segment, sizeof(segment)) || tc_write_all(fd, code, sizeof(code));
+}
+
+static void seek_on_cpu(int fd, int cpu, long first, long count)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	must(sched_setaffinity(0, sizeof(cpus), &cpus));
+	for (long offset = first; offset < first + count; offset++)
+		lseek(fd, offset, SEEK_SET);
+}
+
+/* Each seek's result is its argument, so a wrong pair shows. */
+static int flood(void)
+{
+	const int fd = must(open("flood", O_RDWR | O_CREAT, 0600));
+
+	kill(getppid(), SIGSTOP);
+	for (long round = 0; round < 20; round++)
+		seek_on_cpu(fd, round % 2, 1000 * round, round % 2 ? 500 : 3);
+	kill(getppid(), SIGCONT);
+	return 0;
+}
+
+static void *seek_for_ever(void *fd)
+{
+	if (gettid() != getpid())
+		dprintf(STDOUT_FILENO, "%d\n", gettid());
+	while (usleep(50000) == 0)
+		lseek(*(int *)fd, 0, SEEK_SET);
+	return NULL;
+}
+
+static int idle(const char *path)
+{
+	int fd = must(open(path, O_RDONLY));
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, seek_for_ever, &fd);
+	return seek_for_ever(&fd) != NULL;
+}
+
+static int relay(char **command)
+{
+	char bytes[PAGE];
+	int terminal, status;
+	ssize_t size;
+
+	if (must(forkpty(&terminal, NULL, NULL, NULL)) == 0)
+		must(execvp(command[0], command));
+	while ((size = read(terminal, bytes, sizeof(bytes))) > 0)
+		must(tc_write_all(STDOUT_FILENO, bytes, size));
+	wait(&status);
+	return status != 0;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static int latency(const char *path)
+{
+	const int fd = must(open(path, O_RDONLY));
+	uint64_t times[21];
+	char line[PAGE];
+
+	for (size_t i = 0; i < TC_COUNT(times); i++) {
+		usleep(3000 * i);
+		times[i] = tc_monotonic_ns();
+		getppid();
+		must(read(fd, line, sizeof(line)));
+		times[i] = tc_monotonic_ns() - times[i];
+	}
+	qsort(times, TC_COUNT(times), sizeof(*times), compare_times);
+	printf("%.0f\n", (double)times[TC_COUNT(times) / 2] / TC_NS_PER_MS);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+
+	if (strcmp(mode, "threads") == 0)
+		return threads();
+	if (strcmp(mode, "descriptors") == 0)
+		return descriptors(argv[0]);
+	if (strcmp(mode, "after-exec") == 0)
+		return after_exec();
+	if (strcmp(mode, "flood") == 0)
+		return flood();
+	if (argc > 2 && strcmp(mode, "faults") == 0)
+		return faults(argv[2]);
+	if (argc > 2 && strcmp(mode, "i386") == 0)
+		return write_i386_program(argv[2]);
+	if (argc > 2 && strcmp(mode, "idle") == 0)
+		return idle(argv[2]);
+	if (argc > 2 && strcmp(mode, "relay") == 0)
+		return relay(argv + 2);
+	if (argc > 2 && strcmp(mode, "latency") == 0)
+		return latency(argv[2]);
+	errx(2, "see the top of syscall-load.c for its usage");
+}

@@ -1,0 +1,399 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "support/syscall_trace.h"
+
+/* Numbers on x86-64. */
+enum {
+	READ = 0,
+	CLOSE = 3,
+	LSEEK = 8,
+	DUP = 32,
+	EXECVE = 59,
+	FSYNC = 74,
+	CHDIR = 80,
+	RENAME = 82
+};
+enum {
+	UNLINK = 87,
+	OPENAT = 257,
+	CLOSE_RANGE = 436
+};
+
+static struct trace_builder *trace;
+static struct trace_when now;
+static struct tc_view_options options;
+static struct tc_error err;
+
+static void begin(const char *machine)
+{
+	trace = syscall_trace_new((struct trace_shape){ .big_endian = machine && *machine == 's' },
+				  "raw_syscalls", machine);
+	now = (struct trace_when){ 0, TC_NS_PER_SECOND, 10 };
+}
+
+static struct trace_when next(void)
+{
+	now.time += TC_NS_PER_MS;
+	return now;
+}
+
+static void enter(long number, const char *arguments)
+{
+	char id[32], args[160];
+
+	snprintf(id, sizeof(id), "id=%ld", number);
+	snprintf(args, sizeof(args), "args=%s", arguments);
+	trace_event(trace, next(), "sys_enter", id, args);
+}
+
+static void leave(long number, long result)
+{
+	char id[32], ret[32];
+
+	snprintf(id, sizeof(id), "id=%ld", number);
+	snprintf(ret, sizeof(ret), "ret=%ld", result);
+	trace_event(trace, next(), "sys_exit", id, ret);
+}
+
+static void call(long number, const char *arguments, long result)
+{
+	enter(number, arguments);
+	leave(number, result);
+}
+
+static void copy_path(const char *address, const char *path)
+{
+	trace_event(trace, next(), "path_wanted0", address);
+	trace_event(trace, next(), "path_copied0", "result=4096", path);
+}
+
+static void open_file(const char *arguments, const char *path, int fd)
+{
+	enter(OPENAT, arguments);
+	copy_path("address=1", path);
+	leave(OPENAT, fd);
+}
+
+static void select_calls(const char *list)
+{
+	assert_int_equal(tc_call_selection_add(&options.selection, list, &err), 0);
+}
+
+static void view(struct tc_buf *out)
+{
+	TC_AUTO_CLOSE int fd = memfd_create("trace", 0);
+
+	trace_write_fd(trace, fd, (struct tc_file_format){ .version = 6 });
+	assert_true(syscall_view_of(fd, &options, out));
+	trace_free(trace);
+	tc_call_selection_free(&options.selection);
+	options = (struct tc_view_options){ 0 };
+}
+
+static void expect_exactly(const char *wanted)
+{
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	view(&out);
+	assert_string_equal(tc_buf_text(&out), wanted);
+}
+
+/* Compares what follows each line's task, with runs of spaces as one. */
+static void expect(const char *wanted)
+{
+	TC_AUTO_BUF struct tc_buf out = { 0 }, brief = { 0 };
+
+	view(&out);
+	for (const char *at = tc_buf_text(&out), *end; (end = strchr(at, '\n')); at = end + 1) {
+		const char *task = memmem(at, end - at, "): ", 3);
+
+		for (at = task ? strchr(task + 3, ' ') + 1 : strstr(at, "LOST"); at <= end; at++)
+			if (*at != ' ' || at[-1] != ' ')
+				tc_buf_add_char(&brief, *at);
+	}
+	assert_string_equal(tc_buf_text(&brief), wanted);
+}
+
+static void lays_out_lines_as_perf_does(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	enter(READ, "0,0x1000,5");
+	now.pid = 11;
+	call(CLOSE, "7", -9);
+	now.pid = 10;
+	leave(READ, 5);
+	leave(DUP, 4);
+	enter(231, "1");
+	expect_exactly("     0.000 (         ): app/10 read(fd: 0, buf: 0x1000, count: 5)          "
+		       "                       ...\n"
+		       "     1.000 ( 1.000 ms): :11/11 close(fd: 7)                                "
+		       "                          = -1 EBADF (Bad file descriptor)\n"
+		       "     0.000 ( 3.000 ms): app/10  ... [continued]: read())                   "
+		       "                          = 5\n"
+		       "         ? (         ): app/10  ... [continued]: dup())                    "
+		       "                          = 4\n"
+		       "     5.000 (         ): app/10 exit_group(error_code: 1)                   "
+		       "                          = ?\n");
+}
+
+static void decodes_arguments(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	call(9, "0,4096,0,0x4022,-1,0", 0x7f0000);
+	call(202, "0x10,0x189,2,0x20,0x30,0xffffffff", -516);
+	call(202, "0x10,0x81,1,0x20,0x30,7", 1);
+	call(41, "10,0x80801,6", 3);
+	call(54, "3,6,1,0x10,4", 0);
+	call(72, "3,4,0x40000802", 0);
+	call(16, "3,0xc0184101,0", -4000);
+	call(62, "10,15", 0);
+	call(95, "18", 63);
+	expect("mmap(len: 4096, prot: NONE, flags: PRIVATE|ANONYMOUS|NORESERVE) = 0x7f0000\n"
+	       "futex(uaddr: 0x10, op: WAIT_BITSET|PRIVATE_FLAG|CLOCK_REALTIME, val: 2, utime: "
+	       "0x20, "
+	       "val3: MATCH_ANY) = -1 ERESTART_RESTARTBLOCK (To be resumed by restart_syscall)\n"
+	       "futex(uaddr: 0x10, op: WAKE|PRIVATE_FLAG, val: 1) = 1\n"
+	       "socket(family: INET6, type: STREAM|CLOEXEC|NONBLOCK, protocol: TCP) = 3\n"
+	       "setsockopt(fd: 3<socket>, level: TCP, optname: NODELAY, optval: 0x10, optlen: 4) = "
+	       "0\n"
+	       "fcntl(fd: 3<socket>, cmd: SETFL, arg: RDWR|NONBLOCK|0x40000000) = 0\n"
+	       "ioctl(fd: 3<socket>, cmd: _IOC(READ|WRITE, 0x41, 0x1, 24)) = -1 E4000\n"
+	       "kill(pid: 10 (app), sig: TERM) = 0\n"
+	       "umask(mask: 0022) = 0077\n");
+}
+
+static void prints_unknown_calls_by_number(TC_UNUSED void **state)
+{
+	static const long numbers[] = { -1, 250, 9999 };
+	TC_AUTO_BUF struct tc_buf wanted = { 0 };
+
+	begin("aarch64");
+	for (size_t i = 0; i < TC_COUNT(numbers); i++) {
+		call(numbers[i], "1", -38);
+		tc_buf_printf(&wanted,
+			      "syscall_%ld(arg0: 0x1, arg1: 0x0, arg2: 0x0, arg3: 0x0, arg4: 0x0, "
+			      "arg5: 0x0) = -1 ENOSYS (Function not implemented)\n",
+			      numbers[i]);
+	}
+	expect(tc_buf_text(&wanted));
+}
+
+static void follows_the_task_between_abis(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	select_calls("write,stat,pread64");
+	enter(EXECVE, "1");
+	leave(11, 0);
+	call(4, "1,0xffff0000,3", 3);
+	call(180, "1,2,3,5,1", 0xfffffffe);
+	enter(11, "1");
+	leave(EXECVE, 0);
+	call(4, "0,2", 0);
+	expect("write(fd: 1, buf: 0xffff0000, count: 3) = 3\n"
+	       "pread64(fd: 1, buf: 0x2, count: 3, pos: 4294967301) = -1 ENOENT (No such file or "
+	       "directory)\n"
+	       "stat(statbuf: 0x2) = 0\n");
+
+	begin("aarch64");
+	select_calls("!execve");
+	call(56, "-100,0,0x4000", 3);
+	enter(221, "1");
+	trace_event(trace, next(), "exec_32_bit", "ip=1");
+	leave(221, 0);
+	call(180, "1,2,3,99,5,1", 3);
+	expect("openat(dfd: CWD, flags: RDONLY|DIRECTORY) = 3\n"
+	       "pread64(fd: 1, buf: 0x2, count: 3, pos: 4294967301) = 3\n");
+
+	begin("s390x");
+	call(120, "0x10,17", 12);
+	expect("clone(newsp: 0x10, clone_flags: SIGCHLD) = 12\n");
+}
+
+static void matches_paths_by_address_and_escapes_them(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	enter(RENAME, "1,2");
+	now.pid = 11;
+	call(FSYNC, "1", 0);
+	now.pid = 10;
+	copy_path("address=2", "path=new \"\n\033[2J\xff");
+	copy_path("address=1", "path=old");
+	leave(RENAME, 0);
+	enter(RENAME, "1,2");
+	trace_event(trace, next(), "vfs_getname", "pathname=either");
+	leave(RENAME, 0);
+	expect("fsync(fd: 1) = 0\n"
+	       "rename(oldname: \"old\", newname: \"new \\\"\\n\\x1b[2J\\xff\") = 0\n"
+	       "rename(oldname: 0x1, newname: 0x2) = 0\n");
+}
+
+static void cuts_a_string_that_claims_too_much(TC_UNUSED void **state)
+{
+	struct {
+		uint16_t id, flags;
+		uint32_t pid, place;
+		char text[4];
+	} record = { 0, 0, 10, 0xffff000c, { 'a', 'b', 'c', 'd' } };
+	const struct tc_metadata *meta;
+
+	begin("x86_64");
+	meta = trace_metadata(trace);
+	for (size_t i = 0; i < meta->formats.count; i++)
+		if (strcmp(meta->formats.items[i].system, "probe") == 0)
+			record.id = strtol(strstr(meta->formats.items[i].text.data, "ID:") + 3,
+					   NULL, 10);
+	enter(UNLINK, "1");
+	trace_record(trace, 0, next().time, &record, sizeof(record));
+	leave(UNLINK, 0);
+	expect("unlink(pathname: \"abcd\") = 0\n");
+}
+
+static void follows_descriptors(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	select_calls("fsync");
+	enter(CHDIR, "1");
+	copy_path("address=1", "path=/srv//./www/");
+	leave(CHDIR, 0);
+	open_file("-100,1,0x80000", "path=logs", 3);
+	open_file("3,1,0", "path=../a", 4);
+	call(DUP, "3", 5);
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0");
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0x10600");
+	now.pid = 12;
+	call(CLOSE, "4", 0);
+	now.pid = 10;
+	call(FSYNC, "4", -1);
+	now.pid = 11;
+	call(FSYNC, "4", 0);
+	call(EXECVE, "1", 0);
+	call(FSYNC, "3", 1);
+	call(FSYNC, "5", 2);
+	call(CLOSE_RANGE, "5,0xffffffff,0", 0);
+	call(FSYNC, "5", 3);
+	call(FSYNC, "4", 4);
+	expect("fsync(fd: 4) = -1 EPERM (Operation not permitted)\n"
+	       "fsync(fd: 4</srv/www/logs/../a>) = 0\nfsync(fd: 3) = 1\n"
+	       "fsync(fd: 5</srv/www/logs>) = 2\nfsync(fd: 5) = 3\n"
+	       "fsync(fd: 4</srv/www/logs/../a>) = 4\n");
+}
+
+/* The loss is marked only later, on the other CPU, but its gap is open already. */
+static void pairs_nothing_across_a_gap(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	select_calls("lseek");
+	open_file("-100,1,0", "path=/a", 3);
+	enter(LSEEK, "3,1,0");
+	now.cpu = 1, now.pid = 11;
+	call(FSYNC, "1", 0);
+	trace_lose(trace, 1, 2);
+	now.cpu = 0, now.pid = 10;
+	leave(LSEEK, 2);
+	now.cpu = 1;
+	call(LSEEK, "3,3,0", 3);
+	expect("lseek(fd: 3</a>, offset: 1, whence: SET) ...\n... [continued]: lseek()) = 2\n"
+	       "LOST 2 events on CPU 1!\nlseek(fd: 3, offset: 3, whence: SET) = 3\n");
+}
+
+static void shows_a_call_once_that_two_events_report(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	for (int raw = 0; raw < 2; raw++) {
+		if (raw)
+			enter(UNLINK, "1");
+		trace_event(trace, next(), "sys_enter_unlink", "__syscall_nr=87", "pathname=1",
+			    "__pathname_val=/x");
+		if (raw)
+			leave(UNLINK, 0);
+		trace_event(trace, next(), "sys_exit_unlink", "__syscall_nr=87", "ret=0");
+	}
+	expect("unlink(pathname: \"/x\") = 0\nunlink(pathname: \"/x\") = 0\n");
+}
+
+static void reads_the_older_pair_of_events(TC_UNUSED void **state)
+{
+	trace = syscall_trace_new((struct trace_shape){ .long_size = 4 }, "syscalls", "i686");
+	now = (struct trace_when){ 0, TC_NS_PER_SECOND, 10 };
+	call(6, "3", 0);
+	expect("close(fd: 3) = 0\n");
+}
+
+static void three_closes(void)
+{
+	begin("x86_64");
+	call(CLOSE, "1", 0);
+	call(CLOSE, "2", -9);
+	enter(CLOSE, "3");
+	now.time += 3 * TC_NS_PER_MS;
+	leave(CLOSE, 0);
+}
+
+static void filters_by_outcome(TC_UNUSED void **state)
+{
+	three_closes();
+	options.only_failures = true;
+	expect("close(fd: 2) = -1 EBADF (Bad file descriptor)\n");
+	three_closes();
+	options.least_duration = 2 * TC_NS_PER_MS;
+	expect("close(fd: 3) = 0\n");
+	three_closes();
+	options.max_lines = 1;
+	expect("close(fd: 1) = 0\n");
+}
+
+static void summarizes(TC_UNUSED void **state)
+{
+	three_closes();
+	options.summary = options.no_lines = options.summary_by_errno = true;
+	expect_exactly("\n Summary of events:\n\n app (10), 6 events, 100.0%\n\n"
+		       "   syscall            calls  errors  total       min       avg       max   "
+		       "    stddev\n"
+		       "                                     (msec)    (msec)    (msec)    (msec)  "
+		       "      (%)\n"
+		       "   --------------- --------  ------ -------- --------- --------- --------- "
+		       "    ------\n"
+		       "   close                  3      1     6.000     1.000     2.000     4.000 "
+		       "    50.00%\n"
+		       "\t\t\t\tEBADF: 1\n\n\n");
+}
+
+static void kernel_filter_spares_what_any_abi_needs(TC_UNUSED void **state)
+{
+	struct tc_call_selection selection = { 0 };
+	TC_AUTO_BUF struct tc_buf filter = { 0 };
+
+	tc_call_selection_filter(&selection, TC_ABI_X86_64, &filter);
+	assert_int_equal(filter.size, 0);
+	/* 63 is read on arm64, but dup2 for its 32-bit tasks; 64 is write, and getppid. */
+	assert_int_equal(tc_call_selection_add(&selection, "!read, WRITE,getppid", &err), 0);
+	tc_call_selection_filter(&selection, TC_ABI_ARM64, &filter);
+	assert_string_equal(tc_buf_text(&filter), "id!=64");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(lays_out_lines_as_perf_does),
+		cmocka_unit_test(decodes_arguments),
+		cmocka_unit_test(prints_unknown_calls_by_number),
+		cmocka_unit_test(follows_the_task_between_abis),
+		cmocka_unit_test(matches_paths_by_address_and_escapes_them),
+		cmocka_unit_test(cuts_a_string_that_claims_too_much),
+		cmocka_unit_test(follows_descriptors),
+		cmocka_unit_test(pairs_nothing_across_a_gap),
+		cmocka_unit_test(shows_a_call_once_that_two_events_report),
+		cmocka_unit_test(reads_the_older_pair_of_events),
+		cmocka_unit_test(filters_by_outcome),
+		cmocka_unit_test(summarizes),
+		cmocka_unit_test(kernel_filter_spares_what_any_abi_needs),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
