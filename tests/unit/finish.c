@@ -354,6 +354,39 @@ static void a_full_disk_still_takes_the_whole_file(void **state TC_UNUSED)
 	assert_each_seen_once();
 }
 
+/* Finishes on a full disk with 1 MiB of symbols that the spool has not seen, and gives their size.
+ */
+static size_t late_symbols_kept(bool announced)
+{
+	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { 0 };
+	struct tc_spool *spool = fill_disk("none");
+	struct tc_reader *reader;
+	size_t size;
+
+	if (announced)
+		tc_spool_expect_metadata(spool, TC_MIB);
+	disk.capacity = disk_used();
+	assert_int_equal(tc_spool_load_metadata(spool, &meta, &err), 0);
+	tc_buf_fill(&meta.parts[TC_PART_KALLSYMS], 's', TC_MIB);
+	tc_buf_add_text(&meta.parts[TC_PART_CMDLINES], "1 late\n");
+	assert_int_equal(tc_finish(spool, &(struct tc_ending){ &meta }, NULL, &summary, &err), 0);
+	tc_spool_free(spool);
+	assert_int_equal(events_in("trace.dat"), EVENTS);
+	reader = tc_reader_open("trace.dat", &err);
+	assert_int_equal(tc_reader_metadata(reader)->parts[TC_PART_CMDLINES].size,
+			 strlen("1 late\n"));
+	size = tc_metadata_part(tc_reader_metadata(reader), TC_PART_KALLSYMS, &err)->size;
+	tc_reader_free(reader);
+	return size;
+}
+
+static void on_a_full_disk_late_symbols_give_way_to_the_pages(void **state)
+{
+	assert_int_equal(late_symbols_kept(false), 0);
+	start_afresh(state);
+	assert_int_equal(late_symbols_kept(true), TC_MIB);
+}
+
 static void a_disk_that_others_fill_loses_no_page(void **state TC_UNUSED)
 {
 	struct tc_spool *spool = fill_disk("none");
@@ -449,6 +482,7 @@ int main(void)
 		TEST(a_bounded_spool_keeps_the_newest_pages),
 		TEST(rotation_takes_each_page_once_and_a_snapshot_none),
 		TEST(a_full_disk_still_takes_the_whole_file),
+		TEST(on_a_full_disk_late_symbols_give_way_to_the_pages),
 		TEST(a_disk_that_others_fill_loses_no_page),
 		TEST(finishing_on_a_full_disk_survives_a_kill_at_any_point),
 		TEST(rotating_survives_a_kill_at_any_point),

@@ -407,6 +407,22 @@ bool tc_spool_has_metadata(const struct tc_spool *spool)
 	return faccessat(spool->dir, METADATA, F_OK, 0) == 0;
 }
 
+/* Metadata is mostly text, and shrinks to well under a third. */
+static uint64_t stored_size(const struct tc_spool *spool, uint64_t metadata_size)
+{
+	return spool->format.compression == TC_COMPRESSION_NONE ? metadata_size : metadata_size / 3;
+}
+
+void tc_spool_expect_metadata(struct tc_spool *spool, uint64_t size)
+{
+	TC_AUTO_CLOSE int fd =
+		openat(spool->dir, TC_SPOOL_RESERVE, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	const off_t end = lseek(fd, 0, SEEK_END);
+
+	if (end > 0 && posix_fallocate(fd, end, (off_t)stored_size(spool, size)))
+		(void)!ftruncate(fd, end);
+}
+
 /*
  * Sets aside what finishing needs on a full disk: room for the head, for the progress twice over,
  * and for the one segment that is copied before the first can be freed.
@@ -419,7 +435,7 @@ static int reserve_room(struct tc_spool *spool, uint64_t head_size, struct tc_er
 
 	for (size_t i = 0; i < spool->buffer_count; i++)
 		size = TC_MAX(size, tc_segment_size(spool, i) + spool->buffers[i].page_size);
-	size += spool->format.compression == TC_COMPRESSION_NONE ? head_size : head_size / 2;
+	size += stored_size(spool, head_size);
 	size += 256 * TC_KIB + 512 * spool->run_count;
 	if (fd >= 0)
 		errno = posix_fallocate(fd, 0, (off_t)size);

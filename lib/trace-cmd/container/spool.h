@@ -50,6 +50,12 @@ uint64_t tc_spool_size(struct tc_spool *spool);
 
 /* Replaces the stored metadata in one step. */
 int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
+/*
+ * Also sets room aside for metadata that will grow by SIZE bytes before the end, if the disk has
+ * it. Without that, a file that is finished on a full disk may get only the stored symbols and
+ * types.
+ */
+void tc_spool_expect_metadata(struct tc_spool *spool, uint64_t size);
 /* Fills the empty META. */
 int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
 /* Stores a latency tracer's text as the buffer's contents, in place of pages. */

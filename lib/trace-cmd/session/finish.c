@@ -27,6 +27,7 @@ struct job {
 	struct tc_progress progress;
 	struct tc_metadata *meta; /* the ending's, or `stored_meta` */
 	struct tc_metadata stored_meta;
+	bool is_lean; /* the file gets the stored symbols and types, in place of the ending's */
 
 	int fd;
 	struct tc_writer *writer;
@@ -55,6 +56,18 @@ static int begin_job(struct job *job, struct tc_error *err)
 	return tc_progress_load(spool, &job->progress, err);
 }
 
+/* VIEW borrows from both, and is not freed. */
+static int view_lean_metadata(struct job *job, struct tc_metadata *view, struct tc_error *err)
+{
+	if (tc_spool_load_metadata(job->spool, &job->stored_meta, err))
+		return -1;
+	*view = *job->meta;
+	view->deferred = 0;
+	view->parts[TC_PART_KALLSYMS] = job->stored_meta.parts[TC_PART_KALLSYMS];
+	view->parts[TC_PART_BTF] = job->stored_meta.parts[TC_PART_BTF];
+	return 0;
+}
+
 static int start_writer(struct job *job, int fd, struct tc_error *err)
 {
 	struct tc_spool *spool = job->spool;
@@ -69,8 +82,14 @@ static int start_writer(struct job *job, int fd, struct tc_error *err)
 		.buffer_count = spool->buffer_count,
 		.texts = texts,
 	};
+	struct tc_metadata lean;
 	int result;
 
+	if (job->is_lean) {
+		if (view_lean_metadata(job, &lean, err))
+			return -1;
+		plan.meta = &lean;
+	}
 	if (!texts || tc_tally_plan(spool, job->ending, &job->progress, err))
 		return -1;
 	plan.amendment_room = tc_tally_losses_room(spool, &job->progress);
@@ -238,6 +257,7 @@ struct request {
 	const char *path;
 	bool is_last;
 	uint64_t step;
+	bool is_lean;
 };
 
 /* Makes one file. Returns 1 if that was an interrupted rotation's, and not the one asked for. */
@@ -245,7 +265,8 @@ static int make_file(const struct request *request, struct tc_summary *summary,
 		     struct tc_error *err)
 {
 	TC_AUTO(end_job)
-	struct job job = { request->spool, request->ending, .fd = -1, .step = request->step };
+	struct job job = { request->spool, request->ending, .fd = -1, .step = request->step,
+			   .is_lean = request->is_lean };
 	bool is_other;
 
 	if (begin_job(&job, err))
@@ -265,14 +286,29 @@ static int make_file(const struct request *request, struct tc_summary *summary,
 	return publish(&job, summary, err) ? -1 : is_other;
 }
 
-/* Gives back the space of a draft that nothing depends on. */
-static void drop_unused_draft(struct tc_spool *spool)
+/* Gives back the space of a draft that nothing depends on; false if something does. */
+static bool drop_unused_draft(struct tc_spool *spool)
 {
 	TC_AUTO(tc_progress_free) struct tc_progress progress = { 0 };
 	struct tc_error err;
 
-	if (tc_progress_load(spool, &progress, &err) == 0 && progress.stage == TC_STAGE_IDLE)
-		unlinkat(spool->dir, TC_SPOOL_DRAFT, 0);
+	if (tc_progress_load(spool, &progress, &err) || progress.stage != TC_STAGE_IDLE)
+		return false;
+	unlinkat(spool->dir, TC_SPOOL_DRAFT, 0);
+	return true;
+}
+
+/* After a full disk: false if there is no way left to need less. */
+static bool ask_for_less(struct request *request, bool starts_anew)
+{
+	if (request->step) {
+		request->step = request->step > TC_MIB ? request->step / 8 : 0;
+		return true;
+	}
+	if (request->is_lean || !request->is_last || !request->ending->meta || !starts_anew)
+		return false;
+	request->is_lean = true;
+	return true;
 }
 
 static int fulfil(struct request *request, const struct tc_log *log, struct tc_summary *summary,
@@ -281,15 +317,21 @@ static int fulfil(struct request *request, const struct tc_log *log, struct tc_s
 	int result;
 
 	while ((result = make_file(request, summary, err))) {
+		bool starts_anew;
+
 		if (result > 0) {
 			tc_warn(log, "finished %s, whose rotation was interrupted", summary->path);
-		} else if ((err->code == ENOSPC || err->code == EDQUOT) && request->step) {
-			request->step = request->step > TC_MIB ? request->step / 8 : 0;
-		} else {
-			drop_unused_draft(request->spool);
-			return -1;
+			continue;
 		}
+		starts_anew = drop_unused_draft(request->spool);
+		if ((err->code != ENOSPC && err->code != EDQUOT) ||
+		    !ask_for_less(request, starts_anew))
+			return -1;
 	}
+	if (request->is_lean)
+		tc_warn(log,
+			"the disk had no room for the kernel's symbols, so %s may show addresses",
+			summary->path);
 	return 0;
 }
 
