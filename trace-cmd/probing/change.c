@@ -118,6 +118,8 @@ static void report(const struct transaction *transaction, const struct tc_log *l
 	const struct tc_probe_batch *batch = transaction->additions;
 	const struct tc_probe_event *last = NULL;
 
+	if (batch)
+		tc_probe_batch_log(batch, log);
 	for (size_t i = 0; i < transaction->removed.count; i++)
 		fprintf(stderr, "Removed event: %s\n", transaction->removed.items[i]);
 	for (size_t i = 0; batch && i < batch->requests.count; i++) {
@@ -125,11 +127,6 @@ static void report(const struct transaction *transaction, const struct tc_log *l
 		const struct tc_probe_event *added = report_request(batch, request);
 
 		last = added ? added : last;
-		for (size_t c = 0; c < request->held; c++)
-			if (request->choices.items[c].problem)
-				tc_log(log, TC_LOG_INFO, "line %d did not hold: %s",
-				       request->choices.items[c].line,
-				       request->choices.items[c].problem->message);
 	}
 	if (transaction->change->dry_run)
 		fputs("\nThis was a dry run: nothing has changed.\n", stderr);

@@ -8,6 +8,7 @@ void tc_probe_batch_free(struct tc_probe_batch *batch)
 		for (size_t c = 0; c < request->choices.count; c++) {
 			free(request->choices.items[c].text);
 			free(request->choices.items[c].problem);
+			tc_strings_free(&request->choices.items[c].warnings);
 			tc_probe_events_free(&request->choices.items[c].events);
 		}
 		free(request->choices.items);
@@ -52,6 +53,44 @@ int tc_probe_choice_reject(struct tc_probe_choice *choice, const struct tc_error
 		return -1;
 	*choice->problem = copy;
 	return 0;
+}
+
+static void hold_back(void *warnings, enum tc_log_level level TC_UNUSED, const char *message)
+{
+	struct tc_error ignored;
+
+	tc_strings_add(warnings, message, &ignored);
+}
+
+int tc_probe_choice_try(struct tc_probe_choice *choice, struct tc_probe_targets *targets,
+			const struct tc_probe_spec *spec, struct tc_error *err)
+{
+	const struct tc_log *log = targets->options.log;
+	const struct tc_log held = { TC_LOG_WARNING, hold_back, &choice->warnings };
+	int result;
+
+	if (!tc_probe_target_get(targets, &spec->subject, err))
+		return tc_probe_choice_reject(choice, err, err);
+	targets->options.log = &held;
+	result = tc_probe_resolve(targets, spec, &choice->events, err);
+	targets->options.log = log;
+	return result ? tc_probe_choice_reject(choice, err, err) : 0;
+}
+
+void tc_probe_batch_log(const struct tc_probe_batch *batch, const struct tc_log *log)
+{
+	for (size_t i = 0; i < batch->requests.count; i++) {
+		const struct tc_probe_request *request = &batch->requests.items[i];
+		const struct tc_probe_choice *choice = request->choices.items;
+
+		for (; choice < request->choices.items + request->held; choice++)
+			if (choice->problem)
+				tc_log(log, TC_LOG_INFO, "%s:%d did not hold: %s", batch->path,
+				       choice->line, choice->problem->message);
+		for (size_t w = 0; w < choice->warnings.count; w++)
+			tc_warn(log, "%s:%d: %s", batch->path, choice->line,
+				choice->warnings.items[w]);
+	}
 }
 
 int tc_probe_request_choose(const struct tc_probe_batch *batch, struct tc_probe_request *request,

@@ -10,7 +10,8 @@ struct tc_probe_choice {
 	char *text;
 	int line; /* in its file, or 0 */
 	struct tc_probe_events events;
-	struct tc_error *problem; /* why it cannot be used; or NULL */
+	struct tc_error *problem;   /* why it cannot be used; or NULL */
+	struct tc_strings warnings; /* held back until it is known to be the one */
 };
 
 struct tc_probe_request {
@@ -34,6 +35,12 @@ struct tc_probe_choice *tc_probe_batch_add_choice(struct tc_probe_batch *batch, 
 /* Adds a request with one choice, or fails. */
 int tc_probe_batch_add(struct tc_probe_batch *batch, struct tc_probe_targets *targets,
 		       const char *spec, struct tc_error *err);
+
+/* Resolves SPEC, or rejects CHOICE. */
+int tc_probe_choice_try(struct tc_probe_choice *choice, struct tc_probe_targets *targets,
+			const struct tc_probe_spec *spec, struct tc_error *err);
+/* Says what was held back about the choices that were taken, and why others were not. */
+void tc_probe_batch_log(const struct tc_probe_batch *batch, const struct tc_log *log);
 
 /* Keeps PROBLEM as the reason why CHOICE cannot be used. */
 int tc_probe_choice_reject(struct tc_probe_choice *choice, const struct tc_error *problem,

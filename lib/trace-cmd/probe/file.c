@@ -170,27 +170,30 @@ static int inherit_name(const struct reader *reader, struct tc_probe_spec *spec,
 	return 0;
 }
 
+/* Takes off the quotes that a shell would have needed around the end of TEXT. */
+static char *unquote(char *text)
+{
+	char *last = text + strlen(text) - (text[0] != '\0'), *first = strchr(text, *last);
+
+	if (first < last && strchr("'\"", *last) && (first == text || first[-1] == ' ')) {
+		*first = ' ';
+		*last = '\0';
+	}
+	return text + strspn(text, SPACES);
+}
+
 static int read_spec(struct reader *reader, char *text, bool alternative, struct tc_error *err)
 {
 	TC_AUTO_SPEC struct tc_probe_spec spec = { 0 }, first = { 0 };
-	const size_t length = strlen(text);
 	struct tc_probe_choice *choice;
 
-	/* As it was typed for the shell. */
-	if (length > 1 && strchr("'\"", text[length - 1]) &&
-	    strchr(text, text[length - 1]) < text + length - 1 && !strstr(text, "\\\"")) {
-		*strchr(text, text[length - 1]) = ' ';
-		text[length - 1] = '\0';
-		text += strspn(text, SPACES);
-	}
+	text = unquote(text);
 	if (tc_probe_spec_parse(&spec, text, err) ||
 	    (alternative && inherit_name(reader, &spec, &first, err)) ||
 	    !(choice = tc_probe_batch_add_choice(reader->batch, alternative, text, reader->line,
 						 err)))
 		return -1;
-	if (reader->targets && tc_probe_resolve(reader->targets, &spec, &choice->events, err))
-		return tc_probe_choice_reject(choice, err, err);
-	return 0;
+	return reader->targets ? tc_probe_choice_try(choice, reader->targets, &spec, err) : 0;
 }
 
 static int read_statement(struct reader *reader, char *text, struct tc_error *err)

@@ -9,6 +9,7 @@ static int install(struct tc_journal *journal, struct tc_probe_batch *batch,
 	if (tc_probe_install(tc_journal_tracefs(journal), journal, batch, NULL, TC_PROBE_RENAME,
 			     err))
 		return -1;
+	tc_probe_batch_log(batch, log);
 	for (size_t i = 0; i < batch->requests.count; i++) {
 		const struct tc_probe_request *request = &batch->requests.items[i];
 		const struct tc_probe_events *events = tc_probe_request_events(request);

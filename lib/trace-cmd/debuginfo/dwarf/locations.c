@@ -24,31 +24,29 @@ struct machine {
 static struct tc_location evaluate(struct machine machine, struct expression expression);
 
 /*
- * Several statements can share an address. A range that is empty tells where the value was for one
- * of them, and as no instruction has run since, it still is there.
+ * Several statements can share an address, and an empty range tells where the value was for an
+ * early one. As no instruction has run since, it still is there: with EARLIEST, that is the answer.
  */
-static bool find_expression(Dwarf_Die *die, unsigned name, uint64_t address, 
+static bool search_list(Dwarf_Die *die, unsigned name, uint64_t address, bool earliest,
+			struct expression *found)
+{
+	Dwarf_Addr base, start, end;
+
+	if (!tc_dw.attr(die, name, &found->attribute))
+		return false;
+	for (ptrdiff_t at = 0; (at = tc_dw.getlocations(&found->attribute, at, &base, &start, &end,
+							&found->operations, &found->count)) > 0;) {
+		found->listed = start != 0 || end != (Dwarf_Addr)-1;
+		if ((address >= start && address < end) || (earliest && start == address))
+			return true;
+	}
+	return false;
+}
+
+static bool find_expression(Dwarf_Die *die, unsigned name, uint64_t address,
 			    struct expression *found)
 {
-	struct expression each = { 0 };
-	Dwarf_Addr base, start, end;
-	bool fallback = false;
-
-	if (!tc_dw.attr(die, name, &each.attribute))
-		return false;
-	for (ptrdiff_t at = 0; (at = tc_dw.getlocations(&each.attribute, at, &base, &start, &end,
-							&each.operations, &each.count)) > 0;) {
-		const bool covers = address >= start && address < end;
-
-		each.listed = start != 0 || end != (Dwarf_Addr)-1;
-		if (covers || (!fallback && start == address)) {
-			*found = each;
-			fallback = true;
-		}
-		if (covers)
-			break;
-	}
-	return fallback;
+	return search_list(die, name, address, false, found);
 }
 
 static struct tc_location call_frame_address(const struct machine *machine)
@@ -255,13 +253,15 @@ struct tc_location tc_dwarf_locate(struct tc_dwarf *dwarf, const struct tc_site 
 				   const struct tc_variable *variable, uint64_t *offset,
 				   uint64_t size)
 {
+	const bool at_call = variable->parameter && site->address == site->frame.entry &&
+			     site->line == site->frame.line;
 	struct expression expression;
 	Dwarf_Die die, origin;
 
 	if (!tc_dw.die_addr_die(dwarf->handle, variable->die, &die))
 		return computed;
 	origin = tc_die_origin(&die);
-	if (!find_expression(&die, DW_AT_location, site->address, &expression) &&
+	if (!search_list(&die, DW_AT_location, site->address, at_call, &expression) &&
 	    !find_expression(&origin, DW_AT_location, site->address, &expression))
 		return locate_without_expression(dwarf, &die, variable);
 	if (!choose_piece(&expression, offset, size))
@@ -283,8 +283,8 @@ static bool is_stored_by_prologue(const struct tc_site *site, Dwarf_Die *paramet
 		return expression.operations->atom >= DW_OP_breg0 &&
 		       expression.operations->atom <= DW_OP_breg31;
 	return (int64_t)expression.operations->number < 0 ||
-	       (find_expression(&function, DW_AT_frame_base, site->address, &base) &&
-		base.count && base.operations->atom != DW_OP_call_frame_cfa);
+	       (find_expression(&function, DW_AT_frame_base, site->address, &base) && base.count &&
+		base.operations->atom != DW_OP_call_frame_cfa);
 }
 
 void tc_dwarf_skip_prologue(struct tc_site *site)
@@ -313,7 +313,7 @@ int tc_dwarf_variable_ranges(const struct tc_site *site, const struct tc_variabl
 		return 0;
 	if (tc_dw.attr_integrate(&die, DW_AT_const_value, &each.attribute) ||
 	    (find_expression(&die, DW_AT_location, site->address, &each) && !each.listed))
- return tc_scope_ranges(site->frame.scope, ranges, err);
+		return tc_scope_ranges(site->frame.scope, ranges, err);
 	if (!tc_dw.attr(&die, DW_AT_location, &each.attribute))
 		return 0;
 	for (ptrdiff_t at = 0; (at = tc_dw.getlocations(&each.attribute, at, &base, &start, &end,
