@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Trace files as other programs and accidents leave them, and as the peers see ours.
+# shellcheck disable=SC2154 # bats sets stderr
 load helpers
 
 FORMS=('--file-version 6' '--compression none' '--compression zlib' '--compression zstd')

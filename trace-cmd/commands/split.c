@@ -50,22 +50,24 @@ static int take_limit(struct tc_split_options *split, struct cli *cli, int id)
 	return 0;
 }
 
-static int take_buffer(struct request *request, struct cli *cli, int id)
+static int keep_buffer(struct request *request, struct cli *cli, const char *name)
 {
-	struct tc_split_buffer *last =
-		request->buffers.count ? &request->buffers.items[request->buffers.count - 1] : NULL;
+	struct tc_split_buffer *buffer = TC_PUSH(&request->buffers);
 
-	if (id == 't' && !(last && *last->name))
-		return cli_usage_error(cli, "-t must follow -B");
-	if (id == 'b' && !(last && !*last->name))
-		return cli_usage_error(cli, "-b must follow --top");
-	if (id == 'B' || id == OPTION_TOP) {
-		last = TC_PUSH(&request->buffers);
-		if (!last)
-			return tc_fail_memory(&cli->err);
-		last->name = id == 'B' ? cli->value : "";
-	}
-	last->new_name = id == 'B' || id == 'b' ? cli->value : "";
+	if (!buffer)
+		return tc_fail_memory(&cli->err);
+	*buffer = (struct tc_split_buffer){ name, name };
+	return 0;
+}
+
+/* An instance can become the top buffer, and the top buffer an instance. */
+static int rename_last_buffer(struct request *request, struct cli *cli, const char *name)
+{
+	const size_t count = request->buffers.count;
+
+	if (!count || !*request->buffers.items[count - 1].name == !*name)
+		return cli_usage_error(cli, *name ? "-b must follow --top" : "-t must follow -B");
+	request->buffers.items[count - 1].new_name = name;
 	return 0;
 }
 
@@ -91,14 +93,16 @@ static int take_option(struct request *request, struct cli *cli, int id)
 		split->one_cpu = cli_unsigned(cli, 0, TC_MAX_CPUS - 1, &cpu) == 0;
 		split->cpu = (uint32_t)cpu;
 		return split->one_cpu ? 0 : -1;
-	case 's':
-	case 'm':
-	case 'u':
-	case 'e':
-	case 'p':
-		return take_limit(split, cli, id);
+	case 'B':
+		return keep_buffer(request, cli, cli->value);
+	case OPTION_TOP:
+		return keep_buffer(request, cli, "");
+	case 't':
+		return rename_last_buffer(request, cli, "");
+	case 'b':
+		return rename_last_buffer(request, cli, cli->value);
 	default:
-		return take_buffer(request, cli, id);
+		return take_limit(split, cli, id);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 /* A run of plain pages gets its CPU's share of RUNS_MEMORY, up to LARGEST_RUN. */
 #define RUNS_MEMORY (8 * TC_MIB)
-#define LARGEST_RUN (128 * TC_KIB)
+#define LARGEST_RUN (32 * TC_KIB) /* stays in the cache until it is used */
 #define MAX_MARKS 256
 
 /* The start of a chunk. */
