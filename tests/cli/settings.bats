@@ -120,6 +120,11 @@ refused() {
 	[[ $(<tracing/trace_clock) == x86-tsc ]]
 }
 
+@test "a buffer that will hold only markers gets its full size" {
+	trace-cmd start -p nop
+	[[ $(<tracing/buffer_size_kb) == 1408 ]]
+}
+
 @test "set leaves the rest alone" {
 	echo 0 >tracing/tracing_on
 	echo function >tracing/current_tracer

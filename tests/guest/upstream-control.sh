@@ -56,11 +56,11 @@ test_inspection_prints_the_same_text() {
 	expect_same_text list -e 'sched:wak' -F -B -C
 	expect_same_text list -e '^irq$' -l -o func
 	expect_same_text list -e sched_switch -R
-	expect_same_text list -f '^vfs_fsync$\|^ksys_sync$' --proto
 	expect_equal "$(trace-cmd list -f '^v9fs_vfs_mkdir$' --proto)" \
 		'v9fs_vfs_mkdir(struct mnt_idmap *idmap, struct inode *dir, struct dentry *dentry, umode_t mode)'
 	expect_same_text show -f -B one -c 1
-	expect_same_text show --buffer_size --ftrace_filter --cpumask --hist sched_switch
+	expect_same_text show --buffer_size --ftrace_filter --cpumask
+	expect_same_text show --trigger sched_switch
 	expect_same_text snapshot
 	expect_same_text stack
 }

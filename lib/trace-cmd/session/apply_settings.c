@@ -276,6 +276,24 @@ static int set_size(const struct tc_target *target, struct tc_error *err)
 	return -1;
 }
 
+/* Enabling an event gives a buffer its full size. Markers and triggers alone do not. */
+static int expand_buffer(const struct tc_target *target, struct tc_error *err)
+{
+	const char *name = target->buffer.name;
+	TC_AUTO_FREE char *shown = NULL;
+	TC_AUTO_FREE char *size = NULL;
+
+	if (target->wanted.count || target->plan->kind == TC_PLAN_SET)
+		return 0;
+	shown = tc_tracefs_get(target->fs, name, "buffer_size_kb", err);
+	size = shown ? tc_setting_get(target->fs, name, "buffer_size_kb", err) : NULL;
+	if (!size)
+		return -1;
+	return strcmp(shown, size) == 0
+		       ? 0
+		       : tc_tracefs_write(target->fs, name, "buffer_size_kb", size, err);
+}
+
 static int write_pids(const struct tc_target *target, const char *file, const char *option,
 		      const char *pids, struct tc_error *err)
 {
@@ -402,7 +420,7 @@ int tc_target_renew_buffer(struct tc_target *target, struct tc_error *err)
 	    (clock && tc_target_set(target, "trace_clock", clock, err)) ||
 	    (clean && empty_buffer(target, err)))
 		return -1;
-	return describe_buffer(target, err);
+	return expand_buffer(target, err) ? -1 : describe_buffer(target, err);
 }
 
 int tc_target_enable_tracer(struct tc_target *target, struct tc_error *err)
