@@ -190,6 +190,7 @@ build_third_party() {
 	make -s -C "$ROOT" BUILD="$BUILD" DESTDIR="$PWD/root" install-plugins
 	install -D -t root/usr/local/bin "$BUILD/trace-cmd"
 	install -D -t root/usr/local/lib "$BUILD/libtracecmd.so.1"
+	export LD_LIBRARY_PATH=$PWD/root/usr/local/lib
 	make-trace '0 1 1 sched_wakeup comm=a pid=2'
 	[[ $(root/usr/local/bin/trace-cmd report) == *'a:2 [0] CPU:000' ]]
 	rm -r root/usr/local/lib/trace-cmd
