@@ -92,7 +92,7 @@ static char *put_duration(char *start, uint64_t duration)
 		*at++ = '.';
 		at = tc_put_digits(at, (uint32_t)(duration % TC_NS_PER_US), 3);
 	}
-	memcpy(at, " us     ", 8);
+	memcpy(at, " us    ", sizeof(" us    "));
 	return TC_MAX(at + 4, start + DURATION_COLUMN);
 }
 

@@ -215,7 +215,7 @@ EOF
 	diff <(trace-cmd report | sed -n 's/.* \[\(.*\)\] .*/\1/p') <(seq -f %03g 0 1000)
 	make-trace -o small.dat --compression zstd 'numbers 200000'
 	make-trace -o large.dat --compression zstd 'numbers 2000000'
-	peak() { /usr/bin/time -f %M trace-cmd report --threads 2 "$1" 2>&1 >/dev/null; }
+	peak() { /usr/bin/time -f %M -o peak trace-cmd report --threads 2 "$1" >/dev/null && cat peak; }
 	(($(peak large.dat) < $(peak small.dat) + 2048))
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/huge.h"
 
 struct entry {
 	uint64_t address;
@@ -14,6 +15,8 @@ struct entry {
 
 /* A report meets the same few thousand addresses again and again. */
 #define CACHE_BITS 14
+/* A little under the average, so that the table seldom has to grow. */
+#define USUAL_LINE 36
 
 struct tc_symbols {
 	const char *text;
@@ -107,6 +110,13 @@ static void sort_entries(struct entry *entries, size_t count)
 
 static bool add_entries(struct tc_symbols *symbols, const char *text, const char *end)
 {
+	const size_t guess = (size_t)(end - text) / USUAL_LINE + 1;
+
+	symbols->entries.items = reallocarray(NULL, guess, sizeof(struct entry));
+	if (!symbols->entries.items)
+		return false;
+	symbols->entries.capacity = guess;
+	tc_expect_filled(symbols->entries.items, guess * sizeof(struct entry));
 	for (const char *line = text, *line_end; line < end; line = line_end + 1) {
 		struct entry parsed, *entry;
 
