@@ -8,7 +8,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir shared
 	PORTS=$(trace-cmd virt-server --channels channels --dom vm -c 2 --print qemu)
-	start_virt_server
+	start_virt_server --max-size 3
 }
 
 teardown() {
@@ -20,7 +20,7 @@ teardown() {
 # boot KERNEL COMMANDS, in which `record` records markers.
 boot() {
 	"$ROOT/tests/guest/boot" -k "$1" -w shared -p qemu.pid -q "$PORTS" \
-		"set -ex; RECORD='trace-cmd record --virt -e ftrace:print'; $2" >guest.log 2>&1 3>&-
+		"set -ex; RECORD='trace-cmd record --virt -b 512 -e ftrace:print'; $2" >guest.log 2>&1 3>&-
 }
 
 # The report of the guest's Nth recording, from 0.
@@ -55,21 +55,23 @@ check_markers() {
 }
 
 # shellcheck disable=SC2016
-@test "a killed client harms no later recording, and a guest that loses power keeps what it sent" {
+@test "a killed or refused client harms no later recording, and a guest that loses power keeps what it sent" {
 	boot 6.12 '
 		setsid $RECORD sh -c "markers write -n 5000; kill -KILL 0" || true
 		until $RECORD markers write -n 700; do sleep 0.2; done
+		if $RECORD -b 8192  markers write -n 0; then exit 1; fi
 		$RECORD -b 4096 sh -c "markers write -n 20000; touch /mnt/written; exec sleep 600"' &
 	wait_for test -e shared/written
 	wait_for spooled $((100 * 4096))
 	kill -KILL "$(<qemu.pid)"
 	rm qemu.pid
 	wait $! || true
-	wait_for has_files 3
+	wait_for has_files 4
 	report 0 | grep 'cut short.*another took its place'
 	report 1 | markers check -C 2 -n 700
-	report 2 | grep 'cut short.*the client went away'
-	[[ $(report 2 | markers check -C 2) =~ ^received\ [0-9]{4,}\ missing\ 0$ ]]
+	grep 'the server says: the server takes at most 3 MiB' guest.log
+	report 3 | grep 'cut short.*the client went away'
+	[[ $(report 3 | markers check -C 2) =~ ^received\ [0-9]{4,}\ missing\ 0$ ]]
 }
 
 # shellcheck disable=SC2016
@@ -79,8 +81,7 @@ check_markers() {
 		if $RECORD markers write -n 0; then exit 1; fi
 		dump-tracefs | diff before -
 		if $RECORD true; then exit 1; fi' &
-	SECONDS=0
-	until spooled $((100 * 4096)); do ((SECONDS < 300)) && sleep 0.2; done
+	wait_for spooled $((100 * 4096))
 	kill_server
 	wait $!
 	grep 'virt-server: the server went away' guest.log

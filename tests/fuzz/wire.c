@@ -9,6 +9,7 @@
 #include "remote/channel.h"
 #include "remote/host_clock.h"
 #include "remote/parcel.h"
+#include "wire/agent.h"
 #include "wire/pages.h"
 #include "wire/setup.h"
 
@@ -46,6 +47,15 @@ static void take_parcel(struct tc_message *message, struct tc_metadata *meta)
 				abort();
 }
 
+static void take_request(struct tc_message *message)
+{
+	struct tc_trace_request request;
+	struct tc_error err;
+
+	tc_request_decode(message, &request, &err);
+	tc_strings_free(&request.arguments);
+}
+
 static void take_head(struct tc_channel *channel, struct tc_metadata *meta)
 {
 	TC_AUTO_BUF struct tc_buf head = { 0 };
@@ -72,6 +82,12 @@ static void take_messages(struct tc_channel *channel)
 			continue;
 		if (message.type == TC_MESSAGE_RINIT)
 			tc_rinit_decode(channel->protocol, &message, &setup, &err);
+		else if (message.type == TC_MESSAGE_TRACE_RESPONSE)
+			tc_response_decode(&message, &(struct tc_trace_response){ 0 }, &setup,
+					   &err);
+		else if (message.type == TC_MESSAGE_TRACE_REQUEST ||
+			 message.type == TC_MESSAGE_TRACE_PROXY)
+			take_request(&message);
 		else if (message.type == TC_MESSAGE_PARCEL)
 			take_parcel(&message, &meta);
 		else if (message.type == TC_MESSAGE_TINIT &&

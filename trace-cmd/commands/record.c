@@ -2,6 +2,8 @@
 #include "recording/daemon.h"
 #include "recording/options.h"
 #include "recording/outcome.h"
+#include "remote/agent/fleet.h"
+#include "remote/agents.h"
 #include "remote/destination.h"
 #include "session/local.h"
 #include "session/session.h"
@@ -39,6 +41,7 @@ struct request {
 	struct tc_local_options local;
 	struct tc_session_options session;
 	const char *file_only; /* the name of an option that needs a local file */
+	bool forwarding;       /* the options are an agent's */
 	bool daemonize;
 	struct daemon daemon;
 };
@@ -84,8 +87,10 @@ static int take_flight_option(struct request *request, int id)
 
 static int take_option(struct request *request, int id)
 {
-	const int remote = remote_take_option(request->cli, id, &request->remote);
+	int remote = agents_take_option(request->cli, id, &request->plan, &request->forwarding);
 
+	if (!remote)
+		remote = remote_take_option(request->cli, id, &request->remote);
 	if (remote)
 		return remote < 0 ? -1 : 0;
 	if (id == 'm')
@@ -109,6 +114,7 @@ static int parse(struct request *request)
 		if (take_option(request, id))
 			return -1;
 	request->plan.remote.no_timeout = request->remote.no_timeout;
+	request->plan.remote.tsync_interval_ms = request->remote.sync_interval_ms;
 	return recording_options_end(cli, &request->plan);
 }
 
@@ -124,12 +130,37 @@ static struct remote_context describe_for_remote(const struct request *request)
 			.bytes_per_cpu = request->local.bytes_per_cpu,
 		},
 		.has_instances = plan->instances.count > 1,
+.has_agents = plan->remote.agents.count > 0,
 	};
 
 	for (size_t i = 0; i < plan->instances.count; i++)
 		if (tc_is_latency_tracer(plan->instances.items[i].tracer))
 			context.latency_tracer = plan->instances.items[i].tracer;
 	return context;
+}
+
+static void announce_file(void *context, const struct tc_summary *summary)
+{
+	const struct request *request = context;
+
+	recording_print_summary(summary, request->plan.quiet);
+}
+
+static int open_fleet(struct request *request, struct tc_destination **destination)
+{
+	struct tc_plan *plan = &request->plan;
+	struct tc_destination *local = NULL;
+	struct cli *cli = request->cli;
+
+	if (request->file_only)
+		return cli_usage_error(cli, "--%s incompatible with -A", request->file_only);
+	if (tc_plan_traces(plan) || plan->instances.count > 1) {
+		local = tc_local_destination(&plan->output, &request->local, &cli->log, &cli->err);
+		if (!local)
+			return -1;
+	}
+	*destination = tc_fleet_create(plan, local, announce_file, request, &cli->log, &cli->err);
+	return *destination ? 0 : -1;
 }
 
 static int open_destination(struct request *request, struct tc_destination **destination)
@@ -139,6 +170,8 @@ static int open_destination(struct request *request, struct tc_destination **des
 
 	if (remote_destination(cli, &request->remote, &context, destination))
 		return -1;
+	if (context.has_agents)
+		return open_fleet(request, destination);
 	if (*destination && request->file_only)
 		return cli_usage_error(cli, "--%s needs a local file", request->file_only);
 	if (recording_check_traces(cli, &request->plan))
@@ -159,13 +192,6 @@ static void announce_start(void *context)
 		fputs("Hit Ctrl^C to stop recording\n",
 		      request->plan.profile.to_stderr ? stderr : stdout);
 	fflush(stdout);
-}
-
-static void announce_file(void *context, const struct tc_summary *summary)
-{
-	const struct request *request = context;
-
-	recording_print_summary(summary, request->plan.quiet);
 }
 
 static int record(struct request *request)
@@ -221,6 +247,6 @@ const struct cli_command record_command = {
 	.options = { recording_tracing_options, recording_file_options, recording_metadata_options,
 		     recording_time_options, recording_keep_options, recording_reader_options,
 		     recording_profile_event_options, recording_profile_output_options, own_options,
-		     remote_options, cli_verbose_options },
+		     remote_options, agents_options, cli_verbose_options },
 	.run = run,
 };

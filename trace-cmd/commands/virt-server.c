@@ -1,6 +1,5 @@
 #include <grp.h>
 
-#include "base/text.h"
 #include "remote/domain.h"
 #include "remote/guest_config.h"
 #include "remote/service.h"
@@ -62,25 +61,22 @@ static int add_domain(struct cli *cli, struct request *request)
 
 static int describe_domain(struct cli *cli, struct request *request, int id)
 {
-	const struct group *group = id == 'g' ? getgrnam(cli->value) : NULL;
 	struct tc_domain *domain;
 	uint64_t value;
 
 	if (!request->domains.count)
 		return cli_usage_error(cli, "-%c needs a --dom before it", id);
 	domain = &request->domains.items[request->domains.count - 1];
-	if (id == 'c') {
+	if (id == 'm')
+		return service_take_mode(cli, &domain->access.mode);
+	if (id == 'g') {
+		if (service_take_group(cli, &request->group))
+			return -1;
+		domain->access.group = request->group;
+	} else {
 		if (cli_unsigned(cli, 1, TC_WIRE_MAX_CPUS, &value))
 			return -1;
 		domain->cpus = (uint32_t)value;
-	} else if (id == 'm') {
-		if (!tc_parse_unsigned(cli->value, 8, &value) || value > 0777)
-			return cli_bad_value(cli, "a mode in octal, such as 0710");
-		domain->access.mode = (mode_t)value;
-	} else {
-		if (!group && (!tc_parse_unsigned(cli->value, 10, &value) || value >= UINT32_MAX))
-			return cli_bad_value(cli, "a group of this machine");
-		request->group = domain->access.group = group ? group->gr_gid : (gid_t)value;
 	}
 	return 0;
 }

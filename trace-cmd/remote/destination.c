@@ -57,6 +57,7 @@ static int refuse_conflicts(struct cli *cli, const struct remote_request *reques
 	} others[] = {
 		{ request->virt && request->server, "-N" },
 		{ (request->virt || request->server) && request->vsock_server, "-V" },
+		{ context->has_agents, "-A" },
 		{ context->file.output, "-o" },
 		{ request->virt && request->tcp, "-t" },
 		{ request->virt && context->has_instances, "-B" },
@@ -88,8 +89,8 @@ int remote_destination(struct cli *cli, const struct remote_request *request,
 	struct tc_file_format format;
 
 	*destination = NULL;
-	if (request->has_sync_interval && !request->virt)
-		return cli_usage_error(cli, "--tsync-interval only available with --virt");
+	if (request->has_sync_interval && !request->virt && !context->has_agents)
+		return cli_usage_error(cli, "--tsync-interval only available with --virt or -A");
 	if (!server && !request->virt)
 		return request->tcp ? cli_usage_error(cli, "-t only available with -N") : 0;
 	if (refuse_conflicts(cli, request, context) ||

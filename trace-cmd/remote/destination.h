@@ -20,6 +20,7 @@ struct remote_context {
 	/* `output` is NULL unless -o was given; the other members are zero unless given too. */
 	struct tc_spool_options file;
 	bool has_instances;	    /* -B */
+	bool has_agents;	    /* -A, --proxy */
 	const char *latency_tracer; /* its name, or NULL */
 };
 

@@ -1,6 +1,7 @@
 #include "remote/service.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -131,7 +132,7 @@ static int take_signals(struct tc_server *server, struct tc_error *err)
 	return server->stop_fd < 0 ? tc_fail_errno(err, "cannot watch for signals") : 0;
 }
 
-int service_prepare(struct service *service, struct cli *cli)
+static int check_stem(struct service *service, struct tc_error *err)
 {
 	const bool in_folder = service->folder && service->stem[0] != '/';
 	char sample[PATH_MAX];
@@ -139,7 +140,12 @@ int service_prepare(struct service *service, struct cli *cli)
 	snprintf(service->path_stem, sizeof(service->path_stem), "%s%s%s",
 		 in_folder ? service->folder : "", in_folder ? "/" : "", service->stem);
 	snprintf(sample, sizeof(sample), "%s.CLIENT.dat", service->path_stem);
-	if (tc_output_check(sample, &cli->err))
+	return tc_output_check(sample, err);
+}
+
+int service_prepare(struct service *service, struct cli *cli)
+{
+	if (service->stem && check_stem(service, &cli->err))
 		return -1;
 	service->log = (struct tc_log){ cli->log.level, write_line };
 	if (service->log_path) {
@@ -176,4 +182,25 @@ void service_end(struct service *service)
 		unlink(service->pid_path);
 	if (service->log.context)
 		fclose(service->log.context);
+}
+
+int service_take_mode(struct cli *cli, mode_t *mode)
+{
+	uint64_t value;
+
+	if (!tc_parse_unsigned(cli->value, 8, &value) || value > 0777)
+		return cli_bad_value(cli, "a mode in octal, such as 0750");
+	*mode = (mode_t)value;
+	return 0;
+}
+
+int service_take_group(struct cli *cli, gid_t *id)
+{
+	const struct group *group = getgrnam(cli->value);
+	uint64_t value;
+
+	if (!group && (!tc_parse_unsigned(cli->value, 10, &value) || value >= UINT32_MAX))
+		return cli_bad_value(cli, "a group of this machine");
+	*id = group ? group->gr_gid : (gid_t)value;
+	return 0;
 }

@@ -8,7 +8,7 @@
 
 struct service {
 	struct tc_server server;
-	const char *folder, *stem, *log_path;
+	const char *folder, *stem, *log_path; /* a server that writes no files has no stem */
 	bool detach;
 	/* Set by service_prepare and service_start. */
 	char path_stem[PATH_MAX];
@@ -30,3 +30,7 @@ int service_prepare(struct service *service, struct cli *cli);
 int service_start(struct service *service, struct cli *cli, const char *where,
 		  const char *pid_path);
 void service_end(struct service *service);
+
+/* These parse the latest option's value. */
+int service_take_mode(struct cli *cli, mode_t *mode);
+int service_take_group(struct cli *cli, gid_t *id);

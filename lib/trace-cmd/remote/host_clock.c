@@ -13,7 +13,8 @@ int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const ch
 {
 	/* Without the right to read tracefs, this is the clock that the host's trace can be given.
 	 */
-	if (tc_now_open(&clock->now, wanted, err) && tc_now_open(&clock->now, "mono", err))
+	if (tc_now_open(&clock->now, TC_TOP, wanted, err) &&
+	    tc_now_open(&clock->now, TC_TOP, "mono", err))
 		return -1;
 	if (tc_now_comparable(guest_clock, clock->now.name))
 		return 0;

@@ -43,25 +43,10 @@ int tc_told_by_head(struct tc_told *told, struct tc_metadata *meta, struct tc_er
 	return 0;
 }
 
-static void add_sized(struct tc_buf *out, const struct tc_buf *bytes)
-{
-	tc_add_be32(out, (uint32_t)bytes->size);
-	tc_buf_add(out, bytes->data, bytes->size);
-	out->failed |= bytes->failed;
-}
-
-static struct tc_cursor take_sized(struct tc_cursor *from)
-{
-	const uint32_t size = tc_cursor_u32(from);
-	const void *bytes = tc_cursor_bytes(from, size);
-
-	return tc_cursor(bytes, bytes ? size : 0, true);
-}
-
 static void add_record(struct tc_buf *out, size_t id, const struct tc_buf *bytes)
 {
 	tc_add_be32(out, (uint32_t)id);
-	add_sized(out, bytes);
+	tc_add_sized(out, bytes);
 }
 
 static void add_formats(const struct tc_metadata *meta, struct tc_buf *out)
@@ -70,7 +55,7 @@ static void add_formats(const struct tc_metadata *meta, struct tc_buf *out)
 
 	for (size_t i = 0; i < meta->formats.count; i++) {
 		tc_buf_add_string(&formats, meta->formats.items[i].system);
-		add_sized(&formats, &meta->formats.items[i].text);
+		tc_add_sized(&formats, &meta->formats.items[i].text);
 	}
 	add_record(out, RECORD_FORMATS, &formats);
 }
@@ -104,7 +89,7 @@ static int decode_formats(struct tc_cursor *record, struct tc_metadata *meta, st
 {
 	while (tc_cursor_left(record)) {
 		const char *system = tc_cursor_string(record);
-		const struct tc_cursor text = take_sized(record);
+		const struct tc_cursor text = tc_take_sized(record);
 
 		if (meta->formats.count == MAX_FORMATS)
 			return tc_fail(err, EPROTO, "there are over %d formats", MAX_FORMATS);
@@ -151,7 +136,7 @@ int tc_update_apply(struct tc_cursor *update, struct tc_metadata *meta, struct t
 {
 	while (tc_cursor_left(update)) {
 		const uint32_t id = tc_cursor_u32(update);
-		struct tc_cursor record = take_sized(update);
+		struct tc_cursor record = tc_take_sized(update);
 
 		if (tc_wire_check(update, "an update", err) || apply_record(id, &record, meta, err))
 			return -1;

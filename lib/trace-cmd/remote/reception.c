@@ -7,7 +7,6 @@
 
 #include "base/io.h"
 #include "container/head.h"
-#include "remote/parcel.h"
 
 /* However slowly it trickles, a set-up takes no more than so many timeouts. */
 #define SETUP_TIMEOUTS 20
@@ -113,10 +112,10 @@ static int create_spool(struct tc_reception *reception, struct tc_error *err)
 	const struct tc_buffer_info buffer = { "", clock, reception->setup.page_size,
 					       reception->setup.cpus };
 	const struct tc_spool_options options = {
-		.output = path,
+		.output = reception->output ? reception->output : path,
 		.file_version = reception->format.version,
 		.compression = tc_compression_name(reception->format.compression),
-		.never_replace = true,
+		.never_replace = !reception->output,
 	};
 
 	snprintf(path, sizeof(path), "%s.%s.dat", reception->server->stem, reception->name);
@@ -210,7 +209,7 @@ static int take_message(struct tc_reception *reception, struct tc_error *err)
 
 	if (tc_channel_receive(channel, &message, err))
 		return err->code == EPIPE ? tc_fail(err, EPIPE, "the client went away") : -1;
-	if (message.type == TC_MESSAGE_CLOSE)
+	if (message.type == TC_MESSAGE_CLOSE || message.type == TC_MESSAGE_CLOSE_RESPONSE)
 		return 1;
 	if (message.type == TC_MESSAGE_PARCEL && reception->setup.terms.version) {
 		if (tc_parcel_kind(&message) == TC_PARCEL_UPDATE)
@@ -267,13 +266,18 @@ static int set_up(struct tc_reception *reception, struct tc_error *err)
 	return tc_channel_send_parcel(channel, TC_PARCEL_READY, NULL, err);
 }
 
-int tc_reception_run(struct tc_reception *reception, struct tc_error *err)
+int tc_reception_follow(struct tc_reception *reception, struct tc_error *err)
 {
-	int result = set_up(reception, err);
+	int result = 0;
 
 	while (result == 0)
 		result = tc_reception_collect(reception, err) ? -1 : take_message(reception, err);
 	return result < 0 ? -1 : 0;
+}
+
+int tc_reception_run(struct tc_reception *reception, struct tc_error *err)
+{
+	return set_up(reception, err) ? -1 : tc_reception_follow(reception, err);
 }
 
 static void note_trouble(const struct tc_reception *reception, const struct tc_error *trouble,
@@ -337,22 +341,22 @@ static void send_receipt(struct tc_channel *channel, const struct tc_receipt *re
 bool tc_reception_end(struct tc_reception *reception, const struct tc_error *failure)
 {
 	const bool replaced = failure && failure->code == ECONNABORTED;
-	struct tc_receipt receipt = { 0 };
+	struct tc_receipt *receipt = &reception->receipt;
 
 	if (failure)
-		note_trouble(reception, failure, &receipt);
+		note_trouble(reception, failure, receipt);
 	if (reception->spool && !reception->store_failed)
-		take_last_pages(reception, &receipt);
+		take_last_pages(reception, receipt);
 	/* A limit that the operator set is no fault of the server. */
 	if (failure && failure->code == EDQUOT && reception->server->disk.max_bytes)
 		reception->store_failed = false;
 	tc_collector_free(reception->collector);
 	if (reception->spool) {
-		finish_file(reception, &receipt);
+		finish_file(reception, receipt);
 		tc_spool_free(reception->spool);
 	}
 	if (reception->setup.terms.version && !replaced)
-		send_receipt(reception->channel, &receipt);
+		send_receipt(reception->channel, receipt);
 	tc_metadata_free(&reception->meta);
 	tc_host_clock_close(&reception->clock);
 	tc_buf_free(&reception->ending_bytes);

@@ -5,6 +5,7 @@
 #include "remote/channel.h"
 #include "remote/collector.h"
 #include "remote/host_clock.h"
+#include "remote/parcel.h"
 #include "remote/server.h"
 #include "wire/setup.h"
 
@@ -12,6 +13,7 @@ struct tc_reception {
 	const struct tc_server *server;
 	struct tc_channel *channel;
 	char name[TC_HOST_SIZE]; /* of the client, and safe in a file name */
+	const char *output;	 /* not NULL: the file, in place of a new one after that name */
 	struct tc_setup setup;
 	struct tc_collector *collector;
 	struct tc_metadata meta;
@@ -25,6 +27,7 @@ struct tc_reception {
 	struct tc_buf ending_bytes;
 
 	bool store_failed;
+	struct tc_receipt receipt; /* once it has ended */
 };
 
 /* The file is named after HOST, which the client may have chosen, and NUMBER. */
@@ -42,7 +45,8 @@ bool tc_reception_end(struct tc_reception *reception, const struct tc_error *fai
 int tc_reception_greet(struct tc_reception *reception, struct tc_error *err);
 int tc_reception_run(struct tc_reception *reception, struct tc_error *err);
 
-/* The steps of those two, for protocol 1. The first checks `setup` and makes the collector. */
+/* The steps of those two, for protocol 1 and agents. The first checks `setup` and makes the
+ * collector. */
 int tc_reception_admit(struct tc_reception *reception, struct tc_error *err);
 /* Replaces `meta`, unless HEAD cannot be decoded. */
 int tc_reception_take_head(struct tc_reception *reception, const struct tc_buf *head,
@@ -50,3 +54,5 @@ int tc_reception_take_head(struct tc_reception *reception, const struct tc_buf *
 int tc_reception_open_spool(struct tc_reception *reception, struct tc_error *err);
 /* Stores pages until the control connection has something to read. */
 int tc_reception_collect(struct tc_reception *reception, struct tc_error *err);
+/* Stores pages and takes messages, until one ends the recording. */
+int tc_reception_follow(struct tc_reception *reception, struct tc_error *err);

@@ -58,8 +58,12 @@ static int admit(struct pool *pool, struct tc_error *err)
 
 	if (connection < 0)
 		return err->code == EAGAIN ? 0 : -1;
+	/* A client that comes straight back may be ahead of its last process's end. */
+	if (pool->workers.count >= pool->server->max_clients &&
+	    tc_is_readable(pool->exits, ACCEPT_PAUSE_MS))
+		reap(pool, WNOHANG);
 	if (pool->workers.count >= pool->server->max_clients) {
-		tc_warn(pool->server->log, "refused a client: %u are connected (--max-clients)",
+		tc_warn(pool->server->log, "refused a client: %u are connected, which is the limit",
 			pool->server->max_clients);
 		return 0;
 	}

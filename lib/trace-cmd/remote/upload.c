@@ -42,7 +42,7 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 	terms->version = TC_EXTENSION_VERSION;
 	terms->features = options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT;
 	if (wants_host_clock(options, meta, buffer->clock)) {
-		if (tc_now_open(&upload->clock, buffer->clock, err))
+		if (tc_now_open(&upload->clock, buffer->name, buffer->clock, err))
 			return -1;
 		terms->features |= TC_FEATURE_CLOCK_SYNC;
 	}

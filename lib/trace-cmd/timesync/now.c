@@ -41,20 +41,22 @@ bool tc_now_comparable(const char *a, const char *b)
 	return counts_nanoseconds(a) && counts_nanoseconds(b);
 }
 
-int tc_now_open(struct tc_now *now, const char *name, struct tc_error *err)
+int tc_now_open(struct tc_now *now, const char *instance, const char *name, struct tc_error *err)
 {
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
 	TC_AUTO_FREE char *in_use = NULL;
 
-	*now = (struct tc_now){ .stats = -1 };
+	*now = (struct tc_now){ .instance = instance, .stats = -1 };
 	if (!name || !tc_now_is_public(name)) {
-		if (tc_tracefs_open(&fs, err) || !(in_use = tc_tracefs_clock(&fs, TC_TOP, err)))
+		if (tc_tracefs_open(&fs, err) ||
+		    !(in_use = tc_tracefs_clock(&fs, now->instance, err)))
 			return -1;
 		name = name ? name : in_use;
 	}
 	now->system_clock = system_clock(name);
 	if (now->system_clock == NOT_PUBLIC) {
-		now->stats = tc_tracefs_open_file(&fs, TC_TOP, "per_cpu/cpu0/stats", O_RDONLY, err);
+		now->stats = tc_tracefs_open_file(&fs, now->instance, "per_cpu/cpu0/stats",
+						  O_RDONLY, err);
 		if (now->stats < 0)
 			return -1;
 		now->fs = fs;
@@ -100,7 +102,7 @@ int tc_now_check(const struct tc_now *now, struct tc_error *err)
 
 	if (!now->fs.path)
 		return 0;
-	in_use = tc_tracefs_clock(&now->fs, TC_TOP, err);
+	in_use = tc_tracefs_clock(&now->fs, now->instance, err);
 	if (in_use && strcmp(in_use, now->name) != 0)
 		return tc_fail(err, EINVAL, "the trace clock changed from %s to %s", now->name,
 			       in_use);

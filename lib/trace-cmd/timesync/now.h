@@ -11,6 +11,7 @@ struct tc_now {
 	char name[TC_CLOCK_NAME_SIZE]; /* "" while closed */
 	clockid_t system_clock;	       /* the same clock, unless `fs` is open */
 	struct tc_tracefs fs;
+	const char *instance;
 	int stats;
 };
 
@@ -19,12 +20,12 @@ bool tc_now_is_public(const char *name);
 /* Whether an offset between clocks of these names means anything. */
 bool tc_now_comparable(const char *a, const char *b);
 
-/* NAME is a public clock, or that of the top buffer; NULL is whichever the top buffer has. */
-int tc_now_open(struct tc_now *now, const char *name, struct tc_error *err);
+/* NAME is a public clock, or that of INSTANCE, which is lent; NULL is whichever that has. */
+int tc_now_open(struct tc_now *now, const char *instance, const char *name, struct tc_error *err);
 /* Takes a zeroed one too. */
 void tc_now_close(struct tc_now *now);
 
 /* In the clock's own unit. A clock that is not public shows whole microseconds, or its count. */
 int tc_now_read(const struct tc_now *now, uint64_t *time, struct tc_error *err);
-/* Fails if the top buffer has been given another clock, which tc_now_read would then read. */
+/* Fails if the instance has been given another clock, which tc_now_read would then read. */
 int tc_now_check(const struct tc_now *now, struct tc_error *err);

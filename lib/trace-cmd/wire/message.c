@@ -74,6 +74,18 @@ static struct tc_cursor take(struct tc_cursor *from, size_t size)
 	return tc_cursor(bytes, bytes ? size : 0, true);
 }
 
+struct tc_cursor tc_take_sized(struct tc_cursor *from)
+{
+	return take(from, tc_cursor_u32(from));
+}
+
+void tc_add_sized(struct tc_buf *out, const struct tc_buf *bytes)
+{
+	tc_add_be32(out, (uint32_t)bytes->size);
+	tc_buf_add(out, bytes->data, bytes->size);
+	out->failed |= bytes->failed;
+}
+
 int tc_message_decode(enum tc_protocol protocol, const void *data, size_t size,
 		      struct tc_message *message, struct tc_error *err)
 {

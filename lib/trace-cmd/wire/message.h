@@ -75,5 +75,9 @@ static inline void tc_add_be64(struct tc_buf *out, uint64_t value)
 	tc_buf_add_integer(out, value, sizeof(value), true);
 }
 
+/* A 32-bit size, and so many bytes. */
+void tc_add_sized(struct tc_buf *out, const struct tc_buf *bytes);
+struct tc_cursor tc_take_sized(struct tc_cursor *from);
+
 /* Fails with EPROTO if a read went past the end of WHAT. */
 int tc_wire_check(const struct tc_cursor *cursor, const char *what, struct tc_error *err);

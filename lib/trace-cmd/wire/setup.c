@@ -11,7 +11,7 @@ static const char *const carrier_words[] = {
 	[TC_CARRIER_TCP] = "tcp", [TC_CARRIER_VSOCK] = "vsock"
 };
 
-static void encode_terms(const struct tc_terms *terms, struct tc_buf *out)
+void tc_terms_encode(const struct tc_terms *terms, struct tc_buf *out)
 {
 	if (!terms->version)
 		return;
@@ -24,7 +24,7 @@ static void encode_terms(const struct tc_terms *terms, struct tc_buf *out)
 	tc_buf_add_string(out, terms->clock);
 }
 
-static void decode_terms(struct tc_cursor *cursor, struct tc_terms *terms)
+void tc_terms_decode(struct tc_cursor *cursor, struct tc_terms *terms)
 {
 	const bool present = tc_cursor_u32(cursor) == TERMS_MAGIC;
 
@@ -54,7 +54,7 @@ int tc_tinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, str
 	} else if (has_option) {
 		tc_buf_add_string(&rest, carrier_words[setup->carrier]);
 	}
-	encode_terms(&setup->terms, protocol == TC_PROTOCOL_2 ? &rest : &fixed);
+	tc_terms_encode(&setup->terms, protocol == TC_PROTOCOL_2 ? &rest : &fixed);
 	return tc_message_encode(protocol, TC_MESSAGE_TINIT, &fixed, &rest, out, err);
 }
 
@@ -95,7 +95,8 @@ int tc_tinit_decode(enum tc_protocol protocol, struct tc_message *message, struc
 	}
 	if (tc_wire_check(&message->rest, "TINIT", err))
 		return -1;
-	decode_terms(protocol == TC_PROTOCOL_2 ? &message->rest : &message->fixed, &setup->terms);
+	tc_terms_decode(protocol == TC_PROTOCOL_2 ? &message->rest : &message->fixed,
+			&setup->terms);
 	return 0;
 }
 
@@ -110,7 +111,7 @@ int tc_rinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, str
 			tc_add_be32(&rest, slot < setup->cpus ? setup->ports[slot] : 0);
 	else
 		tc_ports_encode(setup->ports, setup->cpus, '\0', &rest);
-	encode_terms(&setup->terms, protocol == TC_PROTOCOL_2 ? &rest : &fixed);
+	tc_terms_encode(&setup->terms, protocol == TC_PROTOCOL_2 ? &rest : &fixed);
 	return tc_message_encode(protocol, TC_MESSAGE_RINIT, &fixed, &rest, out, err);
 }
 
@@ -122,7 +123,7 @@ int tc_rinit_decode(enum tc_protocol protocol, struct tc_message *message, struc
 	if (cpus != setup->cpus)
 		return tc_fail(err, EPROTO, "RINIT is for %u CPUs, not %u", cpus, setup->cpus);
 	if (protocol != TC_PROTOCOL_2) {
-		decode_terms(&message->fixed, &setup->terms);
+		tc_terms_decode(&message->fixed, &setup->terms);
 		return tc_ports_decode(&message->rest, setup->ports, cpus, err);
 	}
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
@@ -130,7 +131,7 @@ int tc_rinit_decode(enum tc_protocol protocol, struct tc_message *message, struc
 	if (tc_wire_check(&message->rest, "RINIT", err))
 		return -1;
 	tc_cursor_bytes(&message->rest, sizeof(uint32_t) * (TC_MAX(cpus, V2_PORT_SLOTS) - cpus));
-	decode_terms(&message->rest, &setup->terms);
+	tc_terms_decode(&message->rest, &setup->terms);
 	return 0;
 }
 

@@ -40,6 +40,10 @@ struct tc_terms {
 	char clock[32];
 };
 
+/* Terms of version 0 take no bytes, and bytes that are not terms give those. */
+void tc_terms_encode(const struct tc_terms *terms, struct tc_buf *out);
+void tc_terms_decode(struct tc_cursor *cursor, struct tc_terms *terms);
+
 enum tc_carrier {
 	TC_CARRIER_UDP, /* and virtio-serial, which names none */
 	TC_CARRIER_TCP,

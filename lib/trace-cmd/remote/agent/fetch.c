@@ -1,0 +1,321 @@
+#include "remote/agent/fetch.h"
+
+#include <stdio.h>
+
+#include "base/io.h"
+#include "container/head.h"
+#include "remote/agent/sync.h"
+#include "remote/reception.h"
+#include "transport/virtio.h"
+
+#define TIMEOUT_MS 30000
+/* A stock agent does not say when it has begun to trace. */
+#define STOCK_START_MS 1000
+
+struct fetch {
+	const struct tc_fetch_plan *plan;
+	struct tc_server server;
+	struct tc_channel channel;
+	struct tc_reception reception;
+	struct tc_trace_response response;
+	struct tc_helper sync;
+	struct tc_buf head;
+	struct tc_metadata ours; /* options for this machine's file */
+	char output[PATH_MAX];
+};
+
+/* trace.dat becomes trace-NAME.dat. */
+static void name_output(struct fetch *fetch)
+{
+	const char *path = fetch->plan->plan->output.path ?: "trace.dat";
+	const char *dot = strrchr(basename(path), '.') ?: path + strlen(path);
+
+	snprintf(fetch->output, sizeof(fetch->output), "%.*s-%s%s", (int)(dot - path), path,
+		 fetch->plan->machine->name, dot);
+}
+
+static int open_fifo(const struct fetch *fetch, uint32_t cpu, struct tc_error *err)
+{
+	char folder[PATH_MAX], port[32];
+
+	tc_machine_folder(fetch->plan->machine->name, folder);
+	snprintf(port, sizeof(port), TC_AGENT_PAGE_PORT, cpu);
+	return tc_fifo_open(folder, port, err);
+}
+
+/* True if the guest has any. */
+static bool empty_fifos(const struct fetch *fetch)
+{
+	for (uint32_t cpu = 0;; cpu++) {
+		struct tc_error ignored;
+		TC_AUTO_CLOSE int fd = open_fifo(fetch, cpu, &ignored);
+		char stale[4096];
+
+		if (fd < 0)
+			return cpu > 0;
+		for (int i = 0; i < 4096 && read(fd, stale, sizeof(stale)) > 0; i++)
+			;
+	}
+}
+
+/* The guest's clock: that of its own -C, or else this machine's. NULL if neither is known. */
+static const char *guest_clock(const struct tc_fetch_plan *plan)
+{
+	const struct tc_strings *arguments = &plan->agent->arguments;
+
+	for (size_t i = arguments->count; i > 1; i--)
+		if (strcmp(arguments->items[i - 2], "-C") == 0)
+			return arguments->items[i - 1];
+	return plan->buffer ? plan->buffer->clock : NULL;
+}
+
+static unsigned sync_methods(const struct tc_fetch_plan *plan)
+{
+	const char *clock = guest_clock(plan);
+
+	/* With --date both files are on the time of day already. */
+	if (!plan->buffer || plan->plan->remote.tsync_interval_ms < 0 || plan->plan->output.date)
+		return 0;
+	if (!tc_now_comparable(clock, plan->buffer->clock)) {
+		tc_warn(plan->log,
+			"%s keeps its own times: the clocks %s and %s cannot be compared",
+			plan->machine->name, clock, plan->buffer->clock);
+		return 0;
+	}
+	if (strcmp(clock, "x86-tsc") == 0 && plan->machine->agent.vsock &&
+	    (plan->agent->proxy || plan->machine->vcpus.folders.count))
+		return TC_SYNC_PTP | TC_SYNC_KVM;
+	return TC_SYNC_PTP;
+}
+
+static int list_arguments(const struct tc_fetch_plan *plan, struct tc_strings *words,
+			  struct tc_error *err)
+{
+	const struct tc_strings *given = &plan->agent->arguments;
+
+	if (plan->buffer && !tc_strings_contain(given, "-C") &&
+	    (tc_strings_add(words, "-C", err) || tc_strings_add(words, plan->buffer->clock, err)))
+		return -1;
+	if (plan->plan->output.date && tc_strings_add(words, "--date", err))
+		return -1;
+	for (size_t i = 0; i < given->count; i++)
+		if (tc_strings_add(words, given->items[i], err))
+			return -1;
+	return 0;
+}
+
+static int send_request(struct fetch *fetch, struct tc_error *err)
+{
+	const struct tc_fetch_plan *plan = fetch->plan;
+	const uint32_t cpus =
+		plan->buffer ? plan->buffer->cpus : (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
+	struct tc_trace_request request = {
+		.fifos = !plan->plan->remote.no_fifos && !plan->agent->proxy && empty_fifos(fetch),
+		.trace_id = tc_trace_id(plan->meta),
+		.proxy_cpus = plan->agent->proxy ? cpus : 0,
+		.sync_methods = sync_methods(plan),
+		.terms = { .version = TC_EXTENSION_VERSION, .token = tc_monotonic_ns() },
+	};
+	TC_AUTO_BUF struct tc_buf bytes = { 0 };
+	const int failed = list_arguments(plan, &request.arguments, err) ||
+			   tc_request_encode(&request, &bytes, err) ||
+			   tc_channel_write(&fetch->channel, &bytes, err);
+
+	tc_strings_free(&request.arguments);
+	return failed ? -1 : 0;
+}
+
+/* An agent of ours refuses with a receipt; a stock one just hangs up. */
+static int hear_agent(struct fetch *fetch, struct tc_message *message, struct tc_error *err)
+{
+	struct tc_receipt receipt;
+
+	if (tc_channel_receive(&fetch->channel, message, err)) {
+		if (err->code == EPIPE)
+			tc_error_set_hint(err,
+					  "The agent is busy, or refuses this machine or these "
+					  "options: see what it printed.");
+		return tc_context(err, "waiting for the agent");
+	}
+	if (tc_parcel_kind(message) != TC_PARCEL_RECEIPT)
+		return 0;
+	if (tc_receipt_decode(&message->rest, &receipt, err))
+		return -1;
+	return tc_fail(err, EIO, "the agent says: %s", receipt.trouble);
+}
+
+static int connect_to(const struct fetch *fetch, uint32_t port, struct tc_error *err)
+{
+	struct tc_address address;
+
+	if (tc_address_peer(fetch->channel.link.fd, &address, err))
+		return -1;
+	tc_address_set_port(&address, port);
+	return tc_connect_address(&address, SOCK_STREAM, &fetch->channel.link.patience, err);
+}
+
+static int start_sync(struct fetch *fetch, struct tc_error *err)
+{
+	const struct tc_fetch_plan *plan = fetch->plan;
+
+	if (!fetch->response.sync_method)
+		return 0;
+	if (!plan->buffer)
+		return tc_fail(err, EPROTO, "the agent compares clocks unasked");
+	return tc_sync_start(
+		&fetch->sync, connect_to(fetch, fetch->response.sync_port, err),
+		&(struct tc_sync_plan){ fetch->response.sync_method, plan->buffer->name,
+					plan->buffer->clock, fetch->server.timeout_ms,
+					plan->agent->proxy ? 0 : fetch->reception.setup.cpus,
+					&plan->machine->vcpus, plan->plan->remote.tsync_interval_ms,
+					tc_trace_id(plan->meta) },
+		err);
+}
+
+static int open_channels(struct fetch *fetch, struct tc_error *err)
+{
+	struct tc_reception *reception = &fetch->reception;
+
+	for (uint32_t cpu = 0; cpu < reception->setup.cpus; cpu++) {
+		const bool fifo = fetch->response.fifos;
+		const int fd = fifo ? open_fifo(fetch, cpu, err)
+				    : connect_to(fetch, reception->setup.ports[cpu], err);
+
+		if (fd < 0 || (fifo ? tc_collector_add_fifo
+				    : tc_collector_add_stream)(reception->collector, cpu, fd, err))
+			return -1;
+	}
+	return 0;
+}
+
+/* The agent's head may come in any form, but the file has the one that this user chose. */
+static int take_head(struct fetch *fetch, struct tc_error *err)
+{
+	const struct tc_output_plan *output = &fetch->plan->plan->output;
+
+	if (tc_channel_receive_data(&fetch->channel, &fetch->head, err))
+		return -1;
+	/* A stock proxy's first run is no head without its second. */
+	if (tc_reception_take_head(&fetch->reception, &fetch->head, err) &&
+	    !fetch->plan->agent->proxy)
+		return -1;
+	return tc_file_format_choose(&fetch->reception.format, output->file_version,
+				     output->compression, err);
+}
+
+static int start(struct fetch *fetch, struct tc_error *err)
+{
+	const struct tc_machine *machine = fetch->plan->machine;
+	struct tc_reception *reception = &fetch->reception;
+	struct tc_link *link = &fetch->channel.link;
+	struct tc_message message;
+
+	tc_link_init(link, tc_connect(&machine->agent, &link->patience, err), link->patience);
+	if (link->fd < 0)
+		return tc_hint(err, "Start 'trace-cmd agent' there.");
+	if (send_request(fetch, err) || hear_agent(fetch, &message, err) ||
+	    tc_response_decode(&message, &fetch->response, &reception->setup, err) ||
+	    tc_reception_admit(reception, err) || start_sync(fetch, err) || take_head(fetch, err) ||
+	    open_channels(fetch, err) || tc_reception_open_spool(reception, err))
+		return -1;
+	if (!reception->setup.terms.version)
+		tc_is_readable(fetch->server.stop_fd, STOCK_START_MS);
+	else if (hear_agent(fetch, &message, err))
+		return -1;
+	if (fetch->plan->agent->proxy)
+		return 0;
+	return tc_machine_describe(machine, fetch->response.trace_id, reception->setup.cpus,
+				   &fetch->ours, err);
+}
+
+/* The proxy sends the rest of its head and then, when asked, the options for this guest's file. */
+static int hear_proxy_out(struct fetch *fetch, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf options = { 0 };
+
+	if (tc_reception_collect(&fetch->reception, err) || take_head(fetch, err) ||
+	    tc_channel_send(&fetch->channel, TC_MESSAGE_CONTINUE, NULL, NULL, err) ||
+	    tc_channel_receive_data(&fetch->channel, &options, err))
+		return -1;
+	return tc_options_decode(options.data, options.size, &fetch->ours, err);
+}
+
+static int record_and_close(struct fetch *fetch, struct tc_error *err)
+{
+	if (tc_reception_follow(&fetch->reception, err) == 0)
+		return tc_fail(err, EPIPE, "the agent ended its recording: %s",
+			       fetch->reception.ending.cut_short ?: "it was stopped");
+	if (err->code != ECANCELED)
+		return -1;
+	fetch->server.stop_fd = fetch->channel.link.patience.stop_fd = -1;
+	if (fetch->server.timeout_ms != TC_FOREVER)
+		fetch->server.max_idle_s = TIMEOUT_MS / 1000;
+	tc_helper_ask_to_end(&fetch->sync);
+	if (tc_channel_send(&fetch->channel, TC_MESSAGE_CLOSE, NULL, NULL, err) ||
+	    (fetch->plan->agent->proxy && hear_proxy_out(fetch, err)))
+		return -1;
+	return tc_reception_follow(&fetch->reception, err);
+}
+
+/* Times that are moved to this machine's clock need its rate too. */
+static void add_clock_options(struct fetch *fetch)
+{
+	const struct tc_buf *rate = tc_metadata_option(fetch->plan->meta, TC_OPTION_TSC2NSEC);
+	struct tc_metadata *meta = &fetch->reception.meta;
+	struct tc_error err;
+
+	if (tc_sync_finish(&fetch->sync, meta, &err))
+		tc_warn(fetch->plan->log, "%s: %s", fetch->plan->machine->name, err.message);
+	if (meta->big_endian != TC_HOST_BIG_ENDIAN) {
+		tc_metadata_remove_options(meta, TC_OPTION_TIME_SHIFT);
+		tc_warn(fetch->plan->log, "%s has another byte order, and keeps its own times",
+			fetch->plan->machine->name);
+	} else if (rate && tc_metadata_option(meta, TC_OPTION_TIME_SHIFT)) {
+		tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, rate->data, rate->size, &err);
+	}
+}
+
+static void report(const struct tc_helper *self, struct fetch *fetch, bool ended,
+		   const struct tc_error *failure)
+{
+	const struct tc_fetch_news news = { ended, fetch->reception.receipt.summary };
+	TC_AUTO_BUF struct tc_buf bytes = { 0 }, options = { 0 };
+	struct tc_error ignored;
+
+	tc_options_encode(&fetch->ours, &options, &ignored);
+	tc_buf_add(&bytes, &news, sizeof(news));
+	tc_buf_add(&bytes, options.data, options.size);
+	tc_helper_report(self, failure, &bytes);
+	tc_metadata_remove_options(&fetch->ours, TC_OPTION_GUEST);
+}
+
+void tc_fetch(const struct tc_helper *self, const struct tc_fetch_plan *plan)
+{
+	struct fetch fetch = {
+		.plan = plan,
+		.server = { .max_cpus = TC_WIRE_MAX_CPUS,
+			    .timeout_ms = plan->plan->remote.no_timeout ? TC_FOREVER : TIMEOUT_MS,
+			    .stop_fd = self->fd },
+		.ours.big_endian = TC_HOST_BIG_ENDIAN,
+	};
+	const char *trouble = fetch.reception.receipt.trouble;
+	struct tc_error err = { 0 };
+	int failed;
+
+	name_output(&fetch);
+	tc_channel_init(&fetch.channel, -1, TC_PROTOCOL_3, (struct tc_patience){ 0 });
+	tc_reception_init(&fetch.reception, &fetch.server, &fetch.channel, plan->machine->name, 0);
+	fetch.channel.link.patience.deadline_ns = 0;
+	fetch.reception.output = fetch.output;
+	failed = start(&fetch, &err);
+	if (!failed) {
+		report(self, &fetch, false, NULL);
+		failed = record_and_close(&fetch, &err);
+		add_clock_options(&fetch);
+	}
+	tc_reception_end(&fetch.reception, failed ? &err : NULL);
+	if (!failed && trouble[0])
+		failed = tc_fail(&err, EIO, "%s", trouble);
+	report(self, &fetch, true, failed ? &err : NULL);
+	_exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,120 @@
+#include "remote/agent/machine.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "base/io.h"
+#include "remote/domain.h"
+#include "wire/agent.h"
+
+#define CID_KEY "guest-cid"
+
+/* Of the vsock device on a QEMU's command line, as a key or in JSON; 0 if it has none. */
+static unsigned long cid_of(const char *command_line_path)
+{
+	TC_AUTO_BUF struct tc_buf words = { 0 };
+	struct tc_error ignored;
+	const char *at;
+
+	if (tc_read_file(AT_FDCWD, command_line_path, 4 * TC_MIB, &words, &ignored) ||
+	    !strcasestr(basename(tc_buf_text(&words)), "qemu"))
+		return 0;
+	at = memmem(words.data, words.size, CID_KEY, strlen(CID_KEY));
+	if (!at)
+		return 0;
+	at += strlen(CID_KEY);
+	return strtoul(at + strspn(at, "=\": "), NULL, 10);
+}
+
+/* Looks for the QEMU whose CID or name is the agent's host, and completes MACHINE from it. */
+static pid_t find_qemu(struct tc_machine *machine)
+{
+	pid_t qemu = 0;
+	glob_t found;
+
+	if (glob("/proc/[0-9]*/cmdline", GLOB_NOSORT, NULL, &found))
+		return 0;
+	for (size_t i = 0; i < found.gl_pathc && !qemu; i++) {
+		const unsigned long cid = cid_of(found.gl_pathv[i]);
+		const pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		char name[NAME_MAX + 1] = "", number[24];
+		struct tc_error ignored;
+
+		if (!cid)
+			continue;
+		snprintf(number, sizeof(number), "%lu", cid);
+		tc_domain_of(pid, name, &ignored);
+		if (strcmp(machine->agent.host, machine->agent.vsock ? number : name) != 0)
+			continue;
+		qemu = pid;
+		machine->agent.vsock = true;
+		snprintf(machine->agent.host, sizeof(machine->agent.host), "%s", number);
+	}
+	globfree(&found);
+	return qemu;
+}
+
+int tc_machine_find(struct tc_machine *machine, const char *text, struct tc_error *err)
+{
+	const char *at = strchr(text, '@'), *address = at ? at + 1 : text;
+	const char *colon = strrchr(address, ':');
+	const bool vsock =
+		isdigit(address[0]) && strchr(":", address[strspn(address, "0123456789")]);
+	char whole[2 * TC_HOST_SIZE];
+
+	*machine = (struct tc_machine){ 0 };
+	snprintf(whole, sizeof(whole), colon && !strchr(colon, ']') ? "%s" : "%s:%d", address,
+		 TC_AGENT_PORT);
+	if (tc_endpoint_parse(&machine->agent, whole, vsock, err))
+		return -1;
+	if (!machine->agent.host[0])
+		return tc_fail(err, EINVAL, "'%s' names no guest", text);
+	if (at && at > text)
+		snprintf(machine->name, sizeof(machine->name), "%.*s", (int)(at - text), text);
+	else
+		snprintf(machine->name, sizeof(machine->name), "%s", machine->agent.host);
+	if (tc_domain_check_name(machine->name, err))
+		return -1;
+	return tc_vcpus_find(&machine->vcpus, find_qemu(machine), err);
+}
+
+void tc_machine_free(struct tc_machine *machine)
+{
+	tc_vcpus_free(&machine->vcpus);
+}
+
+int tc_machine_describe(const struct tc_machine *machine, uint64_t trace_id, uint32_t cpus,
+			struct tc_metadata *meta, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	tc_buf_add_string(&out, machine->name);
+	tc_buf_add_integer(&out, trace_id, 8, meta->big_endian);
+	tc_buf_add_integer(&out, cpus, 4, meta->big_endian);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		tc_buf_add_integer(&out, cpu, 4, meta->big_endian);
+		tc_buf_add_integer(&out, (uint32_t)tc_vcpus_thread(&machine->vcpus, cpu), 4,
+				   meta->big_endian);
+	}
+	if (tc_buf_check(&out, err))
+		return -1;
+	return tc_metadata_add_option(meta, TC_OPTION_GUEST, out.data, out.size, err);
+}
+
+void tc_machine_folder(const char *name, char path[static PATH_MAX])
+{
+	const char *chosen = secure_getenv("TRACE_CMD_FIFO_DIR");
+
+	snprintf(path, PATH_MAX, "%s%s%s", chosen ? chosen : "/var/lib/trace-cmd/virt",
+		 name[0] ? "/" : "", name);
+}
+
+uint64_t tc_trace_id(const struct tc_metadata *meta)
+{
+	const struct tc_buf *id = tc_metadata_option(meta, TC_OPTION_TRACEID);
+
+	return id && id->size == sizeof(uint64_t) ? tc_load64(id->data, meta->big_endian) : 0;
+}

@@ -1,0 +1,315 @@
+#include "remote/agent/serve.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+
+#include "base/io.h"
+#include "container/head.h"
+#include "remote/agent/machine.h"
+#include "remote/agent/sync.h"
+#include "remote/parcel.h"
+#include "session/session.h"
+#include "transport/socket.h"
+#include "transport/virtio.h"
+#include "wire/pages.h"
+
+#define FIRST_PORT 1500
+
+struct agent {
+	struct tc_destination destination;
+	struct tc_channel *channel;
+	const struct tc_trace_request *request;
+	const struct tc_plan *plan;
+	const struct tc_log *log;
+	struct tc_address local, peer;
+	struct tc_trace_response response;
+	struct tc_setup setup;
+	int listeners[TC_WIRE_MAX_CPUS];
+	uint32_t next_port;
+	struct tc_told told;
+	struct tc_helper sync;
+	struct tc_machine guest;	  /* the requester, if this is its proxy */
+	struct tc_metadata guest_options; /* for that guest's file */
+	bool closed;
+};
+
+static struct agent *agent_of(struct tc_destination *destination)
+{
+	return (struct agent *)destination;
+}
+
+static int open_page_port(uint32_t cpu, struct tc_error *err)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), TC_AGENT_PAGE_PORT, cpu);
+	return tc_virtio_open(name, O_WRONLY, err);
+}
+
+static bool has_page_ports(uint32_t cpus)
+{
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		struct tc_error ignored;
+		TC_AUTO_CLOSE int port = open_page_port(cpu, &ignored);
+
+		if (port < 0)
+			return false;
+	}
+	return true;
+}
+
+static int listen_next(struct agent *agent, uint32_t *port, struct tc_error *err)
+{
+	const int fd = tc_listen_from(&agent->local, SOCK_STREAM, &agent->next_port, err);
+
+	*port = agent->next_port++;
+	return fd;
+}
+
+static int accept_requester(const struct agent *agent, int listener, struct tc_error *err)
+{
+	const struct tc_patience patience = { agent->channel->link.patience.timeout_ms, -1 };
+	int fd = -1;
+
+	while (tc_wait_for(listener, POLLIN, &patience, err) > 0 &&
+	       (fd = tc_accept(listener, &agent->peer, err)) < 0 && err->code == EAGAIN)
+		;
+	return fd < 0 ? tc_context(err, "waiting for the requester to connect") : fd;
+}
+
+static enum tc_sync_method choose_method(const struct agent *agent, const char *clock)
+{
+	const unsigned offered = agent->request->sync_methods;
+
+	if ((offered & TC_SYNC_KVM) && strcmp(clock, "x86-tsc") == 0 &&
+	    (!agent->request->proxy_cpus || agent->guest.vcpus.folders.count))
+		return TC_SYNC_KVM;
+	return offered & TC_SYNC_PTP;
+}
+
+/* A requester of ours packs the file itself. A stock one keeps the head as it comes. */
+static int encode_head(struct agent *agent, struct tc_metadata *meta, struct tc_buf *head,
+		       struct tc_error *err)
+{
+	const struct tc_output_plan *output = &agent->plan->output;
+	const bool ours = agent->setup.terms.version;
+	struct tc_file_format format;
+
+	if (tc_file_format_choose(&format, output->file_version,
+				  ours ? "none" : output->compression, err) ||
+	    tc_told_by_head(&agent->told, meta, err))
+		return -1;
+	if (format.version == 6)
+		return tc_head_encode(meta, TC_HEAD_V6_OPTIONS, format.compression, head, err);
+	return tc_head_encode(meta, TC_HEAD_V7_STRINGS, format.compression, head, err);
+}
+
+static int respond(struct agent *agent, const struct tc_buffer_info *buffer, struct tc_error *err)
+{
+	const struct tc_trace_request *request = agent->request;
+	struct tc_trace_response *response = &agent->response;
+	const struct tc_sync_plan sync = { response->sync_method,
+					   buffer->name,
+					   buffer->clock,
+					   agent->channel->link.patience.timeout_ms,
+					   request->proxy_cpus,
+					   &agent->guest.vcpus,
+					   0,
+					   response->trace_id };
+	TC_AUTO_BUF struct tc_buf bytes = { 0 };
+	TC_AUTO_CLOSE int listener = -1;
+
+	for (uint32_t cpu = 0; cpu < buffer->cpus && !response->fifos; cpu++)
+		if ((agent->listeners[cpu] = listen_next(agent, &agent->setup.ports[cpu], err)) < 0)
+			return -1;
+	if (sync.method && (listener = listen_next(agent, &response->sync_port, err)) < 0)
+		return -1;
+	if (tc_response_encode(response, &agent->setup, &bytes, err) ||
+	    tc_channel_write(agent->channel, &bytes, err))
+		return -1;
+	if (!sync.method)
+		return 0;
+	return tc_sync_start(&agent->sync, accept_requester(agent, listener, err), &sync, err);
+}
+
+static int begin(struct tc_destination *self, struct tc_metadata *meta,
+		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+{
+	struct agent *agent = agent_of(self);
+	const struct tc_trace_request *request = agent->request;
+	TC_AUTO_BUF struct tc_buf head = { 0 };
+
+	if (buffer_count != 1 || buffers->cpus > TC_WIRE_MAX_CPUS)
+		return tc_fail(err, E2BIG, "an agent records one buffer of at most %d CPUs",
+			       TC_WIRE_MAX_CPUS);
+	agent->setup =
+		(struct tc_setup){ buffers->cpus, buffers->page_size, .terms = request->terms };
+	agent->setup.terms.version = TC_MIN(request->terms.version, TC_EXTENSION_VERSION);
+	agent->setup.terms.features = 0;
+	snprintf(agent->setup.terms.clock, sizeof(agent->setup.terms.clock), "%s", buffers->clock);
+	agent->response = (struct tc_trace_response){
+		.fifos = request->fifos && has_page_ports(buffers->cpus),
+		.trace_id = tc_trace_id(meta),
+		.sync_method = choose_method(agent, buffers->clock),
+	};
+	if (request->proxy_cpus &&
+	    tc_machine_describe(&agent->guest, request->trace_id, request->proxy_cpus, meta, err))
+		return -1;
+	if (encode_head(agent, meta, &head, err) || respond(agent, buffers, err))
+		return -1;
+	return tc_channel_send_data(agent->channel, &head, err);
+}
+
+static int open_sink(struct tc_destination *self, size_t buffer TC_UNUSED, uint32_t cpu,
+		     struct tc_sink *sink, struct tc_error *err)
+{
+	struct agent *agent = agent_of(self);
+	uint8_t mark[TC_START_MARK_SIZE];
+
+	*sink = (struct tc_sink){ .room = UINT64_MAX };
+	sink->fd = agent->response.fifos ? open_page_port(cpu, err)
+					 : accept_requester(agent, agent->listeners[cpu], err);
+	if (sink->fd < 0)
+		return -1;
+	fcntl(sink->fd, F_SETFL, 0);
+	tc_start_mark(agent->setup.terms.token, mark);
+	if (agent->response.fifos && agent->setup.terms.version &&
+	    tc_write_all(sink->fd, mark, sizeof(mark)))
+		return tc_fail_errno(err, "cannot write to the port of CPU %u", cpu);
+	return 0;
+}
+
+static void announce_start(void *context)
+{
+	struct agent *agent = context;
+	struct tc_error ignored;
+
+	if (agent->setup.terms.version)
+		tc_channel_send_parcel(agent->channel, TC_PARCEL_READY, NULL, &ignored);
+}
+
+static int attend(struct tc_destination *self, struct tc_error *err)
+{
+	struct agent *agent = agent_of(self);
+	struct tc_message message;
+
+	if (tc_channel_expect(agent->channel, TC_MESSAGE_CLOSE, &message, err))
+		return -1;
+	agent->closed = true;
+	return 1;
+}
+
+static int drain(struct tc_destination *self, struct tc_error *err TC_UNUSED)
+{
+	struct agent *agent = agent_of(self);
+	const struct tc_patience *patience = &agent->channel->link.patience;
+	struct tc_error trouble;
+
+	tc_helper_ask_to_end(&agent->sync);
+	if (agent->closed && agent->sync.pid &&
+	    (tc_wait_for(agent->sync.fd, POLLIN, patience, &trouble) < 0 ||
+	     tc_sync_finish(&agent->sync, &agent->guest_options, &trouble)))
+		tc_warn(agent->log, "%s", trouble.message);
+	tc_helper_reap(&agent->sync, true);
+	return 0;
+}
+
+/* The first run of the head was whole, so the second is empty. */
+static int finish_proxy(struct agent *agent, const struct tc_metadata *meta, struct tc_error *err)
+{
+	const struct tc_buf *rate = tc_metadata_option(meta, TC_OPTION_TSC2NSEC);
+	TC_AUTO_BUF struct tc_buf options = { 0 };
+	struct tc_message message;
+
+	if (rate && tc_metadata_add_option(&agent->guest_options, TC_OPTION_TSC2NSEC, rate->data,
+					   rate->size, err))
+		return -1;
+	if (tc_channel_send_data(agent->channel, &options, err) ||
+	    tc_channel_expect(agent->channel, TC_MESSAGE_CONTINUE, &message, err) ||
+	    tc_options_encode(&agent->guest_options, &options, err))
+		return -1;
+	return tc_channel_send_data(agent->channel, &options, err);
+}
+
+static int finish(struct tc_destination *self, const struct tc_ending *ending,
+		  struct tc_summary *summary, struct tc_error *err)
+{
+	struct agent *agent = agent_of(self);
+	TC_AUTO_BUF struct tc_buf update = { 0 }, counts = { 0 };
+
+	*summary = (struct tc_summary){ 0 };
+	if (agent->closed && agent->request->proxy_cpus && finish_proxy(agent, ending->meta, err))
+		return -1;
+	if (!agent->setup.terms.version)
+		return tc_channel_send(agent->channel, TC_MESSAGE_CLOSE_RESPONSE, NULL, NULL, err);
+	tc_ending_encode(ending, 0, &counts);
+	if (tc_update_encode(ending->meta, &agent->told, &update, err) ||
+	    tc_channel_send_parcel(agent->channel, TC_PARCEL_UPDATE, &update, err))
+		return -1;
+	return tc_channel_send_parcel(agent->channel, TC_PARCEL_ENDING, &counts, err);
+}
+
+static void free_agent(struct tc_destination *self)
+{
+	struct agent *agent = agent_of(self);
+
+	for (size_t i = 0; i < TC_COUNT(agent->listeners); i++)
+		tc_close(&agent->listeners[i]);
+	tc_helper_reap(&agent->sync, true);
+	tc_machine_free(&agent->guest);
+	tc_metadata_free(&agent->guest_options);
+}
+
+static int find_requester(struct agent *agent, struct tc_error *err)
+{
+	const int fd = agent->channel->link.fd;
+	char cid[16];
+
+	if (tc_address_local(fd, &agent->local, err) || tc_address_peer(fd, &agent->peer, err))
+		return -1;
+	if (!agent->request->proxy_cpus)
+		return 0;
+	snprintf(cid, sizeof(cid), "%u", agent->peer.vsock.svm_cid);
+	return tc_machine_find(&agent->guest, cid, err);
+}
+
+int tc_agent_record(struct tc_channel *channel, const struct tc_trace_request *request,
+		    const struct tc_plan *plan, const struct tc_log *log, struct tc_error *err)
+{
+	static const struct tc_destination_ops ops = { begin,  open_sink,  attend,
+						       finish, free_agent, .drain = drain };
+	struct agent agent = {
+		.destination = { &ops, channel->link.fd, -1 },
+		.channel = channel,
+		.request = request,
+		.plan = plan,
+		.log = log,
+		.next_port = FIRST_PORT,
+		.guest_options.big_endian = TC_HOST_BIG_ENDIAN,
+	};
+	const struct tc_session_options options = { .started = announce_start, .context = &agent };
+	struct tc_session_result result;
+	int failed;
+
+	for (size_t i = 0; i < TC_COUNT(agent.listeners); i++)
+		agent.listeners[i] = -1;
+	failed = find_requester(&agent, err) ||
+		 tc_session_run(plan, &agent.destination, &options, log, &result, err);
+	free_agent(&agent.destination);
+	return failed ? -1 : 0;
+}
+
+void tc_agent_refuse(struct tc_channel *channel, const struct tc_trace_request *request,
+		     const struct tc_error *why)
+{
+	TC_AUTO_BUF struct tc_buf payload = { 0 };
+	struct tc_receipt receipt = { 0 };
+	struct tc_error ignored;
+
+	snprintf(receipt.trouble, sizeof(receipt.trouble), "%s%s%s", why->message,
+		 why->hint[0] ? ". " : "", why->hint);
+	tc_receipt_encode(&receipt, &payload);
+	if (request->terms.version)
+		tc_channel_send_parcel(channel, TC_PARCEL_RECEIPT, &payload, &ignored);
+}

@@ -1,0 +1,96 @@
+#include "remote/agent/sync.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#define MAX_SAMPLES_IN_OPTION (1U << 18)
+
+static int measure_round(struct tc_exchange *exchange, const struct tc_sync_plan *plan,
+			 struct tc_shift_series *series, struct tc_error *err)
+{
+	for (uint32_t cpu = 0; cpu < plan->guest_cpus; cpu++) {
+		struct tc_shift_sample sample = { 0 };
+
+		if (tc_exchange_measure(exchange, cpu, &sample, err) ||
+		    (sample.time && tc_shift_add(&series[cpu], sample,
+						 MAX_SAMPLES_IN_OPTION / plan->guest_cpus, err)))
+			return -1;
+	}
+	return 0;
+}
+
+static int measure(const struct tc_helper *self, struct tc_exchange *exchange,
+		   const struct tc_sync_plan *plan, struct tc_buf *option, struct tc_error *err)
+{
+	const int interval_ms =
+		plan->interval_ms > 0 ? (int)TC_MIN(plan->interval_ms, INT_MAX) : TC_FOREVER;
+	struct tc_shift_series *series = tc_allocate(plan->guest_cpus * sizeof(*series), err);
+	const struct tc_shift shift = { plan->host_trace_id, plan->method == TC_SYNC_PTP, series,
+					plan->guest_cpus };
+	struct tc_metadata meta = { .big_endian = TC_HOST_BIG_ENDIAN, .cpus = plan->guest_cpus };
+	struct tc_error ignored;
+	int failed = 0;
+
+	if (!series || measure_round(exchange, plan, series, err))
+		return -1;
+	tc_helper_report(self, NULL, NULL);
+	for (bool last = false; !last && !failed;) {
+		last = tc_is_readable(self->fd, interval_ms);
+		failed = measure_round(exchange, plan, series, err);
+	}
+	if (tc_shift_store(&shift, &meta, &ignored) == 0)
+		*option = *tc_metadata_option(&meta, TC_OPTION_TIME_SHIFT);
+	return failed ? -1 : tc_exchange_stop(exchange, err);
+}
+
+static _Noreturn void run(const struct tc_helper *self, int connection,
+			  const struct tc_sync_plan *plan)
+{
+	struct tc_exchange exchange = { .method = plan->method, .vcpus = plan->vcpus };
+	struct tc_buf option = { 0 };
+	struct tc_error err;
+	bool failed;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	tc_channel_init(&exchange.channel, connection, TC_PROTOCOL_3,
+			(struct tc_patience){ plan->timeout_ms, -1 });
+	failed = tc_now_open(&exchange.now, plan->instance, plan->clock, &err) ||
+		 (plan->guest_cpus ? measure(self, &exchange, plan, &option, &err)
+				   : tc_exchange_answer(&exchange, &err));
+	if (failed)
+		tc_error_prefix(&err, "synchronising the clocks by %s", tc_sync_name(plan->method));
+	tc_helper_report(self, failed ? &err : NULL, &option);
+	_exit(EXIT_SUCCESS);
+}
+
+int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_plan *plan,
+		  struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf nothing = { 0 };
+	const int forked = connection < 0 ? -1 : tc_helper_fork(sync, err);
+
+	if (forked > 0)
+		run(sync, connection, plan);
+	tc_close(&connection);
+	if (forked == 0 && (!plan->guest_cpus || tc_helper_hear(sync, &nothing, err) == 0))
+		return 0;
+	tc_helper_reap(sync, true);
+	return -1;
+}
+
+int tc_sync_finish(struct tc_helper *sync, struct tc_metadata *options, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf shift = { 0 };
+	int failed;
+
+	if (!sync->pid)
+		return 0;
+	tc_helper_ask_to_end(sync);
+	failed = tc_helper_hear(sync, &shift, err);
+	tc_helper_reap(sync, true);
+	if (shift.size &&
+	    tc_metadata_add_option(options, TC_OPTION_TIME_SHIFT, shift.data, shift.size, err))
+		return -1;
+	return failed;
+}
