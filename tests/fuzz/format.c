@@ -41,9 +41,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct tc_catalog *catalog;
 	struct tc_error err;
 
-	if (size < 2)
-		return 0;
 	tc_buf_add(&input, data, size);
+	if (size < 2 || !input.data)
+		return 0;
 	rest = tc_buf_text(&input) + 1;
 	end = input.data + size;
 	text = take_text(&rest, end);

@@ -108,7 +108,7 @@ static void converse(const void *address, socklen_t size, int type, int protocol
 	const int refused = socket(family, type, protocol);
 	int peer = server;
 
-	connect(refused, address, size);
+	(void)connect(refused, address, size);
 	if (bind(server, address, size) || (type == SOCK_STREAM && listen(server, 1)) ||
 	    connect(client, address, size))
 		return;

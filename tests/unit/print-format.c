@@ -12,7 +12,6 @@
 	"int x; u32 hi; u32 lo; s8 small; u16 half; u64 big; unsigned long ip; long wide; "        \
 	"unsigned long fmt; char comm[16]; u8 bytes[28]; u32 words[2]; unsigned long mask[2]; "    \
 	"__data_loc char[] name"
-#define NUMBERS "1,2,3,4,5,6,7,8,9,10,11,12,13,14,171,255"
 
 static struct shape {
 	bool big_endian;
@@ -80,8 +79,9 @@ static int set_up(void **state)
 	b->catalog = tc_catalog_new(&b->meta, NULL, &b->err);
 	define(b, "event", FIELDS);
 	fill(b, "x=1", "hi=2", "lo=4294967295", "small=-3", "half=65534", "big=0x123456789abcdef0",
-	     "ip=0xc1000110", "wide=-2", "fmt=0xc2000000", "comm=a task", "bytes=" NUMBERS,
-	     "words=7,4000000000", "mask=0x8000000d,1", "name=text");
+	     "ip=0xc1000110", "wide=-2", "fmt=0xc2000000", "comm=a task",
+	     "bytes=1,2,3,4,5,6,7,8,9,10,11,12,13,14,171,255", "words=7,4000000000",
+	     "mask=0x8000000d,1", "name=text");
 	*state = b;
 	return 0;
 }

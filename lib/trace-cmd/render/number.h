@@ -106,7 +106,7 @@ static inline char *tc_put_hex_padded(char *at, uint64_t value, unsigned int lea
 	const unsigned int needed = (67 - (unsigned int)__builtin_clzll(value | 1)) / 4;
 	const unsigned int count = TC_MAX(needed, least);
 
-	value <<= 64 - 4 * count;
+	value <<= (64 - 4 * count) % 64;
 	tc_put_word(at, tc_spread_hex((uint32_t)(value >> 32)));
 	if (count > 8)
 		tc_put_word(at + 8, tc_spread_hex((uint32_t)value));
