@@ -98,3 +98,11 @@ load stand-in
 	run -0 trace-cmd report
 	[[ $output == *'# latency: 7 us'* && $output != *marker* ]]
 }
+
+@test "stream --stderr leaves stdout to the command" {
+	stand_in
+	run -0 --separate-stderr trace-cmd stream --stderr -a -e sched_switch echo mine
+	[ "$output" = mine ]
+	# shellcheck disable=SC2154
+	[[ $stderr == *'-a has no effect'*'marker 0 '*'marker 1 '* ]]
+}

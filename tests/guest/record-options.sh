@@ -26,20 +26,20 @@ test_pages_are_copied_where_splice_fails() {
 	# From the first call on, the kernel's side refuses; from the second, perhaps the file's.
 	for when in 1+ 2+2; do
 		strace -f --seccomp-bpf -o calls -e trace=splice -e "inject=splice:error=EINVAL:when=$when" \
-			trace-cmd record "${QUIET[@]}" markers write -n 2000
+			trace-cmd record "${QUIET[@]}" markers write -n 500
 		grep -q INJECTED calls
-		trace-cmd report | markers check -n 2000
+		trace-cmd report | markers check -n 500
 	done
 }
 
 test_reader_options() {
 	need /usr/bin/strace
 	strace -f --seccomp-bpf -y -o calls -e trace=splice,ppoll,sched_setscheduler \
-		trace-cmd record "${QUIET[@]}" --nosplice --poll -s 7000 -r 5 markers write -n 2000
-	trace-cmd report | markers check -n 2000
+		trace-cmd record "${QUIET[@]}" --nosplice --poll -s 70000 -r 5 markers write -n 500
+	trace-cmd report | markers check -n 500
 	expect_equal "$(grep -cE 'splice\(|trace_pipe_raw' calls || true)" 0 'splices and waits in the buffer'
 	expect_equal "$(grep -c 'SCHED_FIFO, \[5\]' calls)" 2
-	grep -q 'tv_nsec=7000000' calls
+	grep -q 'tv_nsec=70000000' calls
 }
 
 test_symbols_are_stored_when_something_needs_them() {

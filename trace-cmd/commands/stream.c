@@ -6,7 +6,21 @@
 
 #define WRITE_SIZE (64 * TC_KIB)
 
+enum {
+	OPTION_STDERR = CLI_LONG_ONLY,
+	OPTION_PROC_MAP
+};
+
+static const struct cli_option own_options[] = {
+	{ OPTION_STDERR, "stderr", NULL, "print to stderr, leaving stdout to the command" },
+	{ 'a', NULL, NULL, "taken for record's sake; it has no effect here" },
+	{ 'G', NULL, NULL, "the same" },
+	{ OPTION_PROC_MAP, "proc-map", NULL, "the same" },
+	{ 0 },
+};
+
 struct printer {
+	int fd;
 	struct tc_plugins plugins;
 	struct tc_render_options layout;
 	struct tc_renderer *renderer;
@@ -28,7 +42,9 @@ static int begin(void *context, struct tc_live *live, struct tc_error *err)
 
 static int write_out(void *context, struct tc_error *err)
 {
-	return live_write(STDOUT_FILENO, &((struct printer *)context)->text, err);
+	struct printer *printer = context;
+
+	return live_write(printer->fd, &printer->text, err);
 }
 
 static int take(void *context, const struct tc_event *event, struct tc_error *err)
@@ -46,9 +62,11 @@ static void release(void *context)
 
 static int print_events(struct cli *cli, const struct tc_plan *plan)
 {
+	const int fd = plan->profile.to_stderr ? STDERR_FILENO : STDOUT_FILENO;
 	struct printer printer = {
+		.fd = fd,
 		.layout = { .plugins = &printer.plugins,
-			    .for_terminal = isatty(STDOUT_FILENO),
+			    .for_terminal = isatty(fd),
 			    .log = &cli->log },
 	};
 	const struct live_consumer consumer = {
@@ -75,9 +93,17 @@ static int run(struct cli *cli)
 	tc_signals_block();
 	if (tc_plan_init(&plan, TC_PLAN_RECORD, &cli->err))
 		return -1;
-	while (cli_next(cli) != CLI_END)
-		if (recording_option(cli, &plan))
+	for (int id; (id = cli_next(cli)) != CLI_END;) {
+		if (id == OPTION_STDERR)
+			plan.profile.to_stderr = true;
+		else if (id == 'a' || id == 'G' || id == OPTION_PROC_MAP)
+			tc_warn(&cli->log, "%s has no effect with stream, which writes no file",
+				id == 'a'   ? "-a"
+				: id == 'G' ? "-G"
+					    : "--proc-map");
+		else if (recording_option(cli, &plan))
 			return -1;
+	}
 	return recording_options_end(cli, &plan) ? -1 : print_events(cli, &plan);
 }
 
@@ -88,7 +114,7 @@ const struct cli_command stream_command = {
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_time_options, recording_keep_options,
-		     recording_reader_options, recording_profile_event_options,
+		     recording_reader_options, recording_profile_event_options, own_options,
 		     cli_verbose_options },
 	.run = run,
 };

@@ -9,6 +9,7 @@
 #include "session/kallsyms.h"
 
 #define DEFAULT_OUTPUT "trace.dat"
+#define USUAL_SYMBOLS_SIZE (8 * TC_MIB)
 #define SYMBOLS_BIT (UINT32_C(1) << TC_PART_KALLSYMS)
 
 /* The numbered files of one kind of checkpoint. */
@@ -59,7 +60,10 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 	if (!local->marker_symbols.size)
 		return tc_spool_save_metadata(local->spool, meta, err);
 	view = with_marker_symbols(local, meta);
-	return tc_spool_save_metadata(local->spool, &view, err);
+	if (tc_spool_save_metadata(local->spool, &view, err))
+		return -1;
+	tc_spool_expect_metadata(local->spool, USUAL_SYMBOLS_SIZE);
+	return 0;
 }
 
 static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, struct tc_sink *sink,
