@@ -140,8 +140,10 @@ static int serve(struct cli *cli, struct settings *settings)
 		snprintf(where, sizeof(where), "port %u", tc_address_port(&local));
 	if (service_start(&settings->service, cli, where, PID_FILE))
 		return -1;
+	/* A request that failed has been logged, and is no failure of the agent. */
 	return tc_server_run(&settings->service.server, listener, serve_requester, settings,
-			     &cli->err);
+			     &cli->err) &&
+	       cli->err.code != EIO;
 }
 
 static int run(struct cli *cli)

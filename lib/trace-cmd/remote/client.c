@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
+#include "remote/peer_head.h"
 #include "remote/route.h"
 
 #define TIMEOUT_MS 30000
@@ -88,9 +89,8 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 	const int64_t interval_ms = client->options.sync_interval_ms;
 
 	/* A stock server waits only five seconds for the metadata, so it is read beforehand. */
-	for (enum tc_part part = 0; part < TC_PART_COUNT; part++)
-		if (!tc_metadata_part(meta, part, err))
-			return -1;
+	if (tc_peer_head_prepare(meta, err))
+		return -1;
 	for (size_t i = 0; i < buffer_count; i++)
 		if ((i && !add_upload(client, err)) ||
 		    start_upload(client, &client->uploads.items[i], meta, &buffers[i], err))

@@ -5,7 +5,7 @@
 #include <sys/random.h>
 
 #include "base/io.h"
-#include "container/head.h"
+#include "remote/peer_head.h"
 #include "timesync/bracket.h"
 #include "transport/socket.h"
 
@@ -170,28 +170,6 @@ static int check_options_survive(const struct tc_upload *upload,
 	return 0;
 }
 
-/* At the server an instance is the top buffer of its own file. */
-static int encode_head(const struct tc_upload *upload, const struct tc_client_options *options,
-		       struct tc_metadata *meta, struct tc_buf *head, struct tc_error *err)
-{
-	TC_AUTO_FREE struct tc_option *known =
-		tc_allocate((meta->options.count + 1) * sizeof(*known), err);
-	struct tc_metadata view = *meta; /* owns nothing: no part is deferred by now */
-	struct tc_file_format format;
-	enum tc_head_form form;
-
-	if (!known || choose_head(upload, options, &form, &format, err))
-		return -1;
-	view.page_size = upload->setup.page_size;
-	/* A stock server complains of our own options. One of ours gets them in the update. */
-	view.options.items = known;
-	view.options.count = 0;
-	for (size_t i = 0; i < meta->options.count; i++)
-		if (meta->options.items[i].id < TC_OPTION_CUT_SHORT)
-			known[view.options.count++] = meta->options.items[i];
-	return tc_head_encode(&view, form, format.compression, head, err);
-}
-
 static int send_update(struct tc_upload *upload, struct tc_metadata *meta, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf update = { 0 };
@@ -206,10 +184,15 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 {
 	struct tc_channel *channel = &upload->channel;
 	TC_AUTO_BUF struct tc_buf head = { 0 };
+	struct tc_file_format format;
 	struct tc_message ready;
+	enum tc_head_form form;
 
+	/* At the server an instance is the top buffer of its own file. */
 	if (check_options_survive(upload, options, meta, err) ||
-	    encode_head(upload, options, meta, &head, err))
+	    choose_head(upload, options, &form, &format, err) ||
+	    tc_peer_head_encode(meta, upload->setup.page_size, form, format.compression, &head,
+				err))
 		return -1;
 	if (channel->protocol == TC_PROTOCOL_1)
 		return tc_channel_write(channel, &head, err);

@@ -5,10 +5,11 @@
 #include <stdio.h>
 
 #include "base/io.h"
-#include "container/head.h"
+
 #include "remote/agent/machine.h"
 #include "remote/agent/sync.h"
 #include "remote/parcel.h"
+#include "remote/peer_head.h"
 #include "session/session.h"
 #include "transport/socket.h"
 #include "transport/virtio.h"
@@ -100,9 +101,9 @@ static int encode_head(struct agent *agent, struct tc_metadata *meta, struct tc_
 				  ours ? "none" : output->compression, err) ||
 	    tc_told_by_head(&agent->told, meta, err))
 		return -1;
-	if (format.version == 6)
-		return tc_head_encode(meta, TC_HEAD_V6_OPTIONS, format.compression, head, err);
-	return tc_head_encode(meta, TC_HEAD_V7_STRINGS, format.compression, head, err);
+	return tc_peer_head_encode(meta, agent->setup.page_size,
+				   format.version == 6 ? TC_HEAD_V6_OPTIONS : TC_HEAD_V7_STRINGS,
+				   format.compression, head, err);
 }
 
 static int respond(struct agent *agent, const struct tc_buffer_info *buffer, struct tc_error *err)
