@@ -34,7 +34,7 @@ refused() {
 @test "trace -i: upstream's recording gives one result for each exit in it" {
 	need "$SAMPLES/syscalls.dat"
 	trace-cmd trace -i "$SAMPLES/syscalls.dat" -o all
-	[ "$(grep -c '= [^?]' all)" = "$(trace-cmd report "$SAMPLES/syscalls.dat" | grep -c ' sys_exit: ')" ]
+	[ "$(grep -c '= [^?]' all)" = "$(trace-cmd report "$SAMPLES/syscalls.dat" | grep -c ' sys_exit_')" ]
 	run -0 trace-cmd trace -i "$SAMPLES/syscalls.dat" -e $' ACCESS,mprot*\r' --failure --no-comm -T
 	[[ $output =~ ^\ *[0-9.]+\ \(\ 0.618\ ms\):\ 191\ access.*ENOENT ]]
 	[[ $output != *mprotect* ]]

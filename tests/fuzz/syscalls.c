@@ -10,8 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void add_event(struct trace_builder *trace, struct trace_when when, struct tc_cursor *input)
 {
 	const unsigned kind = tc_cursor_u8(input) % 10;
-	const int a = (int16_t)tc_cursor_u16(input), b = (int8_t)tc_cursor_u8(input);
-	const int c = (int16_t)tc_cursor_u16(input), d = (int8_t)tc_cursor_u8(input);
+	const int a = (int16_t)tc_cursor_u16(input), b = tc_sign_extend(tc_cursor_u8(input), 1);
+	const int c = (int16_t)tc_cursor_u16(input), d = tc_sign_extend(tc_cursor_u8(input), 1);
 	char first[48], second[96];
 
 #define EVENT(name, one, value, two, ...)                                                          \

@@ -78,10 +78,11 @@ test_replay_reads_like_the_live_trace() {
 	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
 }
 
-test_users_vfs_getname_probe_is_recorded() {
+test_users_vfs_getname_probe_is_used() {
 	# shellcheck disable=SC2016
 	echo 'r:probe/vfs_getname getname_flags.part.0 pathname=+0(+0($retval)):string' >>"$TRACING/kprobe_events"
 	trap 'echo -:probe/vfs_getname >>"$TRACING/kprobe_events"' EXIT
+	expect_equal "$(trace-cmd trace -o out sh -c "cat $TRACING/instances/trace-*/events/probe/vfs_getname/enable")" 1
 	trace-cmd record -o t.dat -e raw_syscalls -e probe:vfs_getname -F syscall-load i386 hi32
 	expect_match "$(trace-cmd trace -i t.dat -e write)" 'write\(fd: 3<hi32>, buf: 0x[0-9a-f]+, count: 52\)'
 }
@@ -89,4 +90,31 @@ test_users_vfs_getname_probe_is_recorded() {
 test_kernel_without_syscall_events_says_so() {
 	expect_failure 'neither raw_syscalls:sys_enter nor syscalls:sys_enter' \
 		unshare -m sh -c "mount -t tmpfs none $TRACING/events/raw_syscalls && trace-cmd trace true"
+}
+
+test_delay_filter_and_no_inherit() {
+	trace-cmd trace -o out -D 60000 true
+	expect_equal "$(<out)" ''
+	trace-cmd trace -o out --no-inherit -e 'exit*' -e task:task_newtask --filter 'clone_flags & 0x10000' \
+		sh -c '(:); exec syscall-load threads'
+	expect_equal "$(grep -c 'task:task_newtask(pid=' out) $(grep -c ' exit' out)" '3 1'
+}
+
+test_faults_alone_of_every_task_and_their_summary() {
+	local memory
+	need /usr/bin/strace
+	start_idler
+	trace-cmd trace record --no-syscalls -F all -a --filter-pids "$idler" -e sched:sched_switch \
+		syscall-load faults /usr/bin/strace >counts
+	read -r memory _ <counts
+	trace-cmd trace -i trace.dat -v -F min >out
+	grep -q "minfault \[touch_pages+0x[0-9a-f]*\] => //anon+$memory (d.) ip: 0x.*, address: $memory$" out
+	expect_equal "$(grep -cE "majfault|/$second " out || true)" 0
+	expect_match "$(trace-cmd trace -i trace.dat --summary-mode total)" \
+		' total, [0-9]+ events, 100.0%, (1[6-9]|[2-9][0-9]) majfaults, [0-9]+ minfaults'
+}
+
+test_running_time_and_statistics() {
+	trace-cmd trace -o out -s --sched --tool_stats syscall-load i386 hi32
+	expect_match "$(<out)" 'syscall-load \([0-9]+\), [0-9]+ events, 100.0%, [0-9.]+ msec.* write +3 +0 .*vfs_getname : [1-9]'
 }

@@ -106,7 +106,10 @@ static int after_exec(void)
 	return 0;
 }
 
-static __attribute__((noipa)) void touch_pages(const volatile char *file, volatile char *memory)
+void touch_pages(const volatile char *file, volatile char *memory);
+
+/* Not static, so that it keeps its name. */
+__attribute__((noinline)) void touch_pages(const volatile char *file, volatile char *memory)
 {
 	for (size_t i = 0; i < TOUCHED; i++)
 		memory[i * PAGE] = file[i * 2 * PAGE];
@@ -234,7 +237,7 @@ static int latency(const char *path)
 		times[i] = tc_monotonic_ns() - times[i];
 	}
 	qsort(times, TC_COUNT(times), sizeof(*times), compare_times);
-	printf("%.0f\n", (double)times[TC_COUNT(times) / 2] / TC_NS_PER_MS);
+	printf("%d\n", (int)(times[TC_COUNT(times) / 2] / TC_NS_PER_MS));
 	return 0;
 }
 

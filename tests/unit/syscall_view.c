@@ -212,7 +212,9 @@ static void follows_the_task_between_abis(TC_UNUSED void **state)
 
 	begin("s390x");
 	call(120, "0x10,17", 12);
-	expect("clone(newsp: 0x10, clone_flags: SIGCHLD) = 12\n");
+	enter(119, "0");
+	leave(0xffffffff, 95);
+	expect("clone(newsp: 0x10, clone_flags: SIGCHLD) = 12\nsigreturn() = 95\n");
 }
 
 static void matches_paths_by_address_and_escapes_them(TC_UNUSED void **state)
@@ -351,6 +353,8 @@ static void filters_by_outcome(TC_UNUSED void **state)
 static void summarizes(TC_UNUSED void **state)
 {
 	three_closes();
+	call(CLOSE, "4", 0);
+	options.max_lines = 3;
 	options.summary = options.no_lines = options.summary_by_errno = true;
 	expect_exactly("\n Summary of events:\n\n app (10), 6 events, 100.0%\n\n"
 		       "   syscall            calls  errors  total       min       avg       max   "

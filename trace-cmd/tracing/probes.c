@@ -2,14 +2,15 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/sysinfo.h>
 
 #include "analysis/syscalls/calls.h"
 #include "analysis/syscalls/sources.h"
 #include "base/io.h"
 #include "kernel/events.h"
 
-/* A return probe is missed when more tasks than this are inside its function. */
-#define RETURN_PROBE "r512"
+/* A return probe is missed when more tasks than it has room for are inside its function. */
+#define RETURN_ROOM TC_MIN(64 + 2 * get_nprocs_conf(), 4096)
 
 struct prober {
 	struct tc_journal *journal;
@@ -35,14 +36,15 @@ static bool add(struct prober *prober, const char *kind, const char *name, const
 /* The entry tells which argument is being copied; the result's first member is the copy. */
 static bool add_path_function(struct prober *prober, const char *function)
 {
-	char wanted[32], copied[32];
+	char wanted[32], copied[32], on_return[16];
 
 	snprintf(wanted, sizeof(wanted), "path_wanted%zu", prober->path_functions);
 	snprintf(copied, sizeof(copied), "path_copied%zu", prober->path_functions);
 	if (!add(prober, "p", wanted, function, "address=$arg1"))
 		return false;
 	prober->path_functions++;
-	return add(prober, RETURN_PROBE, copied, function,
+	snprintf(on_return, sizeof(on_return), "r%d", RETURN_ROOM);
+	return add(prober, on_return, copied, function,
 		   "result=$retval path=+0(+0($retval)):string");
 }
 

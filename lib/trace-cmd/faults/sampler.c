@@ -197,7 +197,7 @@ static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizo
 
 		tc_buf_add(records, data + at, before_wrap);
 		tc_buf_add(records, data, header.size - before_wrap);
-		if (records->failed || time_of(records->data + place) > horizon)
+		if (records->failed || !records->data || time_of(records->data + place) > horizon)
 			break;
 		queued = TC_PUSH(&sampler->queue);
 		if (!queued) {

@@ -123,6 +123,13 @@ static int no_such_event(const char *pattern, struct tc_strings *all, struct tc_
 			    "once it is loaded.");
 }
 
+/* Listing every event is slow, and needless for one that is named in full. */
+static bool is_whole_name(const struct tc_tracefs *fs, const char *name)
+{
+	return fnmatch("+([[:alnum:]_-])/+([[:alnum:]_])", name, FNM_EXTMATCH) == 0 &&
+	       tc_tracefs_has(fs, TC_TOP, tc_event_file(name, "enable").name);
+}
+
 int tc_events_match(const struct tc_tracefs *fs, const char *pattern, struct tc_strings *events,
 		    struct tc_error *err)
 {
@@ -130,6 +137,8 @@ int tc_events_match(const struct tc_tracefs *fs, const char *pattern, struct tc_
 	const struct globs globs = globs_of(pattern);
 	const size_t before = events->count;
 
+	if (is_whole_name(fs, globs.first))
+		return tc_strings_add(events, globs.first, err);
 	if (tc_events_all(fs, &all, err) || add_matches(&all, &globs, 0, events, err))
 		return -1;
 	if (events->count == before && add_matches(&all, &globs, FNM_CASEFOLD, events, err))

@@ -10,6 +10,12 @@ static bool is_of_one_call(const struct tc_sighting *seen)
 	return seen->format->source.kind >= TC_SOURCE_ENTER_ONE;
 }
 
+/* It is an int, which some architectures widen without its sign. */
+static int64_t number_of(const struct tc_sighting *seen)
+{
+	return (int32_t)tc_seen_number(seen, 0);
+}
+
 static size_t reporter_of(const struct tc_sighting *seen)
 {
 	return 2 * seen->event->buffer->index + is_of_one_call(seen);
@@ -22,7 +28,7 @@ static bool filters_by_outcome(const struct tc_view *view)
 
 static void identify(const struct tc_sighting *seen, struct tc_call *call)
 {
-	call->number = (int64_t)tc_seen_number(seen, 0);
+	call->number = number_of(seen);
 	call->abi = is_of_one_call(seen) ? seen->view->threads.native : seen->thread->abi;
 	call->id = tc_call_of_number(call->abi, call->number);
 	if (!call->id)
@@ -77,7 +83,7 @@ static bool is_repetition(const struct tc_sighting *seen)
 	struct tc_entry *entry = &seen->thread->entry;
 
 	if (TC_LIKELY(entry->reporter == reporter_of(seen)) || !entry->call.signature ||
-	    entry->repeated || entry->call.number != (int64_t)tc_seen_number(seen, 0))
+	    entry->repeated || entry->call.number != number_of(seen))
 		return false;
 	return entry->repeated = true;
 }
@@ -228,8 +234,8 @@ static void complete_call(const struct tc_sighting *seen, int64_t number, int64_
 
 		if (tally && !tc_tally_add_call(tally, &entry->call, duration, code))
 			view->out_of_memory = true;
-		if (!options->no_lines && (code || !options->only_failures) &&
-		    duration >= options->least_duration)
+		if ((code || !options->only_failures) && duration >= options->least_duration &&
+		    tc_view_wants_line(view))
 			tc_line_of_exit(seen, result);
 	}
 	close_entry(view, thread);
@@ -257,7 +263,7 @@ static void show_lone_exit(const struct tc_sighting *seen, int64_t number, int64
 
 void tc_on_exit(const struct tc_sighting *seen)
 {
-	const int64_t number = (int64_t)tc_seen_number(seen, 0);
+	const int64_t number = number_of(seen);
 	struct tc_entry *entry = &seen->thread->entry;
 	int64_t result = (int64_t)tc_seen_number(seen, 1);
 

@@ -110,6 +110,13 @@ static inline bool tc_view_is_full(const struct tc_view *view)
 	return view->options->max_lines && view->lines >= view->options->max_lines;
 }
 
+/* A line that the summary stands in for still counts towards `max_lines`. */
+static inline bool tc_view_wants_line(struct tc_view *view)
+{
+	view->lines += view->options->no_lines;
+	return !view->options->no_lines;
+}
+
 static inline void tc_view_dequeue(struct tc_view *view, struct tc_thread *thread)
 {
 	if (thread->entry.queued)

@@ -256,7 +256,7 @@ static void on_fault(const struct tc_sighting *seen)
 	tally = tc_view_count(view, seen->thread);
 	if (tally)
 		++*(major ? &tally->major_faults : &tally->minor_faults);
-	if (!view->options->no_lines)
+	if (tc_view_wants_line(view))
 		tc_line_of_fault(seen);
 }
 
@@ -266,7 +266,7 @@ static void on_selected_event(const struct tc_sighting *seen)
 	if (!tc_view_shows(seen->view, seen->thread, seen->event->cpu))
 		return;
 	tc_view_count(seen->view, seen->thread);
-	if (!seen->view->options->no_lines)
+	if (tc_view_wants_line(seen->view))
 		tc_line_of_event(seen);
 }
 
