@@ -157,7 +157,20 @@ static void warn_if_split(const struct tc_probe_target *target, const char *name
 
 	tc_buf_printf(&part, "%s.part.0", name);
 	if (!target->dwarf && tc_symtab_named(target->symbols, tc_buf_text(&part)))
-		tc_warn(target->options->log, "some calls of %s are inlined, and without debug information they are missed; they may go on to %s", name, tc_buf_text(&part));
+		tc_warn(target->options->log,
+			"some calls of %s are inlined, and without debug information they are "
+			"missed; they may go on to %s",
+			name, tc_buf_text(&part));
+}
+
+/* A kernel has too many names to weigh each, and a slip seldom changes both ends of one. */
+static bool could_be_meant(const char *typed, size_t length, const char *name)
+{
+	const size_t other = strlen(name);
+
+	return length > 1 && other > 1 && other + 2 >= length && other <= length + 2 &&
+	       (memcmp(typed, name, 2) == 0 ||
+		memcmp(typed + length - 2, name + other - 2, 2) == 0);
 }
 
 static int refuse_unknown(const struct tc_probe_target *target, const char *name,
@@ -179,7 +192,7 @@ static int refuse_unknown(const struct tc_probe_target *target, const char *name
 		if (own && strncmp(symbol->name, name, length) == 0 &&
 		    strchr(".@", symbol->name[length]) && !is_fragment(symbol->name))
 			return tc_hint(err, "It exists only as %s.", symbol->name);
-		if (own)
+		if (own && could_be_meant(name, length, symbol->name))
 			tc_suggestion_offer(&suggestion, symbol->name);
 	}
 	if (suggestion.best)
@@ -220,7 +233,7 @@ int tc_probe_find_function(struct tc_probe_target *target, const struct tc_probe
 		return -1;
 	if (!entries->count)
 		return refuse_unknown(target, name, err);
-warn_if_split(target, name);
+	warn_if_split(target, name);
 	if (file) {
 		const char *other = entries->items[0].frame.file;
 
