@@ -23,6 +23,7 @@ struct agent {
 	const struct tc_trace_request *request;
 	const struct tc_plan *plan;
 	const struct tc_log *log;
+	const struct tc_metadata *meta;
 	struct tc_address local, peer;
 	struct tc_trace_response response;
 	struct tc_setup setup;
@@ -148,6 +149,7 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 		(struct tc_setup){ buffers->cpus, buffers->page_size, .terms = request->terms };
 	agent->setup.terms.version = TC_MIN(request->terms.version, TC_EXTENSION_VERSION);
 	agent->setup.terms.features = 0;
+	agent->meta = meta;
 	snprintf(agent->setup.terms.clock, sizeof(agent->setup.terms.clock), "%s", buffers->clock);
 	agent->response = (struct tc_trace_response){
 		.fifos = request->fifos && has_page_ports(buffers->cpus),
@@ -198,25 +200,12 @@ static int attend(struct tc_destination *self, struct tc_error *err)
 	if (tc_channel_expect(agent->channel, TC_MESSAGE_CLOSE, &message, err))
 		return -1;
 	agent->closed = true;
+	tc_helper_ask_to_end(&agent->sync);
 	return 1;
 }
 
-static int drain(struct tc_destination *self, struct tc_error *err TC_UNUSED)
-{
-	struct agent *agent = agent_of(self);
-	const struct tc_patience *patience = &agent->channel->link.patience;
-	struct tc_error trouble;
-
-	tc_helper_ask_to_end(&agent->sync);
-	if (agent->closed && agent->sync.pid &&
-	    (tc_wait_for(agent->sync.fd, POLLIN, patience, &trouble) < 0 ||
-	     tc_sync_finish(&agent->sync, &agent->guest_options, &trouble)))
-		tc_warn(agent->log, "%s", trouble.message);
-	tc_helper_reap(&agent->sync, true);
-	return 0;
-}
-
-/* The first run of the head was whole, so the second is empty. */
+/* The first run of the head was whole, so the second is empty. A stock guest waits only five
+ * seconds for it. */
 static int finish_proxy(struct agent *agent, const struct tc_metadata *meta, struct tc_error *err)
 {
 	const struct tc_buf *rate = tc_metadata_option(meta, TC_OPTION_TSC2NSEC);
@@ -233,6 +222,21 @@ static int finish_proxy(struct agent *agent, const struct tc_metadata *meta, str
 	return tc_channel_send_data(agent->channel, &options, err);
 }
 
+static int drain(struct tc_destination *self, struct tc_error *err)
+{
+	struct agent *agent = agent_of(self);
+	const struct tc_patience *patience = &agent->channel->link.patience;
+	struct tc_error trouble;
+
+	if (agent->closed && agent->sync.pid &&
+	    (tc_wait_for(agent->sync.fd, POLLIN, patience, &trouble) < 0 ||
+	     tc_sync_finish(&agent->sync, &agent->guest_options, &trouble)))
+		tc_warn(agent->log, "%s", trouble.message);
+	tc_helper_reap(&agent->sync, true);
+	return agent->closed && agent->request->proxy_cpus ? finish_proxy(agent, agent->meta, err)
+							   : 0;
+}
+
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
 		  struct tc_summary *summary, struct tc_error *err)
 {
@@ -240,8 +244,7 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 	TC_AUTO_BUF struct tc_buf update = { 0 }, counts = { 0 };
 
 	*summary = (struct tc_summary){ 0 };
-	if (agent->closed && agent->request->proxy_cpus && finish_proxy(agent, ending->meta, err))
-		return -1;
+
 	if (!agent->setup.terms.version)
 		return tc_channel_send(agent->channel, TC_MESSAGE_CLOSE_RESPONSE, NULL, NULL, err);
 	tc_ending_encode(ending, 0, &counts);

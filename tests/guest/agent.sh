@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# kernels: 6.12
+# Agents over the guest's vsock loopback. The "host" traces an instance, and the agent the top buffer.
+
+# start_agent PROGRAM OPTION...
+start_agent() {
+	modprobe vsock_loopback
+	setsid stdbuf -oL "$1" agent "${@:2}" >agent.log 2>&1 &
+	AGENT=$!
+	trap 'kill -KILL -- -$AGENT 2>/dev/null || true; cat agent.log' EXIT
+	wait_for grep -q listening agent.log
+}
+
+EVENT=(-e signal:signal_generate)
+# A stock agent does not say when it has begun to trace.
+WRITE=(sh -c 'until grep -qx 1 /sys/kernel/tracing/events/signal/signal_generate/enable &&
+	grep -qx 1 /sys/kernel/tracing/tracing_on; do sleep 0.1; done; exec markers write -n 300')
+
+# expect_shift FILE NANOSECONDS: its times are moved by so much, to within 20 ms.
+expect_shift() {
+	local raw moved
+	raw=$(trace-cmd report --raw-ts "$1" | grep -m1 ' marker ' | grep -oE '[0-9]+: ')
+	moved=$(trace-cmd report -t "$1" | grep -m1 ' marker ' | grep -oE '[0-9.]+: ')
+	moved=$((10#${moved//[^0-9]/} - ${raw%: }))
+	trace-cmd dump --options "$1" | grep -q TimeShift
+	echo "moved by $moved"
+	((moved - $2 < 20000000 && $2 - moved < 20000000))
+}
+
+test_their_record_uses_our_agent() {
+	need "$UPSTREAM"
+	start_agent trace-cmd
+	"$UPSTREAM" record --compression none -B host "${EVENT[@]}" -A vm@1 "${EVENT[@]}" "${WRITE[@]}"
+	"$UPSTREAM" report trace-vm.dat | markers check -n 300
+	expect_shift trace-vm.dat 0
+}
+
+test_our_record_uses_their_agent() {
+	need "$UPSTREAM"
+	start_agent "$UPSTREAM" -p 824
+	trace-cmd record -B host "${EVENT[@]}" -A vm@1:824 "${EVENT[@]}" "${WRITE[@]}"
+	"$UPSTREAM" report trace-vm.dat | markers check -n 300
+	expect_shift trace-vm.dat 0
+}
+
+test_their_guest_uses_our_proxy() {
+	need "$UPSTREAM"
+	start_agent trace-cmd -p 828 -P 1
+	"$UPSTREAM" record --compression none -B own "${EVENT[@]}" --proxy 1:828 "${EVENT[@]}" "${WRITE[@]}"
+	"$UPSTREAM" report trace-1.dat | markers check -n 300
+	trace-cmd dump --options trace.dat | grep -q TimeShift
+}
+
+test_our_guest_uses_their_proxy() {
+	need "$UPSTREAM"
+	start_agent "$UPSTREAM" -p 829 -P 1
+	timeout -k 15 100 trace-cmd record -B own "${EVENT[@]}" --proxy 1:829 "${EVENT[@]}" "${WRITE[@]}"
+	trace-cmd report trace-1.dat | markers check -n 300
+	trace-cmd dump --options trace.dat | grep -q TimeShift
+}
+
+# A process that passes for the QEMU of CID 1, and a debugfs in which its vCPUs are 0 and 8.
+fake_kvm() {
+	local vcpu
+	(exec -a qemu-system-fake sh -c 'sleep 300; :' -name guest=vm guest-cid=1) >/dev/null 2>&1 &
+	QEMU=$!
+	export TRACE_CMD_KVM_DIR=$PWD/kvm
+	for vcpu in 0 8; do
+		mkdir -p "kvm/$QEMU-4/vcpu$vcpu"
+		echo "-$((vcpu + 1))000" >"kvm/$QEMU-4/vcpu$vcpu/tsc-offset"
+		echo "700$vcpu" >"kvm/$QEMU-4/vcpu$vcpu/pid"
+	done
+}
+
+# tick_shifts FILE: by how much each CPU's first marker is moved.
+tick_shifts() {
+	local cpu raw moved
+	trace-cmd report --raw-ts "$1" >raw
+	trace-cmd report "$1" >moved
+	for cpu in 0 1; do
+		raw=$(grep -m1 " marker $cpu " raw | grep -oE '[0-9]+: ')
+		moved=$(grep -m1 " marker $cpu " moved | grep -oE '[0-9]+: ')
+		printf '%d ' $((${moved%: } - ${raw%: }))
+	done
+}
+
+test_kvm_gives_each_cpu_its_vcpus_offset_and_thread() {
+	fake_kvm
+	start_agent trace-cmd -p 825
+	trace-cmd record -B host -C x86-tsc "${EVENT[@]}" -A vm:825 "${EVENT[@]}" markers write -n 300
+	pkill -P "$QEMU"
+	trace-cmd report trace-vm.dat | markers check -n 300
+	expect_equal "$(tick_shifts trace-vm.dat)" '1000 9000 '
+	expect_match "$(trace-cmd dump --options trace.dat)" 'GUEST.*vm.*7000.*7008'
+}
+
+test_a_proxy_records_the_host_and_moves_the_guests_times() {
+	fake_kvm
+	start_agent trace-cmd -p 826 -P 1
+	trace-cmd record -B own -C x86-tsc "${EVENT[@]}" --proxy host@1:826 "${EVENT[@]}" \
+		sh -c 'markers write -n 300; markers write -n 100 -B own'
+	pkill -P "$QEMU"
+	trace-cmd report trace-host.dat | markers check -n 300
+	expect_equal "$(tick_shifts trace.dat)" '1000 9000 '
+	expect_match "$(trace-cmd dump --options trace-host.dat)" 'GUEST.*7000.*7008'
+}
+
+# Links to the FIFOs stand in for the ports that QEMU would put between.
+test_pages_go_through_fifos_unless_told_not_to() {
+	export TRACE_CMD_FIFO_DIR=$PWD/fifos
+	trace-cmd setup-guest -c 2 vm
+	exec 5<>fifos/vm/trace-pipe-cpu0.out
+	for cpu in 0 1; do ln -s "$PWD/fifos/vm/trace-pipe-cpu$cpu.out" "/dev/virtio-ports/trace-pipe-cpu$cpu"; done
+	start_agent trace-cmd -p 827
+	for run in --nofifos ''; do
+		echo stale >&5
+		# shellcheck disable=SC2086
+		trace-cmd record $run -A vm@1:827 "${EVENT[@]}" \
+			sh -c 'ls -l /proc/[0-9]*/fd 2>/dev/null | grep -c cpu1.out >users; markers write -n 300'
+		trace-cmd report trace-vm.dat | markers check -n 300
+		expect_equal "$(<users)" "$([[ $run ]] && echo 0 || echo 2)" 'processes on a FIFO'
+	done
+	rm /dev/virtio-ports/trace-pipe-cpu*
+}
