@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "base/bytes.h"
+#include "base/huge.h"
 #include "container/layout.h"
 
 /* On trace data, higher levels cost much time and save little. */
@@ -63,6 +64,7 @@ int tc_codec_unpack(struct tc_codec *codec, const struct tc_buf *packed, size_t 
 
 	if (!to)
 		return tc_fail_memory(err);
+	tc_expect_filled(to, plain_size);
 	if (codec->compression == TC_COMPRESSION_ZLIB) {
 		uLongf length = plain_size;
 		const int result =
