@@ -1,5 +1,7 @@
 /* Finds the subcommand and runs it. */
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli.h"
@@ -53,11 +55,24 @@ static int dispatch(struct cli *cli, int argc, char **argv)
 	return command->run(cli);
 }
 
+/*
+ * A closed standard stream would lend its number to a file or socket of ours, and messages would go
+ * there. The stand-in is opened the wrong way round, so that using it still fails.
+ */
+static void fill_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
 	struct cli cli = { 0 };
-	int status = dispatch(&cli, argc, argv);
+	int status;
 
+	fill_standard_streams();
+	status = dispatch(&cli, argc, argv);
 	if ((fflush(stdout) || ferror(stdout)) && status == EXIT_SUCCESS && errno != EPIPE)
 		status = tc_fail_errno(&cli.err, "cannot write the output");
 	return status < 0 ? cli_report(&cli.err) : status;

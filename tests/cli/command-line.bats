@@ -59,3 +59,11 @@ man_terms() {
 	run -123 "$ROOT/scripts/check-layers" lib
 	[[ $output == 'ring/bad.c:1: ring may not include from event' ]]
 }
+
+@test "no file or socket takes the number of a closed standard stream" {
+	load stand-in
+	stand_in
+	# shellcheck disable=SC2016
+	trace-cmd record -e sched_switch sh -c 'readlink /proc/$PPID/fd/[012] >streams' <&- >&- 2>&-
+	[ "$(xargs <streams)" = '/dev/null /dev/null /dev/null' ]
+}

@@ -338,3 +338,12 @@ on_terminal() {
 	[[ $(on_terminal 'bash slow') == *'% written'*$'\e[K' ]]
 	[[ $(wc -l <out) == 1000001 ]]
 }
+
+@test "a page of zeros is damage, and the other pages are still read" {
+	make-trace --cpus 1 --compression none 'numbers 1000'
+	local page=$(($(stat -c %s trace.dat) / 4096 - 2))
+	dd if=/dev/zero of=trace.dat bs=4096 seek="$page" count=1 conv=notrunc status=none
+	run ! --separate-stderr trace-cmd report
+	[[ $stderr == *"damaged at offset $((page * 4096 + 16)) "*'the page is blank'* ]]
+	[[ $output == *' seq=0'$'\n'* && $output == *' seq=999' ]]
+}

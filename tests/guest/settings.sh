@@ -41,6 +41,7 @@ test_a_bad_request_is_named_and_changes_nothing() {
 	expect_failure 'bad filter for irq_handler_entry.*Field not found.*Command: \(irk == 1\)' \
 		"${good[@]}" -e irq_handler_entry -f 'irk == 1' true
 	expect_failure "bad trigger for sched/sched_switch.*'explode'" "${good[@]}" -R explode true
+	expect_failure 'sched/sched_switch has a histogram' "${good[@]}" -R hist:keys=next_pid:pause true
 	expect_failure "no trace option 'no_such_option'" "${good[@]}" -O no_such_option true
 	expect_failure "no tracer 'functoin'.*Did you mean function" \
 		"${good[@]}" -B new -p functoin true
@@ -169,6 +170,28 @@ test_a_clock_that_a_histogram_changes_is_put_back() {
 		cp "$TRACING/trace_clock" during
 	expect_match "$(<during)" '\[global\]'
 	expect_match "$(<"$TRACING/trace_clock")" '\[local\]'
+}
+
+test_what_a_trigger_switches_is_put_back() {
+	trap clean_up EXIT
+	echo 0 >"$TRACING/tracing_on"
+	echo 1 >"$TRACING/events/timer/timer_init/enable"
+	dump >before
+	trace-cmd record -e sched_switch -R traceon -e timer_init \
+		-e sched_process_exec -R enable_event:irq:irq_handler_exit -R disable_event:timer:timer_init \
+		-p function -l vfs_truncate -l do_sys_openat2:enable_event:irq:softirq_exit \
+		cat "$TRACING"/events/{irq/irq_handler_exit,timer/timer_init,irq/softirq_exit}/enable >during
+	expect_equal "$(xargs <during)" '1* 0* 1*'
+	expect_unchanged
+}
+
+test_a_killed_recording_of_another_buffer_is_mentioned() {
+	trap 'trace-cmd recover' EXIT
+	mkdir elsewhere
+	# shellcheck disable=SC2016 # the command kills its parent
+	trace-cmd record -o elsewhere/trace.dat -B dead -e sched_process_fork sh -c 'kill -9 $PPID' || true
+	expect_match "$(trace-cmd record -e sched_process_fork true 2>&1)" \
+		"-B dead .* left tracing settings changed: 'trace-cmd recover'"
 }
 
 test_what_is_busy_at_the_end_waits_for_recover() {

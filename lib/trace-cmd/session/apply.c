@@ -100,6 +100,19 @@ static int set_shared_settings(const struct tc_setup *setup, struct tc_error *er
 	return setup->targets.count ? tc_target_set_graph_functions(setup->targets.items, err) : 0;
 }
 
+/* Those that held one of our buffers have been undone by now. The others still trace. */
+static void mention_dead_recordings(const struct tc_setup *setup)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings owners = { 0 };
+	struct tc_error ignored;
+
+	tc_journal_leftovers(setup->fs, &owners, &ignored);
+	for (size_t i = 0; i < owners.count; i++)
+		tc_warn(setup->log,
+			"%s left tracing settings changed: 'trace-cmd recover' puts them back",
+			owners.items[i]);
+}
+
 /* Probes are made before instances, since undoing must remove the instances that use them first. */
 static int prepare(struct tc_setup *setup, struct tc_error *err)
 {
@@ -110,6 +123,7 @@ static int prepare(struct tc_setup *setup, struct tc_error *err)
 	    for_each_target(setup, tc_target_arm_events, err) ||
 	    for_each_target(setup, tc_target_configure, err))
 		return -1;
+	mention_dead_recordings(setup);
 	return for_each_target(setup, tc_target_renew_buffer, err);
 }
 

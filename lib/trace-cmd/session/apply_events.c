@@ -1,4 +1,6 @@
 /* Events, with their filters and triggers. */
+#include <stdio.h>
+
 #include "base/sorted.h"
 #include "base/text.h"
 #include "kernel/events.h"
@@ -207,6 +209,35 @@ static int set_filter(const struct tc_target *target, const struct tc_selection 
 	return 0;
 }
 
+/* The `enable` file that "enable_event:SYSTEM:EVENT" or its opposite acts on, if it exists. */
+static bool find_switched_event(const struct tc_target *target, const char *trigger,
+				struct tc_event_file *file)
+{
+	char verb[8], system[128], name[128], event[256];
+
+	if (sscanf(trigger, "%7[a-z]_event:%127[^:/ ]:%127[^:/ ]", verb, system, name) != 3)
+		return false;
+	snprintf(event, sizeof(event), "%s/%s", system, name);
+	*file = tc_event_file(event, "enable");
+	return tc_tracefs_has(target->fs, target->buffer.name, file->name);
+}
+
+int tc_target_save_effects(const struct tc_target *target, const char *trigger,
+			   struct tc_error *err)
+{
+	const char *instance = target->buffer.name;
+	struct tc_event_file file;
+
+	if (tc_starts_with(trigger, "traceon") || tc_starts_with(trigger, "traceoff"))
+		return tc_journal_save(target->journal, instance, "tracing_on", err);
+	if (find_switched_event(target, trigger, &file))
+		return tc_journal_save(target->journal, instance, file.name, err);
+	/* A histogram that reads timestamps changes the clock. */
+	if (strstr(trigger, "common_timestamp"))
+		return tc_journal_save(target->journal, instance, "trace_clock", err);
+	return 0;
+}
+
 static int change_trigger(const struct tc_target *target, const char *event, const char *trigger,
 			  bool add, struct tc_error *err)
 {
@@ -216,9 +247,7 @@ static int change_trigger(const struct tc_target *target, const char *event, con
 		trigger++;
 		add = !add;
 	}
-	/* A histogram that reads timestamps changes the clock, for good. */
-	if (add && strstr(trigger, "common_timestamp") &&
-	    tc_journal_save(target->journal, target->buffer.name, "trace_clock", err))
+	if (add && tc_target_save_effects(target, trigger, err))
 		return -1;
 	tc_buf_printf(&removal, "!%s", trigger);
 	return tc_journal_append(
@@ -238,13 +267,49 @@ static bool clashes(const char *old, const struct tc_strings *triggers)
 	return false;
 }
 
+/* Such a trigger acts on a histogram that is there already, and taking it back would remove that.
+ */
+static bool steers_a_histogram(const struct tc_strings *triggers)
+{
+	static const char *const verbs[] = { "pause", "cont", "continue", "clear" };
+
+	for (size_t i = 0; i < triggers->count; i++) {
+		const char *part = triggers->items[i];
+
+		for (; tc_starts_with(triggers->items[i], "hist:") && (part = strchr(part, ':'));) {
+			const size_t length = strcspn(++part, ": ");
+
+			for (size_t v = 0; v < TC_COUNT(verbs); v++)
+				if (length == strlen(verbs[v]) && tc_starts_with(part, verbs[v]))
+					return true;
+		}
+	}
+	return false;
+}
+
+static int spare_histograms(const char *event, const struct tc_strings *old,
+			    const struct tc_strings *coming, struct tc_error *err)
+{
+	for (size_t i = 0; i < old->count; i++) {
+		if (!tc_starts_with(old->items[i], "hist:") || !steers_a_histogram(coming))
+			continue;
+		tc_error_set(err, EBUSY,
+			     "%s has a histogram, which a recording cannot pause, continue or "
+			     "clear and then put back",
+			     event);
+		return tc_hint(err, "Write to the event's trigger file, or record with -B NAME.");
+	}
+	return 0;
+}
+
 /* A recording spares what it can: a histogram that is removed loses its counts. */
 static int remove_old_triggers(const struct tc_target *target, const char *event,
 			       const struct tc_strings *coming, struct tc_error *err)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings old = { 0 };
 
-	if (tc_setting_triggers(target->fs, target->buffer.name, event, &old, err))
+	if (tc_setting_triggers(target->fs, target->buffer.name, event, &old, err) ||
+	    (target->plan->kind == TC_PLAN_RECORD && spare_histograms(event, &old, coming, err)))
 		return -1;
 	for (size_t i = 0; i < old.count; i++)
 		if ((target->plan->kind != TC_PLAN_RECORD || clashes(old.items[i], coming)) &&

@@ -45,6 +45,9 @@ int tc_target_select_events(struct tc_target *target, struct tc_error *err);
 /* Disables what is not wanted, and writes filters and triggers. */
 int tc_target_arm_events(struct tc_target *target, struct tc_error *err);
 int tc_target_enable_events(struct tc_target *target, struct tc_error *err);
+/* Notes the settings that a trigger, or a function's command, changes for good when it fires. */
+int tc_target_save_effects(const struct tc_target *target, const char *trigger,
+			   struct tc_error *err);
 
 /* apply_settings.c */
 int tc_target_check(struct tc_target *target, struct tc_error *err);

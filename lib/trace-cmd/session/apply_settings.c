@@ -176,6 +176,8 @@ static int add_function_command(const struct tc_target *target, const char *comm
 {
 	TC_AUTO_BUF struct tc_buf removal = { 0 };
 
+	if (tc_target_save_effects(target, strchr(command, ':') + 1, err))
+		return -1;
 	tc_buf_printf(&removal, "!%s", command);
 	return tc_journal_append(target->journal, target->buffer.name, "set_ftrace_filter", command,
 				 tc_buf_text(&removal), err);

@@ -175,6 +175,9 @@ int tc_batch_index(struct tc_batch *batch, struct tc_indexer *indexer, struct tc
 		end = layout->big_endian ? index_records(end, &walk, place, indexer, true)
 					 : index_records(end, &walk, place, indexer, false);
 		batch->count = (size_t)(end - batch->items);
+		/* What a file system leaves of a block that never reached the disk. */
+		if (!walk.time && !walk.lost && walk.end == tc_page_header_size(layout))
+			walk.damage = "the page is blank";
 		if (walk.damage && !result)
 			result = report_damage(batch, indexer, page, &walk, err);
 	}
