@@ -51,6 +51,13 @@ options_of() {
 	[[ $output == *'cannot write out: File too large'* && $(<out) == earlier && $(echo out*) == out ]]
 }
 
+@test "a link to standard output is refused, and not replaced" {
+	make-trace 'numbers 5'
+	ln -s /proc/self/fd/1 stdout
+	run ! bash -c 'trace-cmd convert stdout >redirected'
+	[[ $output == *'not a regular file'* && -L stdout ]]
+}
+
 @test "upstream reports the same for each sample after convert and after split" {
 	local name
 	need "$UPSTREAM" "$SAMPLES"

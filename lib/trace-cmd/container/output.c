@@ -12,6 +12,20 @@
 /* Leaves room for the suffixes of drafts, spools and numbered names. */
 #define SUFFIX_ROOM 64
 
+/* Such as /dev/stdout, which taking its name would replace for the whole machine. */
+static bool is_link_to_standard_stream(const char *path)
+{
+	struct stat link, target, stream;
+
+	if (lstat(path, &link) || !S_ISLNK(link.st_mode) || stat(path, &target))
+		return false;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &stream) == 0 && stream.st_dev == target.st_dev &&
+		    stream.st_ino == target.st_ino)
+			return true;
+	return false;
+}
+
 int tc_output_check(const char *path, struct tc_error *err)
 {
 	char folder[PATH_MAX];
@@ -19,7 +33,8 @@ int tc_output_check(const char *path, struct tc_error *err)
 
 	if (!*path || strlen(path) >= PATH_MAX - SUFFIX_ROOM)
 		return tc_fail(err, ENAMETOOLONG, "the output's name is empty or too long");
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+	if ((stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
+	    is_link_to_standard_stream(path)) {
 		tc_error_set(err, EINVAL, "cannot write a trace to %s: it is not a regular file",
 			     path);
 		return tc_hint(err, "name a file with -o");

@@ -343,6 +343,9 @@ int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const stru
 	unlinkat(spool->dir, TC_SPOOL_RESERVE, 0);
 	if (fulfil(&request, log, summary, err) == 0)
 		return 0;
+	if (access(spool->path, F_OK) && errno == ENOENT)
+		return tc_fail(err, ENOENT, "%s, which held the pages, has been removed",
+			       spool->path);
 	if (err->code == ENODATA || err->code == EBADMSG)
 		return -1;
 	return tc_hint(err, "no page is lost: once that is put right, run 'trace-cmd recover %s'",
