@@ -127,3 +127,11 @@ check_peer() {
 	trace-cmd split -r -e 8192 2>/dev/null
 	[[ $(dat-pages trace.dat.0002 | grep -c ' events=16 ') == 512 ]]
 }
+
+@test "a recording whose pages were deleted says so, and promises no recovery" {
+	load stand-in
+	stand_in
+	echo earlier >trace.dat
+	run ! trace-cmd record -e sched_switch sh -c 'rm -r trace.dat.spool-*'
+	[[ $output == *'has been removed'* && $output != *recover* && $(<trace.dat) == earlier ]]
+}
