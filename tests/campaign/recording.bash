@@ -36,12 +36,13 @@ clear_scene() {
 }
 
 note_fault() {
-	faults[$kind.$1]=$((${faults[$kind.$1]:-0} + 1))
+	[[ $noted == *"<$1>"* ]] || faults[$kind.$1]=$((${faults[$kind.$1]:-0} + 1))
+	noted+="<$1>"
 	[[ $tool != trace-cmd ]] || { echo "$kind, $what: $1: ${2:-}" && cat log; } >&2
 }
 
 begin_run() {
-	kind=$1 what=$2
+	kind=$1 what=$2 noted=''
 	runs[$kind]=$((${runs[$kind]:-0} + 1))
 	rm -rf trace.* counts
 }
@@ -131,7 +132,7 @@ starve_once() {
 
 print_figures() {
 	local kind fault
-	echo '| Fault | Runs | Hung | Left processes | Wrong status | No readable file | Markers lost | Kernel changed |'
+	echo '| Fault | Runs | Hung | Left processes | Wrong status | File lost | Markers lost | Kernel changed |'
 	echo '|---|---|---|---|---|---|---|---|'
 	for kind in INT TERM HUP KILL INT+KILL recorder disk; do
 		printf '| %s | %s |' "$kind" "${runs[$kind]:-0}"
@@ -152,7 +153,7 @@ measure_startup() {
 
 # campaign PROGRAM SEED STOPS: prints the figures, and fails if there was any fault.
 campaign() {
-	local tool=$1 stops=$3 signals=(INT TERM HUP KILL) before kind what startup stage i
+	local tool=$1 stops=$3 signals=(INT TERM HUP KILL) before kind what noted startup stage i
 	measure_startup
 	set_scene
 	RANDOM=$2

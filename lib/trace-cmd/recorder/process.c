@@ -14,7 +14,7 @@
 
 #define DEFAULT_SLEEP_US 1000
 /* The kernel wakes a reader only at a watermark; full pages below it leave this often. */
-#define LONGEST_WAIT_US 250000
+#define LONGEST_WAIT_US 1000000
 #define LONGEST_BACKOFF_US 16000
 /* The page being read, the one being written, and any begun meanwhile. */
 #define PARTIAL_PAGES_WHILE_TRACING 4

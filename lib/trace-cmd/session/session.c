@@ -7,7 +7,7 @@
 #define FOLLOWED_CHECK_MS 100
 #define COMMAND_GRACE_MS 2000
 /* Readers wake when a buffer is this full, which leaves most of it to absorb a burst. */
-#define WAKE_PERCENT "10"
+#define WAKE_PERCENT "25"
 
 struct session {
 	const struct tc_plan *plan;
