@@ -31,6 +31,7 @@ load stand-in
 
 @test "wrong requests are named before anything is changed" {
 	stand_in
+	echo "an earlier event" >tracing/trace
 	cp -r tracing before
 	while IFS='|' read -r options said; do
 		# shellcheck disable=SC2086
@@ -42,6 +43,8 @@ load stand-in
 		-e sched --temp nowhere|nowhere
 		-e sched --compression lz9|lz9
 		-e sched -m 0|-m
+		-e sched --date -C counter|clock that tells time
+		-e sched /etc|cannot run /etc
 		-e sched --rotate-time 0.01|at least 0.1
 		-e sched --snapshot-if pid==1|after --snapshot-on
 		-e sched --snapshot-on no_such_event|no_such_event
@@ -105,4 +108,19 @@ load stand-in
 	[ "$output" = mine ]
 	# shellcheck disable=SC2154
 	[[ $stderr == *'-a has no effect'*'marker 0 '*'marker 1 '* ]]
+}
+
+@test "recover passes over a recording that still runs, unless it is named" {
+	stand_in
+	run -0 trace-cmd record -e sched_switch sh -c 'trace-cmd recover; echo "=$?"; trace-cmd recover ./*.spool-* || echo refused'
+	[[ $output == *'still runs'*'=0'*refused*'2 events'* ]]
+}
+
+@test "extract -s leaves the live buffer" {
+	stand_in
+	echo 'a live event' | tee tracing/trace tracing/snapshot
+	for folder in tracing/per_cpu/*; do cp "$folder"/{trace_pipe_raw,snapshot_raw}; done
+	trace-cmd extract -s
+	trace-cmd report | markers check -n 1 -C 2
+	[ "$(<tracing/trace) $(<tracing/tracing_on)" = 'a live event 1' ]
 }

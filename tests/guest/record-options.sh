@@ -71,7 +71,6 @@ test_date_is_the_time_of_day() {
 		second=$(marker_second)
 		((from <= second && second <= EPOCHSECONDS)) || fail "$clock: $second is not from $from on"
 	done
-	expect_failure 'clock that tells time' trace-cmd record "${QUIET[@]}" -C counter --date true
 	trace-cmd record "${QUIET[@]}" --ts-offset 7000000000000000 markers write -n 1
 	expect_match "$(marker_second)" '^700[0-9]{4}$'
 }
@@ -117,14 +116,14 @@ test_daemon_ends_on_sigterm() {
 	expect_equal "$(echo trace.*)" trace.dat
 }
 
-test_extract_snapshot_and_keep() {
+test_extracting_a_snapshot_leaves_the_live_buffer() {
 	trap 'echo 0 >"$TRACING/snapshot"; echo 1 >"$TRACING/tracing_on"' EXIT
 	: >"$TRACING/trace"
 	echo 1 >"$TRACING/tracing_on"
 	markers write -n 200
 	echo 1 >"$TRACING/snapshot"
 	echo 'after the snapshot' >"$TRACING/trace_marker"
-	trace-cmd extract -s -k
+	trace-cmd extract -s
 	trace-cmd report | markers check -n 200
 	expect_equal "$(<"$TRACING/tracing_on")" 1
 	grep -q 'after the snapshot' "$TRACING/trace"

@@ -43,6 +43,14 @@ static void note_failure(struct recovery *recovery, const struct tc_error *err)
 	recovery->failed = true;
 }
 
+static bool was_named(const struct cli *cli, const char *path)
+{
+	for (int i = 0; i < cli->operand_count; i++)
+		if (strcmp(cli->operands[i], path) == 0)
+			return true;
+	return false;
+}
+
 static void recover_spool(struct recovery *recovery, const char *path)
 {
 	const struct tc_log *log = &recovery->cli->log;
@@ -56,6 +64,8 @@ static void recover_spool(struct recovery *recovery, const char *path)
 		recording_print_summary(&summary, false);
 	else if (made == 0)
 		fprintf(stderr, "Removed %s: its recording had not begun\n", path);
+	else if (err.code == EBUSY && !was_named(recovery->cli, path))
+		fprintf(stderr, "Left %s: its recording still runs\n", path);
 	else
 		note_failure(recovery, &err);
 	recovery->done++;

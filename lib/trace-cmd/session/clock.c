@@ -82,6 +82,27 @@ static bool parse_now(char *stats, const struct tc_tick_rate *rate, uint64_t *no
 	return true;
 }
 
+static int refuse_clock(struct tc_error *err)
+{
+	tc_error_set(err, EINVAL, "--date needs a trace clock that tells time");
+	return tc_hint(err, "Choose another with -C, such as local or mono.");
+}
+
+int tc_clock_check(const struct tc_plan *plan, struct tc_error *err)
+{
+	static const char *const counters[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
+
+	for (size_t i = 0; plan->output.date && i < plan->instances.count; i++) {
+		const struct tc_instance_plan *instance = &plan->instances.items[i];
+
+		for (size_t k = 0; instance->clock && !instance->tsc2nsec && k < TC_COUNT(counters);
+		     k++)
+			if (strcmp(instance->clock, counters[k]) == 0)
+				return refuse_clock(err);
+	}
+	return 0;
+}
+
 int tc_clock_store_date(const struct tc_tracefs *fs, const char *instance,
 			const struct tc_tick_rate *rate, struct tc_metadata *meta,
 			struct tc_error *err)
@@ -100,10 +121,8 @@ int tc_clock_store_date(const struct tc_tracefs *fs, const char *instance,
 		uint64_t now;
 
 		text[TC_MAX(size, 0)] = '\0';
-		if (!parse_now(text, rate, &now)) {
-			tc_error_set(err, EINVAL, "--date needs a trace clock that tells time");
-			return tc_hint(err, "Choose another with -C, such as local or mono.");
-		}
+		if (!parse_now(text, rate, &now))
+			return refuse_clock(err);
 		if (taken < shortest) {
 			shortest = taken;
 			offset = before + taken / 2 - now;

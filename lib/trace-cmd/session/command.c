@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/io.h"
@@ -137,6 +138,16 @@ bool tc_command_reap(struct tc_command *command, bool wait)
 	return command->ended;
 }
 
+static bool is_program(const char *path)
+{
+	struct stat status;
+
+	if (access(path, X_OK) || stat(path, &status))
+		return false;
+	errno = EACCES;
+	return S_ISREG(status.st_mode);
+}
+
 static bool is_in_path(const char *name)
 {
 	const char *folders = getenv("PATH");
@@ -148,7 +159,7 @@ static bool is_in_path(const char *name)
 		const int length = (int)strcspn(folders, ":");
 
 		snprintf(path, sizeof(path), "%.*s%s%s", length, folders, length ? "/" : "", name);
-		if (access(path, X_OK) == 0)
+		if (is_program(path))
 			return true;
 		folders += length;
 		if (!*folders)
@@ -163,7 +174,7 @@ int tc_command_check(char *const *arguments, const char *user, struct tc_error *
 	if (user && !find_user(user, err))
 		return -1;
 	if (strchr(name, '/'))
-		return access(name, X_OK) ? tc_fail_errno(err, "cannot run %s", name) : 0;
+		return is_program(name) ? 0 : tc_fail_errno(err, "cannot run %s", name);
 	if (is_in_path(name))
 		return 0;
 	tc_error_set(err, ENOENT, "cannot run %s: there is no such program in PATH", name);

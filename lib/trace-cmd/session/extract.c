@@ -16,6 +16,12 @@ struct extraction {
 	struct tc_capture capture;
 };
 
+/* After a snapshot is saved, the live buffer still holds events that were not. */
+static bool resets(const struct extraction *job)
+{
+	return !job->plan->keep && !job->options->snapshot;
+}
+
 static int choose_buffers(struct extraction *job, struct tc_error *err)
 {
 	const struct tc_plan *plan = job->plan;
@@ -79,7 +85,7 @@ static int take_buffer(struct extraction *job, const char *name, struct tc_error
 		if (set_option(job, name, typed->options.items[i], err))
 			return -1;
 	/* Else the extraction would chase its own events. */
-	if (!job->plan->keep && tc_journal_set(job->journal, name, "tracing_on", "0", err))
+	if (resets(job) && tc_journal_set(job->journal, name, "tracing_on", "0", err))
 		return -1;
 	return tc_capture_add_buffer(&job->capture, name, clock,
 				     tc_is_latency_tracer(typed->tracer ? typed->tracer : tracer),
@@ -144,7 +150,7 @@ int tc_session_extract(const struct tc_plan *plan, const struct tc_extract_optio
 	*result = (struct tc_session_result){ .command_status = -1 };
 	failed = tc_capture_open(&job.capture, &job.fs, destination, log, err) ||
 		 prepare(&job, err) || save(&job, result, err) ||
-		 (!plan->keep && reset_buffers(&job, err));
+		 (resets(&job) && reset_buffers(&job, err));
 	tc_capture_close(&job.capture);
 	if (tc_journal_undo(job.journal, &undo_err))
 		tc_warn(log, "%s", undo_err.message);

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/io.h"
+#include "session/clock.h"
 #include "session/flight.h"
 #include "session/followed.h"
 
@@ -44,7 +45,7 @@ static int set_up_kernel(struct session *session, struct tc_error *err)
 	const struct tc_plan *plan = session->plan;
 
 	if ((plan->command && tc_command_check(plan->command, plan->user, err)) ||
-	    tc_tracefs_open(&session->fs, err) ||
+	    tc_clock_check(plan, err) || tc_tracefs_open(&session->fs, err) ||
 	    tc_flight_open(&session->flight, &session->capture, options, err))
 		return -1;
 	session->setup = tc_setup_prepare(&session->fs, plan, session->log, err);
