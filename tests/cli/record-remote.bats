@@ -94,6 +94,14 @@ refused() {
 	[ "$(<tracing/events/sched/sched_switch/enable)" = 0 ]
 }
 
+@test "a server that is not there is found out before the buffer is touched" {
+	start_listen
+	stop_server
+	echo kept >tracing/trace
+	run ! record true
+	[[ $output == *"Connection refused"* && $(<tracing/trace) == kept ]]
+}
+
 @test "one signal ends the wait for a server that never answers" {
 	start_listen
 	kill -STOP "$SERVER"

@@ -142,6 +142,9 @@ first_time() {
 		trace-path-cpu0.in,trace-path-cpu0.out,trace-path-cpu1.in,trace-path-cpu1.out ]
 	run ! trace-cmd virt-server --channels a/b -c 2
 	[[ $output == *"-c needs a --dom before it"* ]]
+	mkdir -m 755 mine
+	trace-cmd virt-server --channels mine --dom one -c 1 --print qemu
+	[ "$(stat -c %a mine)" = 755 ]
 	ln -s b a/link
 	run ! trace-cmd virt-server --channels a/link
 	[[ $output == *"cannot open the folder a/link"* ]]

@@ -38,7 +38,7 @@ test_their_record_uses_our_agent() {
 test_our_record_uses_their_agent() {
 	need "$UPSTREAM"
 	start_agent "$UPSTREAM" -p 824
-	trace-cmd record -B host "${EVENT[@]}" -A vm@1:824 "${EVENT[@]}" "${WRITE[@]}"
+	trace-cmd record --notimeout -B host "${EVENT[@]}" -A vm@1:824 "${EVENT[@]}" "${WRITE[@]}"
 	"$UPSTREAM" report trace-vm.dat | markers check -n 300
 	expect_shift trace-vm.dat 0
 }
@@ -54,7 +54,7 @@ test_their_guest_uses_our_proxy() {
 test_our_guest_uses_their_proxy() {
 	need "$UPSTREAM"
 	start_agent "$UPSTREAM" -p 829 -P 1
-	timeout -k 15 100 trace-cmd record -B own "${EVENT[@]}" --proxy 1:829 "${EVENT[@]}" "${WRITE[@]}"
+	trace-cmd record --notimeout -B own "${EVENT[@]}" --proxy 1:829 "${EVENT[@]}" "${WRITE[@]}"
 	trace-cmd report trace-1.dat | markers check -n 300
 	trace-cmd dump --options trace.dat | grep -q TimeShift
 }

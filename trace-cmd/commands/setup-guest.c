@@ -105,8 +105,9 @@ static int run(struct cli *cli)
 		return -1;
 	tc_machine_folder(name, folder);
 	make_parents(folder);
-	made = tc_channel_folder(folder, &(struct tc_access){ FOLDER_MODE, access.group },
-				 &cli->err);
+	made = tc_channel_folder(
+		folder, &(struct tc_access){ FOLDER_MODE, access.group, access.group != (gid_t)-1 },
+		&cli->err);
 	for (uint32_t cpu = 0; made >= 0 && cpu < cpus; cpu++) {
 		snprintf(port, sizeof(port), TC_AGENT_PAGE_PORT, cpu);
 		if (tc_fifo_make(folder, port, &access, &cli->err) ||

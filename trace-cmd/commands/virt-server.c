@@ -67,6 +67,7 @@ static int describe_domain(struct cli *cli, struct request *request, int id)
 	if (!request->domains.count)
 		return cli_usage_error(cli, "-%c needs a --dom before it", id);
 	domain = &request->domains.items[request->domains.count - 1];
+	domain->access.typed |= id != 'c';
 	if (id == 'm')
 		return service_take_mode(cli, &domain->access.mode);
 	if (id == 'g') {

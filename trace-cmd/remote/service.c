@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/signalfd.h>
 
 #include "base/text.h"
@@ -161,14 +162,17 @@ int service_prepare(struct service *service, struct cli *cli)
 
 int service_start(struct service *service, struct cli *cli, const char *where, const char *pid_path)
 {
-	TC_AUTO_CLOSE int fd = -1;
+	int fd; /* stays open, and locked, for as long as the server runs */
 
 	tc_log(&service->log, TC_LOG_INFO, "listening on %s", where);
 	if (!service->detach)
 		return 0;
-	fd = open(pid_path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
-	if (fd < 0)
-		tc_warn(&cli->log, "cannot write %s: %s", pid_path, strerror(errno));
+	fd = open(pid_path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) || ftruncate(fd, 0)) {
+		tc_warn(&cli->log, "cannot write %s: %s", pid_path,
+			errno == EWOULDBLOCK ? "another server has it" : strerror(errno));
+		tc_close(&fd);
+	}
 	if (daemon(true, false))
 		return tc_fail_errno(&cli->err, "cannot detach");
 	if (fd >= 0 && dprintf(fd, "%d\n", getpid()) > 0)

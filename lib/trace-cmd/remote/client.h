@@ -17,6 +17,6 @@ struct tc_client_options {
 	const struct tc_log *log;
 };
 
-/* It fails at once if the host is unknown or the guest has no control port. */
+/* It fails at once if the server is not there or the guest has no control port. */
 struct tc_destination *tc_client_create(const struct tc_client_options *options,
 					struct tc_error *err);

@@ -5,24 +5,31 @@
 #include "remote/route.h"
 #include "transport/socket.h"
 
+#define FIRST_TRY_MS 1000
 #define LONGEST_VERSION 16
 #define UNSENT_BYTES (256 * 1024)
 
-static int check(const struct tc_client_options *options, struct tc_channel *channel TC_UNUSED,
+static int open_link(const struct tc_client_options *options, struct tc_link *link,
+		     const struct tc_patience *patience, struct tc_error *err)
+{
+	tc_link_init(link, tc_connect(&options->server, patience, err), link->patience);
+	if (link->fd < 0 && err->code == ECONNREFUSED)
+		return tc_hint(err, "Start 'trace-cmd listen -p %u' there.", options->server.port);
+	return link->fd < 0 ? -1 : 0;
+}
+
+/* No signal can end this wait, so a slow server is left for later. */
+static int check(const struct tc_client_options *options, struct tc_channel *channel,
 		 struct tc_error *err)
 {
-	struct tc_address addresses[TC_MAX_ADDRESSES];
+	const struct tc_patience brief = { FIRST_TRY_MS, -1 };
 
-	return tc_endpoint_resolve(&options->server, false, addresses, err) < 0 ? -1 : 0;
+	return open_link(options, &channel->link, &brief, err) && err->code != ETIMEDOUT ? -1 : 0;
 }
 
 static int dial(const struct tc_client_options *options, struct tc_link *link, struct tc_error *err)
 {
-	tc_link_close(link);
-	tc_link_init(link, tc_connect(&options->server, &link->patience, err), link->patience);
-	if (link->fd < 0 && err->code == ECONNREFUSED)
-		return tc_hint(err, "Start 'trace-cmd listen -p %u' there.", options->server.port);
-	if (link->fd < 0)
+	if (link->fd < 0 && open_link(options, link, &link->patience, err))
 		return -1;
 	if (tc_link_expect(link, TC_GREETING, strlen(TC_GREETING), err) == 0)
 		return 0;
@@ -98,8 +105,10 @@ static int connect_to_server(const struct tc_client_options *options, struct tc_
 	upload->channel.protocol = (enum tc_protocol)protocol;
 	if (protocol != TC_PROTOCOL_3)
 		upload->setup.terms = (struct tc_terms){ 0 };
-	if (protocol == TC_PROTOCOL_1)
+	if (protocol == TC_PROTOCOL_1) {
+		tc_link_close(link);
 		return dial(options, link, err) ? -1 : agree_v1(upload, err);
+	}
 	if (tc_link_write(link, protocol == TC_PROTOCOL_3 ? TC_MAGIC_3 : TC_MAGIC_2,
 			  sizeof(TC_MAGIC_3), err) ||
 	    tc_link_expect(link, TC_MAGIC_ACCEPTED, strlen(TC_MAGIC_ACCEPTED), err))

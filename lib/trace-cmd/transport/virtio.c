@@ -70,8 +70,7 @@ int tc_channel_folder(const char *path, const struct tc_access *access, struct t
 		return tc_fail_errno(err, "cannot open the folder %s", path);
 	if (status.st_uid != geteuid())
 		return tc_fail(err, EPERM, "the folder %s belongs to another user", path);
-	/* A shared folder, such as /tmp, keeps its mode. */
-	if (!(status.st_mode & S_ISVTX) && grant(path, access, err))
+	if ((made || access->typed) && grant(path, access, err))
 		return -1;
 	return tc_take_fd(&fd);
 }

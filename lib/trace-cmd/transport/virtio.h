@@ -12,6 +12,7 @@ int tc_virtio_open(const char *name, int flags, struct tc_error *err);
 struct tc_access {
 	mode_t mode;
 	gid_t group; /* (gid_t)-1 leaves it */
+	bool typed;  /* by the user, so that even a folder that exists gets it */
 };
 
 /* Opens the folder PATH, making it if need be. It refuses a link, and another user's folder. */
