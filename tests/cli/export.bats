@@ -109,6 +109,64 @@ awkward_trace() {
 	)
 }
 
+@test "in Perfetto a system call needs both its ends, and each file is a named machine" {
+	make-trace 'task 5 sh' "option 5 'Linux box 6.1.0 x86_64'" \
+		"define syscalls sys_enter_quotactl 'int __syscall_nr; long id' '\"\"'" \
+		"define syscalls sys_exit_quotactl 'int __syscall_nr' '\"\"'" \
+		'0 1 5 sys_enter_quotactl __syscall_nr=179 id=7' '0 2 5 sys_enter_quotactl __syscall_nr=179 id=8' \
+		'0 3 5 sys_exit_quotactl __syscall_nr=179' '0 4 5 sys_enter_quotactl __syscall_nr=179 id=9'
+	make-trace -o host.dat 'numbers 1'
+	trace-cmd export --format perfetto host.dat trace.dat
+	python3 "$ROOT/tests/export/list_perfetto.py" trace.pftrace | grep -v ' seq=0' | diff - <(
+		cat <<-'END'
+			machine 1 'box' '6.1.0'
+			1000000000 instant sh-5 sys_enter_quotactl __syscall_nr=179 id=7
+			2000000000 begin sh-5/system calls quotactl __syscall_nr=179 id=8
+			3000000000 end sh-5/system calls __syscall_nr=179
+			4000000000 instant sh-5 sys_enter_quotactl __syscall_nr=179 id=9
+		END
+	)
+}
+
+@test "no output takes the place of its trace, and a terminal gets no binary" {
+	awkward_trace
+	cp trace.dat before
+	for line in 'export -o' 'export --schema' 'export --format folded -o' 'summary -o' 'flamegraph -o'; do
+		# shellcheck disable=SC2086
+		run ! trace-cmd $line ./trace.dat
+		[[ $output == *'is the trace being read'* ]]
+		cmp trace.dat before
+	done
+	run ! script -qec 'trace-cmd export --format perfetto -o -' /dev/null </dev/null
+	[[ $output == *'is binary'* ]]
+}
+
+@test "no command that reads a trace sends its control characters to a terminal" {
+	make-trace 'task 5 a\e[2Jb' 'symbol 0x1000 s\e[2Jt' 'symbol 0x2000 end' \
+		"define kmem kmalloc 'long call_site; long ptr; long bytes_req; long bytes_alloc' '\"\"'" \
+		'0 1 5 kmalloc call_site=0x1004 ptr=8' '0 2 5 kernel_stack size=1 caller=0x1004'
+	for line in hist mem summary export 'export --format folded' 'flamegraph -o -' 'report --profile'; do
+		PAGER='cat' run -0 script -qec "trace-cmd $line" /dev/null </dev/null
+		[[ $output == *'x1b[2J'* && $output != *$'\e[2J'* ]]
+	done
+}
+
+@test "a latency tracer's text is not left out in silence" {
+	make-trace 'latency tracer:wakeup'
+	for command in export summary hist; do
+		run -0 trace-cmd $command
+		[[ $output == *'only report shows'* ]]
+	done
+	run -0 trace-cmd report
+	[[ $output != *warning* ]]
+}
+
+@test "time off CPU is not counted while another CPU is losing events" {
+	make-trace 'task 5 sh' '1 0.5 9 number' '0 1 5 sched_switch next_pid=0' '0 3 0 sched_switch next_pid=5' \
+		'lost 1 2' '1 4 9 number' '0 5 5 sched_switch next_pid=0' '0 6 0 sched_switch next_pid=5'
+	[[ $(trace-cmd export --format folded --weight off-cpu) == 'sh 1000000000' ]]
+}
+
 @test "folded stacks weigh time in functions, stack traces and time off CPU" {
 	awkward_trace
 	run -0 --separate-stderr trace-cmd export --format folded
@@ -141,10 +199,22 @@ known_answers() {
 	cat summary
 	grep -qx 'Span 8.000 s' summary
 	grep -qx 'Lost 12' summary
+	run ! grep '^Switches' summary
 	grep -qx ' </script>-6 2 7.495 s' summary
 	[[ $(grep -A4 '^Worst' summary | tail -n 3) == $' 4.000 ms 2.501000 0 </script>-6\n 250.000 us 1.000000 0 </script>-6' ]]
 	grep -qx ' 70.000 us 3.000000 1 irq 9 disk sh-5' summary
 	grep -qx ' HLT 2 6.000 ms 3.000 ms 4.000 ms 3.200000' summary
+}
+
+@test "in a trace of one task, the summary invents no time for the others" {
+	make-trace 'task 5 sh' 'task 6 first' 'task 7 second' '0 1 0 sched_switch next_pid=5' \
+		'0 2 5 sched_switch next_pid=6' '0 2.5 6 sched_waking pid=5' '0 7 7 sched_switch next_pid=5' \
+		'0 8 5 sched_switch next_pid=7' '1 20 5 number'
+	trace-cmd summary | tr -s ' ' >summary
+	[[ $(grep -A4 '^Busiest' summary | tail -n 3) == $' sh-5 3 2.000 s\n first-6 1 500.000 ms' ]]
+	grep -q '^Switches not all are here' summary
+	make-trace 'task 5 sh' '0 1 5 sched_switch next_pid=6' '1 2 0 sched_switch next_pid=5' '1 9 5 number'
+	[[ $(trace-cmd summary | tr -s ' ' | grep -A4 '^Busiest' | tail -n +3) == ' sh-5 2 7.000 s' ]]
 }
 
 @test "the page stays under 5 MB with 4096 busy CPUs" {

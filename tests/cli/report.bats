@@ -63,6 +63,18 @@ EOF
 	[[ ${lines[8]} == 'RT task timings:' ]]
 }
 
+@test "-w times no wait across a loss" {
+	make-trace '0 1 7 sched_wakeup pid=9' 'lost 0 5' '0 60 7 sched_switch next_pid=9'
+	run -0 trace-cmd report -w
+	[[ $output == *sched_switch* && $output != *Latency* ]]
+}
+
+@test "an offset takes no time below zero" {
+	make-trace '0 1 7 number seq=1' '1 3 7 number seq=2'
+	[[ $(trace-cmd report -i trace.dat --ts-offset -2000000000 | grep -o '[0-9.]*: number' | xargs) == \
+		'0.000000: number 1.000000: number' ]]
+}
+
 @test "-R, -r, -N and -n choose each event's text" {
 	scheduler_trace
 	gives bodies -r 'sched:.*wakeup' -n switch <<'EOF'

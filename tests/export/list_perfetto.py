@@ -38,17 +38,25 @@ def annotation(fields):
     return str(fields[3][0]) if 3 in fields else shown((fields[4] + fields[6] + [b""])[0])
 
 
-tracks, names = {}, {}
+tracks, names_by_sequence = {}, {}
 for packet in map(decode, decode(open(sys.argv[1], "rb").read())[1]):
+    # Interned names hold within one sequence, from the packet that clears its state.
+    if packet[13] == [1]:
+        names_by_sequence[packet[10][0]] = {2: {}, 3: {}}
+    names = names_by_sequence[packet[10][0]]
+    for system in map(decode, packet[45] if packet[98] else []):
+        print("machine", packet[98][0], *map(shown, system[17] + decode(system[1][0])[3]))
     for track in map(decode, packet[60]):
         thread = decode(track[4][0]) if track[4] else None
         name = f"{thread[5][0].decode()}-{thread[2][0]}" if thread else track[2][0].decode()
         tracks[track[1][0]] = (tracks[track[5][0]] + "/" if track[5] else "") + name
     for interned in map(decode, packet[12]):
-        names.update((entry[1][0], entry[2][0].decode()) for entry in map(decode, interned[2] + interned[3]))
+        for table in names:
+            names[table].update((entry[1][0], entry[2][0].decode()) for entry in map(decode, interned[table]))
     for event in map(decode, packet[11]):
-        words = [names[n] for n in event[10]] + [shown(v) for v in event[23] + event[30]]
-        words += [f"{names[a[1][0]]}={annotation(a)}" for a in map(decode, event[4])]
+        assert packet[13] == [2]
+        words = [names[2][n] for n in event[10]] + [shown(v) for v in event[23] + event[30]]
+        words += [f"{names[3][a[1][0]]}={annotation(a)}" for a in map(decode, event[4])]
         print(packet[8][0], ["begin", "end", "instant", "counter"][event[9][0] - 1], tracks[event[11][0]], *words)
     for bundle in map(decode, packet[1]):
         for event in map(decode, bundle[2]):

@@ -96,6 +96,7 @@ static int export_folded(struct request *request, struct cli *cli)
 	struct digest *digest = &request->digest;
 
 	if (digest_open(digest, cli) ||
+	    reading_check_output(&digest->reading, cli, request->path) ||
 	    tc_flame_read(&flame, digest->reading.selection, request->weight, &cli->err))
 		return -1;
 	tc_flame_folded(&flame, &digest->text);
@@ -114,10 +115,14 @@ static int export_events(struct request *request, struct cli *cli)
 	};
 	char inside[PATH_MAX];
 
-	if (reading_open(reading, cli) ||
+	if (reading_open(reading, cli) || reading_check_output(reading, cli, path) ||
+	    reading_check_output(reading, cli, request->schema_path) ||
 	    (request->format->is_folder ? target_open_folder : target_open_file)(&target, path,
 										 &cli->err))
 		return -1;
+	if (request->format->write == tc_export_perfetto && isatty(target.fd))
+		return cli_usage_error(cli,
+				       "a Perfetto trace is binary: send it to a file or a pipe");
 	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
 	settings.fd = target.fd;
 	settings.folder = target.folder;

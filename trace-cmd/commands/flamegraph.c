@@ -22,7 +22,7 @@ static int run(struct cli *cli)
 		if (flame_option(&weight, cli, id) || digest_option(&digest, cli, id))
 			return -1;
 	}
-	if (digest_open(&digest, cli) ||
+	if (digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
 	    tc_flame_read(&flame, digest.reading.selection, weight, &cli->err))
 		return -1;
 	tc_flame_svg(&flame, basename(digest.reading.inputs.items[0].path), &digest.text);

@@ -101,6 +101,7 @@ static int take_option(struct report *report, struct cli *cli, int id)
 static int prepare(struct report *report, struct cli *cli)
 {
 	report->reading.time_step = report->layout.nanoseconds ? 1 : TC_NS_PER_US;
+	report->reading.shows_text = true;
 	if (reading_open(&report->reading, cli))
 		return -1;
 	if (report->layout.wakeup_latencies && report->reading.inputs.count > 1)

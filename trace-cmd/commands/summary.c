@@ -28,7 +28,7 @@ static int run(struct cli *cli)
 		if (digest_option(&digest, cli, id))
 			return -1;
 	}
-	if (digest_open(&digest, cli) ||
+	if (digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
 	    tc_overview_read(&overview, digest.reading.selection, &digest.reading.criteria,
 			     html ? TC_SUMMARY_MOST_CELLS : 0, &cli->err))
 		return -1;

@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 #include "base/losses.h"
+#include "container/output.h"
 
 #define LARGEST_KALLSYMS (256 * TC_MIB)
 #define LOSSES_LISTED 8
@@ -141,6 +142,27 @@ int reading_open(struct reading *reading, struct cli *cli)
 	return reading->selection ? 0 : -1;
 }
 
+int reading_check_output(const struct reading *reading, struct cli *cli, const char *path)
+{
+	for (size_t i = 0; path && i < reading->inputs.count; i++) {
+		if (tc_same_file(path, reading->inputs.items[i].path)) {
+			tc_error_set(&cli->err, EEXIST,
+				     "%s is the trace being read, and would be overwritten", path);
+			return tc_hint(&cli->err,
+				       "Name the trace with -i, and another file for the output.");
+		}
+	}
+	return 0;
+}
+
+static void warn_of_text(const struct tc_stream *stream, const struct tc_log *log)
+{
+	for (size_t i = 0; i < tc_stream_buffer_count(stream); i++)
+		if (tc_stream_buffer(stream, i)->is_text)
+			tc_warn(log, "%s holds a latency tracer's text, which only report shows",
+				tc_stream_buffer(stream, i)->trace->path);
+}
+
 static void warn_of_losses(const struct tc_trace *trace, const struct tc_losses *losses,
 			   const struct tc_log *log)
 {
@@ -177,6 +199,8 @@ static void warn_of_marks(const struct tc_trace *trace, const struct tc_log *log
 
 int reading_finish(struct reading *reading, struct cli *cli)
 {
+	if (!reading->shows_text)
+		warn_of_text(reading->stream, &cli->log);
 	for (size_t i = 0; i < reading->inputs.count; i++) {
 		const struct tc_trace *trace = reading->inputs.items[i].trace;
 		const struct tc_buf *cut = tc_metadata_option(trace->meta, TC_OPTION_CUT_SHORT);

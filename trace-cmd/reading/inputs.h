@@ -58,6 +58,7 @@ struct reading {
 	uint64_t origin;
 
 	bool shows_loss_marks; /* the command prints each loss where it happened */
+	bool shows_text;       /* it prints a latency tracer's text */
 
 	struct tc_stream *stream;
 	struct tc_selection *selection;
@@ -70,6 +71,9 @@ int reading_option(struct reading *reading, struct cli *cli, int id);
 
 /* Opens the files of -i, or else the operands, or else trace.dat. */
 int reading_open(struct reading *reading, struct cli *cli);
+
+/* After opening: refuses to let PATH, which may be NULL, take the place of an input. */
+int reading_check_output(const struct reading *reading, struct cli *cli, const char *path);
 
 /* After the walk: warns of lost events and of recordings cut short, and fails on damage. */
 int reading_finish(struct reading *reading, struct cli *cli);

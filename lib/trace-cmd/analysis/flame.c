@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/frames.h"
+#include "analysis/roles.h"
 
 enum role {
 	ROLE_OTHER,
@@ -13,9 +14,11 @@ enum role {
 	ROLE_SWITCH
 };
 
-struct kind {
-	enum role role;
-	const struct tc_field *first, *second;
+static const struct tc_role_rule rules[] = {
+	{ "funcgraph_entry", ROLE_CALL, "func", "depth" },
+	{ "funcgraph_exit", ROLE_RETURN, "func", "depth" },
+	{ "kernel_stack", ROLE_STACK, "caller", "caller" },
+	{ "sched_switch", ROLE_SWITCH, "next_pid", "next_pid" },
 };
 
 struct task {
@@ -33,34 +36,13 @@ struct task {
 
 struct reading {
 	struct tc_flame *flame;
+	const struct tc_stream *stream;
 	struct tc_catalog *catalog;
-	struct kind *kinds;
+	struct tc_kind *kinds;
 	struct tc_node *roots[TC_FLAME_WEIGHTS];
 	struct tc_map tasks;
 	uint64_t losses;
 };
-
-static struct kind classify(const struct tc_format *format)
-{
-	static const struct {
-		const char *name;
-		enum role role;
-		const char *first, *second;
-	} known[] = {
-		{ "funcgraph_entry", ROLE_CALL, "func", "depth" },
-		{ "funcgraph_exit", ROLE_RETURN, "func", "depth" },
-		{ "kernel_stack", ROLE_STACK, "caller", "caller" },
-		{ "sched_switch", ROLE_SWITCH, "next_pid", "next_pid" },
-	};
-	struct kind kind = { ROLE_OTHER };
-
-	for (size_t i = 0; i < TC_COUNT(known); i++)
-		if (strcmp(format->name, known[i].name) == 0)
-			kind = (struct kind){ known[i].role,
-					      tc_format_field(format, known[i].first),
-					      tc_format_field(format, known[i].second) };
-	return kind.first && kind.second ? kind : (struct kind){ ROLE_OTHER };
-}
 
 static struct tc_node *task_node(struct reading *reading, enum tc_flame_weight weight, int32_t pid)
 {
@@ -95,7 +77,7 @@ static struct task *find_task(struct reading *reading, const struct tc_event *ev
 }
 
 static void add_call(struct reading *reading, struct task *task, int32_t pid,
-		     const struct kind *kind, const struct tc_event *event)
+		     const struct tc_kind *kind, const struct tc_event *event)
 {
 	const uint64_t depth = tc_field_number(kind->second, event->data, event->size);
 
@@ -117,7 +99,7 @@ static void add_call(struct reading *reading, struct task *task, int32_t pid,
 }
 
 static struct tc_node *stack_node(struct reading *reading, struct tc_node *node,
-				  const struct kind *kind, const struct tc_event *event)
+				  const struct tc_kind *kind, const struct tc_event *event)
 {
 	/* The kernel puts this in place of the address of a tracer's trampoline. */
 	const uint64_t trampoline = INT32_MAX;
@@ -130,12 +112,14 @@ static struct tc_node *stack_node(struct reading *reading, struct tc_node *node,
 }
 
 static void add_switch(struct reading *reading, struct task *task, int32_t pid,
-		       const struct kind *kind, const struct tc_event *event)
+		       const struct tc_kind *kind, const struct tc_event *event)
 {
 	struct task *next = find_task(
 		reading, event, (int32_t)tc_field_number(kind->first, event->data, event->size));
 
-	if (next && next->off_cpu && event->time > next->switched_out)
+	/* It may have run meanwhile on a CPU whose mark of a loss is still to come. */
+	if (next && next->off_cpu && event->time > next->switched_out &&
+	    !tc_stream_loss_ahead(reading->stream, event->buffer))
 		next->off_cpu->tally.count += event->time - next->switched_out;
 	if (next)
 		next->off_cpu = NULL;
@@ -146,7 +130,7 @@ static void add_switch(struct reading *reading, struct task *task, int32_t pid,
 
 static void add_event(struct reading *reading, const struct tc_event *event)
 {
-	const struct kind *kind = &reading->kinds[event->format->index];
+	const struct tc_kind *kind = &reading->kinds[event->format->index];
 	const int32_t pid = tc_common_pid(event->data, reading->catalog->big_endian);
 	const bool off_cpu = reading->flame->weight == TC_FLAME_OFF_CPU;
 	struct task *task = kind->role ? find_task(reading, event, pid) : NULL;
@@ -210,15 +194,16 @@ static void free_reading(struct reading *reading)
 int tc_flame_read(struct tc_flame *flame, struct tc_selection *selection,
 		  enum tc_flame_weight weight, struct tc_error *err)
 {
-	struct tc_catalog *catalog = tc_stream_trace(tc_selection_stream(selection), 0)->catalog;
-	TC_AUTO(free_reading) struct reading reading = { flame, catalog };
+	const struct tc_stream *stream = tc_selection_stream(selection);
+	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
+	TC_AUTO(free_reading) struct reading reading = { flame, stream, catalog };
 
 	flame->weight = weight;
 	reading.kinds = tc_allocate((catalog->format_count + 1) * sizeof(*reading.kinds), err);
 	if (!reading.kinds)
 		return -1;
 	for (size_t i = 0; i < catalog->format_count; i++)
-		reading.kinds[i] = classify(&catalog->formats[i]);
+		reading.kinds[i] = tc_kind_of(&catalog->formats[i], rules, TC_COUNT(rules));
 	for (size_t i = 0; i < TC_FLAME_WEIGHTS; i++) {
 		reading.roots[i] = tc_tree_child(&flame->tree, &flame->tree.root, i);
 		reading.roots[i]->note = "all";

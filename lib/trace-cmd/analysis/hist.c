@@ -4,6 +4,7 @@
 
 #include "analysis/frames.h"
 #include "analysis/names.h"
+#include "analysis/roles.h"
 
 enum role {
 	ROLE_EVENT,
@@ -13,10 +14,11 @@ enum role {
 	ROLE_STACK
 };
 
-struct kind {
-	enum role role;
-	const struct tc_field *first, *second;
-	const char *label; /* "*name*", once needed */
+static const struct tc_role_rule rules[] = {
+	{ "function", ROLE_FUNCTION, "ip", "parent_ip" },
+	{ "funcgraph_entry", ROLE_ENTRY, "func", "depth" },
+	{ "funcgraph_exit", ROLE_EXIT, "func", "depth" },
+	{ "kernel_stack", ROLE_STACK, "caller", "caller" },
 };
 
 struct task {
@@ -39,7 +41,8 @@ struct latest {
  */
 struct hist {
 	struct tc_catalog *catalog;
-	struct kind *kinds;
+	struct tc_kind *kinds;
+	const char **labels; /* each format's "*name*", once needed */
 	struct tc_map tasks, latest;
 	struct tc_names names;
 	struct tc_tree paths, chains;
@@ -48,32 +51,6 @@ struct hist {
 };
 
 static const char unknown_name[] = "<unknown>";
-
-static struct kind classify(const struct tc_format *format)
-{
-	static const struct {
-		const char *name;
-		enum role role;
-		const char *first, *second;
-	} known[] = {
-		{ "function", ROLE_FUNCTION, "ip", "parent_ip" },
-		{ "funcgraph_entry", ROLE_ENTRY, "func", "depth" },
-		{ "funcgraph_exit", ROLE_EXIT, "func", "depth" },
-		{ "kernel_stack", ROLE_STACK, "caller", "caller" },
-	};
-
-	for (size_t i = 0; i < TC_COUNT(known); i++) {
-		if (strcmp(format->name, known[i].name) == 0) {
-			const struct kind kind = { known[i].role,
-						   tc_format_field(format, known[i].first),
-						   tc_format_field(format, known[i].second) };
-
-			if (kind.first && kind.second)
-				return kind;
-		}
-	}
-	return (struct kind){ ROLE_EVENT };
-}
 
 static const char *name_at(struct hist *hist, uint64_t address)
 {
@@ -132,7 +109,7 @@ static void count(struct hist *hist, struct tc_node *node, const struct tc_event
 }
 
 /* A stack trace knows the callers better, so the event before it is counted there instead. */
-static void move_to_stack(struct hist *hist, struct latest *latest, const struct kind *kind,
+static void move_to_stack(struct hist *hist, struct latest *latest, const struct tc_kind *kind,
 			  const struct tc_event *event)
 {
 	const char *name = latest->counted->note;
@@ -151,15 +128,17 @@ static void move_to_stack(struct hist *hist, struct latest *latest, const struct
 }
 
 /* Gives the node at which the event counts, if it does. */
-static struct tc_node *follow(struct hist *hist, struct task *task, struct kind *kind,
+static struct tc_node *follow(struct hist *hist, struct task *task, const struct tc_kind *kind,
 			      const struct tc_event *event)
 {
 	const uint8_t *data = event->data;
 
 	if (kind->role == ROLE_EVENT) {
-		if (!kind->label)
-			kind->label = starred(hist, event->format->name);
-		return tc_tree_step(&hist->paths, task->current, kind->label);
+		const char **label = &hist->labels[event->format->index];
+
+		if (!*label)
+			*label = starred(hist, event->format->name);
+		return tc_tree_step(&hist->paths, task->current, *label);
 	}
 	if (kind->role == ROLE_EXIT) {
 		return_to(task, tc_field_number(kind->second, data, event->size));
@@ -183,7 +162,7 @@ static void add_event(struct hist *hist, const struct tc_event *event)
 	/* Every CPU has an idle task of its own, and all have pid 0. */
 	struct latest *latest = tc_map_get(&hist->latest, lane);
 	struct task *task = latest && latest->pid == pid ? latest->task : NULL;
-	struct kind *kind = &hist->kinds[event->format->index];
+	const struct tc_kind *kind = &hist->kinds[event->format->index];
 
 	if (!task) {
 		task = tc_map_obtain(&hist->tasks, pid ? pid : lane, sizeof(*task));
@@ -312,6 +291,7 @@ static void print(struct hist *hist, bool merge_tasks, struct tc_buf *out)
 static void free_hist(struct hist *hist)
 {
 	free(hist->kinds);
+	free(hist->labels);
 	tc_map_free(&hist->tasks, free);
 	tc_map_free(&hist->latest, free);
 	tc_names_free(&hist->names);
@@ -326,10 +306,11 @@ int tc_hist(struct tc_selection *selection, bool merge_tasks, struct tc_buf *out
 	TC_AUTO(free_hist) struct hist hist = { .catalog = catalog };
 
 	hist.kinds = tc_allocate((catalog->format_count + 1) * sizeof(*hist.kinds), err);
-	if (!hist.kinds)
+	hist.labels = tc_allocate((catalog->format_count + 1) * sizeof(*hist.labels), err);
+	if (!hist.kinds || !hist.labels)
 		return -1;
 	for (size_t i = 0; i < catalog->format_count; i++)
-		hist.kinds[i] = classify(&catalog->formats[i]);
+		hist.kinds[i] = tc_kind_of(&catalog->formats[i], rules, TC_COUNT(rules));
 	for (const struct tc_event *event; (event = tc_selection_next(selection));)
 		if (event->format)
 			add_event(&hist, event);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/roles.h"
+#include "base/text.h"
 #include "render/program.h"
 
 #define MOST_CELLS_PER_CPU 16384
@@ -43,34 +45,25 @@ struct reading {
 
 static struct kind classify(const struct tc_format *format)
 {
-	static const struct {
-		const char *name;
-		enum role role;
-		enum level level;
-		const char *first, *second;
-	} known[] = {
-		{ "sched_switch", ROLE_SWITCH, 0, "next_pid", "prev_state" },
-		{ "sched_waking", ROLE_WAKE, 0, "pid", "pid" },
-		{ "sched_wakeup", ROLE_WAKE, 0, "pid", "pid" },
-		{ "sched_wakeup_new", ROLE_WAKE, 0, "pid", "pid" },
-		{ "irq_handler_entry", ROLE_INTERRUPT_START, LEVEL_HANDLER, "irq", "name" },
-		{ "irq_handler_exit", ROLE_INTERRUPT_END, LEVEL_HANDLER, "irq", "irq" },
-		{ "softirq_entry", ROLE_INTERRUPT_START, LEVEL_SOFT, "vec", "vec" },
-		{ "softirq_exit", ROLE_INTERRUPT_END, LEVEL_SOFT, "vec", "vec" },
-		{ "kvm_exit", ROLE_GUEST_EXIT, 0, "common_pid", "common_pid" },
-		{ "kvm_entry", ROLE_GUEST_ENTRY, 0, "common_pid", "common_pid" },
+	static const struct tc_role_rule rules[] = {
+		{ "sched_switch", ROLE_SWITCH, "next_pid", "prev_state" },
+		{ "sched_waking", ROLE_WAKE, "pid", "pid" },
+		{ "sched_wakeup", ROLE_WAKE, "pid", "pid" },
+		{ "sched_wakeup_new", ROLE_WAKE, "pid", "pid" },
+		{ "irq_handler_entry", ROLE_INTERRUPT_START, "irq", "name" },
+		{ "irq_handler_exit", ROLE_INTERRUPT_END, "irq", "irq" },
+		{ "softirq_entry", ROLE_INTERRUPT_START, "vec", "vec" },
+		{ "softirq_exit", ROLE_INTERRUPT_END, "vec", "vec" },
+		{ "kvm_exit", ROLE_GUEST_EXIT, "common_pid", "common_pid" },
+		{ "kvm_entry", ROLE_GUEST_ENTRY, "common_pid", "common_pid" },
 	};
+	const struct tc_kind kind = tc_kind_of(format, rules, TC_COUNT(rules));
+	const enum level level =
+		tc_starts_with(format->name, "softirq") ? LEVEL_SOFT : LEVEL_HANDLER;
 	const char *ending = strrchr(format->name, '_');
 
-	for (size_t i = 0; i < TC_COUNT(known); i++) {
-		if (strcmp(format->name, known[i].name) == 0) {
-			const struct kind kind = { known[i].role, known[i].level,
-						   tc_format_field(format, known[i].first),
-						   tc_format_field(format, known[i].second) };
-
-			return kind.first && kind.second ? kind : (struct kind){ ROLE_OTHER };
-		}
-	}
+	if (kind.role)
+		return (struct kind){ (enum role)kind.role, level, kind.first, kind.second };
 	if (strcmp(format->system, "irq_vectors") != 0 || !ending)
 		return (struct kind){ ROLE_OTHER };
 	if (strcmp(ending, "_entry") == 0)
@@ -153,6 +146,16 @@ static void end_run(struct reading *reading, struct tc_overview_cpu *cpu, uint64
 	}
 }
 
+/* A task with no event of its own may not be traced at all, and then its leaving is not either. */
+static void end_last_run(struct reading *reading, struct tc_overview_cpu *cpu)
+{
+	const struct tc_overview *overview = reading->overview;
+	const struct tc_overview_task *task = tc_map_get(&overview->tasks, (uint32_t)cpu->running);
+	const bool stays = task && task->events && !overview->lacks_switches;
+
+	end_run(reading, cpu, stays ? overview->last_time : cpu->running_seen);
+}
+
 static void add_switch(struct reading *reading, struct tc_overview_task *task,
 		       const struct kind *kind, const struct tc_event *event)
 {
@@ -166,10 +169,10 @@ static void add_switch(struct reading *reading, struct tc_overview_task *task,
 	if (!next)
 		return;
 	overview->has_switches = true;
-	cpu->running = task->pid;
-	end_run(reading, cpu, event->time);
+	overview->lacks_switches |= cpu->knows_running && cpu->running != task->pid;
+	end_run(reading, cpu, cpu->running_seen);
 	cpu->running = next->pid;
-	cpu->running_since = event->time;
+	cpu->running_since = cpu->running_seen = event->time;
 	cpu->knows_running = true;
 
 	/* A task that was woken before it fell asleep now waits because it was preempted. */
@@ -313,6 +316,8 @@ static void add_event(struct reading *reading, const struct tc_event *event)
 	if (!task)
 		return;
 	task->events++;
+	if (task->pid == cpu->running)
+		cpu->running_seen = event->time;
 	if (!kind->buffer)
 		kind->buffer = event->buffer;
 	if (kind->role && kind->buffer == event->buffer)
@@ -387,7 +392,7 @@ int tc_overview_read(struct tc_overview *overview, struct tc_selection *selectio
 	for (const struct tc_event *event; (event = tc_selection_next(selection));)
 		add_event(&reading, event);
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		end_run(&reading, &overview->cpus[cpu], overview->last_time);
+		end_last_run(&reading, &overview->cpus[cpu]);
 	if (reading.failed || reading.text.failed || overview->names.failed)
 		return tc_fail_memory(err);
 	return tc_tree_check(&overview->exit_reasons, err);

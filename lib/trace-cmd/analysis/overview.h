@@ -36,6 +36,7 @@ struct tc_overview_cpu {
 
 	/* While reading. */
 	uint64_t running_since;
+	uint64_t running_seen; /* the time of that task's latest event here */
 	int32_t running;
 	bool knows_running;
 	struct tc_incident interrupts[3];
@@ -60,6 +61,7 @@ struct tc_overview {
 	uint32_t cpu_count;
 	struct tc_map tasks;
 	bool has_switches;
+	bool lacks_switches; /* a task left a CPU unseen, as in a trace of chosen tasks */
 	struct tc_durations wakeups, interrupts, exits;
 	struct tc_tree exit_reasons; /* the root's children, with the reason as note and its exits
 					as order */

@@ -1,21 +1,5 @@
 #include "analysis/tree.h"
 
-void tc_tally_merge(struct tc_tally *into, const struct tc_tally *from)
-{
-	if (!from->count)
-		return;
-	if (!into->count || from->max > into->max) {
-		into->max = from->max;
-		into->max_at = from->max_at;
-	}
-	if (!into->count || from->min < into->min) {
-		into->min = from->min;
-		into->min_at = from->min_at;
-	}
-	into->count += from->count;
-	into->total += from->total;
-}
-
 struct tc_node *tc_tree_find_or_add(struct tc_tree *tree, struct tc_node *parent, uint64_t key)
 {
 	const uint64_t hash = (uintptr_t)parent * UINT64_C(0xff51afd7ed558ccd) + key;

@@ -22,6 +22,7 @@ enum {
 };
 enum {
 	SYSTEM_UTSNAME = 1,
+	SYSTEM_MACHINE_NAME = 17,
 	UTSNAME_SYSNAME = 1,
 	UTSNAME_RELEASE = 3,
 	UTSNAME_MACHINE = 4
@@ -103,10 +104,11 @@ void tc_perfetto_free(struct tc_perfetto *perfetto)
 
 void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname)
 {
-	/* Perfetto reads task states by the kernel's release. The host's name has no field. */
+	/* Perfetto reads task states by the kernel's release. The host's name goes apart. */
 	static const uint32_t words[] = { UTSNAME_SYSNAME, 0, UTSNAME_RELEASE, UTSNAME_MACHINE };
 	struct tc_buf *out = perfetto->out;
 	size_t start = begin_packet(perfetto);
+	struct tc_bytes host = { 0 };
 	struct packet packet;
 
 	tc_pb_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_CLEARED);
@@ -115,14 +117,18 @@ void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname)
 	packet = begin_message(perfetto, PACKET_SYSTEM_INFO);
 	start = tc_pb_begin(out, SYSTEM_UTSNAME);
 	for (size_t i = 0; i < TC_COUNT(words) && *uname; i++) {
-		const uint32_t size = (uint32_t)strcspn(uname, " ");
+		const struct tc_bytes word = { (const uint8_t *)uname,
+					       (uint32_t)strcspn(uname, " ") };
 
 		if (words[i])
-			tc_pb_string(out, words[i],
-				     (struct tc_bytes){ (const uint8_t *)uname, size });
-		uname += size + (uname[size] != '\0');
+			tc_pb_string(out, words[i], word);
+		else
+			host = word;
+		uname += word.size + (uname[word.size] != '\0');
 	}
 	tc_pb_end(out, start);
+	if (host.size)
+		tc_pb_string(out, SYSTEM_MACHINE_NAME, host);
 	end_message(perfetto, packet);
 }
 

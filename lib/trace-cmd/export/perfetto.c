@@ -4,6 +4,7 @@
 
 #include "analysis/frames.h"
 #include "analysis/names.h"
+#include "analysis/roles.h"
 #include "analysis/syscalls/names.h"
 #include "base/text.h"
 #include "export/export.h"
@@ -23,9 +24,8 @@ enum role {
 };
 
 struct kind {
-	enum role role;
+	struct tc_kind is;
 	struct tc_native_event native;
-	const struct tc_field *first, *second;
 };
 
 /* Each of these nests on a track of its own, below its thread's. */
@@ -40,6 +40,8 @@ struct thread {
 	uint64_t track, lanes[LANE_COUNT];
 	uint32_t open[LANE_COUNT];
 	uint8_t depths[TC_MOST_FRAMES]; /* of the open functions, as the kernel gave them */
+	struct tc_row entry; /* of a system call that has not returned; else without a table */
+	struct tc_buf entry_data;
 	uint64_t syscall;
 	uint32_t cpu;
 };
@@ -63,33 +65,20 @@ struct timeline {
 
 static struct kind classify(const struct tc_tables *tables, const struct tc_format *format)
 {
-	static const struct {
-		const char *prefix;
-		enum role role;
-		const char *first, *second;
-	} known[] = {
+	static const struct tc_role_rule rules[] = {
 		{ "funcgraph_entry", ROLE_CALL, "func", "depth" },
 		{ "funcgraph_exit", ROLE_RETURN, "func", "depth" },
 		{ "sys_enter", ROLE_ENTER, "id", "id" },
 		{ "sys_exit", ROLE_EXIT, "id", "id" },
-		{ "sys_enter_", ROLE_ENTER, "__syscall_nr", "__syscall_nr" },
-		{ "sys_exit_", ROLE_EXIT, "__syscall_nr", "__syscall_nr" },
+		{ "sys_enter_*", ROLE_ENTER, "__syscall_nr", "__syscall_nr" },
+		{ "sys_exit_*", ROLE_EXIT, "__syscall_nr", "__syscall_nr" },
 		{ "print", ROLE_MARKER, "buf", "ip" },
 	};
-	struct kind kind = { .native = tc_perfetto_native_of(format) };
+	struct kind kind = { tc_kind_of(format, rules, TC_COUNT(rules)),
+			     tc_perfetto_native_of(format) };
 
-	if (format == &tables->lost || kind.native.number) {
-		kind.role = kind.native.number ? ROLE_NATIVE : ROLE_LOSS;
-		return kind;
-	}
-	for (size_t i = 0; i < TC_COUNT(known); i++) {
-		kind.first = tc_format_field(format, known[i].first);
-		kind.second = tc_format_field(format, known[i].second);
-		if (tc_starts_with(format->name, known[i].prefix) && kind.first && kind.second) {
-			kind.role = known[i].role;
-			break;
-		}
-	}
+	if (format == &tables->lost || kind.native.number)
+		kind.is.role = kind.native.number ? ROLE_NATIVE : ROLE_LOSS;
 	return kind;
 }
 
@@ -168,7 +157,7 @@ static uint64_t function_id(struct machine *machine, struct tc_catalog *catalog,
 		(struct tc_bytes){ (const uint8_t *)symbol.name, symbol.name_size });
 }
 
-static void add_function(struct machine *machine, struct thread *thread, const struct kind *kind,
+static void add_function(struct machine *machine, struct thread *thread, const struct tc_kind *kind,
 			 const struct tc_row *row)
 {
 	const uint64_t depth = number(row, kind->second);
@@ -195,28 +184,51 @@ static void add_instant(struct machine *machine, uint64_t track, const struct tc
 						    .fields = row });
 }
 
+/* Without its exit, which may not be recorded at all, nothing says how long a call took. */
+static void give_up_syscall(struct machine *machine, struct thread *thread)
+{
+	if (thread->entry.table)
+		add_instant(machine, thread->track, &thread->entry);
+	thread->entry.table = NULL;
+}
+
+static void add_syscall_slice(struct machine *machine, struct thread *thread,
+			      const struct tc_row *exit)
+{
+	const struct tc_row *entry = &thread->entry;
+	const char *name = entry->table->format->name + strlen("sys_enter");
+
+	name = *name ? name + 1 : tc_syscall_name(machine->abi, (int64_t)thread->syscall);
+	begin_slice(machine, thread, LANE_SYSCALLS,
+		    (struct tc_track_entry){
+			    .time = entry->time,
+			    .name_id = name_id(machine, name ? name : entry->table->name),
+			    .fields = entry });
+	end_slice(machine, thread, LANE_SYSCALLS, exit->time, exit);
+	thread->entry.table = NULL;
+}
+
 /* With both raw and named events recorded, the first of each pair makes the slice. */
-static void add_syscall(struct machine *machine, struct thread *thread, const struct kind *kind,
+static bool add_syscall(struct machine *machine, struct thread *thread, const struct tc_kind *kind,
 			const struct tc_row *row)
 {
 	const uint64_t call = number(row, kind->first);
-	const bool within = thread->open[LANE_SYSCALLS] && thread->syscall == call;
-	const char *name = row->table->format->name + strlen("sys_enter");
+	const bool within =
+		thread->entry.table && thread->entry.table != row->table && thread->syscall == call;
 
 	if (within == (kind->role == ROLE_ENTER)) {
 		add_instant(machine, thread->track, row);
-		return;
+	} else if (within) {
+		add_syscall_slice(machine, thread, row);
+	} else {
+		give_up_syscall(machine, thread);
+		thread->entry_data.size = 0;
+		tc_buf_add(&thread->entry_data, row->data, row->size);
+		thread->entry = *row;
+		thread->entry.data = (const uint8_t *)thread->entry_data.data;
+		thread->syscall = call;
 	}
-	end_slice(machine, thread, LANE_SYSCALLS, row->time, within ? row : NULL);
-	if (within)
-		return;
-	name = *name ? name + 1 : tc_syscall_name(machine->abi, (int64_t)call);
-	thread->syscall = call;
-	begin_slice(machine, thread, LANE_SYSCALLS,
-		    (struct tc_track_entry){
-			    .time = row->time,
-			    .name_id = name_id(machine, name ? name : row->table->name),
-			    .fields = row });
+	return !thread->entry_data.failed;
 }
 
 /* TEXT is "NAME|VALUE". */
@@ -245,7 +257,7 @@ static bool add_counter(struct machine *machine, struct tc_bytes text, uint64_t 
 }
 
 /* By Android's convention, "B|PID|NAME" and "E" make a slice, and "C|PID|NAME|VALUE" a counter. */
-static void add_marker(struct machine *machine, struct thread *thread, const struct kind *kind,
+static void add_marker(struct machine *machine, struct thread *thread, const struct tc_kind *kind,
 		       const struct tc_row *row)
 {
 	struct tc_bytes text = tc_field_string(kind->first, row->data, row->size), rest = { 0 };
@@ -279,10 +291,11 @@ static void add_loss(struct machine *machine, const struct tc_row *row)
 	for (size_t i = 0; i < machine->threads.capacity; i++) {
 		struct thread *thread = machine->threads.slots[i].value;
 
-		for (enum lane lane = 0; thread && thread->cpu == row->cpu && lane < LANE_MARKERS;
-		     lane++)
-			while (thread->open[lane])
-				end_slice(machine, thread, lane, row->time, NULL);
+		if (!thread || thread->cpu != row->cpu)
+			continue;
+		give_up_syscall(machine, thread);
+		while (thread->open[LANE_FUNCTIONS])
+			end_slice(machine, thread, LANE_FUNCTIONS, row->time, NULL);
 	}
 }
 
@@ -296,11 +309,11 @@ static bool add_row(struct timeline *timeline, const struct tc_row *row)
 		return false;
 	if (row->table->rows == 1)
 		*kind = classify(&timeline->tables, row->table->format);
-	if (kind->role == ROLE_NATIVE) {
+	if (kind->is.role == ROLE_NATIVE) {
 		tc_perfetto_native(&machine->perfetto, &kind->native, row);
 		return true;
 	}
-	if (kind->role == ROLE_LOSS) {
+	if (kind->is.role == ROLE_LOSS) {
 		add_loss(machine, row);
 		return true;
 	}
@@ -308,22 +321,35 @@ static bool add_row(struct timeline *timeline, const struct tc_row *row)
 	if (!thread)
 		return false;
 	thread->cpu = row->cpu;
-	if (kind->role == ROLE_CALL || kind->role == ROLE_RETURN)
-		add_function(machine, thread, kind, row);
-	else if (kind->role == ROLE_ENTER || kind->role == ROLE_EXIT)
-		add_syscall(machine, thread, kind, row);
-	else if (kind->role == ROLE_MARKER)
-		add_marker(machine, thread, kind, row);
+	if (kind->is.role == ROLE_ENTER || kind->is.role == ROLE_EXIT)
+		return add_syscall(machine, thread, &kind->is, row);
+	if (kind->is.role == ROLE_CALL || kind->is.role == ROLE_RETURN)
+		add_function(machine, thread, &kind->is, row);
+	else if (kind->is.role == ROLE_MARKER)
+		add_marker(machine, thread, &kind->is, row);
 	else
 		add_instant(machine, thread->track, row);
 	return true;
+}
+
+static void end_machine(struct machine *machine)
+{
+	for (size_t i = 0; i < machine->threads.capacity; i++)
+		if (machine->threads.slots[i].value)
+			give_up_syscall(machine, machine->threads.slots[i].value);
+}
+
+static void free_thread(void *thread)
+{
+	tc_buf_free(&((struct thread *)thread)->entry_data);
+	free(thread);
 }
 
 static void free_timeline(struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->machine_count; i++) {
 		tc_perfetto_free(&timeline->machines[i].perfetto);
-		tc_map_free(&timeline->machines[i].threads, free);
+		tc_map_free(&timeline->machines[i].threads, free_thread);
 		tc_map_free(&timeline->machines[i].counters, free);
 		tc_names_free(&timeline->machines[i].counter_names);
 	}
@@ -359,6 +385,8 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 		if (tc_flush_if_full(options->fd, &timeline.out, err))
 			return -1;
 	}
+	for (size_t i = 0; i < timeline.machine_count; i++)
+		end_machine(&timeline.machines[i]);
 	if (tc_flush(options->fd, &timeline.out, err))
 		return -1;
 	return tc_tables_finish(&timeline.tables, options->schema, err);

@@ -105,6 +105,11 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_overview *overview
 	sheet->failed |= tc_trace_lost(overview->trace, &lost, &more, &ignored) != 0;
 	cell(sheet, "Lost");
 	cell(sheet, "%" PRIu64 "%s", lost, more ? ", and more that were not counted" : "");
+	if (overview->lacks_switches) {
+		cell(sheet, "Switches");
+		cell(sheet, "not all are here: time on CPU is partial, and other tasks' waits may "
+			    "be shorter");
+	}
 }
 
 /* Things to rank, the heaviest first. */

@@ -358,6 +358,7 @@ bool tc_renderer_note(struct tc_renderer *renderer, const struct tc_event *event
 
 	if (TC_UNLIKELY(!event->data)) {
 		print_loss(options, state, event, text);
+		tc_wakeups_note_loss(&renderer->wakeups);
 		return false;
 	}
 	if (TC_UNLIKELY(renderer->watches_cpus))

@@ -13,6 +13,11 @@ void tc_wakeups_free(struct tc_wakeups *wakeups)
 	tc_map_free(&wakeups->waiting, free);
 }
 
+void tc_wakeups_note_loss(struct tc_wakeups *wakeups)
+{
+	tc_map_free(&wakeups->waiting, free);
+}
+
 bool tc_wakeups_concern(const struct tc_format *format)
 {
 	return format && strcmp(format->system, "sched") == 0 &&
@@ -26,20 +31,6 @@ static int64_t field_or(const struct tc_event *event, const char *name, int64_t 
 	const struct tc_field *field = tc_format_field(event->format, name);
 
 	return field ? (int64_t)tc_field_number(field, event->data, event->size) : otherwise;
-}
-
-static void count(struct tc_wakeup_statistics *statistics, uint64_t latency, uint64_t time)
-{
-	if (!statistics->count || latency > statistics->most) {
-		statistics->most = latency;
-		statistics->most_at = time;
-	}
-	if (!statistics->count || latency < statistics->least) {
-		statistics->least = latency;
-		statistics->least_at = time;
-	}
-	statistics->count++;
-	statistics->total += latency;
 }
 
 static void add_latency(struct tc_buf *out, const char *label, uint64_t latency)
@@ -59,9 +50,9 @@ static void note_switch(struct tc_wakeups *wakeups, const struct tc_event *event
 	if (!wait || time < wait->since)
 		return;
 	add_latency(out, " Latency", time - wait->since);
-	count(&wakeups->all, time - wait->since, time);
+	tc_tally_add(&wakeups->all, time - wait->since, time);
 	if (field_or(event, "next_prio", FIRST_ORDINARY_PRIORITY) < FIRST_ORDINARY_PRIORITY)
-		count(&wakeups->real_time, time - wait->since, time);
+		tc_tally_add(&wakeups->real_time, time - wait->since, time);
 }
 
 void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_event *event, uint64_t time,
@@ -89,15 +80,14 @@ static void add_extreme(struct tc_buf *out, const char *label, uint64_t latency,
 		      microseconds % 1000000);
 }
 
-static void summarize(const struct tc_wakeup_statistics *statistics, const char *heading,
-		      struct tc_buf *out)
+static void summarize(const struct tc_tally *statistics, const char *heading, struct tc_buf *out)
 {
 	if (!statistics->count)
 		return;
 	tc_buf_add_text(out, heading);
 	add_latency(out, "\nAverage wakeup latency", statistics->total / statistics->count);
-	add_extreme(out, "\nMaximum Latency", statistics->most, statistics->most_at);
-	add_extreme(out, "Minimum Latency", statistics->least, statistics->least_at);
+	add_extreme(out, "\nMaximum Latency", statistics->max, statistics->max_at);
+	add_extreme(out, "Minimum Latency", statistics->min, statistics->min_at);
 	tc_buf_add_char(out, '\n');
 }
 

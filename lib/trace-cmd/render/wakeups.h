@@ -1,20 +1,18 @@
 /* The time from a task's wakeup until it runs: `report -w`. */
 #pragma once
 
+#include "base/tally.h"
 #include "stream/stream.h"
-
-struct tc_wakeup_statistics {
-	uint64_t count, total;
-	uint64_t most, most_at, least, least_at;
-};
 
 /* The zero value is a fresh one. */
 struct tc_wakeups {
 	struct tc_map waiting; /* by pid */
-	struct tc_wakeup_statistics all, real_time;
+	struct tc_tally all, real_time;
 };
 
 void tc_wakeups_free(struct tc_wakeups *wakeups);
+/* Ends every wait uncounted, since its switch may be among the lost events. */
+void tc_wakeups_note_loss(struct tc_wakeups *wakeups);
 
 /* Whether events of this kind matter to it. */
 bool tc_wakeups_concern(const struct tc_format *format);

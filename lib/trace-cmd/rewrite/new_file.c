@@ -1,14 +1,11 @@
 #include "rewrite/new_file.h"
 
-#include <sched.h>
+#include "base/cpus.h"
 
 int tc_new_file_start(struct tc_new_file *file, const char *path, struct tc_writer_plan plan,
 		      struct tc_error *err)
 {
-	cpu_set_t allowed;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-		plan.threads = (unsigned)CPU_COUNT(&allowed);
+	plan.threads = tc_usable_cpus();
 	if (tc_output_open(&file->output, path, err))
 		return -1;
 	file->writer = tc_writer_start(file->output.fd, path, &plan, err);

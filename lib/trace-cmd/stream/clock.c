@@ -223,5 +223,6 @@ uint64_t tc_clock_correct(const struct tc_clock *clock, uint32_t cpu, uint64_t t
 		time = ticks_to_nanoseconds(time, clock->ticks_per_second);
 	else if (clock->tsc_multiplier)
 		time = multiply_shift(time, clock->tsc_multiplier, clock->tsc_shift);
-	return time + clock->offset;
+	/* A time that wrapped below zero would sort last, and defeat a search by time. */
+	return (int64_t)clock->offset < 0 && time < -clock->offset ? 0 : time + clock->offset;
 }

@@ -46,7 +46,8 @@ bool tc_clock_gives_nanoseconds(const struct tc_clock *clock, const char *name);
 
 static inline bool tc_clock_only_adds(const struct tc_clock *clock)
 {
-	return !clock->cpus.count && !clock->ticks_per_second && !clock->tsc_multiplier;
+	return !clock->cpus.count && !clock->ticks_per_second && !clock->tsc_multiplier &&
+	       (int64_t)clock->offset >= 0;
 }
 
 uint64_t tc_clock_correct(const struct tc_clock *clock, uint32_t cpu, uint64_t time);
