@@ -13,8 +13,7 @@
  *		...
  *	return reading_finish(&reading, cli);
  *
- * The manual's text for the three tables is in
- *Documentation/man/{input,selection,clock}-options.adoc.
+ * The manual describes the three tables in {input,selection,clock}-options.adoc.
  */
 #pragma once
 
