@@ -195,24 +195,24 @@ known_answers() {
 
 @test "the summary has the known answers" {
 	known_answers
-	trace-cmd summary 2>/dev/null | tr -s ' ' >summary
-	cat summary
-	grep -qx 'Span 8.000 s' summary
-	grep -qx 'Lost 12' summary
-	run ! grep '^Switches' summary
-	grep -qx ' </script>-6 2 7.495 s' summary
-	[[ $(grep -A4 '^Worst' summary | tail -n 3) == $' 4.000 ms 2.501000 0 </script>-6\n 250.000 us 1.000000 0 </script>-6' ]]
-	grep -qx ' 70.000 us 3.000000 1 irq 9 disk sh-5' summary
-	grep -qx ' HLT 2 6.000 ms 3.000 ms 4.000 ms 3.200000' summary
+	trace-cmd summary 2>/dev/null | tr -s ' ' >seen
+	cat seen
+	grep -qx 'Span 8.000 s' seen
+	grep -qx 'Lost 12' seen
+	run ! grep '^Switches' seen
+	grep -qx ' </script>-6 2 7.495 s' seen
+	[[ $(grep -A4 '^Worst' seen | tail -n 3) == $' 4.000 ms 2.501000 0 </script>-6\n 250.000 us 1.000000 0 </script>-6' ]]
+	grep -qx ' 70.000 us 3.000000 1 irq 9 disk sh-5' seen
+	grep -qx ' HLT 2 6.000 ms 3.000 ms 4.000 ms 3.200000' seen
 }
 
 @test "in a trace of one task, the summary invents no time for the others" {
 	make-trace 'task 5 sh' 'task 6 first' 'task 7 second' '0 1 0 sched_switch next_pid=5' \
 		'0 2 5 sched_switch next_pid=6' '0 2.5 6 sched_waking pid=5' '0 7 7 sched_switch next_pid=5' \
 		'0 8 5 sched_switch next_pid=7' '1 20 5 number'
-	trace-cmd summary | tr -s ' ' >summary
-	[[ $(grep -A4 '^Busiest' summary | tail -n 3) == $' sh-5 3 2.000 s\n first-6 1 500.000 ms' ]]
-	grep -q '^Switches not all are here' summary
+	trace-cmd summary | tr -s ' ' >seen
+	[[ $(grep -A4 '^Busiest' seen | tail -n 3) == $' sh-5 3 2.000 s\n first-6 1 500.000 ms' ]]
+	grep -q '^Switches not all are here' seen
 	make-trace 'task 5 sh' '0 1 5 sched_switch next_pid=6' '1 2 0 sched_switch next_pid=5' '1 9 5 number'
 	[[ $(trace-cmd summary | tr -s ' ' | grep -A4 '^Busiest' | tail -n +3) == ' sh-5 2 7.000 s' ]]
 }

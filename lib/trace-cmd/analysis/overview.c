@@ -320,7 +320,7 @@ static void add_event(struct reading *reading, const struct tc_event *event)
 		cpu->running_seen = event->time;
 	if (!kind->buffer)
 		kind->buffer = event->buffer;
-	if (kind->role && kind->buffer == event->buffer)
+	if (event->format && kind->role && kind->buffer == event->buffer)
 		time_event(reading, task, kind, event);
 }
 

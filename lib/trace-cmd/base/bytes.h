@@ -52,7 +52,7 @@ static inline void tc_store(void *at, size_t size, bool big_endian, uint64_t val
 /* SIZE is 1 to 8 bytes. */
 static inline int64_t tc_sign_extend(uint64_t value, size_t size)
 {
-	const size_t unused = 64 - 8 * size;
+	const size_t unused = (64 - 8 * size) % 64;
 
 	return (int64_t)(value << unused) >> unused;
 }

@@ -18,11 +18,12 @@ static void print_sheet(const struct tc_sheet *sheet, struct tc_buf *out)
 	} else {
 		tc_buf_add_text(out, "<section id=facts><table>");
 	}
-	for (size_t i = 0; i < sheet->cells.count; i++) {
-		tc_buf_add_text(out, i % sheet->columns ? "" : "\n<tr>");
-		tc_buf_add_text(out, *sheet->headings[i % sheet->columns] == '>' ? "<td class=n>"
-										 : "<td>");
-		tc_quote_markup(out, tc_text_bytes(sheet->cells.items[i]));
+	for (size_t row = 0; row < sheet->cells.count; row += sheet->columns) {
+		tc_buf_add_text(out, "\n<tr>");
+		for (size_t i = 0; i < sheet->columns; i++) {
+			tc_buf_add_text(out, *sheet->headings[i] == '>' ? "<td class=n>" : "<td>");
+			tc_quote_markup(out, tc_text_bytes(sheet->cells.items[row + i]));
+		}
 	}
 	tc_buf_add_text(out, "</table></section>\n");
 }

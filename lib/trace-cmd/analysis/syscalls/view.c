@@ -312,7 +312,7 @@ bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_ga
 	view->threads.ledger.epoch += in_gap;
 	if (TC_UNLIKELY(!event->data))
 		on_loss(view, event);
-	if (TC_UNLIKELY(!event->format))
+	if (TC_UNLIKELY(!event->data || !event->format))
 		return !tc_view_is_full(view);
 	seen.format = &view->formats[event->format->index];
 	if (!seen.format->source.kind && !seen.format->selected)
