@@ -24,7 +24,8 @@ endif
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
-	-Wvla -Wno-missing-field-initializers -Wno-format-truncation $(if $(WERROR),-Werror)
+	-Wvla -Wno-missing-field-initializers -Wno-format-truncation \
+	-Wno-unknown-warning-option $(if $(WERROR),-Werror)
 TYPE_WARNINGS := -Wconversion -Wsign-conversion -Wcast-qual -Wwrite-strings
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 TC_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib/trace-cmd -Itrace-cmd -I$(BUILD)/gen \

@@ -58,10 +58,10 @@ judge_kernel() {
 # judge_file FILE [CHECK OPTION...]. Our report reads both tools' files, and fails on one cut short.
 judge_file() {
 	local verdict
-	if ! verdict=$(trace-cmd report -i "$1" 2>&1 >report) && [[ $verdict != *'recording was cut short'* ]]; then
+	if ! verdict=$(trace-cmd report -i "$1" 2>&1 >listing) && [[ $verdict != *'recording was cut short'* ]]; then
 		note_fault file "$verdict"
 		note_fault markers
-	elif ! verdict=$(markers check "${@:2}" <report); then
+	elif ! verdict=$(markers check "${@:2}" <listing); then
 		note_fault markers "$verdict"
 	fi
 }
