@@ -166,7 +166,8 @@ int trace_run(struct trace_request *request)
 	tc_signals_block();
 	if (!targets_check(&request->targets, err) &&
 	    !pids_add(&request->targets.left_out, getpid(), err) &&
-	    !tc_tracefs_open(&run.fs, err) && !trace_plan_make(&run.plan, request, &run.fs, err))
+	    !tc_tracefs_open(&run.fs, err) && !tc_tracefs_check_pids(&run.fs, err) &&
+	    !trace_plan_make(&run.plan, request, &run.fs, err))
 		status = run_session(&run);
 	tc_plan_free(&run.plan.plan);
 	tc_tracefs_close(&run.fs);

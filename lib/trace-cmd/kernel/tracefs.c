@@ -384,6 +384,19 @@ int tc_tracefs_remove_instance(const struct tc_tracefs *fs, const char *name, st
 	return add_rights_hint(err);
 }
 
+int tc_tracefs_check_pids(const struct tc_tracefs *fs, struct tc_error *err)
+{
+	const ino_t initial_namespace = 0xeffffffc; /* the kernel's PROC_PID_INIT_INO */
+	struct stat own;
+
+	if (fs->stand_in || stat("/proc/self/ns/pid", &own) || own.st_ino == initial_namespace)
+		return 0;
+	tc_error_set(err, EINVAL,
+		     "this is a PID namespace, and the kernel's tracing knows tasks "
+		     "only by their ids on the host");
+	return tc_hint(err, "Run trace-cmd on the host, or in a container with --pid=host.");
+}
+
 int tc_tracefs_cpus(const struct tc_tracefs *fs, struct tc_error *err)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };

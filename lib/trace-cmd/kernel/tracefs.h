@@ -86,6 +86,9 @@ int tc_tracefs_require_instance(const struct tc_tracefs *fs, const char *instanc
 int tc_tracefs_create_instance(const struct tc_tracefs *fs, const char *name, struct tc_error *err);
 int tc_tracefs_remove_instance(const struct tc_tracefs *fs, const char *name, struct tc_error *err);
 
+/* Fails in a PID namespace, where our ids of tasks are not those that tracefs uses. */
+int tc_tracefs_check_pids(const struct tc_tracefs *fs, struct tc_error *err);
+
 /* One more than the highest N of per_cpu/cpuN, or -1. */
 int tc_tracefs_cpus(const struct tc_tracefs *fs, struct tc_error *err);
 /* The size in bytes of the buffer's pages (sub-buffers), or -1. */

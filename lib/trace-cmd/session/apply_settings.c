@@ -319,6 +319,12 @@ int tc_target_set_pids(const struct tc_target *target, pid_t command, struct tc_
 		tc_buf_printf(&pids, "%s%d", pids.size ? "\n" : "", command);
 	if (!pids.size)
 		return tc_buf_check(&pids, err);
+	/* The user may have given the host's ids, but we cannot know the command's. */
+	if (tc_tracefs_check_pids(target->fs, err)) {
+		if (command)
+			return -1;
+		tc_warn(target->log, "%s", err->message);
+	}
 	if (tc_target_needs_tracer_settings(target) && has(target, "set_ftrace_pid") &&
 	    write_pids(target, "set_ftrace_pid", "options/function-fork", tc_buf_text(&pids), err))
 		return -1;
