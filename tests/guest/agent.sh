@@ -110,6 +110,8 @@ test_pages_go_through_fifos_unless_told_not_to() {
 	export TRACE_CMD_FIFO_DIR=$PWD/fifos
 	trace-cmd setup-guest -c 2 vm
 	exec 5<>fifos/vm/trace-pipe-cpu0.out
+	sleep 600 <>fifos/vm/trace-pipe-cpu1.out >/dev/null 2>&1 &
+	holder=$!
 	for cpu in 0 1; do ln -s "$PWD/fifos/vm/trace-pipe-cpu$cpu.out" "/dev/virtio-ports/trace-pipe-cpu$cpu"; done
 	start_agent trace-cmd -p 827
 	for run in --nofifos ''; do
@@ -118,7 +120,8 @@ test_pages_go_through_fifos_unless_told_not_to() {
 		trace-cmd record $run -A vm@1:827 "${EVENT[@]}" \
 			sh -c 'ls -l /proc/[0-9]*/fd 2>/dev/null | grep -c cpu1.out >users; markers write -n 300'
 		trace-cmd report trace-vm.dat | markers check -n 300
-		expect_equal "$(<users)" "$([[ $run ]] && echo 0 || echo 2)" 'processes on a FIFO'
+		expect_equal "$(<users)" "$([[ $run ]] && echo 1 || echo 3)" 'processes on a FIFO'
 	done
+	kill "$holder"
 	rm /dev/virtio-ports/trace-pipe-cpu*
 }

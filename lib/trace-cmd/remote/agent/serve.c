@@ -201,11 +201,14 @@ static int attend(struct tc_destination *self, struct tc_error *err)
 		return -1;
 	agent->closed = true;
 	tc_helper_ask_to_end(&agent->sync);
+	/* A proxy's first run of the head was whole, so its second is empty. */
+	if (agent->request->proxy_cpus &&
+	    tc_channel_send(agent->channel, TC_MESSAGE_DATA_END, NULL, NULL, err))
+		return -1;
 	return 1;
 }
 
-/* The first run of the head was whole, so the second is empty. A stock guest waits only five
- * seconds for it. */
+/* A stock guest waits only five seconds for the options, so they do not wait for its CONT. */
 static int finish_proxy(struct agent *agent, const struct tc_metadata *meta, struct tc_error *err)
 {
 	const struct tc_buf *rate = tc_metadata_option(meta, TC_OPTION_TSC2NSEC);
@@ -215,11 +218,10 @@ static int finish_proxy(struct agent *agent, const struct tc_metadata *meta, str
 	if (rate && tc_metadata_add_option(&agent->guest_options, TC_OPTION_TSC2NSEC, rate->data,
 					   rate->size, err))
 		return -1;
-	if (tc_channel_send_data(agent->channel, &options, err) ||
-	    tc_channel_expect(agent->channel, TC_MESSAGE_CONTINUE, &message, err) ||
-	    tc_options_encode(&agent->guest_options, &options, err))
+	if (tc_options_encode(&agent->guest_options, &options, err) ||
+	    tc_channel_send_data(agent->channel, &options, err))
 		return -1;
-	return tc_channel_send_data(agent->channel, &options, err);
+	return tc_channel_expect(agent->channel, TC_MESSAGE_CONTINUE, &message, err);
 }
 
 static int drain(struct tc_destination *self, struct tc_error *err)
