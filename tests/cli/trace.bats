@@ -38,6 +38,8 @@ refused() {
 	run -0 trace-cmd trace -i "$SAMPLES/syscalls.dat" -e $' ACCESS,mprot*\r' --failure --no-comm -T
 	[[ $output =~ ^\ *[0-9.]+\ \(\ 0.618\ ms\):\ 191\ access.*ENOENT ]]
 	[[ $output != *mprotect* ]]
+	run -0 trace-cmd trace -i "$SAMPLES/syscalls.dat" -F --sched -o some
+	[[ $output == *'holds no such page faults'*'holds no running times'* ]]
 	run ! trace-cmd trace -i "$SAMPLES/syscalls.dat" -o /dev/full
 	[[ $output == *'cannot write /dev/full: No space'* ]]
 }

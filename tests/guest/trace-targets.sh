@@ -29,6 +29,7 @@ test_user_and_cpu() {
 	trace-cmd trace -o out -u 4242 -C 1 --show-cpu --max-events 20
 	expect_equal "$(seekers out)" "$idler $second"
 	expect_equal "$(grep -vc '^\[001\] .* syscall-load/' out || true)" 0 'lines of others'
+	expect_failure '-C names no CPU of this machine' trace-cmd trace -C 70-71 true
 }
 
 test_task_that_joins_a_cgroup_is_seen_live() {
@@ -74,6 +75,8 @@ test_replay_reads_like_the_live_trace() {
 	diff <(grep -v 'fault \[' live | sed -E "$steady; s/pid=[0-9]+//g") \
 		<(grep -v 'fault \[' replayed | sed -E "$steady; s/pid=[0-9]+//g")
 	expect_equal "$(trace-cmd report -i t.dat | grep -c ' fault: ')" "$(grep -c 'fault \[' replayed)"
+	expect_equal "$(trace-cmd trace -i t.dat -e dup2,openat -F min -o out 2>&1)" '' 'warnings'
+	expect_match "$(trace-cmd trace -i t.dat -e openat,write -o out 2>&1)" 'own -e left out write$'
 	need "$UPSTREAM"
 	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
 }
@@ -92,11 +95,37 @@ test_kernel_without_syscall_events_says_so() {
 		unshare -m sh -c "mount -t tmpfs none $TRACING/events/raw_syscalls && trace-cmd trace true"
 }
 
+test_ids_of_a_pid_namespace_are_not_taken_for_the_hosts() {
+	local contained=(unshare --pid --fork --mount-proc trace-cmd)
+	expect_failure 'this is a PID namespace' "${contained[@]}" trace -a touch ran
+	expect_failure 'this is a PID namespace' "${contained[@]}" record -e sched_switch -F touch ran
+	[[ ! -e ran ]]
+}
+
+test_kernel_without_kprobes_says_why_paths_are_addresses() {
+	expect_match "$(unshare -m sh -c "mount --bind -o ro /dev/full $TRACING/kprobe_events &&
+		trace-cmd trace -e openat syscall-load i386 hi32" 2>&1)" \
+		'paths are shown as addresses.*CONFIG_KPROBE_EVENTS.*filename: 0x[0-9a-f]+, flags: WRONLY'
+}
+
+test_filter_pids_leaves_out_only_those() {
+	start_idler
+	hidden=$idler
+	syscall-load idle held >third &
+	idler=$!
+	trap 'kill "$hidden" "$idler"' EXIT
+	wait_for test -s third
+	trace-cmd trace -o out -a --filter-pids "$hidden" -e lseek,sched:sched_switch sleep 1
+	expect_equal "$(seekers out)" "$idler $(<third)"
+	expect_equal "$(grep -cE "/($hidden|$second) " out || true)" 0 'lines of those left out'
+}
+
 test_delay_filter_and_no_inherit() {
 	trace-cmd trace -o out -D 60000 true
 	expect_equal "$(<out)" ''
 	trace-cmd trace -o out --no-inherit -e 'exit*' -e task:task_newtask --filter 'clone_flags & 0x10000' \
-		sh -c '(:); exec syscall-load threads'
+		sh -c '(:); exec syscall-load threads' 2>said
+	expect_match "$(<said)" 'tasks are followed by task:task_newtask'
 	expect_equal "$(grep -c 'task:task_newtask(pid=' out) $(grep -c ' exit' out)" '3 1'
 }
 

@@ -134,12 +134,16 @@ static int start_sampling(struct annotator *self, struct tc_error *err)
 		.cpus = self->buffers[NOTES].cpus,
 		.ring_kb = request->buffer_kb ? request->buffer_kb : DEFAULT_FAULT_RING_KB,
 	};
+	const enum tc_faults_reach reach = options.command ? TC_FAULTS_OF_ALL_SAMPLED
+					   : options.inherit || targets->everyone
+						   ? TC_FAULTS_OF_DESCENDANTS
+						   : TC_FAULTS_OF_FOLLOWED;
 	struct rlimit files;
 
 	/* Each CPU takes descriptors. The command is forked already, and keeps the old limit. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	self->faults = tc_faults_new(self->notes, options.inherit || targets->everyone, err);
+	self->faults = tc_faults_new(self->notes, reach, err);
 	self->sampler = self->faults ? tc_sampler_open(&options, err) : NULL;
 	return self->sampler ? watch(self, tc_sampler_fd(self->sampler), err) : -1;
 }
@@ -181,6 +185,25 @@ static int narrow_to_changing_targets(const struct annotator *self, struct tc_er
 	return list_in_kernel(self, "set_event_pid", &ourselves, err);
 }
 
+/* The kernel still passes a switch from one of these to another task, so the view is told too. */
+static int leave_out(struct annotator *self, struct tc_error *err)
+{
+	const struct targets *targets = &self->request->targets;
+	const char *const file = "set_event_notrace_pid";
+
+	for (size_t i = 0; i < targets->left_out.count; i++) {
+		const pid_t pid = targets->left_out.items[i];
+		AUTO_PIDS struct pids threads = { 0 };
+
+		if (pid != getpid() && proc_list(&threads, err, "%d/task", pid))
+			return -1;
+		survey_threads(self->notes, targets, pid, &threads, false);
+	}
+	return tc_tracefs_has(self->fs, self->buffers[INSTANCE].name, file)
+		       ? list_in_kernel(self, file, &targets->left_out, err)
+		       : 0;
+}
+
 /* Tracing is on before /proc is read, or what changed in between would go unseen. */
 int annotator_start(struct annotator *self, struct tc_setup *setup, pid_t command,
 		    struct tc_error *err)
@@ -192,9 +215,7 @@ int annotator_start(struct annotator *self, struct tc_setup *setup, pid_t comman
 	note_selection(self);
 	note_survey(self, tc_monotonic_ns(), false);
 	if ((targets_change(targets) && narrow_to_changing_targets(self, err)) ||
-	    ((targets->everyone || targets_are_named(targets)) &&
-	     tc_tracefs_has(self->fs, self->buffers[INSTANCE].name, "set_event_notrace_pid") &&
-	     list_in_kernel(self, "set_event_notrace_pid", &targets->left_out, err)) ||
+	    ((targets->everyone || targets_are_named(targets)) && leave_out(self, err)) ||
 	    (request->view.faults && start_sampling(self, err)) ||
 	    tc_setup_tracing(setup, true, err) || take_up_targets(self, err))
 		return -1;

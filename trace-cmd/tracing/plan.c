@@ -68,18 +68,43 @@ static int add_selected_events(struct tc_instance_plan *instance,
 	return request->view.runtime ? add_event(instance, "sched:sched_stat_runtime", "", err) : 0;
 }
 
-static int add_task_events(struct tc_instance_plan *instance, struct tc_error *err)
+static bool is_filtered(const struct trace_request *request, const char *system, const char *name)
 {
-	static const char *const names[] = { "task:task_newtask", "task:task_rename",
-					     "sched:sched_process_exec",
-					     "sched:sched_process_exit" };
+	const struct tc_strings *patterns = &request->view.selection.events;
+
+	for (size_t k = 0; k < request->filters.count; k++)
+		for (size_t i = request->filters.items[k].first; i < request->filters.items[k].past;
+		     i++)
+			if (tc_event_pattern_matches(patterns->items[i], system, name))
+				return true;
+	return false;
+}
+
+static int add_task_events(struct tc_instance_plan *instance, const struct trace_request *request,
+			   struct tc_error *err)
+{
+#define EVENT(system, name)                                                                        \
+	{                                                                                          \
+		system ":" name, system, name                                                      \
+	}
+	static const char *const names[][3] = { EVENT("task", "task_newtask"),
+						EVENT("task", "task_rename"),
+						EVENT("sched", "sched_process_exec"),
+						EVENT("sched", "sched_process_exit") };
+#undef EVENT
 
 	for (size_t i = 0; i < TC_COUNT(names); i++) {
-		struct tc_event_plan *event = tc_plan_add_event(instance, names[i], err);
+		struct tc_event_plan *event = tc_plan_add_event(instance, names[i][0], err);
 
 		if (!event)
 			return -1;
 		event->optional = true;
+		if (!request->view.no_calls && is_filtered(request, names[i][1], names[i][2]))
+			tc_warn(&request->cli->log,
+				"tasks are followed by %s: where --filter drops it, their names "
+				"and "
+				"descriptors may be out of date",
+				names[i][0]);
 	}
 	return 0;
 }
@@ -98,6 +123,14 @@ static int add_pids(struct tc_instance_plan *instance, const struct pids *pids,
 	return 0;
 }
 
+static int check_cpus(const struct tc_call_selection *selection, int cpus, struct tc_error *err)
+{
+	for (int cpu = 0; cpu < cpus; cpu++)
+		if (tc_cpu_is_selected(selection, (uint32_t)cpu))
+			return 0;
+	return tc_fail(err, EINVAL, "-C names no CPU of this machine, which has 0-%d", cpus - 1);
+}
+
 int trace_plan_make(struct trace_plan *made, const struct trace_request *request,
 		    const struct tc_tracefs *fs, struct tc_error *err)
 {
@@ -110,8 +143,8 @@ int trace_plan_make(struct trace_plan *made, const struct trace_request *request
 	uname(&machine);
 	made->native = tc_abi_of_machine(machine.machine);
 	snprintf(made->instance, sizeof(made->instance), "trace-%d", getpid());
-	if (cpus < 0 || tc_plan_init(plan, TC_PLAN_RECORD, err) ||
-	    tc_plan_select(plan, made->instance, err))
+	if (cpus < 0 || check_cpus(&request->view.selection, cpus, err) ||
+	    tc_plan_init(plan, TC_PLAN_RECORD, err) || tc_plan_select(plan, made->instance, err))
 		return -1;
 	plan->arguments = request->cli->argv;
 	plan->command = request->command;
@@ -128,7 +161,7 @@ int trace_plan_make(struct trace_plan *made, const struct trace_request *request
 	if (!targets_change(targets) && (add_pids(instance, &targets->processes, err) ||
 					 add_pids(instance, &targets->threads, err)))
 		return -1;
-	if (add_task_events(instance, err) || add_selected_events(instance, request, err))
+	if (add_task_events(instance, request, err) || add_selected_events(instance, request, err))
 		return -1;
 	return request->view.no_calls ? 0 : add_calls(made, request, fs, err);
 }

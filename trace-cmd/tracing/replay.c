@@ -32,6 +32,22 @@ static int walk(struct tc_stream *stream, struct tc_view *view, struct text *tex
 	return 0;
 }
 
+static void warn_of_unrecorded(const struct trace_request *request,
+			       const struct tc_view_totals *totals)
+{
+	const struct tc_view_options *asked = &request->view;
+	const struct tc_log *log = &request->cli->log;
+
+	if (asked->max_lines) /* the rest of the file was not read */
+		return;
+	if (asked->faults && !(asked->faults & totals->fault_kinds))
+		tc_warn(log, "%s holds no such page faults: 'trace record -F all' records them",
+			request->input);
+	if (asked->runtime && !totals->has_runtimes)
+		tc_warn(log, "%s holds no running times: 'trace record --sched' records them",
+			request->input);
+}
+
 static int show(const struct trace_request *request, struct reading *reading, struct tc_view *view,
 		struct text *text)
 {
@@ -49,6 +65,7 @@ static int show(const struct trace_request *request, struct reading *reading, st
 		return tc_hint(&cli->err, "Record with 'trace-cmd trace record', or with "
 					  "'trace-cmd record -e raw_syscalls'.");
 	}
+	warn_of_unrecorded(request, &totals);
 	if (tc_view_buffer(view) && !tc_view_buffer(view)->in_nanoseconds)
 		tc_warn(&cli->log,
 			"the clock %s only counts: a millisecond stands for a million ticks",

@@ -91,6 +91,8 @@ int targets_check(struct targets *targets, struct tc_error *err)
 
 bool targets_show(const struct targets *targets, pid_t pid, pid_t tid)
 {
+	if (pids_contain(&targets->left_out, pid))
+		return false;
 	return !pids_contain(&targets->hosts, pid) || pids_contain(&targets->threads, tid);
 }
 

@@ -13,12 +13,14 @@ struct process {
 	struct tc_space space;
 	long threads;
 	bool leader_gone;
+	uint64_t losses; /* how many there had been when its mappings were last known */
 };
 
 struct tc_faults {
 	struct tc_notes *notes;
-	bool inherit;
+	enum tc_faults_reach reach;
 	bool out_of_memory;
+	uint64_t losses;
 	struct tc_map processes;
 	struct tc_objects objects;
 };
@@ -31,12 +33,13 @@ static void free_process(void *pointer)
 	free(process);
 }
 
-struct tc_faults *tc_faults_new(struct tc_notes *notes, bool inherit, struct tc_error *err)
+struct tc_faults *tc_faults_new(struct tc_notes *notes, enum tc_faults_reach reach,
+				struct tc_error *err)
 {
 	struct tc_faults *faults = tc_allocate(sizeof(*faults), err);
 
 	if (faults)
-		*faults = (struct tc_faults){ .notes = notes, .inherit = inherit };
+		*faults = (struct tc_faults){ .notes = notes, .reach = reach };
 	return faults;
 }
 
@@ -63,7 +66,7 @@ static struct process *start_process(struct tc_faults *faults, pid_t pid, long t
 	faults->out_of_memory |= !process;
 	if (process) {
 		tc_space_free(&process->space);
-		*process = (struct process){ .threads = threads };
+		*process = (struct process){ .threads = threads, .losses = faults->losses };
 	}
 	return process;
 }
@@ -120,24 +123,34 @@ static bool parse_mapping(char *line, struct tc_sample *sample)
 	return true;
 }
 
-void tc_faults_follow(struct tc_faults *faults, pid_t pid, unsigned threads)
+/* Replaces the mappings with those that /proc shows. SAMPLE says for whom, and when to note them.
+ */
+static void read_mappings(struct tc_faults *faults, struct process *process,
+			  struct tc_sample sample)
 {
-	struct tc_sample sample = { TC_SAMPLE_MAPPING, tc_monotonic_ns(), 0, pid, pid };
 	TC_AUTO_BUF struct tc_buf text = { 0 };
-	struct process *process;
 	struct tc_error ignored;
 	char path[64], *rest, *line;
 
-	if (tc_map_get(&faults->processes, (uint32_t)pid))
-		return;
-	process = start_process(faults, pid, threads);
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	if (!process || tc_read_file(AT_FDCWD, path, 256 * TC_MIB, &text, &ignored) || !text.size)
+	tc_space_free(&process->space);
+	process->losses = faults->losses;
+	snprintf(path, sizeof(path), "/proc/%d/maps", sample.pid);
+	if (tc_read_file(AT_FDCWD, path, 256 * TC_MIB, &text, &ignored) || !text.size)
 		return;
 	tc_buf_text(&text);
 	for (rest = text.data; (line = strsep(&rest, "\n"));)
 		if (parse_mapping(line, &sample))
 			add_mapping(faults, process, &sample);
+}
+
+void tc_faults_follow(struct tc_faults *faults, pid_t pid, unsigned threads)
+{
+	struct process *process;
+
+	if (!tc_map_get(&faults->processes, (uint32_t)pid) &&
+	    (process = start_process(faults, pid, threads)))
+		read_mappings(faults, process,
+			      (struct tc_sample){ .time = tc_monotonic_ns(), 0, pid, pid });
 }
 
 static uint64_t offset_in(const struct tc_mapping *mapping, uint64_t address)
@@ -191,10 +204,28 @@ static void add_child(struct tc_faults *faults, const struct tc_sample *sample)
 {
 	struct process *parent = tc_map_get(&faults->processes, (uint32_t)sample->parent), *child;
 
-	if (parent && sample->pid == sample->parent)
+	if (parent && sample->pid == sample->parent) {
 		parent->threads++;
-	else if (parent && faults->inherit && (child = start_process(faults, sample->pid, 1)))
+	} else if (parent && faults->reach != TC_FAULTS_OF_FOLLOWED &&
+		   (child = start_process(faults, sample->pid, 1))) {
 		faults->out_of_memory |= !tc_space_copy(&child->space, &parent->space);
+		child->losses = parent->losses;
+	}
+}
+
+/* Among the lost records may be the fork that made the process, or a change of its mappings. */
+static void take_fault(struct tc_faults *faults, struct process *process,
+		       const struct tc_sample *sample)
+{
+	const bool adopted = !process && faults->reach == TC_FAULTS_OF_ALL_SAMPLED;
+
+	if (adopted)
+		process = start_process(faults, sample->pid, 1);
+	if (!process)
+		return;
+	if (adopted || process->losses != faults->losses)
+		read_mappings(faults, process, *sample);
+	add_fault(faults, process, sample);
 }
 
 void tc_faults_take(void *context, const struct tc_sample *sample)
@@ -203,13 +234,14 @@ void tc_faults_take(void *context, const struct tc_sample *sample)
 	struct process *process = tc_map_get(&faults->processes, (uint32_t)sample->pid);
 
 	if (sample->kind == TC_SAMPLE_LOSS) {
+		faults->losses++;
 		tc_notes_lose(faults->notes, sample->cpu, sample->time, sample->lost);
 	} else if (sample->kind == TC_SAMPLE_FORK) {
 		add_child(faults, sample);
+	} else if (sample->kind == TC_SAMPLE_FAULT) {
+		take_fault(faults, process, sample);
 	} else if (!process) {
 		return;
-	} else if (sample->kind == TC_SAMPLE_FAULT) {
-		add_fault(faults, process, sample);
 	} else if (sample->kind == TC_SAMPLE_MAPPING) {
 		add_mapping(faults, process, sample);
 	} else if (sample->kind == TC_SAMPLE_EXEC) {

@@ -9,8 +9,15 @@
 
 struct tc_faults;
 
-/* INHERIT: the children of a followed process are followed. NOTES must outlive the result. */
-struct tc_faults *tc_faults_new(struct tc_notes *notes, bool inherit, struct tc_error *err);
+enum tc_faults_reach {
+	TC_FAULTS_OF_FOLLOWED,
+	TC_FAULTS_OF_DESCENDANTS, /* the children of a followed process are followed */
+	TC_FAULTS_OF_ALL_SAMPLED, /* and so is any that faults, as the kernel samples no others */
+};
+
+/* NOTES must outlive the result. */
+struct tc_faults *tc_faults_new(struct tc_notes *notes, enum tc_faults_reach reach,
+				struct tc_error *err);
 void tc_faults_free(struct tc_faults *faults);
 
 /* Only the samples of followed processes count. This reads the mappings that PID has now. */

@@ -25,7 +25,8 @@ enum tc_note_kind {
 
 enum tc_task_role {
 	TC_ROLE_SHOWN,
-	TC_ROLE_WATCHED,   /* traced only because it shares descriptors with one that is shown */
+	TC_ROLE_WATCHED,   /* not shown: it only shares descriptors with one that is, or is left out
+			    */
 	TC_ROLE_LAUNCHING, /* our child, which is shown from its exec on */
 };
 

@@ -174,6 +174,7 @@ static void on_runtime(const struct tc_sighting *seen)
 	struct tc_thread *thread =
 		tc_threads_find(&view->threads, (int32_t)tc_seen_number(seen, 0));
 
+	view->totals.has_runtimes = true;
 	/* Around a switch, the kernel's list of tasks lets the other task's events through too. */
 	if (!thread || (view->has[TC_SOURCE_SURVEY] && !thread->surveyed && !thread->born_in_trace))
 		return;
@@ -213,9 +214,30 @@ static void on_selection(const struct tc_sighting *seen)
 	tc_strings_free(&view->recorded.events);
 }
 
+/* Calls that descriptors are followed by are recorded whatever the selection. */
+static void warn_of_unrecorded_calls(const struct tc_view *view)
+{
+	const char *example = NULL;
+	size_t count = 0;
+
+	for (enum tc_call_id id = TC_CALL_COUNT - 1; id > TC_CALL_UNKNOWN; id--) {
+		if (tc_call_is_selected(view->calls, id) &&
+		    !tc_call_is_selected(&view->recorded, id) &&
+		    tc_signature_of(view->threads.native, id)->effect < TC_EFFECT_LASTING) {
+			example = tc_call_name(id);
+			count++;
+		}
+	}
+	if (count)
+		tc_warn(view->log, "the recording's own -e left out %s%s", example,
+			count > 1 ? ", and more of the calls asked for" : "");
+}
+
 static void on_survey(const struct tc_sighting *seen)
 {
 	seen->view->surveying = !tc_seen_number(seen, 0);
+	if (seen->view->surveying)
+		warn_of_unrecorded_calls(seen->view);
 }
 
 static void on_task(const struct tc_sighting *seen)
@@ -246,12 +268,13 @@ static void on_fault(const struct tc_sighting *seen)
 {
 	struct tc_view *view = seen->view;
 	const bool major = tc_seen_number(seen, 0);
+	const unsigned kind = major ? TC_MAJOR_FAULTS : TC_MINOR_FAULTS;
 	const unsigned wanted = view->options->faults;
 	struct tc_tally *tally;
 
 	view->totals.events++;
-	if ((wanted && !(wanted & (major ? TC_MAJOR_FAULTS : TC_MINOR_FAULTS))) ||
-	    !tc_view_shows(view, seen->thread, seen->event->cpu))
+	view->totals.fault_kinds |= kind;
+	if ((wanted && !(wanted & kind)) || !tc_view_shows(view, seen->thread, seen->event->cpu))
 		return;
 	tally = tc_view_count(view, seen->thread);
 	if (tally)

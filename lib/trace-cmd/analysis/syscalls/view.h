@@ -58,7 +58,9 @@ bool tc_view_walk(struct tc_view *view, struct tc_stream *stream, size_t enough)
 struct tc_view_totals {
 	uint64_t events; /* entries, exits, faults and selected events, shown or not */
 	uint64_t lost;
-	bool lost_unknown; /* more were lost than that */
+	bool lost_unknown;    /* more were lost than that */
+	unsigned fault_kinds; /* that were met, shown or not */
+	bool has_runtimes;
 };
 
 /* Adds the calls that have not returned, and the summaries. Fails if memory ran out on the way. */

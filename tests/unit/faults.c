@@ -1,0 +1,100 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "faults/faults.h"
+
+#define PAGE_SIZE 4096
+#define NO_SUCH_PROCESS INT32_MAX
+
+static struct tc_notes *notes;
+static struct tc_faults *faults;
+static struct tc_buf pages;
+static struct tc_error err;
+
+static int keep_page(void *context TC_UNUSED, uint32_t cpu TC_UNUSED, const void *page,
+		     struct tc_error *failure TC_UNUSED)
+{
+	tc_buf_add(&pages, page, PAGE_SIZE);
+	return 0;
+}
+
+static void begin(enum tc_faults_reach reach)
+{
+	const struct tc_buffer_info buffer = { .page_size = PAGE_SIZE, .cpus = 1 };
+
+	notes = tc_notes_new(&buffer, sizeof(long), keep_page, NULL, &err);
+	faults = tc_faults_new(notes, reach, &err);
+}
+
+static int end(TC_UNUSED void **state)
+{
+	tc_faults_free(faults);
+	tc_notes_free(notes);
+	tc_buf_free(&pages);
+	return 0;
+}
+
+static void take(struct tc_sample sample)
+{
+	assert_int_equal(tc_notes_flush(notes, &err), 0);
+	pages.size = 0;
+	tc_faults_take(faults, &sample);
+	assert_int_equal(tc_notes_flush(notes, &err), 0);
+}
+
+/* Whether the notes of a fault at ADDRESS hold TEXT. */
+static bool fault_says(pid_t pid, const void *address, const char *text)
+{
+	take((struct tc_sample){ TC_SAMPLE_FAULT, .pid = pid,
+				 .fault = { (uintptr_t)address, (uintptr_t)address } });
+	return pages.size && memmem(pages.data, pages.size, text, strlen(text));
+}
+
+static void map_old_file(pid_t pid, const void *address)
+{
+	tc_faults_expect(faults, pid);
+	take((struct tc_sample){ TC_SAMPLE_MAPPING, .pid = pid,
+				 .mapping = { (uintptr_t)address, 1, .path = "/old/file" } });
+	assert_true(fault_says(pid, address, "/old/file"));
+}
+
+static void trusts_no_mapping_from_before_a_loss(TC_UNUSED void **state)
+{
+	begin(TC_FAULTS_OF_DESCENDANTS);
+	map_old_file(getpid(), begin);
+	map_old_file(NO_SUCH_PROCESS, begin);
+	take((struct tc_sample){ TC_SAMPLE_LOSS, .lost = 1 });
+	take((struct tc_sample){ TC_SAMPLE_FORK, .pid = NO_SUCH_PROCESS - 1,
+				 .parent = NO_SUCH_PROCESS });
+	assert_true(fault_says(getpid(), begin, "begin"));
+	assert_false(fault_says(NO_SUCH_PROCESS, begin, "/old/file"));
+	assert_false(fault_says(NO_SUCH_PROCESS - 1, begin, "/old/file"));
+	assert_int_equal(pages.size, PAGE_SIZE);
+}
+
+static void shows_a_process_whose_fork_was_lost(TC_UNUSED void **state)
+{
+	begin(TC_FAULTS_OF_ALL_SAMPLED);
+	assert_true(fault_says(getpid(), begin, "begin"));
+}
+
+static void leaves_out_processes_that_are_not_followed(TC_UNUSED void **state)
+{
+	begin(TC_FAULTS_OF_DESCENDANTS);
+	take((struct tc_sample){ TC_SAMPLE_FAULT, .pid = getpid() });
+	assert_int_equal(pages.size, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(trusts_no_mapping_from_before_a_loss, end),
+		cmocka_unit_test_teardown(shows_a_process_whose_fork_was_lost, end),
+		cmocka_unit_test_teardown(leaves_out_processes_that_are_not_followed, end),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
