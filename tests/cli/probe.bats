@@ -100,6 +100,13 @@ refused() {
 	[[ $(define "$VALUES" 'by_value pair.second pair.third') == *' second=%di:b32@32/64 third=%si:s64' ]]
 }
 
+@test "a function that a macro wraps around another has that one's lines" {
+	printf '%s\n' '#define CALL(name) static inline int inner(int); int name(int a) { return inner(a); } static inline int inner(int a)' \
+		'volatile int sink;' 'CALL(call)' '{' '	sink = a;' '	return sink;' '}' 'int main(void) { return 0; }' >m.c
+	gcc -O2 -g -o m m.c
+	[[ $(define m 'call:2 a') == "p:probe_m/call_L2 $(offset_of m call) a=%di:s32" ]]
+}
+
 @test "a variable that was folded to a constant is listed and recorded" {
 	gcc -O -g -o folded "$ROOT/tests/probe/programs/values.c"
 	point=values.c:$(line_of 'b is folded')

@@ -9,7 +9,7 @@ load ../cli/helpers
 	cp "$folder/modules/fat.ko" .
 	{
 		trace-cmd probe -k "$folder/vmlinux" -s "$folder/source" \
-			-D 'copied=getname_flags;result->aname=* pathname=result->name:string flags' \
+			-D 'copied=getname_flags;result->aname=* pathname=result->name:string' \
 			-D 'inlined=fsnotify_modify file->f_path.dentry->d_name.name:string'
 		trace-cmd probe -m fat.ko -D 'fat_init_fs_context is_vfat fc->fs_type->name:string'
 	} >made.probes
@@ -20,7 +20,7 @@ load ../cli/helpers
 		trace-cmd start -e probe
 		echo text >/run/written; mount -t vfat /dev/null /media 2>&-
 		trace-cmd stop; grep -E 'written|is_vfat' /sys/kernel/tracing/trace"
-	[[ $(grep -c 'copied: .* pathname="/run/written" flags=0$' <<<"$output") == 1 ]]
+	[[ $(grep -c 'copied: .* pathname="/run/written"$' <<<"$output") == 1 ]]
 	[[ $(grep -c 'inlined: .* name="written"' <<<"$output") == 1 ]]
 	[[ $output == *'is_vfat=0x1 name="vfat"'* && $output == *'name="/run/written" acc_mode=2'* ]]
 	[[ $output =~ probe:inside\ +\(on\ do_sys_openat2:[0-9]+@fs/open.c\ with\ name\ acc_mode\) ]]

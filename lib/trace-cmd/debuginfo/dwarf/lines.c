@@ -45,8 +45,8 @@ static struct row read_row(const struct table *table, size_t index)
 	tc_dw.lineendsequence(line, &row.ends_sequence);
 	tc_dw.lineprologueend(line, &row.ends_prologue);
 	if (!row.file || row.line < 0 || row.ends_sequence)
- row.line = 0;
- row.statement &= row.line > 0;
+		row.line = 0;
+	row.statement &= row.line > 0;
 	return row;
 }
 
@@ -134,11 +134,16 @@ static const struct tc_scope *find_owner(const struct tc_scope_range *ranges, si
 	return best;
 }
 
+/* The lines of a function that a macro declares, such as a system call, are in an inner one. */
 static bool is_searched(const struct line_search *search, const struct tc_scope *frame)
 {
-	for (size_t i = 0; search->copies && i < search->copies->count; i++)
-		if (search->copies->items[i].frame.scope == frame)
-			return true;
+	Dwarf_Die die = frame->die;
+	const int line = tc_die_line(&die, DW_AT_decl_line);
+
+	for (; search->copies && frame; frame = frame->parent ? frame->parent->frame : NULL)
+		for (size_t i = 0; i < search->copies->count; i++)
+			if (search->copies->items[i].frame.scope == frame)
+				return search->copies->items[i].frame.line == line;
 	return !search->copies;
 }
 
@@ -149,8 +154,9 @@ static int add_statement(struct tc_statements *statements, const struct tc_scope
 
 	if (!statement)
 		return tc_fail_memory(err);
-	*statement = (struct tc_statement){ frame,     row->address, row->file,
-					    row->line, row->column, !row->statement, statements->count };
+	*statement =
+		(struct tc_statement){ frame,	    row->address,    row->file,	       row->line,
+				       row->column, !row->statement, statements->count };
 	return 0;
 }
 
@@ -180,7 +186,8 @@ static int gather_rows(const struct line_search *search, struct tc_unit *unit,
 		const struct tc_scope *owner;
 		size_t count;
 
-		if (!(statements->exact ? row.statement : row.line) || !tc_paths_match(row.file, search->file) ||
+		if (!(statements->exact ? row.statement : row.line) ||
+		    !tc_paths_match(row.file, search->file) ||
 		    !(count = tc_unit_ranges_at(unit, row.address, &ranges)))
 			continue;
 		owner = find_owner(ranges, count, &row);
@@ -197,7 +204,8 @@ static int gather_rows(const struct line_search *search, struct tc_unit *unit,
 static bool has_line(const struct tc_statements *statements, const struct tc_scope *frame, int line)
 {
 	for (size_t i = 0; i < statements->count; i++)
-		if (statements->items[i].line == line && statements->items[i].frame == frame && !statements->items[i].minor)
+		if (statements->items[i].line == line && statements->items[i].frame == frame &&
+		    !statements->items[i].minor)
 			return true;
 	return false;
 }
