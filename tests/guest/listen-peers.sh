@@ -29,15 +29,17 @@ has_no_child() {
 
 # our_client PROGRAM OPTION...
 our_client() {
-	trace-cmd record "${@:2}" -N localhost:7000 -b 512 -e ftrace:print markers write -n 500
+	trace-cmd record "${@:2}" -N "localhost:$PORT" -b 512 -e ftrace:print markers write -n 500
 	wait_for has_no_child "$LISTENER"
 	"$1" report out/*.dat | markers check -n 500
 	check_file trace-cmd -n 500
 }
 
+# Each gets a port of its own: upstream cannot bind one that a closed connection still holds.
 use_their_server() {
 	need "$1"
-	start_listener "$1" -p 7000
+	PORT=$2
+	start_listener "$1" -p "$PORT"
 	our_client "$1" -t --date
 	expect_match "$(tail -n 1 report.txt)" ' [0-9]{10}\.[0-9]+: '
 	our_client "$1" --file-version 7
@@ -54,9 +56,9 @@ test_the_older_client() {
 }
 
 test_the_newest_server() {
-	use_their_server "$UPSTREAM"
+	use_their_server "$UPSTREAM" 7001
 }
 
 test_the_older_server() {
-	use_their_server "$OLD_UPSTREAM"
+	use_their_server "$OLD_UPSTREAM" 7002
 }

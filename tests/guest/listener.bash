@@ -10,9 +10,9 @@ start_listener() {
 	if [[ " $* " == *" -V "* ]]; then sleep 1; else wait_for is_listening; fi
 }
 
-# Each test file's servers take port 7000.
+# Servers take port 7000, unless a test sets PORT.
 is_listening() {
-	grep -qE ':1B58 0+:0000 0A' /proc/net/tcp /proc/net/tcp6
+	grep -qE ":$(printf %04X "${PORT:-7000}") 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
 }
 
 stop_listener() {
