@@ -77,7 +77,8 @@ refused() {
 	need "$PERF"
 	for spec in 'inspect $params' 'inspect a->b.c[2] a->next->x word:string' 'inspect:7 sum line:string' \
 		'following%return $retval' 'g:e=inspect+2' 'inspect;*puts*'; do
-		[[ $(trace-cmd probe -x "$VALUES" -D "$spec" | tail -n +2) == "$("$PERF" probe -x "$VALUES" -D "$spec")" ]]
+		theirs=$("$PERF" probe -x "$VALUES" -D "$spec")
+		[[ $theirs == [pr]:* && $(trace-cmd probe -x "$VALUES" -D "$spec" | tail -n +2) == "$theirs" ]]
 	done
 }
 
@@ -158,6 +159,15 @@ refused() {
 	done
 	gcc -g -O2 -flto -o two a.c b.c
 	[[ $(define two 'get p->b') == "p:probe_two/get $(offset_of two use) b=+8(%di):s64" ]]
+}
+
+@test "a name out of scope is not taken for another unit's static variable" {
+	echo 'int get(void); int main(int n, char **v) { if (n > 1) {
+		int level = n; return level + get(); } return 0; }' >a.c
+	echo 'static volatile int level = 77; int get(void) { return level; }' >b.c
+	gcc -g -o two a.c b.c
+	refused 2 'no variable level' -x two -D 'main level'
+	[[ $(define two 'get level') == *' level=@+0x'*:s32 ]]
 }
 
 @test "a kernel of another architecture needs no root" {

@@ -10,7 +10,7 @@ load ../cli/helpers
 	{
 		trace-cmd probe -k "$folder/vmlinux" -s "$folder/source" \
 			-D 'copied=getname_flags;result->aname=* pathname=result->name:string' \
-			-D 'inlined=fsnotify_modify file->f_path.dentry->d_name.name:string'
+			-D 'inlined=fsnotify_close file->f_path.dentry->d_name.name:string'
 		trace-cmd probe -m fat.ko -D 'fat_init_fs_context is_vfat fc->fs_type->name:string'
 	} >made.probes
 	run -0 "$ROOT/tests/guest/boot" -k 6.12 -w "$PWD" "

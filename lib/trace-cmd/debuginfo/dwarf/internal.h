@@ -21,8 +21,9 @@ struct tc_dwarf {
 	Dwfl *relocator; /* owns `handle`, if the file is a kernel module */
 	Dwarf_CFI *unwind_table;
 	TC_ARRAY(struct tc_unit_entry) index; /* of the units met so far */
-	uint64_t released;   /* the pages of .debug_info before this were given back */
-	struct tc_map units; /* struct tc_unit, by the address of its DIE */
+	uint64_t released;		  /* the pages of .debug_info before this were given back */
+	struct tc_map units;		  /* struct tc_unit, by the address of its DIE */
+	struct tc_strings absent_globals; /* each cost a search of the whole file */
 };
 
 /* A function, an inlined copy or a block. */
@@ -91,8 +92,10 @@ size_t tc_unit_ranges_at(const struct tc_unit *unit, uint64_t address,
 struct tc_frame tc_scope_frame(const struct tc_scope *scope);
 const struct tc_scope *tc_scope_function(const struct tc_scope *scope);
 /* Each appends, but passes over what is empty. */
-int tc_scope_ranges(const struct tc_scope *scope, struct tc_address_ranges *ranges, struct tc_error *err);
-int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint64_t end, struct tc_error *err);
+int tc_scope_ranges(const struct tc_scope *scope, struct tc_address_ranges *ranges,
+		    struct tc_error *err);
+int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint64_t end,
+			  struct tc_error *err);
 
 /* lines.c */
 void tc_site_find_line(struct tc_site *site);

@@ -213,6 +213,16 @@ struct definition_search {
 	Dwarf_Die *found;
 };
 
+/* Another unit's static variable is out of reach, however well its name fits. */
+static bool serves_other_units(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return tc_dw.tag(die) == DW_TAG_variable
+		       ? tc_dw.attr_integrate(die, DW_AT_external, &attribute) != NULL
+		       : !tc_die_is_declaration(die);
+}
+
 static int look_for_definition(Dwarf_Die *unit, void *context, struct tc_error *err TC_UNUSED)
 {
 	const struct definition_search *search = context;
@@ -222,7 +232,7 @@ static int look_for_definition(Dwarf_Die *unit, void *context, struct tc_error *
 	{
 		if (tc_dw.tag(search->found) == search->tag &&
 		    (name = tc_dw.diename(search->found)) && strcmp(name, search->name) == 0 &&
-		    (search->tag == DW_TAG_variable || !tc_die_is_declaration(search->found)))
+		    serves_other_units(search->found))
 			return 1;
 	}
 	return 0;

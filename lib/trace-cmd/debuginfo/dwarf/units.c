@@ -80,6 +80,7 @@ void tc_dwarf_close(struct tc_dwarf *dwarf)
 {
 	tc_map_free(&dwarf->units, tc_unit_free);
 	free(dwarf->index.items);
+	tc_strings_free(&dwarf->absent_globals);
 	tc_dw.cfi_end(dwarf->unwind_table);
 	if (dwarf->relocator)
 		tc_dw.dwfl_end(dwarf->relocator);

@@ -122,9 +122,13 @@ int tc_dwarf_find_global(struct tc_dwarf *dwarf, const char *name, struct tc_var
 			 struct tc_error *err)
 {
 	Dwarf_Die die;
-	const int found = tc_dwarf_find_definition(dwarf, DW_TAG_variable, name, &die, err);
+	int found;
 
+	if (!tc_symtab_named(&dwarf->code->symbols, name) ||
+	    tc_strings_contain(&dwarf->absent_globals, name))
+		return 0;
+	found = tc_dwarf_find_definition(dwarf, DW_TAG_variable, name, &die, err);
 	if (found > 0)
 		*variable = describe_variable(dwarf, &die, true);
-	return found;
+	return found ? found : tc_strings_add(&dwarf->absent_globals, name, err);
 }
