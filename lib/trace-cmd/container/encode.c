@@ -207,7 +207,7 @@ int tc_encode_blocks(struct tc_encoder *encoder, struct tc_error *err)
 		} else if (i < TC_V6_BLOCK_KINDS || encoder->meta->parts[kind->part].size) {
 			encoder->block_at[i] = encoder->out->size;
 			body = open_metadata_section(
-				encoder, kind->id,
+				encoder, (uint16_t)kind->id,
 				tc_encode_description(encoder, kind->description, ""));
 			encode_block(encoder, kind);
 			encoder->block_option[i] =

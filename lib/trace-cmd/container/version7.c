@@ -115,7 +115,7 @@ static int read_option(struct tc_contents *contents, uint16_t id, struct tc_scan
 	else if (id == TC_SECTION_PAGES || id == TC_SECTION_TEXT)
 		result = read_buffer_option(contents, id, scan, err);
 	else if (tc_block_kind(id))
-		result = read_block_pointer(contents, tc_block_kind(id)->id, scan, err);
+		result = read_block_pointer(contents, (uint16_t)tc_block_kind(id)->id, scan, err);
 	else
 		result =
 			tc_read_plain_option(contents, id, (uint32_t)tc_scan_left(scan), scan, err);

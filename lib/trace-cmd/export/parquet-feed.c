@@ -48,7 +48,7 @@ static void fill_numbers(const struct tc_feed *feed, void *vector, size_t index,
 
 		store_number(values, size, i,
 			     field ? tc_field_number(field, row->data, row->size)
-				   : common_number(row, index));
+				   : common_number(row, (enum tc_common_column)index));
 	}
 }
 

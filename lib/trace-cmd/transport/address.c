@@ -31,7 +31,8 @@ int tc_endpoint_parse(struct tc_endpoint *endpoint, const char *text, bool vsock
 static int resolve_vsock(const struct tc_endpoint *endpoint, bool listening,
 			 struct tc_address *address, struct tc_error *err)
 {
-	uint64_t cid = listening ? VMADDR_CID_ANY : VMADDR_CID_LOCAL;
+	const uint32_t default_cid = listening ? VMADDR_CID_ANY : VMADDR_CID_LOCAL;
+	uint64_t cid = default_cid;
 
 	if (endpoint->host[0] && (!tc_parse_unsigned(endpoint->host, 10, &cid) || cid > UINT32_MAX))
 		return tc_fail(err, EINVAL, "'%s' is not a vsock CID, such as 2 for the host",
