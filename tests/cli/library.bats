@@ -49,7 +49,8 @@ sample() {
 }
 
 @test "a guest's CPUs lead to their host threads" {
-	make-trace -o host.dat 'numbers 1'
+	make-trace -o host.dat "define kvm kvm_entry 'unsigned int vcpu_id' '\"\"'" \
+		'0 4 701 kvm_entry vcpu_id=0' '0 5 709 kvm_entry vcpu_id=1'
 	make-trace -o guest.dat 'numbers 1'
 	trace-cmd attach -s 0 host.dat guest.dat 701 709
 	run -0 ours walk guests host.dat guest.dat

@@ -148,7 +148,8 @@ teardown() {
 	grep 'a message claims 2147483647 bytes' server.log
 	run -1 client --padding $((65 << 20))
 	grep 'the metadata is over the limit of 64 MiB' server.log
-	printf 'GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n' >"/dev/tcp/127.0.0.1/$PORT"
+	# In one write, since the server may hang up after the first line.
+	cat <<<$'GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r' >"/dev/tcp/127.0.0.1/$PORT"
 	wait_for grep 'in the handshake' server.log
 	stop_server
 	[ -z "$(ls -A out)" ]

@@ -36,7 +36,7 @@ struct tc_site {
 	int line;
 	int shared_with; /* not 0: the line has no instruction of its own, but starts with this one
 			  */
-	bool repeats; /* on some paths, a pass that begins here meets another site too */
+	bool repeats;	 /* on some paths, a pass that begins here meets another site too */
 };
 
 struct tc_sites {

@@ -108,7 +108,7 @@ static int read_sections(struct tc_elf *elf, struct tc_error *err)
 {
 	uint64_t next_address = MODULE_BASE;
 	size_t names = 0, size = 0;
-const uint8_t *file = (const uint8_t *)tc_libelf.rawfile(elf->handle, &size);
+	const uint8_t *file = (const uint8_t *)tc_libelf.rawfile(elf->handle, &size);
 	GElf_Shdr header;
 
 	tc_libelf.getshdrstrndx(elf->handle, &names);
@@ -121,9 +121,10 @@ const uint8_t *file = (const uint8_t *)tc_libelf.rawfile(elf->handle, &size);
 		*section =
 			(struct tc_elf_section){ name ? name : "", header.sh_addr, header.sh_size,
 						 header.sh_size && header.sh_type != SHT_NOBITS };
-		if (section->has_contents && header.sh_flags & SHF_EXECINSTR && header.sh_offset < size && header.sh_size <= size - header.sh_offset)
- section->code = file + header.sh_offset;
-if (elf->relocatable && header.sh_flags & SHF_ALLOC && !header.sh_addr) {
+		if (section->has_contents && header.sh_flags & SHF_EXECINSTR &&
+		    header.sh_offset < size && header.sh_size <= size - header.sh_offset)
+			section->code = file + header.sh_offset;
+		if (elf->relocatable && header.sh_flags & SHF_ALLOC && !header.sh_addr) {
 			section->address = next_address;
 			next_address = (next_address + header.sh_size + 0x100) & ~UINT64_C(0xff);
 		}

@@ -23,9 +23,9 @@ static int compare_addresses(const void *left, const void *right)
 uint32_t tc_flow_find(const struct tc_flow *flow, uint64_t address)
 {
 	const struct tc_instruction *all = flow->instructions.items;
-	const struct tc_instruction *found =
-		all ? bsearch(&address, all, flow->instructions.count, sizeof(*all), compare_addresses) :
-		      NULL;
+	const struct tc_instruction *found = all ? bsearch(&address, all, flow->instructions.count,
+							   sizeof(*all), compare_addresses)
+						 : NULL;
 
 	return found ? (uint32_t)(found - all) : TC_NO_INSTRUCTION;
 }
@@ -63,15 +63,15 @@ static enum effect effect_of(const char *mnemonic, bool x86)
 	if (strcmp(name, "nop") == 0 || strcmp(name, "int3") == 0)
 		return PADS;
 	if (x86)
-		return strcmp(name, "jmp") == 0			       ? JUMPS :
-		       name[0] == 'j' || tc_starts_with(name, "loop") ? BRANCHES :
-									CONTINUES;
+		return strcmp(name, "jmp") == 0				? JUMPS
+		       : name[0] == 'j' || tc_starts_with(name, "loop") ? BRANCHES
+									: CONTINUES;
 	if (strcmp(name, "b") == 0 || strcmp(name, "br") == 0)
 		return JUMPS;
 	return tc_starts_with(name, "b.") || tc_starts_with(name, "cb") ||
-			       tc_starts_with(name, "tbz") || tc_starts_with(name, "tbnz") ?
-		       BRANCHES :
-		       CONTINUES;
+			       tc_starts_with(name, "tbz") || tc_starts_with(name, "tbnz")
+		       ? BRANCHES
+		       : CONTINUES;
 }
 
 /* A jump's last operand. */
@@ -98,10 +98,11 @@ static bool decode_range(csh decoder, const struct tc_elf *elf, struct tc_addres
 		if (!decoded)
 			return false;
 		*decoded = (struct decoded){ instruction.address, at, target_of(&instruction),
-					     effect_of(instruction.mnemonic, elf->machine != EM_AARCH64) };
-/* A jump that is yet to be relocated seems to go to the next instruction. */
-if (elf->relocatable && decoded->target == at)
- decoded->target = UINT64_MAX;
+					     effect_of(instruction.mnemonic,
+						       elf->machine != EM_AARCH64) };
+		/* A jump that is yet to be relocated seems to go to the next instruction. */
+		if (elf->relocatable && decoded->target == at)
+			decoded->target = UINT64_MAX;
 	}
 	return at == range.end;
 }
@@ -129,11 +130,11 @@ static void link_instruction(struct tc_flow *flow, const struct decoded *decoded
 			     struct tc_instruction *instruction)
 {
 	const bool jumps = decoded->effect == JUMPS || decoded->effect == BRANCHES;
-	
 
 	instruction->successors[0] =
 		decoded->effect < JUMPS ? tc_flow_find(flow, decoded->next) : TC_NO_INSTRUCTION;
-	instruction->successors[1] = jumps ? tc_flow_find(flow, decoded->target) : TC_NO_INSTRUCTION;
+	instruction->successors[1] =
+		jumps ? tc_flow_find(flow, decoded->target) : TC_NO_INSTRUCTION;
 	instruction->indirect = jumps && !decoded->target;
 	instruction->leaves = instruction->successors[jumps] == TC_NO_INSTRUCTION;
 }
@@ -172,7 +173,8 @@ static bool mark_loops(struct tc_flow *flow)
 
 		for (path[0] = i ? (uint32_t)i - 1 : flow->entry; depth;) {
 			const uint32_t at = path[depth - 1], edge = taken[at]++;
-			const uint32_t next = edge < 2 ? all[at].successors[edge] : TC_NO_INSTRUCTION;
+			const uint32_t next =
+				edge < 2 ? all[at].successors[edge] : TC_NO_INSTRUCTION;
 
 			on_path[at] = edge < 2;
 			if (edge >= 2)
@@ -194,7 +196,8 @@ static bool build(struct tc_flow *flow, struct decoding *decoding, uint64_t entr
 
 		if (!instruction)
 			return false;
-		*instruction = (struct tc_instruction){ decoding->items[i].address, .orphan = true };
+		*instruction =
+			(struct tc_instruction){ decoding->items[i].address, .orphan = true };
 	}
 	flow->entry = tc_flow_find(flow, entry);
 	if (flow->entry == TC_NO_INSTRUCTION)

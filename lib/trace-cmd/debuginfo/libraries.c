@@ -62,7 +62,9 @@ static const struct library libbpf = { "libbpf.so.1", "reading BTF", "libbpf1", 
 static const struct library debuginfod = { "libdebuginfod.so.1", "asking a debuginfod server",
 					   "libdebuginfod1", "libdebuginfod-dev",
 					   DEBUGINFOD_TABLE };
-static const struct library capstone = { "libcapstone.so." NUMBER(CS_API_MAJOR), "reading machine code", "libcapstone" NUMBER(CS_API_MAJOR), "libcapstone-dev", CAPSTONE_TABLE };
+static const struct library capstone = { "libcapstone.so." NUMBER(CS_API_MAJOR),
+					 "reading machine code", "libcapstone" NUMBER(CS_API_MAJOR),
+					 "libcapstone-dev", CAPSTONE_TABLE };
 static const struct library cxx_runtime = {
 	"libstdc++.so.6",
 	"reading C++ names",

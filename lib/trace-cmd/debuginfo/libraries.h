@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "debuginfo-features.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member */
 #define TC_FUNCTION_SLOT(prefix, name) __typeof__(prefix##name) *name;
 
 int tc_load_libelf(struct tc_error *err);

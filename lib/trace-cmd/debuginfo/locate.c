@@ -185,7 +185,7 @@ char *tc_find_source(const char *file, const char *build_folder, const char *sou
 {
 	TC_AUTO_BUF struct tc_buf built = { 0 }, path = { 0 };
 
-	for (const char *tail = file; source_folder && tail; tail = strchr(tail, '/')) {
+	for (const char *tail = file; source_folder && *tail; tail += strcspn(tail, "/")) {
 		tail += strspn(tail, "/");
 		path.size = 0;
 		tc_buf_printf(&path, "%s/%s", source_folder, tail);

@@ -205,7 +205,8 @@ static int keep_stand_alone(const struct tc_probe_target *target,
 }
 
 /* The kernel checks this for itself, but a uprobe inside an instruction would wreck the program. */
-static int check_boundary(const struct tc_probe_target *target, uint64_t address, struct tc_error *err)
+static int check_boundary(const struct tc_probe_target *target, uint64_t address,
+			  struct tc_error *err)
 {
 	const struct tc_symtab_entry *symbol = tc_symtab_at(target->symbols, address);
 	struct tc_address_range range;
@@ -221,12 +222,13 @@ static int check_boundary(const struct tc_probe_target *target, uint64_t address
 		before--;
 	if (before == address)
 		return 0;
-	tc_error_set(err, EILSEQ, "%s+%" PRIu64 " lies inside an instruction", symbol->name, address - symbol->address);
+	tc_error_set(err, EILSEQ, "%s+%" PRIu64 " lies inside an instruction", symbol->name,
+		     address - symbol->address);
 	return tc_hint(err, "That instruction starts at +%" PRIu64 ".", before - symbol->address);
 }
 
 static int move_to(struct tc_probe_target *target, uint64_t address, struct tc_site *site,
- struct tc_error *err)
+		   struct tc_error *err)
 {
 	if (check_boundary(target, address, err))
 		return -1;
@@ -300,12 +302,16 @@ static void warn_if_shared(const struct tc_probe_target *target, const struct tc
 		first->shared_with - (point->function ? first->frame.line : 0));
 }
 
-static void warn_if_repeating(const struct tc_probe_target *target, const struct tc_probe_point *point, const struct tc_sites *sites)
+static void warn_if_repeating(const struct tc_probe_target *target,
+			      const struct tc_probe_point *point, const struct tc_sites *sites)
 {
 	for (size_t i = 0; i < sites->count; i++) {
 		if (!sites->items[i].repeats)
 			continue;
-		tc_warn(target->options->log, "the compiler has merged paths through %s: on some, one pass may give two hits", point->text);
+		tc_warn(target->options->log,
+			"the compiler has merged paths through %s: on some, one pass may give two "
+			"hits",
+			point->text);
 		return;
 	}
 }
@@ -335,6 +341,6 @@ int tc_probe_find_sites(struct tc_probe_target *target, const struct tc_probe_po
 	if (sites->count > tc_probe_target_limit(target))
 		return tc_probe_refuse_too_many(target, point, err);
 	warn_if_shared(target, point, sites);
-warn_if_repeating(target, point, sites);
+	warn_if_repeating(target, point, sites);
 	return 0;
 }

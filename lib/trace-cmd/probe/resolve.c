@@ -231,7 +231,7 @@ static void add_function_name(const struct resolution *resolution, const struct 
 			return;
 		}
 	}
-	if (name == point->function || !tc_name_demangle(name, out))
+	if (name && (name == point->function || !tc_name_demangle(name, out)))
 		tc_buf_add_text(out, name);
 }
 

@@ -78,10 +78,6 @@ struct tc_agent_plan {
 };
 
 struct tc_remote_plan {
-	const char *host;  /* -N */
-	const char *vsock; /* -V */
-	bool tcp;	   /* -t */
-	bool virt;
 	bool no_fifos;
 	bool no_timeout;
 	int64_t tsync_interval_ms;

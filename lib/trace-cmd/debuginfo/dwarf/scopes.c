@@ -161,7 +161,8 @@ const struct tc_scope *tc_scope_function(const struct tc_scope *scope)
 	return scope;
 }
 
-int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint64_t end, struct tc_error *err)
+int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint64_t end,
+			  struct tc_error *err)
 {
 	struct tc_address_range *range = start < end ? TC_PUSH(ranges) : NULL;
 
@@ -170,12 +171,14 @@ int tc_address_ranges_add(struct tc_address_ranges *ranges, uint64_t start, uint
 	return range || start >= end ? 0 : tc_fail_memory(err);
 }
 
-int tc_scope_ranges(const struct tc_scope *scope, struct tc_address_ranges *ranges, struct tc_error *err)
+int tc_scope_ranges(const struct tc_scope *scope, struct tc_address_ranges *ranges,
+		    struct tc_error *err)
 {
 	for (size_t i = 0; i < scope->unit->ranges.count; i++) {
 		const struct tc_scope_range *range = &scope->unit->ranges.items[i];
 
-		if (range->scope == scope && tc_address_ranges_add(ranges, range->start, range->end, err))
+		if (range->scope == scope &&
+		    tc_address_ranges_add(ranges, range->start, range->end, err))
 			return -1;
 	}
 	return 0;

@@ -20,8 +20,8 @@ static int compare_statements(const void *left, const void *right)
 
 	if (a->frame != b->frame)
 		return COMPARE((uintptr_t)a->frame->die.addr, (uintptr_t)b->frame->die.addr);
-	return a->address != b->address ? COMPARE(a->address, b->address) :
-					  COMPARE(a->order, b->order);
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: COMPARE(a->order, b->order);
 }
 
 /* The last of the statements at the same address: the instruction there is its own. */
@@ -33,17 +33,18 @@ static const struct tc_statement *last_at_address(const struct frame_view *view,
 	return statement;
 }
 
-static int add_site(const struct frame_view *view, const struct tc_statement *statement, bool repeats,
-		    struct tc_error *err)
+static int add_site(const struct frame_view *view, const struct tc_statement *statement,
+		    bool repeats, struct tc_error *err)
 {
 	const int owner = last_at_address(view, statement)->line;
 	struct tc_site *site = TC_PUSH(view->sites);
 
 	if (!site)
 		return tc_fail_memory(err);
-	*site = (struct tc_site){ statement->address, tc_scope_frame(statement->frame),
-				  statement->file, statement->line,
-				  owner == statement->line ? 0 : owner, repeats };
+	*site = (struct tc_site){
+		statement->address, tc_scope_frame(statement->frame),	  statement->file,
+		statement->line,    owner == statement->line ? 0 : owner, repeats
+	};
 	return 0;
 }
 
@@ -77,7 +78,8 @@ static void mark_rows(const struct frame_view *view, int line, uint8_t *marks)
 		if (each->line == line)
 			marks[at] = (marks[at] | TC_MARK_LINE) & (uint8_t)~TC_MARK_OTHER_AFTER;
 		else if (view->exact)
-			marks[at] |= marks[at] & TC_MARK_LINE ? TC_MARK_OTHER_AFTER : TC_MARK_OTHER_BEFORE;
+			marks[at] |= marks[at] & TC_MARK_LINE ? TC_MARK_OTHER_AFTER
+							      : TC_MARK_OTHER_BEFORE;
 	}
 }
 
@@ -91,8 +93,8 @@ static int choose_by_flow(struct frame_view *view, int line, struct tc_error *er
 	if (!tc_find_passes(&view->flow, marks, !view->exact))
 		return tc_fail_memory(err);
 	for (const struct tc_statement *each = view->begin; each < view->end; each++) {
-		const uint32_t at =
-			each->line == line ? tc_flow_find(&view->flow, each->address) : TC_NO_INSTRUCTION;
+		const uint32_t at = each->line == line ? tc_flow_find(&view->flow, each->address)
+						       : TC_NO_INSTRUCTION;
 
 		if (at == TC_NO_INSTRUCTION || !(marks[at] & TC_MARK_START))
 			continue;
@@ -104,7 +106,8 @@ static int choose_by_flow(struct frame_view *view, int line, struct tc_error *er
 }
 
 /* How many statements of its line start where HEAD does; 0 unless it begins a run of that line. */
-static size_t run_signature(const struct frame_view *view, const struct tc_statement *head, int line)
+static size_t run_signature(const struct frame_view *view, const struct tc_statement *head,
+			    int line)
 {
 	size_t count = 0;
 
@@ -141,9 +144,9 @@ static int choose_for_line(struct frame_view *view, const struct tc_statement *c
 	for (const struct tc_statement *each = view->begin; each < view->end; each++) {
 		if (each->line != candidate->line)
 			continue;
-		if (!each->minor && (each->address == candidate->address ?
-					     each < candidate :
-					     each->address - entry < candidate->address - entry))
+		if (!each->minor && (each->address == candidate->address
+					     ? each < candidate
+					     : each->address - entry < candidate->address - entry))
 			return 0;
 		scattered |= each->address != candidate->address;
 	}
@@ -155,7 +158,9 @@ static int choose_for_line(struct frame_view *view, const struct tc_statement *c
 int tc_choose_line_starts(struct tc_statements *statements, int first, int last,
 			  struct tc_sites *sites, struct tc_error *err)
 {
-	struct frame_view view = { .end = statements->items, .exact = statements->exact, .sites = sites };
+	struct frame_view view = { .end = statements->items,
+				   .exact = statements->exact,
+				   .sites = sites };
 	int result = 0;
 
 	if (statements->count)
