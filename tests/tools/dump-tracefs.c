@@ -105,22 +105,33 @@ static void dump_if_setting(const char *path)
 		dump_file(path);
 }
 
+static bool read_line(const char *path, char *text, int size)
+{
+	FILE *file = fopen(path, "r");
+	const bool read = file && fgets(text, size, file);
+
+	if (!read)
+		*text = '\0';
+	if (file)
+		fclose(file);
+	return read;
+}
+
 /*
  * The first use of a buffer expands it for good, and rounds its size up to whole pages. So this is
  * the count of 4 KiB pages, less their headers, that the buffer has when in use.
  */
 static void dump_size(const char *cpu_folder)
 {
-	char path[PATH_MAX], text[64] = "";
-	FILE *file = fopen(join(path, cpu_folder, "buffer_size_kb"), "r");
+	char path[PATH_MAX], whole[64], own[64];
 	const char *expanded;
 
-	if (!file)
-		return;
-	expanded = fgets(text, sizeof(text), file) ? strchr(text, ':') : NULL;
-	printf("%s: %ld pages\n", path + 2,
-	       (strtol(expanded ? expanded + 1 : text, NULL, 10) * 1024 + 4079) / 4080);
-	fclose(file);
+	/* Only the whole buffer's file says what size it will grow to. */
+	read_line(join(path, cpu_folder, "../../buffer_size_kb"), whole, sizeof(whole));
+	expanded = strchr(whole, ':');
+	if (read_line(join(path, cpu_folder, "buffer_size_kb"), own, sizeof(own)))
+		printf("%s: %ld pages\n", path + 2,
+		       (strtol(expanded ? expanded + 1 : own, NULL, 10) * 1024 + 4079) / 4080);
 }
 
 static void dump_filter(const char *folder)
