@@ -59,7 +59,7 @@ complete_in_bash() {
 	run -0 "$ROOT/tests/guest/boot" -w "$PWD" '
 		cp -r /mnt/bare /run/ && for d in proc sys dev; do mount --rbind /$d bare/$d; done
 		for tool in /mnt/cloned/opt/tc/bin/trace-cmd /mnt/packaged/usr/bin/trace-cmd "chroot bare /bin/trace-cmd"; do
-			$tool record -e sched_switch busybox sleep 0.1 && $tool report >text 2>errors &&
+			$tool record -e sched_switch /bin/busybox sleep 0.1 && $tool report >text 2>errors &&
 				grep -q "sched_switch: .*:[0-9]* \[120\] . ==> " text && ! grep . errors && echo works
 		done'
 	[[ $(grep -c '^works$' <<<"$output") == 3 ]]

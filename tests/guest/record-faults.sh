@@ -73,7 +73,8 @@ test_only_the_newest_pages_are_kept() {
 
 test_rotated_files_stand_alone_and_lose_nothing() {
 	local file
-	trace-cmd record "${QUIET[@]}" --rotate-size 64 -s 1000 markers write -n 2500 -p 100
+	trace-cmd record "${QUIET[@]}" --rotate-size 64 -s 1000 timeout 60 sh -c \
+		'markers write -n 2500 -p 100; until [ -e trace.dat.1 ]; do sleep 0.1; done'
 	[[ -e trace.dat.1 ]] || fail "no rotation: $(ls)"
 	for file in $(ls -v trace.dat.*) trace.dat; do trace-cmd report -i "$file"; done >text
 	grep 'tracing_mark_write: ' text | markers check -n 2500
