@@ -73,6 +73,16 @@ static void only_printable_text_passes(void **state TC_UNUSED)
 	assert_string_equal(tc_buf_text(&out), "a\\x1b[0m\t\xc3\xa9\\xc2\\x9b\\xff\\xe2\\x82");
 }
 
+static void words_are_quoted_for_a_shell(void **state TC_UNUSED)
+{
+	static const char *const words[] = { "-e", "sched:a_b", "", "it's *" };
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	for (size_t i = 0; i < TC_COUNT(words); i++)
+		tc_add_shell_word(&out, words[i]);
+	assert_string_equal(tc_buf_text(&out), " -e sched:a_b '' 'it'\\''s *'");
+}
+
 static void suggestions_are_near_or_absent(void **state TC_UNUSED)
 {
 	struct tc_suggestion near = { .typed = "sched_swicth" }, far = { .typed = "irq" };
@@ -91,6 +101,7 @@ int main(void)
 		cmocka_unit_test(cursor_stops_at_the_end),
 		cmocka_unit_test(numbers_are_taken_whole_or_refused),
 		cmocka_unit_test(only_printable_text_passes),
+		cmocka_unit_test(words_are_quoted_for_a_shell),
 		cmocka_unit_test(suggestions_are_near_or_absent),
 	};
 

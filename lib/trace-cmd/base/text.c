@@ -89,6 +89,21 @@ void tc_add_printable(struct tc_buf *out, const char *text, size_t size)
 	tc_buf_add(out, text + copied, size - copied);
 }
 
+void tc_add_shell_word(struct tc_buf *out, const char *word)
+{
+	bool plain = *word;
+
+	for (const char *c = word; *c; c++)
+		plain &= isalnum((unsigned char)*c) || strchr("%+,-./:=@_", *c);
+	tc_buf_add_text(out, plain ? " " : " '");
+	for (; *word; word++) {
+		if (*word == '\'')
+			tc_buf_add_text(out, "'\\'");
+		tc_buf_add_char(out, *word);
+	}
+	tc_buf_add_text(out, plain ? "" : "'");
+}
+
 /* Edits between two words, ignoring letter case; a swap of neighbours counts as one. */
 static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
 {

@@ -19,6 +19,9 @@ void tc_add_printable(struct tc_buf *out, const char *text, size_t size);
 /* The size of the well-formed UTF-8 character that starts TEXT, or 0. SIZE is at least 1. */
 size_t tc_utf8_size(const char *text, size_t size);
 
+/* Appends a space and WORD, in quotes if a shell would need them. */
+void tc_add_shell_word(struct tc_buf *out, const char *word);
+
 /* "Did you mean": set `typed`, offer every known word, then read `best`, which is lent or NULL. */
 struct tc_suggestion {
 	const char *typed;

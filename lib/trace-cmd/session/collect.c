@@ -219,7 +219,7 @@ static int add_origin(struct tc_collection *collection, char *const *arguments,
 		      names.machine);
 	tc_buf_add_text(&line, "trace-cmd");
 	for (; arguments && *arguments; arguments++)
-		tc_buf_printf(&line, " %s", *arguments);
+		tc_add_shell_word(&line, *arguments);
 	if (collection->buffer_count && tc_tracefs_read(collection->fs, collection->buffers[0].name,
 							"trace_clock", &clocks, err))
 		return -1;
