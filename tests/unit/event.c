@@ -124,6 +124,10 @@ static void filters_keep_what_they_say(void **state TC_UNUSED)
 		{ "tick", false },
 		{ "timer/.*,work/j.b", true },
 		{ "job: ret < 0 && ret == -2", true },
+		{ "job: ret <= 5", true },
+		{ "job: ret != 2", true },
+		{ "job: common_pid >= 42", true },
+		{ "job: common_pid < 42", false },
 		{ "job: ip > 0 && ret < ip", true },
 		{ "job: ret >= 0 || !(common_pid == 42)", false },
 		{ "job: common_pid & 2 == 2 && (common_pid + 8) / 10 % 3 == 2", true },
@@ -139,12 +143,18 @@ static void filters_keep_what_they_say(void **state TC_UNUSED)
 	for (size_t i = 0; i < 2 * TC_COUNT(cases); i++) {
 		struct tc_filter *filter = tc_filter_new(catalog, &err);
 		const bool drop = i % 2;
+		struct tc_field_range range;
 
 		if (tc_filter_add(filter, cases[i / 2].text, drop, &err))
 			fail_msg("%s", err.message);
 		if (tc_filter_keeps(filter, tc_catalog_by_id(catalog, 7), &input) !=
 		    (cases[i / 2].keeps != drop))
 			fail_msg("wrong verdict for %s", cases[i / 2].text);
+		range = tc_filter_range(filter, tc_catalog_by_id(catalog, 7));
+		if (range.field && cases[i / 2].keeps)
+			assert_true(tc_field_number(range.field, input.data, input.size) -
+					    range.low <=
+				    range.span);
 		tc_filter_free(filter);
 	}
 }

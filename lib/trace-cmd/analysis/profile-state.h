@@ -4,6 +4,8 @@
 #include "analysis/profile.h"
 #include "analysis/tree.h"
 
+#define TC_PROFILE_RECENT_BITS 11
+
 /* Whose time a pair of events is. The order is that of the text. */
 enum tc_owner {
 	TC_OWNER_ALL,
@@ -59,4 +61,10 @@ struct tc_profile {
 	struct tc_map tasks, cpus;
 	struct tc_profile_owner *everything;
 	char idle_name[16];
+	/* Lines lately used, so that most events need no search of the tree. */
+	struct tc_profile_line {
+		const void *owner, *rule;
+		uint64_t value;
+		struct tc_node *node;
+	} recent_lines[1 << TC_PROFILE_RECENT_BITS];
 };

@@ -21,6 +21,7 @@ struct tc_profile_owner {
 	/* On a CPU, what a stack trace would belong to: a start, or else a counted line. */
 	struct start *awaits_stack;
 	struct tc_node *counted;
+	struct tc_profile_owner *running; /* the task of its latest event */
 };
 
 struct tc_profile *tc_profile_new(struct tc_catalog *catalog,
@@ -87,14 +88,24 @@ static struct tc_profile_owner *find_owner(struct tc_profile *profile, enum tc_o
 	return owner;
 }
 
-static struct tc_node *find_line(struct tc_profile *profile, struct tc_profile_owner *owner,
-				 const struct tc_profile_rule *rule, uint64_t value)
+static inline struct tc_node *find_line(struct tc_profile *profile, struct tc_profile_owner *owner,
+					const struct tc_profile_rule *rule, uint64_t value)
 {
+	const uint64_t mixed = (uintptr_t)owner * 31 + (uintptr_t)rule * 1021 + value;
+	struct tc_profile_line *line =
+		&profile->recent_lines[mixed * UINT64_C(0x9e3779b97f4a7c15) >>
+				       (64 - TC_PROFILE_RECENT_BITS)];
 	struct tc_tree *tree = &profile->tree;
 
+	if (TC_LIKELY(line->owner == owner && line->rule == rule && line->value == value))
+		return line->node;
 	if (!owner->node)
 		owner->node = tc_tree_child(tree, &tree->root, owner->key);
-	return tc_tree_child(tree, tc_tree_child(tree, owner->node, rule->format->index), value);
+	*line = (struct tc_profile_line){
+		owner, rule, value,
+		tc_tree_child(tree, tc_tree_child(tree, owner->node, rule->format->index), value)
+	};
+	return line->node;
 }
 
 static void add_stack(struct tc_profile *profile, struct tc_node *line, const struct tc_node *stack,
@@ -115,7 +126,7 @@ static void close_start(struct tc_profile *profile, struct tc_profile_owner *own
 	add_stack(profile, line, start->stack, time - start->time, start->stack_time);
 }
 
-static uint64_t read_value(const struct tc_field *field, const struct tc_event *event)
+static inline uint64_t read_value(const struct tc_field *field, const struct tc_event *event)
 {
 	if (!field || field->offset + field->size > event->size)
 		return 0;
@@ -283,16 +294,20 @@ void tc_profile_add(struct tc_profile *profile, const struct tc_event *event)
 	const struct tc_profile_rule *rule;
 	struct tc_node *counted = NULL;
 	struct start *start = NULL;
+	uint32_t pid;
 
 	if (!event->data)
 		add_loss(profile);
 	if (!event->format)
 		return;
 	rule = &profile->rules[event->format->index];
-	scene.cpu = find_owner(profile, TC_OWNER_CPU, event->cpu, 0);
-	scene.task = find_owner(profile, TC_OWNER_TASK,
-				(uint32_t)tc_common_pid(event->data, event->format->big_endian),
-				event->cpu);
+	pid = (uint32_t)tc_common_pid(event->data, event->format->big_endian);
+	scene.cpu = tc_map_get(&profile->cpus, event->cpu);
+	if (TC_UNLIKELY(!scene.cpu))
+		scene.cpu = find_owner(profile, TC_OWNER_CPU, event->cpu, 0);
+	if (!scene.cpu->running || (uint32_t)scene.cpu->running->key != pid)
+		scene.cpu->running = find_owner(profile, TC_OWNER_TASK, pid, event->cpu);
+	scene.task = scene.cpu->running;
 
 	for (size_t i = 0; i < rule->endings.count; i++)
 		end_pair(&scene, &rule->endings.items[i]);

@@ -1,6 +1,6 @@
 #include "api/cursor.h"
 
-static void release(struct tc_api_chunk *chunk)
+void tc_api_chunk_release(struct tc_api_chunk *chunk)
 {
 	if (chunk && !--chunk->references) {
 		tc_batch_free(&chunk->batch);
@@ -10,7 +10,7 @@ static void release(struct tc_api_chunk *chunk)
 
 static void unload(struct tc_api_cursor *cursor)
 {
-	release(cursor->chunk);
+	tc_api_chunk_release(cursor->chunk);
 	cursor->chunk = NULL;
 	cursor->at = 0;
 }
@@ -143,34 +143,10 @@ void tc_api_cursor_free(struct tc_api_cursor *cursor)
 	tc_pages_free(cursor->pages);
 }
 
-void tc_api_record_fill(struct tep_record *record, const struct tc_api_cursor *cursor,
-			const struct tc_item *item, uint64_t time_offset)
-{
-	struct tc_api_chunk *chunk = cursor->chunk;
-	uint8_t *page = (uint8_t *)chunk->batch.run.bytes.data + item->page;
-
-	if (record->priv != chunk) {
-		chunk->references++;
-		release(record->priv);
-	}
-	*record = (struct tep_record){
-		.ts = item->time + time_offset,
-		.offset = chunk->batch.run.offset + item->page + item->at,
-		.record_size = (int)(item->header_size + item->size),
-		.size = (int)item->size,
-		.data = page + item->at + item->header_size,
-		.cpu = (int)cursor->indexer.cpu,
-		.ref_count = 1,
-		.priv = chunk,
-	};
-	if (item->flags & TC_ITEM_STARTS_PAGE)
-		record->missed_events = tc_batch_lost(&cursor->indexer, page);
-}
-
 void tracecmd_free_record(struct tep_record *record)
 {
 	if (!record || --record->ref_count > 0)
 		return;
-	release(record->priv);
+	tc_api_chunk_release(record->priv);
 	free(record);
 }

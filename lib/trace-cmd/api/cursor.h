@@ -10,6 +10,8 @@ struct tc_api_chunk {
 	size_t references;
 };
 
+void tc_api_chunk_release(struct tc_api_chunk *chunk);
+
 struct tc_api_cursor {
 	struct tc_api_chunk *chunk; /* NULL before the first read */
 	size_t at;		    /* the item that comes next, going forward */
@@ -40,5 +42,26 @@ const struct tc_item *tc_api_cursor_seek(struct tc_api_cursor *cursor, uint64_t 
 void tc_api_cursor_free(struct tc_api_cursor *cursor);
 
 /* Describes ITEM in RECORD, which is new or was filled before; it then holds the item's chunk. */
-void tc_api_record_fill(struct tep_record *record, const struct tc_api_cursor *cursor,
-			const struct tc_item *item, uint64_t time_offset);
+static inline void tc_api_record_fill(struct tep_record *record, const struct tc_api_cursor *cursor,
+				      const struct tc_item *item, uint64_t time_offset)
+{
+	struct tc_api_chunk *chunk = cursor->chunk;
+	uint8_t *page = (uint8_t *)chunk->batch.run.bytes.data + item->page;
+
+	if (TC_UNLIKELY(record->priv != chunk)) {
+		chunk->references++;
+		tc_api_chunk_release(record->priv);
+	}
+	*record = (struct tep_record){
+		.ts = item->time + time_offset,
+		.offset = chunk->batch.run.offset + item->page + item->at,
+		.record_size = (int)(item->header_size + item->size),
+		.size = (int)item->size,
+		.data = page + item->at + item->header_size,
+		.cpu = (int)cursor->indexer.cpu,
+		.ref_count = 1,
+		.priv = chunk,
+	};
+	if (item->flags & TC_ITEM_STARTS_PAGE)
+		record->missed_events = tc_batch_lost(&cursor->indexer, page);
+}

@@ -43,13 +43,13 @@ static bool add_sources(struct walk *walk, struct tracecmd_input *handle, const 
 	return true;
 }
 
-static const struct tc_item *peek(const struct walk *walk, const struct source *source)
+static inline const struct tc_item *peek(const struct walk *walk, const struct source *source)
 {
 	return walk->backward ? tc_api_cursor_previous(&source->cpu->cursor)
 			      : tc_api_cursor_next(&source->cpu->cursor);
 }
 
-static uint64_t rank(const struct walk *walk, const struct source *source)
+static inline uint64_t rank(const struct walk *walk, const struct source *source)
 {
 	const struct tc_item *item = peek(walk, source);
 	uint64_t time;
@@ -120,7 +120,8 @@ static int visit(struct walk *walk, const struct source *source, record_callback
 		result = call_followers(source, record, id, true);
 	if (result || (handle->filter && !passes_filter(source, record, id)))
 		return result;
-	result = call_followers(source, record, id, false);
+	if (handle->followers.count)
+		result = call_followers(source, record, id, false);
 	return result || !callback ? result : callback(handle, record, source->number, data);
 }
 

@@ -1,7 +1,5 @@
 #include "container/packer.h"
 
-#include <pthread.h>
-
 #include "container/layout.h"
 
 static void *pack_share(void *context)
@@ -14,12 +12,10 @@ static void *pack_share(void *context)
 	return NULL;
 }
 
-void tc_pack_batch(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
+void tc_pack_start(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
 		   size_t chunk_size)
 {
 	const size_t share = (size_t)tc_round_up(batch->size, chunk_size * count) / count;
-	pthread_t threads[TC_MAX_PACKERS];
-	bool started[TC_MAX_PACKERS];
 
 	for (unsigned i = 0; i < count; i++) {
 		const size_t at = TC_MIN(i * share, batch->size);
@@ -28,13 +24,19 @@ void tc_pack_batch(struct tc_packer *packers, unsigned count, const struct tc_bu
 		packers[i].size = TC_MIN(share, batch->size - at);
 		packers[i].chunk_size = chunk_size;
 		packers[i].blocks.size = 0;
-		started[i] = i && packers[i].size &&
-			     pthread_create(&threads[i], NULL, pack_share, &packers[i]) == 0;
-	}
-	for (unsigned i = 0; i < count; i++) {
-		if (started[i])
-			pthread_join(threads[i], NULL);
-		else
+		packers[i].running =
+			count > 1 && packers[i].size &&
+			pthread_create(&packers[i].thread, NULL, pack_share, &packers[i]) == 0;
+		if (!packers[i].running)
 			pack_share(&packers[i]);
+	}
+}
+
+void tc_pack_wait(struct tc_packer *packers, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++) {
+		if (packers[i].running)
+			pthread_join(packers[i].thread, NULL);
+		packers[i].running = false;
 	}
 }

@@ -1,6 +1,8 @@
 /* Compresses a batch of pages into chunks, on several threads. */
 #pragma once
 
+#include <pthread.h>
+
 #include "container/codec.h"
 
 #define TC_MAX_PACKERS 16
@@ -11,8 +13,12 @@ struct tc_packer {
 	const char *plain;
 	size_t size, chunk_size;
 	struct tc_buf blocks;
+	pthread_t thread;
+	bool running;
 };
 
-/* Afterwards the blocks of all COUNT packers, in their order, hold the batch. */
-void tc_pack_batch(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
+/* With several packers the work goes on in the background, so BATCH must stay as it is. */
+void tc_pack_start(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
 		   size_t chunk_size);
+/* Afterwards the blocks of all COUNT packers, in their order, hold the batch. */
+void tc_pack_wait(struct tc_packer *packers, unsigned count);

@@ -35,7 +35,8 @@ struct tc_writer {
 	struct tc_outline outline;
 	struct position at;
 
-	struct tc_buf batch; /* pages that wait to be compressed */
+	struct tc_buf batch;   /* pages that wait to be compressed */
+	struct tc_buf packing; /* those that are being compressed */
 	struct tc_packer packers[TC_MAX_PACKERS];
 	unsigned threads;
 };
@@ -81,22 +82,38 @@ static size_t chunk_size(const struct tc_writer *writer)
 	return (size_t)TC_MAX(1, size / page_size) * page_size;
 }
 
-static int flush_batch(struct tc_writer *writer, struct tc_error *err)
+static int write_packed(struct tc_writer *writer, struct tc_error *err)
 {
-	size_t chunk;
-
-	if (tc_buf_check(&writer->batch, err))
-		return -1;
-	if (!writer->batch.size)
+	if (!writer->packing.size)
 		return 0;
-	chunk = chunk_size(writer);
-	tc_pack_batch(writer->packers, writer->threads, &writer->batch, chunk);
+	tc_pack_wait(writer->packers, writer->threads);
 	for (unsigned i = 0; i < writer->threads; i++)
 		if (append(writer, &writer->packers[i].blocks, err))
 			return -1;
-	writer->at.chunks += tc_round_up(writer->batch.size, chunk) / chunk;
-	writer->batch.size = 0;
+	writer->at.chunks +=
+		tc_round_up(writer->packing.size, chunk_size(writer)) / chunk_size(writer);
+	writer->packing.size = 0;
 	return 0;
+}
+
+/* The next batch fills while this one is compressed. */
+static int pack_batch(struct tc_writer *writer, struct tc_error *err)
+{
+	const struct tc_buf full = writer->batch;
+
+	if (tc_buf_check(&full, err) || write_packed(writer, err))
+		return -1;
+	writer->batch = writer->packing;
+	writer->packing = full;
+	if (full.size)
+		tc_pack_start(writer->packers, writer->threads, &writer->packing,
+			      chunk_size(writer));
+	return 0;
+}
+
+static int flush_batch(struct tc_writer *writer, struct tc_error *err)
+{
+	return pack_batch(writer, err) ? -1 : write_packed(writer, err);
 }
 
 static void open_cpu(struct tc_writer *writer, uint32_t cpu)
@@ -183,8 +200,7 @@ static int add_to_batch(struct tc_writer *writer, const char *pages, size_t size
 		const size_t part = TC_MIN(size, full - writer->batch.size);
 
 		tc_buf_add(&writer->batch, pages, part);
-		if ((writer->batch.size == full || writer->batch.failed) &&
-		    flush_batch(writer, err))
+		if ((writer->batch.size == full || writer->batch.failed) && pack_batch(writer, err))
 			return -1;
 		pages += part;
 		size -= part;
@@ -281,11 +297,13 @@ void tc_writer_free(struct tc_writer *writer)
 {
 	if (!writer)
 		return;
+	tc_pack_wait(writer->packers, TC_MAX_PACKERS);
 	for (size_t i = 0; i < TC_MAX_PACKERS; i++) {
 		tc_codec_free(&writer->packers[i].codec);
 		tc_buf_free(&writer->packers[i].blocks);
 	}
 	tc_buf_free(&writer->batch);
+	tc_buf_free(&writer->packing);
 	free(writer->outline.buffers);
 	free(writer->name);
 	free(writer);

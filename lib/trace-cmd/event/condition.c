@@ -206,16 +206,42 @@ static struct value evaluate(const struct evaluation *run, size_t index)
 			       a.absent || b.absent };
 }
 
+struct tc_field_range tc_condition_range(const struct tc_bound_condition *bound)
+{
+	const struct tc_term *terms = bound->condition->terms.items;
+	const struct tc_term *term = &terms[bound->condition->terms.count - 1];
+	const struct tc_field *field;
+	uint64_t number, least;
+
+	while (term->kind == TC_TERM_AND)
+		term = &terms[term->left];
+	if (term->kind < TC_TERM_EQUAL || term->kind > TC_TERM_GREATER_EQUAL ||
+	    terms[term->right].kind != TC_TERM_NUMBER || terms[term->right].number > INT64_MAX ||
+	    !bound->fields[term->left])
+		return (struct tc_field_range){ 0 };
+	field = bound->fields[term->left];
+	number = terms[term->right].number;
+	least = field->is_signed ? (uint64_t)INT64_MIN : 0;
+	/* A strict comparison's range takes in the number itself, which the full test then drops.
+	 */
+	switch (term->kind) {
+	case TC_TERM_EQUAL:
+		return (struct tc_field_range){ field, number, 0 };
+	case TC_TERM_NOT_EQUAL:
+		return (struct tc_field_range){ field, number + 1, UINT64_MAX - 1 };
+	case TC_TERM_LESS:
+	case TC_TERM_LESS_EQUAL:
+		return (struct tc_field_range){ field, least, number - least };
+	default:
+		return (struct tc_field_range){ field, number, least - 1 - number };
+	}
+}
+
 bool tc_condition_holds(const struct tc_bound_condition *bound, struct tc_catalog *catalog,
 			const struct tc_filter_input *input)
 {
 	const struct tc_condition *condition = bound->condition;
 	const struct evaluation run = { condition->terms.items, bound->fields, catalog, input };
-	const struct tc_term *whole = &run.terms[condition->terms.count - 1];
 
-	/* The commonest expression compares one field with a number. */
-	if (whole->kind >= TC_TERM_EQUAL && whole->kind <= TC_TERM_GREATER_EQUAL &&
-	    run.fields[whole->left] && run.terms[whole->right].kind == TC_TERM_NUMBER)
-		return apply(whole->kind, operand(&run, whole->left), operand(&run, whole->right));
 	return is_true(evaluate(&run, condition->terms.count - 1));
 }

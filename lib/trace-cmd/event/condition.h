@@ -66,5 +66,6 @@ void tc_condition_describe(const struct tc_condition *condition, struct tc_buf *
 /* The caller frees bound->fields. */
 int tc_condition_bind(struct tc_bound_condition *bound, const struct tc_condition *condition,
 		      const struct tc_format *format, struct tc_error *err);
+struct tc_field_range tc_condition_range(const struct tc_bound_condition *bound);
 bool tc_condition_holds(const struct tc_bound_condition *bound, struct tc_catalog *catalog,
 			const struct tc_filter_input *input);

@@ -296,6 +296,16 @@ bool tc_filter_keeps(const struct tc_filter *filter, const struct tc_format *for
 	       !rules_hold(&kind->drop, filter->catalog, input);
 }
 
+struct tc_field_range tc_filter_range(const struct tc_filter *filter,
+				      const struct tc_format *format)
+{
+	const struct rules *keep = &filter->kinds[format->index].keep;
+
+	if (keep->always || keep->conditions.count != 1)
+		return (struct tc_field_range){ 0 };
+	return tc_condition_range(keep->conditions.items);
+}
+
 bool tc_filter_uses_names(const struct tc_filter *filter)
 {
 	for (size_t i = 0; i < filter->conditions.count; i++)

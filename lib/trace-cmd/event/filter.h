@@ -33,6 +33,16 @@ int tc_filter_add(struct tc_filter *filter, const char *text, bool drop, struct 
  */
 enum tc_filter_verdict tc_filter_verdict(const struct tc_filter *filter,
 					 const struct tc_format *format);
+/* The values of one field from `low` to `low + span`, counted modulo 2^64. */
+struct tc_field_range {
+	const struct tc_field *field; /* NULL: no range is known */
+	uint64_t low, span;
+};
+
+/* A range that every kept record of this kind lies in: a quick first test, for the common filters.
+ */
+struct tc_field_range tc_filter_range(const struct tc_filter *filter,
+				      const struct tc_format *format);
 bool tc_filter_keeps(const struct tc_filter *filter, const struct tc_format *format,
 		     const struct tc_filter_input *input);
 

@@ -16,6 +16,7 @@ struct source {
 	struct tc_trace *trace;
 	struct tc_filter *filter;
 	struct kind *kinds; /* by the format's index; the last is for records without a format */
+	struct tc_field_range *ranges; /* by id */
 	struct tc_sieve sieve;
 };
 
@@ -183,6 +184,8 @@ static void study_kinds(struct tc_selection *selection, struct source *source)
 	const bool by_name =
 		selection->criteria->comms.count || tc_filter_uses_names(source->filter);
 
+	/* They only save time, so the walk can do without them. */
+	source->sieve.ranges = source->ranges = calloc(UINT16_MAX + 1, sizeof(*source->ranges));
 	for (size_t i = 0; i < catalog->format_count; i++) {
 		const struct tc_format *format = &catalog->formats[i];
 		struct kind *kind = &source->kinds[format->index];
@@ -194,8 +197,11 @@ static void study_kinds(struct tc_selection *selection, struct source *source)
 			kind->pid = tc_format_field(format, "pid");
 			kind->next_pid = tc_format_field(format, "next_pid");
 		}
-		if (tc_catalog_by_id(catalog, format->id) == format)
-			source->sieve.rules[format->id] = sieve_rule(source, format, by_name);
+		if (tc_catalog_by_id(catalog, format->id) != format)
+			continue;
+		source->sieve.rules[format->id] = sieve_rule(source, format, by_name);
+		if (source->ranges && !kind->follows_its_event)
+			source->ranges[format->id] = tc_filter_range(source->filter, format);
 	}
 	source->kinds[catalog->format_count].verdict = tc_filter_verdict(source->filter, NULL);
 	source->sieve.keeps = sieve_keeps;
@@ -270,6 +276,7 @@ void tc_selection_free(struct tc_selection *selection)
 	for (size_t i = 0; i < selection->sources.count; i++) {
 		tc_filter_free(selection->sources.items[i].filter);
 		free(selection->sources.items[i].kinds);
+		free(selection->sources.items[i].ranges);
 	}
 	for (size_t i = 0; selection->lanes && i < selection->lane_count; i++)
 		free(selection->lanes[i].kept_latest);

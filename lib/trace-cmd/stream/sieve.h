@@ -14,6 +14,8 @@ enum {
 struct tc_sieve {
 	bool (*keeps)(const void *context, uint16_t id, const struct tc_filter_input *record);
 	const void *context;
+	const struct tc_field_range
+		*ranges;	       /* by id, or NULL: `keeps` wants nothing outside them */
 	uint8_t rules[UINT16_MAX + 1]; /* by the kind's id */
 };
 
@@ -21,9 +23,17 @@ static inline bool tc_sieve_keeps(const struct tc_sieve *sieve, uint16_t id, boo
 				  struct tc_filter_input record)
 {
 	const uint8_t rule = sieve->rules[id];
+	const struct tc_field_range *range;
 
 	if (rule <= TC_SIFT_DROP)
 		return !rule;
-	return (rule & TC_SIFT_FOLLOWERS && follows_kept) ||
-	       (rule & TC_SIFT_ASK && sieve->keeps(sieve->context, id, &record));
+	if (rule & TC_SIFT_FOLLOWERS && follows_kept)
+		return true;
+	if (!(rule & TC_SIFT_ASK))
+		return false;
+	range = sieve->ranges ? &sieve->ranges[id] : NULL;
+	if (range && range->field &&
+	    tc_field_number(range->field, record.data, record.size) - range->low > range->span)
+		return false;
+	return sieve->keeps(sieve->context, id, &record);
 }
