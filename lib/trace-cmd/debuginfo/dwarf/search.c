@@ -155,6 +155,7 @@ struct file_search {
 	struct tc_dwarf *dwarf;
 	const char *base_name;
 	const Elf_Data *tables;
+	size_t released;	  /* the pages of `tables` before this were given back */
 	struct tc_map references; /* the offsets in .debug_line_str of what ends in the name */
 	tc_unit_visitor *visit;
 	void *context;
@@ -174,13 +175,19 @@ static int gather_file_references(struct file_search *search, struct tc_error *e
 
 static int visit_if_file_is_named(Dwarf_Die *unit, void *context, struct tc_error *err)
 {
-	const struct file_search *search = context;
+	struct file_search *search = context;
 	struct tc_cursor header;
 	uint64_t offset;
 	bool named;
 
 	if (!search->tables || !tc_die_number(unit, DW_AT_stmt_list, &offset))
 		return search->visit(unit, search->context, err);
+	if (offset > search->released + WINDOW && offset < search->tables->d_size) {
+		tc_dwarf_release(search->dwarf,
+				 (const char *)search->tables->d_buf + search->released,
+				 (size_t)offset - search->released);
+		search->released = (size_t)offset;
+	}
 	header = line_table_header(search->dwarf, search->tables, offset);
 	named = memmem(header.data, header.size, search->base_name, strlen(search->base_name) + 1);
 	for (size_t at = 0; !named && at + 4 <= header.size; at++)
