@@ -61,9 +61,17 @@ static void map_old_file(pid_t pid, const void *address)
 	assert_true(fault_says(pid, address, "/old/file"));
 }
 
+/* Under qemu-user, the mappings in /proc are the emulator's. */
+static void need_own_mappings(void)
+{
+	if (getenv("TEST_EMULATED"))
+		skip();
+}
+
 static void trusts_no_mapping_from_before_a_loss(TC_UNUSED void **state)
 {
 	begin(TC_FAULTS_OF_DESCENDANTS);
+	need_own_mappings();
 	map_old_file(getpid(), begin);
 	map_old_file(NO_SUCH_PROCESS, begin);
 	take((struct tc_sample){ TC_SAMPLE_LOSS, .lost = 1 });
@@ -78,6 +86,7 @@ static void trusts_no_mapping_from_before_a_loss(TC_UNUSED void **state)
 static void shows_a_process_whose_fork_was_lost(TC_UNUSED void **state)
 {
 	begin(TC_FAULTS_OF_ALL_SAMPLED);
+	need_own_mappings();
 	assert_true(fault_says(getpid(), begin, "begin"));
 }
 

@@ -166,14 +166,17 @@ static int open_fleet(struct request *request, struct tc_destination **destinati
 static int open_destination(struct request *request, struct tc_destination **destination)
 {
 	const struct remote_context context = describe_for_remote(request);
+	const struct remote_request *remote = &request->remote;
 	struct cli *cli = request->cli;
 
-	if (remote_destination(cli, &request->remote, &context, destination))
+	/* Before connecting, so that a wrong request is named whether or not the server is there.
+	 */
+	if (request->file_only && (remote->server || remote->vsock_server || remote->virt))
+		return cli_usage_error(cli, "--%s needs a local file", request->file_only);
+	if (remote_destination(cli, remote, &context, destination))
 		return -1;
 	if (context.has_agents)
 		return open_fleet(request, destination);
-	if (*destination && request->file_only)
-		return cli_usage_error(cli, "--%s needs a local file", request->file_only);
 	if (recording_check_traces(cli, &request->plan))
 		return -1;
 	if (!*destination)
