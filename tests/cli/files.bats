@@ -135,3 +135,16 @@ check_peer() {
 	run ! trace-cmd record -e sched_switch sh -c 'rm -r trace.dat.spool-*'
 	[[ $output == *'has been removed'* && $output != *recover* && $(<trace.dat) == earlier ]]
 }
+
+@test "dump and the format's manual name each option of our own" {
+	local name id ids=0
+	while read -r name id; do
+		grep -E "^\|[^|]*${id}[^|]*\|[^|]*\b$name\b" "$ROOT/Documentation/man/trace-cmd.dat.5.adoc"
+		((++ids))
+		# These describe a file's layout, so they cannot be given to a writer.
+		[[ $name != @(PADDING|PLAIN_*) ]] || continue
+		make-trace "option $id x"
+		trace-cmd dump --options | grep -F "[Option $name,"
+	done < <(sed -n 's/.*TC_OPTION_\([A-Z_]*\) = \(0x74..\),.*/\1 \2/p' "$ROOT/lib/trace-cmd/base/metadata.h")
+	((ids >= 9))
+}

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/io.h"
-#include "base/losses.h"
 #include "container/output.h"
+#include "stream/lost.h"
 
 #define LARGEST_KALLSYMS (256 * TC_MIB)
 #define LOSSES_LISTED 8
@@ -163,38 +163,26 @@ static void warn_of_text(const struct tc_stream *stream, const struct tc_log *lo
 				tc_stream_buffer(stream, i)->trace->path);
 }
 
-static void warn_of_losses(const struct tc_trace *trace, const struct tc_losses *losses,
+static void warn_of_losses(const struct tc_trace *trace, const struct tc_lost *lost,
 			   const struct tc_log *log)
 {
+	const struct tc_losses *losses = &lost->by_cpu;
 	TC_AUTO_BUF struct tc_buf places = { 0 };
-	uint64_t total = 0;
-	bool more = false;
 
-	for (size_t i = 0; i < losses->count; i++) {
+	if (losses->count && !losses->exact)
+		tc_buf_add_text(&places, ", by the kernel's statistics");
+	for (size_t i = 0; i < TC_MIN(losses->count, LOSSES_LISTED); i++) {
 		const struct tc_loss *loss = &losses->items[i];
-		const uint64_t count = loss->in_kernel + loss->on_the_way;
 
-		total += count;
-		more |= loss->more;
-		if (i < LOSSES_LISTED)
-			tc_buf_printf(&places, "%s%" PRIu64 "%s on CPU %" PRIu32 "%s%s",
-				      i ? ", " : "", count, loss->more ? " or more" : "", loss->cpu,
-				      *loss->buffer ? " of " : "", loss->buffer);
+		tc_buf_printf(&places, "%s %" PRIu64 "%s on CPU %" PRIu32 "%s%s", i ? "," : ":",
+			      loss->in_kernel + loss->on_the_way, loss->more ? " or more" : "",
+			      loss->cpu, *loss->buffer ? " of " : "", loss->buffer);
 	}
 	if (losses->count > LOSSES_LISTED)
 		tc_buf_printf(&places, ", the rest on %zu others", losses->count - LOSSES_LISTED);
-	tc_warn(log, "%s: %s%" PRIu64 " events were lost%s: %s", trace->path,
-		more ? "at least " : "", total, losses->exact ? "" : ", by the kernel's statistics",
+	tc_warn(log, "%s: %s%" PRIu64 " events were lost%s", trace->path,
+		lost->more ? "at least " : "", lost->total + lost->uncounted_marks,
 		tc_buf_text(&places));
-}
-
-/* For a file without totals: what its pages said, as far as they were read. */
-static void warn_of_marks(const struct tc_trace *trace, const struct tc_log *log)
-{
-	if (trace->marked_lost || trace->uncounted_marks)
-		tc_warn(log, "%s: %s%" PRIu64 " events were lost", trace->path,
-			trace->uncounted_marks ? "at least " : "",
-			trace->marked_lost + trace->uncounted_marks);
 }
 
 int reading_finish(struct reading *reading, struct cli *cli)
@@ -204,14 +192,12 @@ int reading_finish(struct reading *reading, struct cli *cli)
 	for (size_t i = 0; i < reading->inputs.count; i++) {
 		const struct tc_trace *trace = reading->inputs.items[i].trace;
 		const struct tc_buf *cut = tc_metadata_option(trace->meta, TC_OPTION_CUT_SHORT);
-		TC_AUTO(tc_losses_free) struct tc_losses losses = { 0 };
+		TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
 
-		if (tc_losses_read(trace->meta, &losses, &cli->err))
+		if (tc_trace_lost(trace, &lost, &cli->err))
 			return -1;
-		if (losses.count)
-			warn_of_losses(trace, &losses, &cli->log);
-		else if (!reading->shows_loss_marks)
-			warn_of_marks(trace, &cli->log);
+		if (lost.by_cpu.count || ((lost.total || lost.more) && !reading->shows_loss_marks))
+			warn_of_losses(trace, &lost, &cli->log);
 		if (cut)
 			tc_warn(&cli->log, "%s: the recording was cut short: %s", trace->path,
 				tc_buf_text(cut));

@@ -157,10 +157,7 @@ struct tep_handle *tracecmd_get_tep(struct tracecmd_input *handle)
 
 unsigned long long tracecmd_get_traceid(struct tracecmd_input *handle)
 {
-	const struct tc_metadata *meta = handle->file->trace->meta;
-	const struct tc_buf *id = tc_metadata_option(meta, TC_OPTION_TRACEID);
-
-	return id && id->size >= sizeof(uint64_t) ? tc_load64(id->data, meta->big_endian) : 0;
+	return tc_metadata_trace_id(handle->file->trace->meta);
 }
 
 unsigned long long tracecmd_get_first_ts(struct tracecmd_input *handle)

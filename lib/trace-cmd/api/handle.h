@@ -2,14 +2,13 @@
 #pragma once
 
 #include "api/cursor.h"
+#include "base/guest.h"
 #include "event/filter.h"
 #include "render/plugin/tep.h"
 
 struct tc_api_guest {
-	const char *name; /* lent by the metadata */
-	uint64_t trace_id;
-	int vcpu_count;
-	int *pids; /* by virtual CPU; -1 where unknown */
+	struct tc_guest about;
+	int *pids; /* by virtual CPU */
 };
 
 /* One file, shared by the handles of its buffers. */

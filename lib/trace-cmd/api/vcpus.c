@@ -1,34 +1,31 @@
 /* Which host thread ran each CPU of each guest. */
 #include "api/handle.h"
-#include "base/cursor.h"
 
-static int read_guest(struct tc_api_file *file, struct tc_cursor in, struct tc_error *err)
+static int read_guest(struct tc_api_file *file, const struct tc_buf *payload, struct tc_error *err)
 {
-	struct tc_api_guest guest = { .name = tc_cursor_string(&in) }, *slot;
+	struct tc_cursor in =
+		tc_cursor(payload->data, payload->size, file->trace->meta->big_endian);
 	TC_AUTO_FREE int *pids = NULL;
-	uint32_t count;
+	struct tc_api_guest *slot;
+	struct tc_guest guest;
 
-	guest.trace_id = tc_cursor_u64(&in);
-	count = tc_cursor_u32(&in);
-	if (in.overrun || count > TC_MAX_CPUS ||
-	    tc_cursor_left(&in) < count * 2 * sizeof(uint32_t)) {
+	if (!tc_guest_decode(&in, &guest)) {
 		tc_warn(&file->log, "%s: the description of a guest is damaged", file->trace->path);
 		return 0;
 	}
-	pids = malloc((count + 1) * sizeof(*pids));
+	pids = malloc((guest.cpus + 1) * sizeof(*pids));
 	slot = pids ? TC_PUSH(&file->guests) : NULL;
 	if (!slot)
 		return tc_fail_memory(err);
-	memset(pids, -1, count * sizeof(*pids));
-	for (uint32_t i = 0; i < count; i++) {
-		const uint32_t cpu = tc_cursor_u32(&in), pid = tc_cursor_u32(&in);
+	for (uint32_t cpu = 0; cpu < guest.cpus; cpu++)
+		pids[cpu] = TC_NO_THREAD;
+	for (uint32_t i = 0; i < guest.cpus; i++) {
+		const struct tc_guest_cpu entry = tc_guest_decode_cpu(&in);
 
-		if (cpu < count)
-			pids[cpu] = (int)pid;
+		if (entry.cpu < guest.cpus)
+			pids[entry.cpu] = entry.thread;
 	}
-	guest.vcpu_count = (int)count;
-	guest.pids = TC_TAKE(pids);
-	*slot = guest;
+	*slot = (struct tc_api_guest){ guest, TC_TAKE(pids) };
 	return 0;
 }
 
@@ -39,11 +36,7 @@ int tc_api_read_guests(struct tc_api_file *file, struct tc_error *err)
 	for (size_t i = 0; i < meta->options.count; i++) {
 		const struct tc_option *option = &meta->options.items[i];
 
-		if (option->id == TC_OPTION_GUEST &&
-		    read_guest(
-			    file,
-			    tc_cursor(option->payload.data, option->payload.size, meta->big_endian),
-			    err))
+		if (option->id == TC_OPTION_GUEST && read_guest(file, &option->payload, err))
 			return -1;
 	}
 	return 0;
@@ -55,12 +48,12 @@ int tracecmd_get_guest_cpumap(struct tracecmd_input *handle, unsigned long long 
 	for (size_t i = 0; i < handle->file->guests.count; i++) {
 		const struct tc_api_guest *guest = &handle->file->guests.items[i];
 
-		if (guest->trace_id != trace_id)
+		if (guest->about.trace_id != trace_id)
 			continue;
 		if (name)
-			*name = guest->name;
+			*name = guest->about.name;
 		if (vcpu_count)
-			*vcpu_count = guest->vcpu_count;
+			*vcpu_count = (int)guest->about.cpus;
 		if (cpu_pid)
 			*cpu_pid = guest->pids;
 		return 0;

@@ -4,9 +4,6 @@
 #include "base/cursor.h"
 #include "base/metadata.h"
 
-/* Ours, beside those of enum tc_option_id. Its payload is described in trace-cmd.dat(5). */
-#define TC_OPTION_LOSSES 0x7403
-
 struct tc_loss {
 	const char *buffer; /* lent; "" is the top one */
 	uint32_t cpu;
@@ -20,8 +17,7 @@ struct tc_loss {
 struct tc_losses {
 	struct tc_loss *items;
 	size_t count, capacity;
-	/* False: they come from the kernel's statistics, which may cover more than this recording.
-	 */
+	/* If not, they are the kernel's statistics, which may cover more than this recording. */
 	bool exact;
 	struct tc_strings names;
 };
@@ -30,7 +26,7 @@ struct tc_losses {
 int tc_losses_read(const struct tc_metadata *meta, struct tc_losses *losses, struct tc_error *err);
 void tc_losses_free(struct tc_losses *losses);
 
-/* Appends one CPU to the payload of our option. */
+/* Appends one CPU to the payload of TC_OPTION_LOSSES. */
 void tc_loss_encode(const struct tc_loss *loss, bool big_endian, struct tc_buf *payload);
 /* Takes the next CPU from such a payload, which lends the name; false at its end. */
 bool tc_loss_decode(struct tc_cursor *payload, struct tc_loss *loss);

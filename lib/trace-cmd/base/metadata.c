@@ -1,5 +1,7 @@
 #include "base/metadata.h"
 
+#include "base/bytes.h"
+
 void tc_metadata_free(struct tc_metadata *meta)
 {
 	for (size_t i = 0; i < meta->formats.count; i++) {
@@ -112,6 +114,13 @@ const struct tc_buf *tc_metadata_option(const struct tc_metadata *meta, uint16_t
 		if (meta->options.items[i].id == id)
 			return &meta->options.items[i].payload;
 	return NULL;
+}
+
+uint64_t tc_metadata_trace_id(const struct tc_metadata *meta)
+{
+	const struct tc_buf *id = tc_metadata_option(meta, TC_OPTION_TRACEID);
+
+	return id && id->size >= sizeof(uint64_t) ? tc_load64(id->data, meta->big_endian) : 0;
 }
 
 uint8_t tc_metadata_kernel_long_size(const struct tc_metadata *meta)

@@ -21,7 +21,7 @@ enum tc_part {
 	TC_PART_COUNT,
 };
 
-/* The options that describe the trace. Those that describe the file's layout stay in container. */
+/* As in trace-cmd.dat(5). An option that points to a section has the section's id instead. */
 enum tc_option_id {
 	TC_OPTION_DATE = 1,
 	TC_OPTION_CPUSTAT = 2,
@@ -29,6 +29,7 @@ enum tc_option_id {
 	TC_OPTION_UNAME = 5,
 	TC_OPTION_HOOK = 6,
 	TC_OPTION_OFFSET = 7,
+	TC_OPTION_CPU_COUNT = 8,
 	TC_OPTION_VERSION = 9,
 	TC_OPTION_PROCMAPS = 10,
 	TC_OPTION_TRACEID = 11,
@@ -37,8 +38,17 @@ enum tc_option_id {
 	TC_OPTION_TSC2NSEC = 14,
 	TC_OPTION_LAST_BOOT_INFO = 24,
 	/* Ours, which other readers skip. */
-	TC_OPTION_CUT_SHORT = 0x7401,	    /* string: why the recording is incomplete */
-	TC_OPTION_COMMAND_LINE = 0x7402,    /* string: how the recorder was run */
+	TC_OPTION_PADDING = 0x7400,	 /* zeros: room that was kept for the losses */
+	TC_OPTION_CUT_SHORT = 0x7401,	 /* string: why the recording is incomplete */
+	TC_OPTION_COMMAND_LINE = 0x7402, /* string: how the recorder was run */
+	TC_OPTION_LOSSES = 0x7403,	 /* see base/losses.h */
+	/*
+	 * Upstream 3.4 shows no events of a file whose option leads to BTF or modules that are not
+	 * compressed. These two point to such sections instead, and it skips them.
+	 */
+	TC_OPTION_PLAIN_BTF = 0x7404,
+	TC_OPTION_PLAIN_MODULES = 0x7405,
+	TC_OPTION_BOOT_ID = 0x7410,	    /* string: tells recovery that the kernel is the same */
 	TC_OPTION_PROFILE_BY_CPU = 0x7411,  /* empty: record was given -G */
 	TC_OPTION_PROFILE_BY_COMM = 0x7412, /* empty: record was given --by-comm */
 };
@@ -95,5 +105,7 @@ void tc_metadata_remove_options(struct tc_metadata *meta, uint16_t id);
 /* Lends the payload of the last option of this id, or NULL. */
 const struct tc_buf *tc_metadata_option(const struct tc_metadata *meta, uint16_t id);
 
+/* 0 if the trace has none. */
+uint64_t tc_metadata_trace_id(const struct tc_metadata *meta);
 /* The size of the traced kernel's long, 4 or 8. TC_PART_HEADER_PAGE is never deferred. */
 uint8_t tc_metadata_kernel_long_size(const struct tc_metadata *meta);

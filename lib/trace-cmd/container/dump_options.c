@@ -1,6 +1,7 @@
 /* The dump's text for each option. */
 #include <inttypes.h>
 
+#include "base/guest.h"
 #include "base/losses.h"
 #include "container/dump_private.h"
 
@@ -38,16 +39,16 @@ static void show_tsc(struct tc_dumping *dump, struct tc_cursor *payload)
 
 static void show_guest(struct tc_dumping *dump, struct tc_cursor *payload)
 {
-	uint32_t cpus;
+	struct tc_guest guest;
+	const bool is_sound = tc_guest_decode(payload, &guest);
 
-	say(dump, "%s [Guest name]\n", tc_cursor_string(payload));
-	say(dump, "0x%" PRIX64 " [trace id]\n", tc_cursor_u64(payload));
-	cpus = tc_cursor_u32(payload);
-	say(dump, "%u [Guest CPUs]\n", cpus);
-	for (; cpus && tc_cursor_left(payload) >= 8; cpus--) {
-		const int32_t cpu = (int32_t)tc_cursor_u32(payload);
+	say(dump, "%s [Guest name]\n", guest.name);
+	say(dump, "0x%" PRIX64 " [trace id]\n", guest.trace_id);
+	say(dump, "%u [Guest CPUs]\n", guest.cpus);
+	for (uint32_t i = 0; is_sound && i < guest.cpus; i++) {
+		const struct tc_guest_cpu entry = tc_guest_decode_cpu(payload);
 
-		say(dump, "  %d %d [guest cpu, host pid]\n", cpu, (int32_t)tc_cursor_u32(payload));
+		say(dump, "  %d %d [guest cpu, host pid]\n", (int32_t)entry.cpu, entry.thread);
 	}
 }
 
@@ -116,6 +117,9 @@ static const struct {
 	{ TC_OPTION_CUT_SHORT, "CUT_SHORT", show_text },
 	{ TC_OPTION_COMMAND_LINE, "COMMAND_LINE", show_text },
 	{ TC_OPTION_LOSSES, "LOSSES", show_losses },
+	{ TC_OPTION_BOOT_ID, "BOOT_ID", show_text },
+	{ TC_OPTION_PROFILE_BY_CPU, "PROFILE_BY_CPU" },
+	{ TC_OPTION_PROFILE_BY_COMM, "PROFILE_BY_COMM" },
 };
 
 static void show_block_pointer(struct tc_dumping *dump, const struct tc_block_kind *kind,

@@ -29,15 +29,6 @@ enum tc_section_id {
 	TC_SECTION_ID_LIMIT,
 };
 
-#define TC_OPTION_CPU_COUNT 8
-#define TC_OPTION_PADDING 0x7400
-/*
- * Upstream 3.4 shows no events of a file whose option leads to BTF or modules that are not
- * compressed. These point to such sections instead, and it skips them.
- */
-#define TC_OPTION_PLAIN_BTF 0x7404
-#define TC_OPTION_PLAIN_MODULES 0x7405
-
 #define TC_SECTION_COMPRESSED 1
 #define TC_SECTION_HEADER_SIZE 16
 #define TC_OPTION_HEADER_SIZE 6

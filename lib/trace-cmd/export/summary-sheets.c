@@ -77,8 +77,7 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_overview *overview
 		      { "Command", TC_OPTION_COMMAND_LINE },
 		      { "Cut short", TC_OPTION_CUT_SHORT } };
 	struct tc_error ignored;
-	uint64_t lost = 0;
-	bool more = false;
+	TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
 
 	*sheet = (struct tc_sheet){ NULL, { "", "" }, 2 };
 	cell(sheet, "File");
@@ -102,9 +101,10 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_overview *overview
 	}
 	cell(sheet, "Events");
 	count_cell(sheet, overview->events);
-	sheet->failed |= tc_trace_lost(overview->trace, &lost, &more, &ignored) != 0;
+	sheet->failed |= tc_trace_lost(overview->trace, &lost, &ignored) != 0;
 	cell(sheet, "Lost");
-	cell(sheet, "%" PRIu64 "%s", lost, more ? ", and more that were not counted" : "");
+	cell(sheet, "%" PRIu64 "%s", lost.total,
+	     lost.more ? ", and more that were not counted" : "");
 	if (overview->lacks_switches) {
 		cell(sheet, "Switches");
 		cell(sheet, "not all are here: time on CPU is partial, and other tasks' waits may "

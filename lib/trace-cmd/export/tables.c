@@ -292,15 +292,14 @@ static void describe_table(const struct tc_table *table, struct tc_buf *out)
 
 static int describe_trace(const struct tc_trace *trace, struct tc_buf *out, struct tc_error *err)
 {
-	uint64_t lost;
-	bool more;
+	TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
 
-	if (tc_trace_lost(trace, &lost, &more, err))
+	if (tc_trace_lost(trace, &lost, err))
 		return -1;
 	tc_buf_add_text(out, "\n  {\"path\":");
 	tc_quote_json(out, tc_text_bytes(trace->path));
-	tc_buf_printf(out, ",\"lost\":%" PRIu64 ",\"lost_more\":%s,\"cut_short\":%s}", lost,
-		      more ? "true" : "false",
+	tc_buf_printf(out, ",\"lost\":%" PRIu64 ",\"lost_more\":%s,\"cut_short\":%s}", lost.total,
+		      lost.more ? "true" : "false",
 		      tc_metadata_option(trace->meta, TC_OPTION_CUT_SHORT) ? "true" : "false");
 	return 0;
 }

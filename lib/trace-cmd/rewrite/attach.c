@@ -2,13 +2,11 @@
 
 #include <sys/random.h>
 
-#include "base/cursor.h"
+#include "base/guest.h"
 #include "container/output.h"
 #include "rewrite/convert.h"
 #include "rewrite/verify.h"
 #include "stream/stream.h"
-
-#define NO_THREAD (-1)
 
 struct linking {
 	const struct tc_attachment *attachment;
@@ -44,7 +42,7 @@ static int find_threads(struct linking *link, const struct tc_log *log, struct t
 	uint32_t found = 0;
 
 	for (uint32_t cpu = 0; cpu < link->cpus; cpu++)
-		link->threads[cpu] = NO_THREAD;
+		link->threads[cpu] = TC_NO_THREAD;
 	while (found < link->cpus && (event = tc_stream_next(link->stream))) {
 		const struct tc_format *format = event->data ? event->format : NULL;
 		const struct tc_field *field = format && (format == kinds[0] || format == kinds[1])
@@ -53,7 +51,7 @@ static int find_threads(struct linking *link, const struct tc_log *log, struct t
 		const uint64_t cpu =
 			field ? tc_field_number(field, event->data, event->size) : UINT64_MAX;
 
-		if (cpu < link->cpus && link->threads[cpu] == NO_THREAD &&
+		if (cpu < link->cpus && link->threads[cpu] == TC_NO_THREAD &&
 		    is_candidate(link->attachment,
 				 tc_common_pid(event->data, format->big_endian))) {
 			link->threads[cpu] = tc_common_pid(event->data, format->big_endian);
@@ -76,53 +74,22 @@ static int find_threads(struct linking *link, const struct tc_log *log, struct t
 /* A trace that has none gets one. */
 static int obtain_trace_id(struct tc_metadata *meta, uint64_t *id, struct tc_error *err)
 {
-	const struct tc_buf *stored = tc_metadata_option(meta, TC_OPTION_TRACEID);
 	uint8_t bytes[8];
 
-	if (stored && stored->size == sizeof(bytes)) {
-		*id = tc_load64(stored->data, meta->big_endian);
+	*id = tc_metadata_trace_id(meta);
+	if (*id)
 		return 0;
-	}
 	if (getrandom(bytes, sizeof(bytes), 0) < 0)
 		return tc_fail_errno(err, "cannot make a trace id");
 	*id = tc_load64(bytes, meta->big_endian);
 	return tc_metadata_add_option(meta, TC_OPTION_TRACEID, bytes, sizeof(bytes), err);
 }
 
-/* The payload of the host's option about this guest, added if this is the first attachment. */
-static struct tc_buf *guest_option(struct tc_metadata *host, uint64_t guest_id,
-				   struct tc_error *err)
-{
-	for (size_t i = 0; i < host->options.count; i++) {
-		struct tc_option *option = &host->options.items[i];
-		struct tc_cursor cursor =
-			tc_cursor(option->payload.data, option->payload.size, host->big_endian);
-
-		tc_cursor_string(&cursor);
-		if (option->id == TC_OPTION_GUEST && tc_cursor_u64(&cursor) == guest_id)
-			return &option->payload;
-	}
-	if (tc_metadata_add_text_option(host, TC_OPTION_GUEST, "", err))
-		return NULL;
-	return &host->options.items[host->options.count - 1].payload;
-}
-
 static int tell_host(const struct linking *link, uint64_t guest_id, struct tc_error *err)
 {
-	const bool big_endian = link->host->meta->big_endian;
-	struct tc_buf *payload = guest_option(link->host->meta, guest_id, err);
+	const struct tc_guest guest = { "", guest_id, link->cpus };
 
-	if (!payload)
-		return -1;
-	payload->size = strlen(tc_buf_text(payload)); /* its name stays */
-	tc_buf_add_char(payload, '\0');
-	tc_buf_add_integer(payload, guest_id, 8, big_endian);
-	tc_buf_add_integer(payload, link->cpus, 4, big_endian);
-	for (uint32_t cpu = 0; cpu < link->cpus; cpu++) {
-		tc_buf_add_integer(payload, cpu, 4, big_endian);
-		tc_buf_add_integer(payload, (uint32_t)link->threads[cpu], 4, big_endian);
-	}
-	return tc_buf_check(payload, err);
+	return tc_guest_store(&guest, link->threads, link->host->meta, err);
 }
 
 /* The shift gives the host's raw times, so the guest needs the host's way to nanoseconds too. */

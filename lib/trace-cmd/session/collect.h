@@ -4,9 +4,6 @@
 #include "base/metadata.h"
 #include "kernel/tracefs.h"
 
-/* Ours. A string: the kernel's boot_id, by which recovery knows that the kernel is the same. */
-#define TC_OPTION_BOOT_ID 0x7410
-
 struct tc_collection {
 	/* The caller sets these. */
 	const struct tc_tracefs *fs;

@@ -1,10 +1,19 @@
 /* How many events a trace lost in all. */
 #pragma once
 
+#include "base/losses.h"
 #include "stream/stream.h"
 
+struct tc_lost {
+	uint64_t total;
+	bool more;		  /* further events were lost that nobody counted */
+	uint64_t uncounted_marks; /* each stands for at least one of those */
+	struct tc_losses by_cpu;  /* empty if the total is the sum of marks */
+};
+
 /*
- * After the walk: the recorder's count or, without one, the sum of the marks that the walk met.
- * MORE is set if further events were lost that nobody counted.
+ * After the walk: fills the zeroed LOST from the recorder's count or, without one, from the marks
+ * that the walk met.
  */
-int tc_trace_lost(const struct tc_trace *trace, uint64_t *lost, bool *more, struct tc_error *err);
+int tc_trace_lost(const struct tc_trace *trace, struct tc_lost *lost, struct tc_error *err);
+void tc_lost_free(struct tc_lost *lost);

@@ -111,7 +111,7 @@ static int send_request(struct fetch *fetch, struct tc_error *err)
 		plan->buffer ? plan->buffer->cpus : (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
 	struct tc_trace_request request = {
 		.fifos = !plan->plan->remote.no_fifos && !plan->agent->proxy && empty_fifos(fetch),
-		.trace_id = tc_trace_id(plan->meta),
+		.trace_id = tc_metadata_trace_id(plan->meta),
 		.proxy_cpus = plan->agent->proxy ? cpus : 0,
 		.sync_methods = sync_methods(plan),
 		.terms = { .version = TC_EXTENSION_VERSION, .token = tc_monotonic_ns() },
@@ -168,7 +168,7 @@ static int start_sync(struct fetch *fetch, struct tc_error *err)
 					plan->buffer->clock, fetch->server.timeout_ms,
 					plan->agent->proxy ? 0 : fetch->reception.setup.cpus,
 					&plan->machine->vcpus, plan->plan->remote.tsync_interval_ms,
-					tc_trace_id(plan->meta) },
+					tc_metadata_trace_id(plan->meta) },
 		err);
 }
 

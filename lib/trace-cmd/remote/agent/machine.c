@@ -5,7 +5,7 @@
 #include <glob.h>
 #include <stdio.h>
 
-#include "base/bytes.h"
+#include "base/guest.h"
 #include "base/io.h"
 #include "remote/domain.h"
 #include "wire/agent.h"
@@ -89,19 +89,14 @@ void tc_machine_free(struct tc_machine *machine)
 int tc_machine_describe(const struct tc_machine *machine, uint64_t trace_id, uint32_t cpus,
 			struct tc_metadata *meta, struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf out = { 0 };
+	const struct tc_guest guest = { machine->name, trace_id, cpus };
+	TC_AUTO_FREE int32_t *threads = tc_allocate((cpus + 1) * sizeof(*threads), err);
 
-	tc_buf_add_string(&out, machine->name);
-	tc_buf_add_integer(&out, trace_id, 8, meta->big_endian);
-	tc_buf_add_integer(&out, cpus, 4, meta->big_endian);
-	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-		tc_buf_add_integer(&out, cpu, 4, meta->big_endian);
-		tc_buf_add_integer(&out, (uint32_t)tc_vcpus_thread(&machine->vcpus, cpu), 4,
-				   meta->big_endian);
-	}
-	if (tc_buf_check(&out, err))
+	if (!threads)
 		return -1;
-	return tc_metadata_add_option(meta, TC_OPTION_GUEST, out.data, out.size, err);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		threads[cpu] = tc_vcpus_thread(&machine->vcpus, cpu);
+	return tc_guest_store(&guest, threads, meta, err);
 }
 
 void tc_machine_folder(const char *name, char path[static PATH_MAX])
@@ -110,11 +105,4 @@ void tc_machine_folder(const char *name, char path[static PATH_MAX])
 
 	snprintf(path, PATH_MAX, "%s%s%s", chosen ? chosen : "/var/lib/trace-cmd/virt",
 		 name[0] ? "/" : "", name);
-}
-
-uint64_t tc_trace_id(const struct tc_metadata *meta)
-{
-	const struct tc_buf *id = tc_metadata_option(meta, TC_OPTION_TRACEID);
-
-	return id && id->size == sizeof(uint64_t) ? tc_load64(id->data, meta->big_endian) : 0;
 }

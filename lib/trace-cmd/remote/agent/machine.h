@@ -22,6 +22,3 @@ int tc_machine_describe(const struct tc_machine *machine, uint64_t trace_id, uin
 
 /* Of the guest's FIFOs. TRACE_CMD_FIFO_DIR replaces /var/lib/trace-cmd/virt. NAME may be "". */
 void tc_machine_folder(const char *name, char path[static PATH_MAX]);
-
-/* The option TRACEID of this machine's META, or 0. */
-uint64_t tc_trace_id(const struct tc_metadata *meta);

@@ -153,7 +153,7 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 	snprintf(agent->setup.terms.clock, sizeof(agent->setup.terms.clock), "%s", buffers->clock);
 	agent->response = (struct tc_trace_response){
 		.fifos = request->fifos && has_page_ports(buffers->cpus),
-		.trace_id = tc_trace_id(meta),
+		.trace_id = tc_metadata_trace_id(meta),
 		.sync_method = choose_method(agent, buffers->clock),
 	};
 	if (request->proxy_cpus &&
