@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# export --format perfetto, as Perfetto's own schema and trace processor see it.
+load helpers
+
+# ask SQL...: the rows that the trace processor gives for trace.pftrace, then its complaints.
+ask() {
+	node "$ROOT/tests/export/ask_perfetto.js" "$PERFETTO" trace.pftrace "$@" \
+		"select name from stats where value and severity = 'error'" 2>log || cat log
+}
+
+# protoc shows a field by its number if the schema lacks it, or gives it another type.
+check_schema() {
+	[[ -s schema ]] || python3 "$ROOT/tests/export/perfetto_schema.py" "$PERFETTO/traceconv.wasm" >schema
+	protoc --descriptor_set_in=schema --decode=perfetto.protos.Trace <trace.pftrace >decoded
+	grep -q '^packet {' decoded
+	# SystemInfo's machine_name is younger than this schema.
+	awk '/^  [a-z]/ { message = $1 } /^ *[0-9]+[: ]/ && !(message == "system_info" && $1 == "17:")' \
+		decoded | diff /dev/null -
+}
+
+known_trace() {
+	make-trace "task 5 '\"<script>'" 'task 6 cat' "option 5 'Linux box 6.1.0 x86_64'" \
+		'symbol 0x1000 outer' 'symbol 0x2000 inner' 'symbol 0x3000 end' \
+		"define raw_syscalls sys_enter 'long id' '\"\"'" "define raw_syscalls sys_exit 'long id; long ret' '\"\"'" \
+		"define power cpu_frequency 'u32 state; u32 cpu_id' '\"\"'" \
+		"define irq irq_handler_entry 'int irq; __data_loc char[] name' '\"\"'" \
+		"define irq irq_handler_exit 'int irq; int ret' '\"\"'" \
+		"define app typed 's8 small; u32 big; u16 list[2]' '\"\"'" \
+		'0 1 0 sched_switch prev_comm=swapper next_comm=cat next_pid=6 next_prio=120' \
+		'0 2 6 sched_switch prev_comm=cat prev_pid=6 prev_state=2 next_comm=swapper' \
+		'0 3 0 irq_handler_entry irq=9 name=disk' '0 4 0 sched_waking comm=cat pid=6' '0 5 0 irq_handler_exit irq=9 ret=1' \
+		'0 7 0 sched_switch prev_comm=swapper next_comm=cat next_pid=6 next_prio=120' \
+		'0 8 6 cpu_frequency state=2400000 cpu_id=0' \
+		'0 9 6 sched_switch prev_comm=cat prev_pid=6 prev_state=1 next_comm=swapper' \
+		'1 1 5 sys_enter id=257' '1 2 5 funcgraph_entry func=0x1000 depth=0' '1 3 5 funcgraph_entry func=0x2000 depth=1' \
+		'1 4 5 funcgraph_exit func=0x2000 depth=1' '1 6 5 funcgraph_exit func=0x1000 depth=0' '1 7 5 sys_exit id=257 ret=-2' \
+		'1 8 5 print buf=B|5|=cmd()' '1 9 5 print buf=C|5|queue|-4' '1 10 5 print buf=E' $'1 11 5 print buf=two\\ncaf\xe9' \
+		'lost 1 7' '1 12 5 typed small=-3 big=4294967295 list=1,65535'
+	trace-cmd export --format perfetto 2>/dev/null
+}
+
+@test "a Perfetto file has only fields of Perfetto's schema" {
+	need "$PERFETTO"
+	known_trace
+	check_schema
+	grep -q 'lost_events: true' decoded
+	printf '\012\002\170\001' >>trace.pftrace # a packet whose field 15 is a number
+	run ! check_schema
+}
+
+@test "Perfetto's trace processor finds the states, slices, counters and fields" {
+	need "$PERFETTO"
+	known_trace
+	ask "select printf('%s at %d for %d', state, ts / 1e9, dur / 1e9) from thread_state
+		join thread using (utid) where tid = 6 and dur > 0 order by ts" \
+		"select printf('%s at %d for %d, depth %d', replace(name, char(10), '|'), ts / 1e9, dur / 1e9, depth)
+		from slice order by ts, name" \
+		"select printf('%s %d', name, value) from counter join track on track_id = track.id order by ts" \
+		"select printf('%s %d', key, int_value) from slice join args using (arg_set_id)
+		where name in ('typed', 'openat') and key like 'debug.%' order by key" \
+		"select name from thread where tid = 5" \
+		"select printf('%s %d', name, idx) from stats where value and severity = 'data_loss'" | diff - <(
+		cat <<-'END'
+			Running at 1 for 1
+			D at 2 for 2
+			R at 4 for 3
+			Running at 7 for 2
+			openat at 1 for 6, depth 0
+			outer at 2 for 4, depth 0
+			IRQ (disk) at 3 for 2, depth 0
+			inner at 3 for 1, depth 1
+			=cmd() at 8 for 2, depth 0
+			two|caf\xe9 at 11 for 0, depth 0
+			lost at 12 for 0, depth 0
+			typed at 12 for 0, depth 0
+			cpufreq 2400000
+			queue -4
+			debug.big 4294967295
+			debug.id 257
+			debug.list[0] 1
+			debug.list[1] 65535
+			debug.ret -2
+			debug.small -3
+			"<script>
+			ftrace_cpu_has_data_loss 1
+		END
+	)
+}
+
+@test "Perfetto keeps the threads of a host and its guest apart" {
+	need "$PERFETTO"
+	make-trace -o host.dat 'task 5 qemu' '0 1 5 print buf=outside'
+	make-trace -o guest.dat 'task 5 sh' '0 2 5 print buf=inside'
+	trace-cmd export --format perfetto host.dat guest.dat
+	check_schema
+	run -0 ask "select printf('%s %s %d', slice.name, thread.name, thread.machine_id) from slice
+		join thread_track on track_id = thread_track.id join thread using (utid) order by ts"
+	[[ $output == $'outside qemu 0\ninside sh 1' ]]
+}
+
+@test "every sample fits Perfetto's schema, and loads with the switches and interrupts of report" {
+	need "$PERFETTO" "$SAMPLES"
+	for sample in "$SAMPLES"/*.dat; do
+		[[ $sample != */bench-* ]] || continue
+		trace-cmd export --format perfetto "$sample" 2>/dev/null
+		check_schema
+		trace-cmd report "$sample" >text 2>/dev/null
+		run -0 ask "select printf('%d', count(*)) from sched" \
+			"select printf('%d', count(*)) from slice where name like 'IRQ (%'"
+		[[ $output == "$(grep -c ' sched_switch: ' text)"$'\n'"$(grep -c ' irq_handler_entry: ' text)" ]]
+	done
+}
