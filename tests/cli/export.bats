@@ -17,7 +17,7 @@ in_browser() {
 	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 		--disable-component-update --disable-sync --allow-file-access-from-files --user-data-dir="$PWD/profile")
 	((EUID)) || options+=(--no-sandbox)
-	chromium "${options[@]}" --dump-dom "file://$ROOT/tests/export/drive.html#file://$PWD/$1" 2>/dev/null |
+	chromium "${options[@]}" --dump-dom "file://$ROOT/tests/export/drive.html${2:-}#file://$PWD/$1" 2>/dev/null |
 		sed -n '/<pre id="seen">/,/<\/pre>/p' | sed 's/.*<pre id="seen">//; /<\/pre>/d'
 }
 
@@ -215,6 +215,87 @@ known_answers() {
 	grep -q '^Switches not all are here' seen
 	make-trace 'task 5 sh' '0 1 5 sched_switch next_pid=6' '1 2 0 sched_switch next_pid=5' '1 9 5 number'
 	[[ $(trace-cmd summary | tr -s ' ' | grep -A4 '^Busiest' | tail -n +3) == ' sh-5 2 7.000 s' ]]
+}
+
+@test "what two instances both recorded happened once" {
+	local kinds=('task 5 sh' 'task 6 cat' 'symbol 0x1000 caller' 'symbol 0x2000 end'
+		"define kmem kmalloc 'long call_site; long ptr; u64 bytes_req; u64 bytes_alloc' '\"\"'")
+	local both=('0 1 5 kmalloc call_site=0x1004 ptr=64 bytes_req=20 bytes_alloc=32' '0 2 5 sched_waking pid=6'
+		'0 3 5 sched_switch prev_pid=5 prev_comm=sh prev_state=1 next_pid=6 next_comm=cat' '0 3.1 5 kernel_stack size=1 caller=0x1004'
+		'0 4 6 print buf=B|6|draw' '0 5 6 print buf=E' '0 6 6 funcgraph_entry func=0x1000 depth=0'
+		'0 7 6 funcgraph_exit func=0x1000 depth=0' '0 8 6 sched_switch prev_pid=6 prev_comm=cat next_pid=5 next_comm=sh')
+	# Only the second instance has this one, as when their filters differ.
+	local own='0 9 5 kmalloc call_site=0x1004 ptr=128 bytes_req=60 bytes_alloc=64'
+	views() {
+		trace-cmd mem
+		for weight in graph stacks off-cpu; do trace-cmd export --format folded --weight $weight; done
+		trace-cmd summary | sed -n '/^Worst/,$p'
+		trace-cmd export --format perfetto -o - | python3 "$ROOT/tests/export/list_perfetto.py" /dev/stdin
+	}
+	make-trace "${kinds[@]}" "${both[@]}" "$own"
+	views >once
+	[[ $(grep -m1 caller once | xargs) == 'caller 16 96 80 96 80 96 80 16' ]]
+	make-trace "${kinds[@]}" "${both[@]}" 'buffer second' "${both[@]}" "$own"
+	views | diff once -
+}
+
+# Each text names a task, which is woken, runs, calls a function and writes the text as a marker.
+awkward_names() {
+	local text pid=10 script=('symbol 0x1000 f' 'symbol 0x2000 end')
+	for text in "a\"b" '<script>a()' '</script>]]>&' '=cmd()' 'two\nlines' $'caf\xe9'; do
+		((++pid))
+		script+=("task $pid $text" "0 $pid.1 $((pid - 1)) sched_waking pid=$pid"
+			"0 $pid.2 $((pid - 1)) sched_switch next_pid=$pid" "0 $pid.3 $pid funcgraph_entry func=0x1000"
+			"0 $pid.4 $pid funcgraph_exit func=0x1000" "0 $pid.5 $pid print buf=$text")
+	done
+	make-trace "${script[@]}"
+}
+
+@test "awkward names and markers stay text in JSON, Perfetto, folded stacks and the summary" {
+	awkward_names
+	trace-cmd export -F print | python3 -c 'import json, sys
+rows = [(row["task"], row["print"]["buf"]) for row in map(json.loads, sys.stdin)]
+texts = ["a\"b", "<script>a()", "</script>]]>&", "=cmd()", "two\nlines", "caf\\xe9"]
+assert rows == list(zip(texts, texts)), rows'
+	trace-cmd export --format perfetto -F print
+	python3 "$ROOT/tests/export/list_perfetto.py" trace.pftrace | sed 's|^[0-9]* instant ||' | diff - <(
+		cat <<-'END'
+			a"b-11 'a"b'
+			<script>a()-12 '<script>a()'
+			</script>]]>&-13 '</script>]]>&'
+			=cmd()-14 '=cmd()'
+			two
+			lines-15 'two\nlines'
+			caf\xe9-16 'caf\\xe9'
+		END
+	)
+	trace-cmd export --format folded | diff - <(
+		printf '%s;f 100000000\n' '</script>]]>&' '<script>a()' '=cmd()' 'a"b' 'caf\xe9' 'two\x0alines'
+	)
+	trace-cmd summary | sed -n '/^Worst/,$s/.* 0  //p' | diff - <(
+		printf '%s\n' 'a"b-11' '<script>a()-12' '</script>]]>&-13' '=cmd()-14' 'two lines-15' 'caf\xe9-16'
+	)
+}
+
+@test "awkward names and markers read the same from CSV and Parquet, and are no formulas" {
+	need "$DUCKDB" "$PYARROW_PYTHON"
+	awkward_names
+	check_tables trace.dat
+}
+
+@test "in a browser, awkward names stay text in the flame graph and the page" {
+	awkward_names
+	trace-cmd flamegraph
+	trace-cmd summary --html
+	names() { in_browser "$1" '?names' | sed 's/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g' | grep -vx 'shown "\(all\|f\)"'; }
+	names flame.svg | diff - <(
+		echo 'scripts 1'
+		printf 'shown "%s"\n' '</script>]]>&' '<script>a()' '=cmd()' 'a\"b' 'caf\\xe9' 'two\\nlines'
+	)
+	names summary.html | diff - <(
+		echo 'scripts 2'
+		printf 'shown "%s"\n' 'a\"b-11' '<script>a()-12' '</script>]]>&-13' '=cmd()-14' 'two\nlines-15' 'caf\\xe9-16'
+	)
 }
 
 @test "the page stays under 5 MB with 4096 busy CPUs" {

@@ -217,6 +217,23 @@ split_debug_file() {
 	[[ $got == "$wanted" ]]
 }
 
+@test "--target-ns follows links inside the root of the process" {
+	((!EUID)) || skip 'only root may chroot'
+	mkdir -p root/real root/bin
+	cp "$VALUES" root/real/program
+	ln -s /real/program root/bin/sh
+	ln -s ../../../../real root/bin/up
+	coproc python3 -c 'import os; os.chroot("root"); print(flush=True); input()' 3>&-
+	local pid=$COPROC_PID name
+	read -r <&"${COPROC[0]}"
+	for name in /bin/sh bin/up/program; do
+		trace-cmd probe --target-ns "$pid" -x "$name" -D main | grep -F " /proc/$pid/root/real/program:0x"
+	done
+	run ! trace-cmd probe --target-ns "$pid" -x /bin/cat -D main
+	[[ $output == *"cannot find /bin/cat in the file system of process $pid"* ]]
+	echo >&"${COPROC[1]}"
+}
+
 @test "--target-ns reaches the file through the process" {
 	trace-cmd probe --target-ns $$ -x "$VALUES" -D main | grep -F " /proc/$$/root$VALUES:0x"
 }

@@ -67,6 +67,10 @@ EOF
 	make-trace '0 1 7 sched_wakeup pid=9' 'lost 0 5' '0 60 7 sched_switch next_pid=9'
 	run -0 trace-cmd report -w
 	[[ $output == *sched_switch* && $output != *Latency* ]]
+	# CPU 1 may have run task 9 at any time from 0.5 to 70.
+	make-trace '1 0.5 8 number' '0 1 7 sched_wakeup pid=9' '0 60 7 sched_switch next_pid=9' 'lost 1 5' \
+		'1 70 8 number' '0 80 7 sched_wakeup pid=9' '0 82 7 sched_switch next_pid=9'
+	[[ $(trace-cmd report -w | grep -o '] Latency.*') == '] Latency: 2000000.000 usecs' ]]
 }
 
 @test "an offset takes no time below zero" {

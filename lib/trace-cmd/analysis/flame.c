@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/copies.h"
 #include "analysis/frames.h"
 #include "analysis/roles.h"
 
@@ -38,6 +39,7 @@ struct reading {
 	struct tc_flame *flame;
 	const struct tc_stream *stream;
 	struct tc_catalog *catalog;
+	struct tc_copies copies;
 	struct tc_kind *kinds;
 	struct tc_node *roots[TC_FLAME_WEIGHTS];
 	struct tc_map tasks;
@@ -65,9 +67,11 @@ static struct tc_node *frame_node(struct reading *reading, struct tc_node *calle
 
 static struct task *find_task(struct reading *reading, const struct tc_event *event, int32_t pid)
 {
+	const enum role role = (enum role)reading->kinds[event->format->index].role;
+	/* Each instance of function_graph counts depths for itself. */
+	const uint64_t graph = role == ROLE_CALL || role == ROLE_RETURN ? event->buffer->index : 0;
 	/* Every CPU has an idle task of its own, and all have pid 0. */
-	const uint64_t key = (uint64_t)event->buffer->index << 48 |
-			     (pid ? (uint32_t)pid : (uint64_t)event->cpu << 32);
+	const uint64_t key = graph << 48 | (pid ? (uint32_t)pid : (uint64_t)event->cpu << 32);
 	struct task *task = tc_map_obtain(&reading->tasks, key, sizeof(*task));
 
 	reading->flame->tree.failed |= !task;
@@ -133,9 +137,10 @@ static void add_event(struct reading *reading, const struct tc_event *event)
 	const struct tc_kind *kind = &reading->kinds[event->format->index];
 	const int32_t pid = tc_common_pid(event->data, reading->catalog->big_endian);
 	const bool off_cpu = reading->flame->weight == TC_FLAME_OFF_CPU;
-	struct task *task = kind->role ? find_task(reading, event, pid) : NULL;
+	struct task *task;
 
-	if (!task)
+	if (!kind->role || tc_is_copy(&reading->copies, event) ||
+	    !(task = find_task(reading, event, pid)))
 		return;
 	if (kind->role == ROLE_SWITCH)
 		add_switch(reading, task, pid, kind, event);
@@ -188,6 +193,7 @@ static int choose_root(struct reading *reading, struct tc_error *err)
 static void free_reading(struct reading *reading)
 {
 	free(reading->kinds);
+	tc_copies_free(&reading->copies);
 	tc_map_free(&reading->tasks, free);
 }
 
@@ -196,7 +202,8 @@ int tc_flame_read(struct tc_flame *flame, struct tc_selection *selection,
 {
 	const struct tc_stream *stream = tc_selection_stream(selection);
 	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
-	TC_AUTO(free_reading) struct reading reading = { flame, stream, catalog };
+	TC_AUTO(free_reading)
+	struct reading reading = { flame, stream, catalog, tc_copies_of(stream) };
 
 	flame->weight = weight;
 	reading.kinds = tc_allocate((catalog->format_count + 1) * sizeof(*reading.kinds), err);

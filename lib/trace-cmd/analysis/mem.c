@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/copies.h"
+
 struct bytes {
 	int64_t given, asked;
 };
@@ -23,6 +25,7 @@ struct kind {
 
 struct mem {
 	struct tc_catalog *catalog;
+	struct tc_copies copies;
 	struct tc_map sites, allocations;
 };
 
@@ -140,16 +143,18 @@ static int print(const struct mem *mem, struct tc_buf *out, struct tc_error *err
 
 static void free_mem(struct mem *mem)
 {
+	tc_copies_free(&mem->copies);
 	tc_map_free(&mem->sites, free);
 	tc_map_free(&mem->allocations, free);
 }
 
 int tc_mem(struct tc_selection *selection, struct tc_buf *out, struct tc_error *err)
 {
-	struct tc_catalog *catalog = tc_stream_trace(tc_selection_stream(selection), 0)->catalog;
+	const struct tc_stream *stream = tc_selection_stream(selection);
+	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
 	TC_AUTO_FREE struct kind *kinds =
 		tc_allocate((catalog->format_count + 1) * sizeof(*kinds), err);
-	TC_AUTO(free_mem) struct mem mem = { .catalog = catalog };
+	TC_AUTO(free_mem) struct mem mem = { catalog, tc_copies_of(stream) };
 
 	if (!kinds)
 		return -1;
@@ -158,7 +163,8 @@ int tc_mem(struct tc_selection *selection, struct tc_buf *out, struct tc_error *
 	for (const struct tc_event *event; (event = tc_selection_next(selection));) {
 		const struct kind *kind = event->format ? &kinds[event->format->index] : NULL;
 
-		if (kind && kind->pointer && !add_event(&mem, kind, event))
+		if (kind && kind->pointer && !tc_is_copy(&mem.copies, event) &&
+		    !add_event(&mem, kind, event))
 			return tc_fail_memory(err);
 	}
 	return print(&mem, out, err);

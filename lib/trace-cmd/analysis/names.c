@@ -1,14 +1,14 @@
 #include "analysis/names.h"
 
+#include "base/hash.h"
+
 static char *intern(struct tc_names *names, const char *text, size_t size)
 {
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+	uint64_t hash;
 	char *name;
 
 	size = strnlen(text, size);
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
-	for (; (name = tc_map_get(&names->by_text, hash)); hash++)
+	for (hash = tc_hash(0, text, size); (name = tc_map_get(&names->by_text, hash)); hash++)
 		if (strncmp(name, text, size) == 0 && !name[size])
 			return name;
 	name = tc_map_obtain(&names->by_text, hash, size + 1);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/copies.h"
 #include "analysis/roles.h"
 #include "base/text.h"
 #include "render/program.h"
@@ -29,14 +30,13 @@ struct kind {
 	enum role role;
 	enum level level;
 	const struct tc_field *first, *second;
-	/* An event that two instances record must be timed only once. */
-	const struct tc_trace_buffer *buffer;
 	struct tc_program *program;
 };
 
 struct reading {
 	struct tc_overview *overview;
 	struct tc_stream *stream;
+	struct tc_copies copies;
 	struct kind *kinds;
 	uint64_t losses;
 	struct tc_buf text;
@@ -318,9 +318,7 @@ static void add_event(struct reading *reading, const struct tc_event *event)
 	task->events++;
 	if (task->pid == cpu->running)
 		cpu->running_seen = event->time;
-	if (!kind->buffer)
-		kind->buffer = event->buffer;
-	if (event->format && kind->role && kind->buffer == event->buffer)
+	if (event->format && kind->role && !tc_is_copy(&reading->copies, event))
 		time_event(reading, task, kind, event);
 }
 
@@ -360,6 +358,7 @@ static void free_reading(struct reading *reading)
 	     i++)
 		tc_program_free(reading->kinds[i].program);
 	free(reading->kinds);
+	tc_copies_free(&reading->copies);
 	tc_buf_free(&reading->text);
 }
 
@@ -368,7 +367,8 @@ int tc_overview_read(struct tc_overview *overview, struct tc_selection *selectio
 {
 	struct tc_stream *stream = tc_selection_stream(selection);
 	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
-	TC_AUTO(free_reading) struct reading reading = { overview, stream, .losses = 1 };
+	TC_AUTO(free_reading)
+	struct reading reading = { overview, stream, tc_copies_of(stream), .losses = 1 };
 	uint32_t cpus = 0;
 
 	overview->trace = tc_stream_trace(stream, 0);

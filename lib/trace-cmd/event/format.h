@@ -97,6 +97,10 @@ static inline uint16_t tc_common_type(const uint8_t *data, bool big_endian)
 	return tc_load16(data, big_endian);
 }
 
+#define TC_FLAG_HARD_INTERRUPT 0x08
+#define TC_FLAG_SOFT_INTERRUPT 0x10
+#define TC_FLAG_NMI 0x40
+
 static inline uint8_t tc_common_flags(const uint8_t *data)
 {
 	return data[2];

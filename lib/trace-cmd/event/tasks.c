@@ -1,6 +1,7 @@
 #include "event/tasks.h"
 
-/* The kernel's names have 15 characters; this only bounds what a file can make us keep. */
+#define LONGEST_KERNEL_NAME 15
+/* This only bounds what a file can make us keep. */
 #define LONGEST_NAME 255
 
 static bool add_task(struct tc_tasks *tasks, int32_t pid, const void *name, size_t size)
@@ -19,6 +20,25 @@ static bool add_task(struct tc_tasks *tasks, int32_t pid, const void *name, size
 	return true;
 }
 
+/* The length of "PID " at the start of LINE, or 0. */
+static size_t pid_prefix(const char *line)
+{
+	const size_t digits = strspn(line, "0123456789");
+
+	return digits && digits <= 9 && line[digits] == ' ' ? digits + 1 : 0;
+}
+
+/* The kernel does not escape a newline in a name, so lines without a pid continue it. */
+static const char *name_end(const char *name)
+{
+	const char *end = strchrnul(name, '\n');
+
+	while (end[0] && end[1] && end[1] != '\n' && !pid_prefix(end + 1) &&
+	       strchrnul(end + 1, '\n') - name <= LONGEST_KERNEL_NAME)
+		end = strchrnul(end + 1, '\n');
+	return end;
+}
+
 int tc_tasks_load(struct tc_tasks *tasks, const char *cmdlines, struct tc_error *err)
 {
 	static const char idle[] = "<idle>", unknown[] = "<...>";
@@ -26,17 +46,14 @@ int tc_tasks_load(struct tc_tasks *tasks, const char *cmdlines, struct tc_error 
 	if (!add_task(tasks, 0, idle, strlen(idle)))
 		return tc_fail_memory(err);
 	for (const char *line = cmdlines, *end; *line; line = end + (*end != '\0')) {
-		const size_t digits = strspn(line, "0123456789");
-		const char *name;
+		const char *name = line + pid_prefix(line);
 		size_t size;
 
-		end = strchrnul(line, '\n');
-		if (!digits || digits > 9 || line[digits] != ' ')
-			continue;
-		name = line + digits + 1;
+		end = name_end(name);
 		size = (size_t)(end - name);
-		/* The kernel lists a pid whose name it has forgotten; an event may still tell it.
-		 */
+		if (name == line)
+			continue;
+		/* The kernel has forgotten this name; an event may still tell it. */
 		if (size == strlen(unknown) && memcmp(name, unknown, size) == 0)
 			continue;
 		if (!add_task(tasks, (int32_t)strtol(line, NULL, 10), name, size))

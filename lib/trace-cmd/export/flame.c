@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "export/assets.h"
 #include "export/quote.h"
 
@@ -43,6 +44,14 @@ void tc_flame_folded(const struct tc_flame *flame, struct tc_buf *out)
 	out->failed |= path.failed;
 }
 
+static const char style[] = "text { font: 12px monospace; fill: #111 }\n"
+			    "#heading { font: bold 15px sans-serif }\n"
+			    "#frames g, .button { cursor: pointer }\n"
+			    "#frames g:hover rect { stroke: #111 }\n"
+			    ".button { fill: #0b57d0 }\n"
+			    ".found rect { fill: #d96be8 }\n"
+			    ".below { opacity: 0.5 }\n";
+
 struct picture {
 	const struct tc_flame *flame;
 	unsigned rows;
@@ -70,10 +79,8 @@ static unsigned count_rows(const struct tc_flame *flame, const struct tc_node *n
 static void add_fill(const struct picture *picture, const char *name)
 {
 	const unsigned first_hue = picture->flame->weight == TC_FLAME_OFF_CPU ? 185 : 8;
-	unsigned hash = 0;
+	const unsigned hash = (unsigned)tc_hash(0, name, strlen(name));
 
-	while (*name)
-		hash = hash * 31 + (uint8_t)*name++;
 	tc_buf_printf(picture->out, " fill=\"hsl(%u,85%%,%u%%)\"", first_hue + hash % 42,
 		      60 + hash / 42 % 14);
 }
@@ -132,25 +139,20 @@ void tc_flame_svg(const struct tc_flame *flame, const char *title, struct tc_buf
 	const unsigned height = HEADER + picture.rows * ROW + FOOTER;
 
 	tc_buf_printf(out,
-		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
-		      "viewBox=\"0 0 %d %u\">\n"
-		      "<style>text { font: 12px monospace; fill: #111 } #frames g, .button { "
-		      "cursor: pointer }\n"
-		      "#frames g:hover rect { stroke: #111 } .found rect { fill: #d96be8 } .below "
-		      "{ opacity: 0.5 }\n"
-		      "#heading { font: bold 15px sans-serif } .button { fill: #0b57d0 }</style>\n"
-		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fcfcfa\"/>\n"
-		      "<text id=\"heading\" x=\"%d\" y=\"26\">",
-		      WIDTH, height, WIDTH, height, MARGIN);
+		      "<?xml version='1.0' encoding='UTF-8'?>\n"
+		      "<svg xmlns='http://www.w3.org/2000/svg'\n"
+		      " width='%d' height='%u' viewBox='0 0 %d %u'>\n"
+		      "<style>\n%s</style>\n"
+		      "<rect width='100%%' height='100%%' fill='#fcfcfa'/>\n"
+		      "<text id='heading' x='%d' y='26'>",
+		      WIDTH, height, WIDTH, height, style, MARGIN);
 	tc_quote_markup(out, tc_text_bytes(title));
 	tc_buf_printf(out,
 		      ": %s</text>\n"
-		      "<text id=\"reset\" class=\"button\" x=\"%d\" y=\"26\" "
-		      "text-anchor=\"end\"></text>\n"
-		      "<text id=\"search\" class=\"button\" x=\"%d\" y=\"26\" "
-		      "text-anchor=\"end\"></text>\n"
-		      "<text id=\"status\" x=\"%d\" y=\"%u\"></text>\n<g id=\"frames\">\n",
+		      "<text id='reset' class='button' x='%d' y='26' text-anchor='end'/>\n"
+		      "<text id='search' class='button' x='%d' y='26' text-anchor='end'/>\n"
+		      "<text id='status' x='%d' y='%u'/>\n"
+		      "<g id='frames'>\n",
 		      subjects[flame->weight], WIDTH - 110, WIDTH - MARGIN, MARGIN, height - 10);
 	draw(&picture, flame->root, 0, 0);
 	tc_buf_printf(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/copies.h"
 #include "analysis/frames.h"
 #include "analysis/names.h"
 #include "analysis/roles.h"
@@ -55,6 +56,7 @@ struct machine {
 };
 
 struct timeline {
+	struct tc_copies copies;
 	struct tc_tables tables;
 	struct tc_buf out;
 	uint64_t last_id;
@@ -309,6 +311,8 @@ static bool add_row(struct timeline *timeline, const struct tc_row *row)
 		return false;
 	if (row->table->rows == 1)
 		*kind = classify(&timeline->tables, row->table->format);
+	if (row->event->format && tc_is_copy(&timeline->copies, row->event))
+		return true;
 	if (kind->is.role == ROLE_NATIVE) {
 		tc_perfetto_native(&machine->perfetto, &kind->native, row);
 		return true;
@@ -357,13 +361,14 @@ static void free_timeline(struct timeline *timeline)
 	tc_map_free(&timeline->kinds, free);
 	tc_buf_free(&timeline->out);
 	tc_tables_free(&timeline->tables);
+	tc_copies_free(&timeline->copies);
 }
 
 int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_options *options,
 		       struct tc_error *err)
 {
 	const struct tc_stream *stream = tc_selection_stream(selection);
-	TC_AUTO(free_timeline) struct timeline timeline = { 0 };
+	TC_AUTO(free_timeline) struct timeline timeline = { tc_copies_of(stream) };
 	struct tc_row row;
 
 	timeline.machines =

@@ -193,6 +193,7 @@ bool tc_tables_next(struct tc_tables *tables, struct tc_row *row)
 	format = event->format ? event->format : event->data ? &tables->unknown : &tables->lost;
 	*row = (struct tc_row){
 		.table = tc_map_get(&tables->by_format, (uintptr_t)format),
+		.event = event,
 		.buffer = event->buffer,
 		.data = event->data,
 		.time = event->time,

@@ -31,6 +31,7 @@ struct tc_table {
 /* Losses are rows of the table `lost`, and events without a format rows of `unknown`. */
 struct tc_row {
 	struct tc_table *table;
+	const struct tc_event *event; /* lent until the next row */
 	const struct tc_trace_buffer *buffer;
 	const struct tc_task *task; /* NULL if it has no name */
 	const uint8_t *data;	    /* lent until the next row */

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "debuginfo/registers.h"
+#include "probe/path.h"
 
 #define HIDDEN_ADDRESS_STEP TC_MIB
 
@@ -80,38 +81,13 @@ static int use_file(struct tc_probe_target *target, struct tc_elf *code, struct 
 	return target->dwarf ? 0 : -1;
 }
 
-/* As a shell does, but the current folder comes first. */
-static char *find_program(const char *name, struct tc_error *err)
-{
-	const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
-	char *path = realpath(name, NULL);
-
-	if (!path)
-		tc_error_set_errno(err, "cannot find the program %s", name);
-	while (!path && folders && *folders) {
-		const size_t length = strcspn(folders, ":");
-		TC_AUTO_BUF struct tc_buf candidate = { 0 };
-
-		tc_buf_printf(&candidate, "%.*s/%s", (int)length, folders, name);
-		path = length ? realpath(tc_buf_text(&candidate), NULL) : NULL;
-		folders += length + (folders[length] == ':');
-	}
-	return path;
-}
-
 static int open_program(struct tc_probe_target *target, const char *name, struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf path = { 0 };
+	const pid_t process = target->options->namespace_of;
 
-	if (target->options->namespace_of) {
-		tc_buf_printf(&path, "/proc/%d/root/%s", target->options->namespace_of,
-			      name + strspn(name, "/"));
-		if (!(target->program = tc_buf_take(&path)))
-			return tc_fail_memory(err);
-	} else if (!(target->program = find_program(name, err))) {
-		return -1;
-	}
-	if (use_file(target, tc_elf_open(target->program, err), err))
+	target->program =
+		process ? tc_program_path_in(process, name, err) : tc_program_path(name, err);
+	if (!target->program || use_file(target, tc_elf_open(target->program, err), err))
 		return -1;
 	if (target->code->relocatable)
 		return tc_fail(err, ENOEXEC, "%s is an object file, not a program or a library",

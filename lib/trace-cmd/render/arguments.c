@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/hash.h"
 #include "event/btf.h"
 #include "render/number.h"
 
@@ -47,16 +48,6 @@ void tc_arguments_free(struct tc_arguments *arguments)
 	free(arguments);
 }
 
-/* FNV-1a */
-static uint64_t hash(const char *name, size_t size)
-{
-	uint64_t value = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < size; i++)
-		value = (value ^ (uint8_t)name[i]) * UINT64_C(0x100000001b3);
-	return value;
-}
-
 /* Where memory runs out, the functions that are left over print bare values. */
 static void index_types(struct tc_arguments *arguments)
 {
@@ -71,8 +62,8 @@ static void index_types(struct tc_arguments *arguments)
 	for (size_t i = 0; i < arguments->types.count; i++) {
 		type = &arguments->types.items[i];
 		if (type->kind == TC_BTF_FUNCTION)
-			tc_map_put(&arguments->functions, hash(type->name, strlen(type->name)),
-				   type);
+			tc_map_put(&arguments->functions,
+				   tc_hash(0, type->name, strlen(type->name)), type);
 	}
 }
 
@@ -107,7 +98,7 @@ static const struct type *find_prototype(const struct tc_arguments *arguments,
 {
 	const char *part = memmem(symbol->name, symbol->name_size, ".part.", strlen(".part."));
 	const size_t size = part ? (size_t)(part - symbol->name) : symbol->name_size;
-	const struct type *type = tc_map_get(&arguments->functions, hash(symbol->name, size));
+	const struct type *type = tc_map_get(&arguments->functions, tc_hash(0, symbol->name, size));
 
 	if (!type || strlen(type->name) != size || memcmp(type->name, symbol->name, size) != 0)
 		return NULL;

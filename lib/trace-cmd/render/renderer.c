@@ -342,7 +342,8 @@ static __attribute__((noinline)) void print_in_order(struct tc_renderer *rendere
 		return;
 	out->size--;
 	if (options->wakeup_latencies && tc_wakeups_concern(event->format))
-		tc_wakeups_note(&renderer->wakeups, event, line->record.time, out);
+		tc_wakeups_note(&renderer->wakeups, renderer->stream, event, line->record.time,
+				out);
 	if (options->record_places)
 		tc_buf_printf(out, " [%" PRIu64 ":0x%" PRIx32 ":%" PRIu32 "]", delta,
 			      event->page_offset, event->size);

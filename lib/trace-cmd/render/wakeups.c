@@ -39,15 +39,16 @@ static void add_latency(struct tc_buf *out, const char *label, uint64_t latency)
 		      latency % TC_NS_PER_US);
 }
 
-static void note_switch(struct tc_wakeups *wakeups, const struct tc_event *event, uint64_t time,
-			struct tc_buf *out)
+static void note_switch(struct tc_wakeups *wakeups, const struct tc_stream *stream,
+			const struct tc_event *event, uint64_t time, struct tc_buf *out)
 {
 	TC_AUTO_FREE struct wait *wait =
 		tc_map_remove(&wakeups->waiting, (uint32_t)field_or(event, "next_pid", 0));
 
 	/* A task that was woken while it still ran has not been waiting. */
 	free(tc_map_remove(&wakeups->waiting, (uint32_t)field_or(event, "prev_pid", 0)));
-	if (!wait || time < wait->since)
+	/* It may have run meanwhile on a CPU whose mark of a loss is still to come. */
+	if (!wait || time < wait->since || tc_stream_loss_ahead(stream, event->buffer))
 		return;
 	add_latency(out, " Latency", time - wait->since);
 	tc_tally_add(&wakeups->all, time - wait->since, time);
@@ -55,14 +56,14 @@ static void note_switch(struct tc_wakeups *wakeups, const struct tc_event *event
 		tc_tally_add(&wakeups->real_time, time - wait->since, time);
 }
 
-void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_event *event, uint64_t time,
-		     struct tc_buf *out)
+void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_stream *stream,
+		     const struct tc_event *event, uint64_t time, struct tc_buf *out)
 {
 	const int64_t pid = field_or(event, "pid", -1);
 	struct wait *wait;
 
 	if (pid < 0) {
-		note_switch(wakeups, event, time, out);
+		note_switch(wakeups, stream, event, time, out);
 	} else if (field_or(event, "success", 1)) {
 		wait = tc_map_obtain(&wakeups->waiting, (uint32_t)pid, sizeof(*wait));
 		if (wait)

@@ -1,8 +1,5 @@
 #include "stream/selection.h"
 
-#define FLAG_HARD_INTERRUPT 0x08
-#define FLAG_SOFT_INTERRUPT 0x10
-
 /* What is worked out once for each kind of event. */
 struct kind {
 	enum tc_filter_verdict verdict;
@@ -235,8 +232,8 @@ static int set_up(struct tc_selection *selection, struct tc_error *err)
 	const struct tc_criteria *criteria = selection->criteria;
 
 	selection->lane_count = tc_stream_buffer_count(selection->stream);
-	selection->unwanted_flags = (criteria->no_hard_interrupts ? FLAG_HARD_INTERRUPT : 0) |
-				    (criteria->no_soft_interrupts ? FLAG_SOFT_INTERRUPT : 0);
+	selection->unwanted_flags = (criteria->no_hard_interrupts ? TC_FLAG_HARD_INTERRUPT : 0) |
+				    (criteria->no_soft_interrupts ? TC_FLAG_SOFT_INTERRUPT : 0);
 	selection->by_task = criteria->pids.count || criteria->comms.count;
 	selection->keeps_all =
 		!criteria->filters.count && !selection->by_task && !selection->unwanted_flags;

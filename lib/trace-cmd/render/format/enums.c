@@ -1,5 +1,6 @@
 #include "render/format/enums.h"
 
+#include "base/hash.h"
 #include "event/btf.h"
 #include "render/format/lexer.h"
 
@@ -11,19 +12,10 @@ struct enumerator {
 	bool is_found, is_ambiguous;
 };
 
-static uint64_t hash(const char *name, size_t size)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value = (value ^ (uint8_t)name[i]) * UINT64_C(0x100000001b3);
-	return value;
-}
-
 static struct enumerator *find(const struct enums *enums, const char *name)
 {
 	struct enumerator *wanted =
-		tc_map_get(&enums->by_hash, hash(name, strnlen(name, LONGEST_NAME)));
+		tc_map_get(&enums->by_hash, tc_hash(0, name, strnlen(name, LONGEST_NAME)));
 
 	return wanted && token_is(&wanted->name, name) ? wanted : NULL;
 }
@@ -36,7 +28,7 @@ static void want_names(struct enums *enums, struct lexer lexer)
 
 		if (name->kind != TOKEN_NAME || name->size >= LONGEST_NAME)
 			continue;
-		wanted = tc_map_obtain(&enums->by_hash, hash(name->text, name->size),
+		wanted = tc_map_obtain(&enums->by_hash, tc_hash(0, name->text, name->size),
 				       sizeof(*wanted));
 		if (wanted)
 			wanted->name = *name;
