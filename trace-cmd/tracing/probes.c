@@ -9,12 +9,15 @@
 #include "base/io.h"
 #include "kernel/events.h"
 
+#define USERS_PROBES "probe:vfs_getname*"
+
 /* A return probe is missed when more tasks than it has room for are inside its function. */
 #define RETURN_ROOM TC_MIN(64 + 2 * get_nprocs_conf(), 4096)
 
 struct prober {
 	struct tc_journal *journal;
-	const char *instance;
+	struct tc_plan *plan;
+	const char *result; /* how a return probe names its function's result */
 	size_t path_functions;
 	struct tc_error failure;
 };
@@ -22,21 +25,24 @@ struct prober {
 static bool add(struct prober *prober, const char *kind, const char *name, const char *function,
 		const char *arguments)
 {
+	struct tc_strings *texts = &prober->plan->texts;
 	char event[96], definition[512], removal[128];
 
 	snprintf(event, sizeof(event), TC_PROBE_GROUP "%d/%s", getpid(), name);
 	snprintf(definition, sizeof(definition), "%s:%s %s %s", kind, event, function, arguments);
 	snprintf(removal, sizeof(removal), "-:%s", event);
-	return !tc_journal_append(prober->journal, TC_TOP, "kprobe_events", definition, removal,
-				  &prober->failure) &&
-	       !tc_journal_write(prober->journal, prober->instance,
-				 tc_event_file(event, "enable").name, "1", "0", &prober->failure);
+	if (tc_journal_append(prober->journal, TC_TOP, "kprobe_events", definition, removal,
+			      &prober->failure) ||
+	    tc_strings_add(texts, event, &prober->failure))
+		return false;
+	return tc_plan_add_event(tc_plan_current(prober->plan), texts->items[texts->count - 1],
+				 &prober->failure);
 }
 
 /* The entry tells which argument is being copied; the result's first member is the copy. */
 static bool add_path_function(struct prober *prober, const char *function)
 {
-	char wanted[32], copied[32], on_return[16];
+	char wanted[32], copied[32], on_return[16], arguments[64];
 
 	snprintf(wanted, sizeof(wanted), "path_wanted%zu", prober->path_functions);
 	snprintf(copied, sizeof(copied), "path_copied%zu", prober->path_functions);
@@ -44,8 +50,9 @@ static bool add_path_function(struct prober *prober, const char *function)
 		return false;
 	prober->path_functions++;
 	snprintf(on_return, sizeof(on_return), "r%d", RETURN_ROOM);
-	return add(prober, on_return, copied, function,
-		   "result=$retval path=+0(+0($retval)):string");
+	snprintf(arguments, sizeof(arguments), "result=%s path=+0(+0(%s)):string", prober->result,
+		 prober->result);
+	return add(prober, on_return, copied, function, arguments);
 }
 
 static bool copies_paths(const char *function)
@@ -79,21 +86,10 @@ static bool add_paths(struct prober *prober)
 	return any;
 }
 
-/* True if the user has such a probe, as perf trace's manual advises. */
-static bool enable_vfs_getname(struct prober *prober)
+/* For $retval the kernel loads and searches all its BTF, which takes longer than the probe. */
+static const char *result_of(enum tc_abi abi)
 {
-	TC_AUTO(tc_strings_free) struct tc_strings events = { 0 };
-	const struct tc_tracefs *fs = tc_journal_tracefs(prober->journal);
-	struct tc_error absent;
-	bool any = false;
-
-	if (tc_tracefs_has(fs, TC_TOP, "events/probe"))
-		tc_events_match(fs, "probe:vfs_getname*", &events, &absent);
-	for (size_t i = 0; i < events.count; i++)
-		any |= !tc_journal_write(prober->journal, prober->instance,
-					 tc_event_file(events.items[i], "enable").name, "1", "0",
-					 &absent);
-	return any;
+	return abi == TC_ABI_X86_64 ? "%ax" : abi == TC_ABI_ARM64 ? "%x0" : "$retval";
 }
 
 static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi,
@@ -107,35 +103,50 @@ static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi
 	return false;
 }
 
-int probes_add(struct tc_journal *journal, const char *instance,
-	       const struct tc_call_selection *selection, enum tc_abi native,
-	       const struct tc_log *log, struct tc_error *err)
+static void add_others(struct prober *prober, const struct tc_call_selection *selection,
+		       enum tc_abi native, const struct tc_log *log)
 {
-	struct prober prober = { .journal = journal, .instance = instance };
-	const bool users_probe = enable_vfs_getname(&prober);
-	bool complete;
+	bool complete = add(prober, "p", "new_fd", "fd_install", "fd=$arg1:s32");
 
-	if (!add_paths(&prober)) {
-		if (!users_probe)
-			tc_warn(log,
-				"paths are shown as addresses, since the kernel's getname cannot "
-				"be "
-				"probed (it needs CONFIG_KPROBE_EVENTS, and no lockdown): %s",
-				prober.failure.message);
-		return prober.failure.code == ENOMEM ? tc_fail_memory(err) : 0;
-	}
-	complete = add(&prober, "p", "new_fd", "fd_install", "fd=$arg1:s32");
 	if (is_needed(selection, native, TC_ARGUMENT_SOCKET_ADDRESS))
-		complete &= add(&prober, "p", "socket_address", "move_addr_to_kernel",
+		complete &= add(prober, "p", "socket_address", "move_addr_to_kernel",
 				"length=$arg2:s32 w0=+u0($arg1):x64 w1=+u8($arg1):x64 "
 				"w2=+u16($arg1):x64 path=+u3($arg1):ustring");
 	if (is_needed(selection, native, TC_ARGUMENT_TEXT))
-		complete &= add(&prober, "p", "string", "strndup_user",
+		complete &= add(prober, "p", "string", "strndup_user",
 				"address=$arg1 text=+u0($arg1):ustring");
 	if (!complete)
-		tc_warn(log, "some arguments are shown as addresses: %s", prober.failure.message);
+		tc_warn(log, "some arguments are shown as addresses: %s", prober->failure.message);
 	/* A kernel that lacks this function runs no 32-bit programs. */
 	if (native == TC_ABI_ARM64)
-		add(&prober, "p", "exec_32_bit", "aarch32_setup_additional_pages", "");
-	return 0;
+		add(prober, "p", "exec_32_bit", "aarch32_setup_additional_pages", "");
+}
+
+/* As perf trace's manual advises. */
+static bool user_has_probe(const struct tc_tracefs *fs)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings events = { 0 };
+	struct tc_error absent;
+
+	return tc_tracefs_has(fs, TC_TOP, "events/probe") &&
+	       tc_events_match(fs, USERS_PROBES, &events, &absent) == 0;
+}
+
+int probes_add(struct tc_journal *journal, struct trace_plan *plan,
+	       const struct tc_call_selection *selection, const struct tc_log *log,
+	       struct tc_error *err)
+{
+	struct prober prober = { journal, &plan->plan, result_of(plan->native) };
+	const bool has_users = user_has_probe(tc_journal_tracefs(journal));
+
+	if (has_users && !tc_plan_add_event(tc_plan_current(&plan->plan), USERS_PROBES, err))
+		return -1;
+	if (add_paths(&prober))
+		add_others(&prober, selection, plan->native, log);
+	else if (!has_users)
+		tc_warn(log,
+			"paths are shown as addresses, since the kernel's getname cannot be probed "
+			"(it needs CONFIG_KPROBE_EVENTS, and no lockdown): %s",
+			prober.failure.message);
+	return prober.failure.code == ENOMEM ? tc_fail_memory(err) : 0;
 }

@@ -89,13 +89,13 @@ static struct tc_destination *open_live(struct run *run)
 
 static int add_probes(void *context, struct tc_setup *setup, struct tc_error *err)
 {
-	const struct run *run = context;
+	struct run *run = context;
 	const struct trace_request *request = run->request;
 
 	if (request->view.no_calls || (request->view.no_lines && !request->view.statistics))
 		return 0;
-	return probes_add(tc_setup_journal(setup), run->plan.instance, &request->view.selection,
-			  run->plan.native, &request->cli->log, err);
+	return probes_add(tc_setup_journal(setup), &run->plan, &request->view.selection,
+			  &request->cli->log, err);
 }
 
 static int start(void *context, struct tc_setup *setup, pid_t command, struct tc_error *err)
@@ -129,7 +129,7 @@ static int exit_status(const struct run *run, const struct tc_session_result *re
 static int run_session(struct run *run)
 {
 	const struct tc_session_options options = {
-		.enabled = add_probes,
+		.opened = add_probes,
 		.prepared = start,
 		.started = announce_start,
 		.context = run,

@@ -71,7 +71,10 @@ static int create_and_check(struct tc_target *target, struct tc_error *err)
 	const int created = *name ? tc_journal_create_instance(target->journal, name, err) : 0;
 
 	target->created = created > 0;
-	return created < 0 ? -1 : tc_target_check(target, err);
+	if (created < 0 || tc_target_check(target, err))
+		return -1;
+	/* Resizing a buffer that is off would cost an RCU grace period. */
+	return created ? tc_target_set_size(target, err) : 0;
 }
 
 static int turn_off(struct tc_target *target, struct tc_error *err)
@@ -114,10 +117,9 @@ static void mention_dead_recordings(const struct tc_setup *setup)
 }
 
 /* Probes are made before instances, since undoing must remove the instances that use them first. */
-static int prepare(struct tc_setup *setup, struct tc_error *err)
+int tc_setup_arrange(struct tc_setup *setup, struct tc_error *err)
 {
-	if (open_journal(setup, err) || add_targets(setup, err) ||
-	    for_each_target(setup, tc_target_select_events, err) ||
+	if (for_each_target(setup, tc_target_select_events, err) ||
 	    for_each_target(setup, create_and_check, err) ||
 	    for_each_target(setup, turn_off, err) || set_shared_settings(setup, err) ||
 	    for_each_target(setup, tc_target_arm_events, err) ||
@@ -127,15 +129,26 @@ static int prepare(struct tc_setup *setup, struct tc_error *err)
 	return for_each_target(setup, tc_target_renew_buffer, err);
 }
 
-struct tc_setup *tc_setup_prepare(const struct tc_tracefs *fs, const struct tc_plan *plan,
-				  const struct tc_log *log, struct tc_error *err)
+struct tc_setup *tc_setup_open(const struct tc_tracefs *fs, const struct tc_plan *plan,
+			       const struct tc_log *log, struct tc_error *err)
 {
 	struct tc_setup *setup = tc_allocate(sizeof(*setup), err);
 
 	if (!setup)
 		return NULL;
 	*setup = (struct tc_setup){ .fs = fs, .plan = plan, .log = log };
-	if (prepare(setup, err) == 0)
+	if (open_journal(setup, err) == 0 && add_targets(setup, err) == 0)
+		return setup;
+	tc_setup_abandon(setup);
+	return NULL;
+}
+
+struct tc_setup *tc_setup_prepare(const struct tc_tracefs *fs, const struct tc_plan *plan,
+				  const struct tc_log *log, struct tc_error *err)
+{
+	struct tc_setup *setup = tc_setup_open(fs, plan, log, err);
+
+	if (!setup || tc_setup_arrange(setup, err) == 0)
 		return setup;
 	tc_setup_abandon(setup);
 	return NULL;

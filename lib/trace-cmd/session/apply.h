@@ -1,8 +1,8 @@
 /*
  * Puts a plan into the kernel, and takes it out again. In order:
  *
- *	tc_setup_prepare	checks the plan; buffers are then empty, off, sized and on their
- *clock tc_setup_enable		events and tracers
+ *	tc_setup_prepare	checks the plan; buffers are then empty, off, sized and timed
+ *	tc_setup_enable		events and tracers
  *	tc_setup_hide		once the recorders are forked
  *	tc_setup_follow		once the command is forked, and waits to exec
  *	tc_setup_tracing	on, and later off
@@ -32,6 +32,10 @@ struct tc_setup_buffer {
  */
 struct tc_setup *tc_setup_prepare(const struct tc_tracefs *fs, const struct tc_plan *plan,
 				  const struct tc_log *log, struct tc_error *err);
+/* The same in two steps. Between them the journal is open, and the plan may gain events. */
+struct tc_setup *tc_setup_open(const struct tc_tracefs *fs, const struct tc_plan *plan,
+			       const struct tc_log *log, struct tc_error *err);
+int tc_setup_arrange(struct tc_setup *setup, struct tc_error *err);
 int tc_setup_enable(struct tc_setup *setup, struct tc_error *err);
 
 size_t tc_setup_buffer_count(const struct tc_setup *setup);

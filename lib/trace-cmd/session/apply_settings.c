@@ -261,7 +261,7 @@ static int save_size(const struct tc_target *target, struct tc_error *err)
 	return 0;
 }
 
-static int set_size(const struct tc_target *target, struct tc_error *err)
+int tc_target_set_size(const struct tc_target *target, struct tc_error *err)
 {
 	const struct tc_instance_plan *plan = target->buffer.plan;
 	char size[24];
@@ -360,7 +360,7 @@ int tc_target_configure(struct tc_target *target, struct tc_error *err)
 	    set_options(target, err) || set_cpu_mask(target, err) ||
 	    tc_target_set_pids(target, 0, err))
 		return -1;
-	return set_size(target, err);
+	return target->created ? 0 : tc_target_set_size(target, err);
 }
 
 static bool counts_nothing(const char *stats)

@@ -48,9 +48,10 @@ static int set_up_kernel(struct session *session, struct tc_error *err)
 	    tc_clock_check(plan, err) || tc_tracefs_open(&session->fs, err) ||
 	    tc_flight_open(&session->flight, &session->capture, options, err))
 		return -1;
-	session->setup = tc_setup_prepare(&session->fs, plan, session->log, err);
-	if (!session->setup || tc_setup_enable(session->setup, err) ||
-	    (options->enabled && options->enabled(options->context, session->setup, err)))
+	session->setup = tc_setup_open(&session->fs, plan, session->log, err);
+	if (!session->setup ||
+	    (options->opened && options->opened(options->context, session->setup, err)) ||
+	    tc_setup_arrange(session->setup, err) || tc_setup_enable(session->setup, err))
 		return -1;
 	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++)
 		if (add_buffer(session, tc_setup_buffer(session->setup, i), err))

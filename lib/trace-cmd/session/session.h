@@ -16,8 +16,8 @@ struct tc_flight_plan {
 struct tc_session_options {
 	struct tc_flight_plan flight;
 
-	/* The plan's events are enabled. Any that this enables get their formats stored too. */
-	int (*enabled)(void *context, struct tc_setup *setup, struct tc_error *err);
+	/* Nothing is changed yet. This may define events, and add them to the plan. */
+	int (*opened)(void *context, struct tc_setup *setup, struct tc_error *err);
 	/*
 	 * All is set up and tracing is about to be switched on. COMMAND is the pid of the plan's
 	 * command, which has not run yet, or 0. Changes go through tc_setup_journal(SETUP).
