@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-	OPTION_HELP = 0x10000,
+	OPTION_HELP = CLI_IDS_BUILT_IN,
 	OPTION_VERBOSE,
 };
 
@@ -196,6 +196,18 @@ int cli_seconds(struct cli *cli, uint64_t *nanoseconds)
 	if (tc_parse_seconds(cli->value, nanoseconds))
 		return 0;
 	return cli_bad_value(cli, "a time in seconds, such as 12.5");
+}
+
+int cli_choice(struct cli *cli, const char *const *names, size_t count)
+{
+	TC_AUTO_BUF struct tc_buf list = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		if (strcasecmp(cli->value, names[i]) == 0)
+			return (int)i;
+		tc_buf_printf(&list, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", names[i]);
+	}
+	return cli_bad_value(cli, "%s", tc_buf_text(&list));
 }
 
 int cli_log_level(struct cli *cli)

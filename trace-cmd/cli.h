@@ -8,6 +8,21 @@
 
 /* Ids from here up belong to options that have no letter; a letter is its own id. */
 #define CLI_LONG_ONLY 256
+
+/* A command's own ids start there. Each table that commands share starts at one of these. */
+enum {
+	CLI_IDS_READING = 0x1000,
+	CLI_IDS_OUTPUT = 0x1100,
+	CLI_IDS_FACTS = 0x1200,
+	CLI_IDS_PROFILE = 0x1300,
+	CLI_IDS_FLAME = 0x1400,
+	CLI_IDS_RECORDING = 0x1500,
+	CLI_IDS_DESTINATION = 0x1600,
+	CLI_IDS_SERVICE = 0x1700,
+	CLI_IDS_AGENTS = 0x1800,
+	CLI_IDS_BUILT_IN = 0x10000,
+};
+
 #define CLI_MAX_TABLES 12
 #define CLI_MAX_OPTIONS 128
 #define CLI_END (-1)
@@ -84,6 +99,8 @@ int cli_next(struct cli *cli);
 int cli_unsigned(struct cli *cli, uint64_t least, uint64_t most, uint64_t *value);
 int cli_signed(struct cli *cli, int64_t *value);
 int cli_seconds(struct cli *cli, uint64_t *nanoseconds);
+/* Gives the index of the value among NAMES, in any letter case. */
+int cli_choice(struct cli *cli, const char *const *names, size_t count);
 int cli_log_level(struct cli *cli);
 int cli_bad_value(struct cli *cli, const char *expected, ...) TC_PRINTF(2, 3);
 

@@ -120,7 +120,7 @@ options_of() {
 @test "split names what is wrong with a request, and writes nothing" {
 	local pair
 	make-trace 'numbers 3' 'buffer block' 'numbers 1'
-	for pair in '-B blok:did you mean' '-e 1 -s 1:only one of' '-t:must follow -B' '-e 0:-e' \
+	for pair in '-B blok:Did you mean' '-e 1 -s 1:only one of' '-t:must follow -B' '-e 0:-e' \
 		'-b x:must follow --top' '-C 2:no CPU 2' '2 1:end comes before' "trace.dat:with -i" \
 		'--top -B block -t:only one buffer' '-B block -B block:twice'; do
 		# shellcheck disable=SC2086

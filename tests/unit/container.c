@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/io.h"
 #include "base/losses.h"
+#include "container/encode.h"
 #include "container/head.h"
 #include "support/numbered.h"
 #include "support/trace_builder.h"
@@ -357,6 +358,17 @@ static void a_tiny_chunk_is_not_padded_to_a_huge_page(void **state TC_UNUSED)
 	assert_int_equal(found.events, 20);
 }
 
+/* As a peer's second run of a head: one more options section. */
+static void add_options_again(struct tc_metadata *meta, struct tc_buf *head)
+{
+	struct tc_encoder encoder;
+
+	tc_encoder_start(&encoder, meta, (struct tc_file_format){ 7 }, head);
+	tc_encode_options_start(&encoder, 0);
+	tc_encode_options_end(&encoder);
+	assert_int_equal(tc_encoder_end(&encoder, 0, &err), 0);
+}
+
 static void heads_of_every_form_decode(void **state TC_UNUSED)
 {
 	for (unsigned seed = 0, round = 0; round < 12; round++) {
@@ -370,7 +382,7 @@ static void heads_of_every_form_decode(void **state TC_UNUSED)
 		assert_int_equal(tc_head_encode(written, form, round % 3, &head, &err), 0);
 		assert_int_equal(tc_head_decode(head.data, head.size - 1, &cut, NULL, &err), -1);
 		if (form >= TC_HEAD_V7)
-			assert_int_equal(tc_head_encode_more(written, &head, &err), 0);
+			add_options_again(written, &head);
 		assert_int_equal(tc_head_decode(head.data, head.size, &read, &format, &err), 0);
 		assert_same_metadata(&read, written, format.version);
 		assert_int_equal(format.compression, form >= TC_HEAD_V7 ? round % 3 : 0);

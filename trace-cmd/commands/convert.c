@@ -49,7 +49,7 @@ static int run(struct cli *cli)
 	if (result >= 0)
 		describe_written_file(output);
 	if (result > 0)
-		tc_error_set_hint(&cli->err, "all that could be read is in %s", output);
+		tc_error_set_hint(&cli->err, "All that could be read is in %s.", output);
 	return result ? -1 : 0;
 }
 

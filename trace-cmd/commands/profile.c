@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include "base/flush.h"
 #include "base/text.h"
 #include "recording/live.h"
 #include "recording/options.h"
@@ -54,9 +55,9 @@ static int end(void *context, struct tc_error *err)
 			return tc_fail_errno(err, "cannot write %s", profiler->plan->output.path);
 	}
 	if (!isatty(fd))
-		return live_write(fd, &text, err);
+		return tc_flush(fd, &text, err);
 	tc_add_printable(&safe, tc_buf_text(&text), text.size);
-	return live_write(fd, &safe, err);
+	return tc_flush(fd, &safe, err);
 }
 
 static void release(void *context)

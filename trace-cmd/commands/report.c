@@ -1,4 +1,4 @@
-#include "base/io.h"
+#include "base/flush.h"
 #include "base/text.h"
 #include "reading/facts.h"
 #include "reading/output.h"
@@ -123,7 +123,7 @@ static int prepare(struct report *report, struct cli *cli)
 	return report->renderer ? 0 : -1;
 }
 
-static int write_text(const struct report *report, const struct tc_buf *text, struct tc_error *err)
+static int write_text(const struct report *report, struct tc_buf *text, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf safe = { .failed = text->failed };
 
@@ -131,11 +131,7 @@ static int write_text(const struct report *report, const struct tc_buf *text, st
 		tc_add_printable(&safe, tc_buf_text(text), text->size);
 		text = &safe;
 	}
-	if (tc_buf_check(text, err))
-		return -1;
-	if (tc_write_all(STDOUT_FILENO, text->data, text->size))
-		return tc_fail_errno(err, "cannot write the output");
-	return 0;
+	return tc_flush(STDOUT_FILENO, text, err);
 }
 
 static int print_facts(const struct report *report, struct cli *cli)

@@ -1,4 +1,5 @@
 /* trace-cmd stream: prints events as they happen. */
+#include "base/flush.h"
 #include "recording/live.h"
 #include "recording/options.h"
 #include "render/renderer.h"
@@ -44,7 +45,7 @@ static int write_out(void *context, struct tc_error *err)
 {
 	struct printer *printer = context;
 
-	return live_write(printer->fd, &printer->text, err);
+	return tc_flush(printer->fd, &printer->text, err);
 }
 
 static int take(void *context, const struct tc_event *event, struct tc_error *err)

@@ -5,7 +5,7 @@
 #include "render/line.h"
 
 enum {
-	OPTION_EVENTS = 0x1200,
+	OPTION_EVENTS = CLI_IDS_FACTS,
 	OPTION_EVENT,
 	OPTION_CHECK_EVENTS,
 	OPTION_STAT,

@@ -27,9 +27,6 @@ extern const struct cli_option reading_selection_options[];
 /* --ts-offset, --ts2secs, --nodate, --raw-ts, --kallsyms */
 extern const struct cli_option reading_time_options[];
 
-/* The tables' long options have ids from here up, clear of a command's own. */
-#define READING_FIRST_ID 0x1000
-
 struct reading_input {
 	const char *path;
 	struct tc_trace_options options;

@@ -3,7 +3,7 @@
 #include "reading/inputs.h"
 
 enum {
-	OPTION_CPU = READING_FIRST_ID,
+	OPTION_CPU = CLI_IDS_READING,
 	OPTION_PID,
 	OPTION_COMM,
 	OPTION_FROM,

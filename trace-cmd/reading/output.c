@@ -11,7 +11,7 @@
 #define PROGRESS_EVERY (200 * TC_NS_PER_MS)
 
 enum {
-	OPTION_NO_PAGER = 0x1100,
+	OPTION_NO_PAGER = CLI_IDS_OUTPUT,
 	OPTION_COLOR,
 };
 
@@ -24,17 +24,15 @@ const struct cli_option output_options[] = {
 int output_option(struct output *output, struct cli *cli, int id)
 {
 	static const char *const names[] = { "auto", "always", "never" };
+	int choice;
 
 	output->no_pager |= id == OPTION_NO_PAGER;
 	if (id != OPTION_COLOR)
 		return 0;
-	for (size_t i = 0; i < TC_COUNT(names); i++) {
-		if (strcasecmp(cli->value, names[i]) == 0) {
-			output->when = (enum output_color)i;
-			return 0;
-		}
-	}
-	return cli_bad_value(cli, "auto, always or never");
+	if ((choice = cli_choice(cli, names, TC_COUNT(names))) < 0)
+		return -1;
+	output->when = (enum output_color)choice;
+	return 0;
 }
 
 static bool is_set(const char *variable)

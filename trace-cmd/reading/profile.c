@@ -3,7 +3,7 @@
 #include "base/cpus.h"
 
 enum {
-	OPTION_PROFILE = 0x1800,
+	OPTION_PROFILE = CLI_IDS_PROFILE,
 	OPTION_BY_COMM,
 };
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#include "base/io.h"
 #include "recording/outcome.h"
 #include "session/session.h"
 
@@ -106,14 +105,4 @@ int live_run(struct cli *cli, const struct tc_plan *plan, const struct live_cons
 	destination->ops->free(destination);
 	tc_tracefs_close(&reading.fs);
 	return status;
-}
-
-int live_write(int fd, struct tc_buf *text, struct tc_error *err)
-{
-	if (tc_buf_check(text, err))
-		return -1;
-	if (tc_write_all(fd, text->data, text->size))
-		return tc_fail_errno(err, "cannot write the output");
-	text->size = 0;
-	return 0;
 }

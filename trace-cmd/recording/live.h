@@ -21,6 +21,3 @@ struct live_consumer {
 
 /* Traces as PLAN says. A consumer that fails with EPIPE ends that without an error. */
 int live_run(struct cli *cli, const struct tc_plan *plan, const struct live_consumer *consumer);
-
-/* Writes TEXT to FD, and empties it. */
-int live_write(int fd, struct tc_buf *text, struct tc_error *err);

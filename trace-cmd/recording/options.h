@@ -14,9 +14,6 @@
 #include "cli.h"
 #include "session/plan.h"
 
-/* The long options here have ids from this one up, for 64; a command's own lie outside. */
-#define RECORDING_FIRST_ID 0x1000
-
 /*
  * tracing: -e -f -R -v -i -B -p -l -n -g -d -D -F -P -c -O -T -C -b -M -q --probe --module
  * --func-stack --max-graph-depth --subbuf-size --cmdlines-size --user --debug

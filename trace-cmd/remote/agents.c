@@ -5,7 +5,7 @@
 #include "recording/options.h"
 
 enum {
-	OPTION_NAME = CLI_LONG_ONLY + 0xa00,
+	OPTION_NAME = CLI_IDS_AGENTS,
 	OPTION_PROXY,
 	OPTION_NO_FIFOS,
 };

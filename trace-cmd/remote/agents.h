@@ -4,7 +4,6 @@
 #include "cli.h"
 #include "session/plan.h"
 
-/* Its ids are letters, or lie from CLI_LONG_ONLY + 0xa00 up. */
 extern const struct cli_option agents_options[];
 
 /*

@@ -4,7 +4,7 @@
 #include "remote/client.h"
 
 enum {
-	OPTION_VIRT = CLI_LONG_ONLY + 0x800,
+	OPTION_VIRT = CLI_IDS_DESTINATION,
 	OPTION_NO_TIMEOUT,
 	OPTION_SYNC_INTERVAL,
 };

@@ -24,7 +24,6 @@ struct remote_context {
 	const char *latency_tracer; /* its name, or NULL */
 };
 
-/* Its ids are letters, or lie from CLI_LONG_ONLY + 0x800 up. */
 extern const struct cli_option remote_options[];
 
 /* 1 if the option ID, the latest, was one of remote_options; 0 if not; -1 with cli->err set. */

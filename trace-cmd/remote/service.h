@@ -16,7 +16,6 @@ struct service {
 	const char *pid_path;
 };
 
-/* Its ids are letters, or lie from CLI_LONG_ONLY + 0x900 up. */
 extern const struct cli_option service_options[];
 
 /* Before the options are read. */

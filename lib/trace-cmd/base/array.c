@@ -56,3 +56,23 @@ void tc_strings_free(struct tc_strings *strings)
 	free(strings->items);
 	*strings = (struct tc_strings){ 0 };
 }
+
+void tc_strings_sort_unique(struct tc_strings *strings)
+{
+	size_t kept = 0;
+
+	tc_strings_sort(strings);
+	for (size_t i = 0; i < strings->count; i++) {
+		if (kept && strcmp(strings->items[kept - 1], strings->items[i]) == 0)
+			free(strings->items[i]);
+		else
+			strings->items[kept++] = strings->items[i];
+	}
+	strings->count = kept;
+}
+
+bool tc_strings_search(const struct tc_strings *sorted, const char *text)
+{
+	return sorted->count &&
+	       bsearch(&text, sorted->items, sorted->count, sizeof(text), compare_strings);
+}

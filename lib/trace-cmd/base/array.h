@@ -25,4 +25,8 @@ struct tc_strings {
 int tc_strings_add(struct tc_strings *strings, const char *text, struct tc_error *err);
 bool tc_strings_contain(const struct tc_strings *strings, const char *text);
 void tc_strings_sort(struct tc_strings *strings);
+/* Sorts, and keeps one of each. */
+void tc_strings_sort_unique(struct tc_strings *strings);
+/* As tc_strings_contain, but by bisection. */
+bool tc_strings_search(const struct tc_strings *sorted, const char *text);
 void tc_strings_free(struct tc_strings *strings);

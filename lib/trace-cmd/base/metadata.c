@@ -17,38 +17,6 @@ void tc_metadata_free(struct tc_metadata *meta)
 	*meta = (struct tc_metadata){ 0 };
 }
 
-int tc_metadata_copy(struct tc_metadata *copy, struct tc_metadata *meta, struct tc_error *err)
-{
-	copy->big_endian = meta->big_endian;
-	copy->long_size = meta->long_size;
-	copy->page_size = meta->page_size;
-	copy->cpus = meta->cpus;
-	for (enum tc_part part = 0; part < TC_PART_COUNT; part++) {
-		const struct tc_buf *bytes = tc_metadata_part(meta, part, err);
-
-		if (!bytes)
-			return -1;
-		tc_buf_add(&copy->parts[part], bytes->data, bytes->size);
-		if (tc_buf_check(&copy->parts[part], err))
-			return -1;
-	}
-	for (size_t i = 0; i < meta->formats.count; i++) {
-		const struct tc_format_text *format = &meta->formats.items[i];
-
-		if (tc_metadata_add_format(copy, format->system, format->text.data,
-					   format->text.size, err))
-			return -1;
-	}
-	for (size_t i = 0; i < meta->options.count; i++) {
-		const struct tc_option *option = &meta->options.items[i];
-
-		if (tc_metadata_add_option(copy, option->id, option->payload.data,
-					   option->payload.size, err))
-			return -1;
-	}
-	return 0;
-}
-
 const struct tc_buf *tc_metadata_part(struct tc_metadata *meta, enum tc_part part,
 				      struct tc_error *err)
 {

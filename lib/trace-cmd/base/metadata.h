@@ -88,8 +88,6 @@ struct tc_buffer_info {
 };
 
 void tc_metadata_free(struct tc_metadata *meta);
-/* Fills the empty COPY, with every deferred part loaded. */
-int tc_metadata_copy(struct tc_metadata *copy, struct tc_metadata *meta, struct tc_error *err);
 
 /* Lends a part, which is empty if the trace has none. NULL on failure. */
 const struct tc_buf *tc_metadata_part(struct tc_metadata *meta, enum tc_part part,

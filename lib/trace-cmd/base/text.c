@@ -1,6 +1,8 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #define LONGEST_WORD 96
 
@@ -43,7 +45,18 @@ bool tc_parse_seconds(const char *text, uint64_t *nanoseconds)
 	return digits && !__builtin_mul_overflow(value, unit, nanoseconds);
 }
 
-size_t tc_utf8_size(const char *text, size_t size)
+struct tc_seconds tc_seconds(uint64_t nanoseconds)
+{
+	const uint64_t microseconds = (nanoseconds + TC_NS_PER_US / 2) / TC_NS_PER_US;
+	struct tc_seconds seconds;
+
+	snprintf(seconds.text, sizeof(seconds.text), "%" PRIu64 ".%06" PRIu64,
+		 microseconds / 1000000, microseconds % 1000000);
+	return seconds;
+}
+
+/* The size of the well-formed UTF-8 character that starts TEXT, or 0. SIZE is at least 1. */
+static size_t utf8_size(const char *text, size_t size)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const uint8_t lead = (uint8_t)*text;
@@ -76,7 +89,7 @@ void tc_add_printable(struct tc_buf *out, const char *text, size_t size)
 	size_t copied = 0;
 
 	for (size_t at = 0; at < size;) {
-		const size_t length = tc_utf8_size(text + at, size - at);
+		const size_t length = utf8_size(text + at, size - at);
 
 		if (length && !is_control((const uint8_t *)text + at)) {
 			at += length;

@@ -14,10 +14,15 @@ bool tc_parse_signed(const char *text, int base, int64_t *value);
 /* Decimal seconds, with up to nine places. */
 bool tc_parse_seconds(const char *text, uint64_t *nanoseconds);
 
+struct tc_seconds {
+	char text[32];
+};
+
+/* A time as a report shows it: rounded to six places. */
+struct tc_seconds tc_seconds(uint64_t nanoseconds);
+
 /* Appends TEXT with each control character but tab and newline, and each stray byte, as \xNN. */
 void tc_add_printable(struct tc_buf *out, const char *text, size_t size);
-/* The size of the well-formed UTF-8 character that starts TEXT, or 0. SIZE is at least 1. */
-size_t tc_utf8_size(const char *text, size_t size);
 
 /* Appends a space and WORD, in quotes if a shell would need them. */
 void tc_add_shell_word(struct tc_buf *out, const char *word);

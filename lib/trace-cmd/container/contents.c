@@ -32,7 +32,7 @@ int tc_contents_cut(const struct tc_contents *contents, const char *what, struct
 		     contents->source.size, what);
 	if (contents->head_only)
 		return -1;
-	return tc_hint(err, "if this is a copy, copy the file again");
+	return tc_hint(err, "If this is a copy, copy the file again.");
 }
 
 int tc_contents_check(const struct tc_contents *contents, const struct tc_scan *scan,
@@ -57,12 +57,7 @@ int tc_contents_check(const struct tc_contents *contents, const struct tc_scan *
 
 int tc_contents_tolerate(struct tc_contents *contents, int result, const struct tc_error *err)
 {
-	if (result >= 0 || err->code != EBADMSG)
-		return result;
-	if (!contents->damaged)
-		contents->damage = *err;
-	contents->damaged = true;
-	return 0;
+	return tc_pass_damage(&contents->damage, result, err);
 }
 
 void tc_contents_scan(const struct tc_contents *contents, struct tc_scan *scan, uint64_t offset,
@@ -253,7 +248,7 @@ static int read_initial_header(struct tc_contents *contents, struct tc_error *er
 	tc_scan_string(&scan, version);
 	if (!scan.overrun && strcmp(version, "6") != 0 && strcmp(version, "7") != 0) {
 		tc_error_set(err, ENOTSUP, "file version '%.16s' is not known", quotable(version));
-		return tc_hint(err, "have its maker convert it, with --file-version 7");
+		return tc_hint(err, "Have its maker convert it, with --file-version 7.");
 	}
 	contents->format.version = version[0] == '6' ? 6 : 7;
 	byte_order = tc_scan_integer(&scan, 1);
@@ -277,7 +272,7 @@ static int read_initial_header(struct tc_contents *contents, struct tc_error *er
 	if (!tc_compression_named(compression, &contents->format.compression)) {
 		tc_error_set(err, ENOTSUP, "compression '%.16s' is not known",
 			     quotable(compression));
-		return tc_hint(err, "have its maker convert it, with --compression zstd");
+		return tc_hint(err, "Have its maker convert it, with --compression zstd.");
 	}
 	contents->codec = (struct tc_codec){ contents->format.compression, meta->big_endian };
 	return 0;

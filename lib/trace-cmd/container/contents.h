@@ -1,10 +1,10 @@
 /*
  * What a file holds and where: the result of reading all of it but the pages. Private to the
- * container. Damage is an error of code EBADMSG; whoever can go on without the damaged part keeps
- * the first such error in `damage`, through tc_contents_tolerate.
+ * container.
  */
 #pragma once
 
+#include "base/damage.h"
 #include "container/codec.h"
 #include "container/reader.h"
 #include "container/scan.h"
@@ -47,8 +47,7 @@ struct tc_contents {
 
 	struct tc_codec codec;
 	uint64_t metadata_size, options_seen; /* so far, for the limits */
-	bool damaged;
-	struct tc_error damage;
+	struct tc_first_damage damage;
 };
 
 /* Orders struct tc_stored_cpu by buffer, then number. */
@@ -67,7 +66,7 @@ int tc_contents_cut(const struct tc_contents *contents, const char *what, struct
 /* Fails if SCAN, which was reading WHAT from the file, has overrun. */
 int tc_contents_check(const struct tc_contents *contents, const struct tc_scan *scan,
 		      const char *what, struct tc_error *err);
-/* RESULT, or 0 if it failed only because of damage. */
+/* tc_pass_damage, into `damage`. */
 int tc_contents_tolerate(struct tc_contents *contents, int result, const struct tc_error *err);
 
 void tc_contents_scan(const struct tc_contents *contents, struct tc_scan *scan, uint64_t offset,

@@ -329,8 +329,7 @@ int tc_dump(const char *path, unsigned parts, struct tc_buf *out, struct tc_erro
 		dump_version6(&dump);
 	else
 		dump_version7(&dump);
-	if (!dump.contents.damaged)
-		return tc_buf_check(out, err);
-	*err = dump.contents.damage;
-	return tc_context(err, "%s", path);
+	if (tc_check_damage(&dump.contents.damage, err))
+		return tc_context(err, "%s", path);
+	return tc_buf_check(out, err);
 }

@@ -61,7 +61,7 @@ int tc_file_format_choose(struct tc_file_format *format, unsigned version, const
 	format->version = version ? version : 7;
 	if (format->version != 6 && format->version != 7) {
 		tc_error_set(err, EINVAL, "there is no file version %u", version);
-		return tc_hint(err, "use 6 or 7");
+		return tc_hint(err, "Use 6 or 7.");
 	}
 	if (!compression || strcasecmp(compression, "any") == 0) {
 		format->compression = version == 6 ? TC_COMPRESSION_NONE : TC_COMPRESSION_ZSTD;
@@ -69,11 +69,11 @@ int tc_file_format_choose(struct tc_file_format *format, unsigned version, const
 	}
 	if (!tc_compression_named(compression, &format->compression)) {
 		tc_error_set(err, EINVAL, "there is no compression '%s'", compression);
-		return tc_hint(err, "use zstd, zlib, none or any");
+		return tc_hint(err, "Use zstd, zlib, none or any.");
 	}
 	if (version == 6 && format->compression != TC_COMPRESSION_NONE) {
 		tc_error_set(err, EINVAL, "file version 6 cannot be compressed");
-		return tc_hint(err, "use --file-version 7, or --compression none");
+		return tc_hint(err, "Use --file-version 7, or --compression none.");
 	}
 	return 0;
 }

@@ -26,17 +26,6 @@ int tc_head_encode(struct tc_metadata *meta, enum tc_head_form form,
 	return tc_encoder_end(&encoder, result, err);
 }
 
-int tc_head_encode_more(const struct tc_metadata *meta, struct tc_buf *out, struct tc_error *err)
-{
-	struct tc_metadata options = *meta;
-	struct tc_encoder encoder;
-
-	tc_encoder_start(&encoder, &options, plain_version7, out);
-	tc_encode_options_start(&encoder, 0);
-	tc_encode_options_end(&encoder);
-	return tc_encoder_end(&encoder, 0, err);
-}
-
 static int read_whole_head(struct tc_contents *contents, struct tc_error *err)
 {
 	if (tc_contents_read(contents, err))
@@ -44,9 +33,7 @@ static int read_whole_head(struct tc_contents *contents, struct tc_error *err)
 	for (enum tc_part part = 0; part < TC_PART_COUNT; part++)
 		if (!tc_metadata_part(&contents->meta, part, err))
 			return -1;
-	if (contents->damaged)
-		*err = contents->damage;
-	return contents->damaged ? -1 : 0;
+	return tc_check_damage(&contents->damage, err);
 }
 
 int tc_head_decode(const void *data, size_t size, struct tc_metadata *meta,

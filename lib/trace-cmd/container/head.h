@@ -23,9 +23,6 @@ int tc_head_encode(struct tc_metadata *meta, enum tc_head_form form,
 int tc_head_decode(const void *data, size_t size, struct tc_metadata *meta,
 		   struct tc_file_format *format, struct tc_error *err);
 
-/* Appends META's options as a version 7 options section, to follow an earlier head. */
-int tc_head_encode_more(const struct tc_metadata *meta, struct tc_buf *out, struct tc_error *err);
-
 /* META's options as bare records of id, size and payload, in META's byte order. */
 int tc_options_encode(const struct tc_metadata *meta, struct tc_buf *out, struct tc_error *err);
 /* Adds such records to META. */

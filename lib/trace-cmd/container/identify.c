@@ -8,16 +8,14 @@ static const struct {
 	size_t size;
 	const char *kind, *remedy;
 } others[] = {
-	{ SIGNATURE("\x1f\x8b"), "a gzip file", "unpack it first, with gunzip" },
-	{ SIGNATURE("\xfd"
-		    "7zXZ"),
-	  "an xz file", "unpack it first, with unxz" },
-	{ SIGNATURE("\x28\xb5\x2f\xfd"), "a zstd file", "unpack it first, with unzstd" },
-	{ SIGNATURE("BZh"), "a bzip2 file", "unpack it first, with bunzip2" },
-	{ SIGNATURE("PK\3\4"), "a zip archive", "unpack it first, with unzip" },
-	{ SIGNATURE("PERFILE2"), "a perf.data file", "read it with 'perf script'" },
-	{ SIGNATURE("2ELIFREP"), "a perf.data file", "read it with 'perf script'" },
-	{ SIGNATURE("\177ELF"), "a program", "name the trace with -i" },
+	{ SIGNATURE("\x1f\x8b"), "a gzip file", "Unpack it first, with gunzip." },
+	{ SIGNATURE("\3757zXZ"), "an xz file", "Unpack it first, with unxz." },
+	{ SIGNATURE("\x28\xb5\x2f\xfd"), "a zstd file", "Unpack it first, with unzstd." },
+	{ SIGNATURE("BZh"), "a bzip2 file", "Unpack it first, with bunzip2." },
+	{ SIGNATURE("PK\3\4"), "a zip archive", "Unpack it first, with unzip." },
+	{ SIGNATURE("PERFILE2"), "a perf.data file", "Read it with 'perf script'." },
+	{ SIGNATURE("2ELIFREP"), "a perf.data file", "Read it with 'perf script'." },
+	{ SIGNATURE("\177ELF"), "a program", "Name the trace with -i." },
 };
 
 static bool is_text(const char *start, size_t size)
@@ -40,7 +38,7 @@ int tc_identify(const struct tc_source *source, struct tc_error *err)
 	const size_t size = (size_t)TC_MIN(sizeof(start) - 1, source->size);
 
 	if (!size)
-		return refuse("an empty file", "a recording that died may be left for 'recover'",
+		return refuse("an empty file", "A recording that died may be left for 'recover'.",
 			      err);
 	if (!tc_source_read(source, 0, start, size))
 		return tc_fail_errno(err, "cannot read it");
@@ -50,11 +48,9 @@ int tc_identify(const struct tc_source *source, struct tc_error *err)
 		if (memcmp(start, others[i].start, others[i].size) == 0)
 			return refuse(others[i].kind, others[i].remedy, err);
 	if (!is_text(start, size))
-		return refuse("a file of some other kind", "'trace-cmd record' makes one", err);
+		return refuse("a file of some other kind", "'trace-cmd record' makes one.", err);
 	if (strstr(start, "# tracer:") || strstr(start, "cpus=") || strstr(start, " [00"))
 		return refuse("a text trace",
-			      "read it with a pager; 'trace-cmd extract' saves the "
-			      "kernel's buffer as a trace.dat",
-			      err);
-	return refuse("a text file", "'trace-cmd record' makes one", err);
+			      "Read it with a pager. 'trace-cmd extract' saves a trace.dat.", err);
+	return refuse("a text file", "'trace-cmd record' makes one.", err);
 }

@@ -39,7 +39,7 @@ static const struct tc_buf *text_of(const struct drafting *draft, size_t buffer)
 static int needs_version7(const char *what, struct tc_error *err)
 {
 	tc_error_set(err, EINVAL, "file version 6 cannot hold %s", what);
-	return tc_hint(err, "use --file-version 7");
+	return tc_hint(err, "Use --file-version 7.");
 }
 
 int tc_writer_check(struct tc_file_format format, const struct tc_buffer_info *buffers,

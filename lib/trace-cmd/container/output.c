@@ -37,7 +37,7 @@ int tc_output_check(const char *path, struct tc_error *err)
 	    is_link_to_standard_stream(path)) {
 		tc_error_set(err, EINVAL, "cannot write a trace to %s: it is not a regular file",
 			     path);
-		return tc_hint(err, "name a file with -o");
+		return tc_hint(err, "Name a file with -o.");
 	}
 	snprintf(folder, sizeof(folder), "%s", path);
 	if (path[strlen(path) - 1] == '/')
@@ -45,7 +45,7 @@ int tc_output_check(const char *path, struct tc_error *err)
 	else if (faccessat(AT_FDCWD, dirname(folder), W_OK | X_OK, AT_EACCESS) == 0)
 		return 0;
 	tc_error_set_errno(err, "cannot create %s", path);
-	return tc_hint(err, "name a file in a folder that you may write to, with -o");
+	return tc_hint(err, "Name a file in a folder that you may write to, with -o.");
 }
 
 bool tc_same_file(const char *path, const char *other)

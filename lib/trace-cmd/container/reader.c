@@ -21,10 +21,8 @@ static int read_contents(struct tc_reader *reader, int fd, struct tc_error *err)
 		return -1;
 	if (tc_contents_read(contents, err))
 		return -1;
-	if (contents->damaged && !has_anything(contents)) {
-		*err = contents->damage;
+	if (!has_anything(contents) && tc_check_damage(&contents->damage, err))
 		return -1;
-	}
 	reader->kernel_long_size = tc_metadata_kernel_long_size(&contents->meta);
 	return 0;
 }
@@ -74,9 +72,8 @@ void tc_reader_free(struct tc_reader *reader)
 
 int tc_reader_check(const struct tc_reader *reader, struct tc_error *err)
 {
-	if (!reader->contents.damaged)
+	if (!tc_check_damage(&reader->contents.damage, err))
 		return 0;
-	*err = reader->contents.damage;
 	return tc_context(err, "%s", reader->name);
 }
 

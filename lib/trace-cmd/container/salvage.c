@@ -93,8 +93,8 @@ int tc_salvage_pages(struct tc_contents *contents, const struct tc_section *sect
 	if ((buffer->compressed ? split_chunks : split_pages)(contents, buffer, section->body, err))
 		return -1;
 	if (contents->cpus.count > cpus_before)
-		tc_error_set_hint(&contents->damage,
-				  "a table of CPUs is gone, so they were numbered in the order "
-				  "found, which is wrong if one of them had no events");
+		tc_error_set_hint(&contents->damage.error,
+				  "A table of CPUs is gone, so they were numbered in the order "
+				  "found, which is wrong if one of them had no events.");
 	return 0;
 }

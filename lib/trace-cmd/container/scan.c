@@ -16,7 +16,7 @@ int tc_open_trace(const char *path, struct tc_error *err)
 	tc_error_set_errno(err, "cannot open %s", path);
 	if (err->code != ENOENT)
 		return -1;
-	return tc_hint(err, "name a trace with -i, or make one with 'trace-cmd record'");
+	return tc_hint(err, "Name a trace with -i, or make one with 'trace-cmd record'.");
 }
 
 int tc_source_open(struct tc_source *source, int fd, struct tc_error *err)
@@ -27,11 +27,11 @@ int tc_source_open(struct tc_source *source, int fd, struct tc_error *err)
 		return tc_fail_errno(err, "cannot examine it");
 	if (S_ISDIR(status.st_mode)) {
 		tc_error_set(err, EISDIR, "this is a folder, not a trace.dat");
-		return tc_hint(err, "if a recording that died left it, run 'trace-cmd recover'");
+		return tc_hint(err, "If a recording that died left it, run 'trace-cmd recover'.");
 	}
 	if (!S_ISREG(status.st_mode)) {
 		tc_error_set(err, ESPIPE, "a trace.dat cannot be read from a pipe or a device");
-		return tc_hint(err, "save it to a file first");
+		return tc_hint(err, "Save it to a file first.");
 	}
 	source->size = (uint64_t)status.st_size;
 	source->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);

@@ -100,17 +100,10 @@ static void describe(struct tc_buf *out, const struct tc_spool_options *options,
 	}
 }
 
-static const char *last_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 /* The stored folder is trusted only in a spool of our own user: anyone can leave one in /tmp. */
 static void choose_output(struct tc_spool *spool, const char *stored, bool elsewhere)
 {
-	const int folder = (int)(last_name(spool->path) - spool->path);
+	const int folder = (int)(basename(spool->path) - spool->path);
 	struct tc_error ignored;
 	struct stat status;
 
@@ -118,7 +111,7 @@ static void choose_output(struct tc_spool *spool, const char *stored, bool elsew
 	    tc_output_check(stored, &ignored) == 0)
 		snprintf(spool->output, PATH_MAX, "%s", stored);
 	else
-		snprintf(spool->output, PATH_MAX, "%.*s%s", folder, spool->path, last_name(stored));
+		snprintf(spool->output, PATH_MAX, "%.*s%s", folder, spool->path, basename(stored));
 }
 
 static int read_buffers(struct tc_spool *spool, struct tc_cursor *cursor, struct tc_error *err)
@@ -156,7 +149,7 @@ static int read_description(struct tc_spool *spool, struct tc_error *err)
 		return tc_fail(err, EBADMSG, "this is not what a recording leaves behind");
 	if (tc_cursor_u32(&cursor) != SPOOL_VERSION) {
 		tc_error_set(err, ENOTSUP, "a later release of trace-cmd left this");
-		return tc_hint(err, "recover it with that release");
+		return tc_hint(err, "Recover it with that release.");
 	}
 	version = tc_cursor_u8(&cursor);
 	if (tc_file_format_choose(&spool->format, version, tc_cursor_string(&cursor), err))
@@ -179,7 +172,7 @@ static int make_folder(struct tc_spool *spool, const struct tc_spool_options *op
 {
 	if (options->temp_dir)
 		snprintf(spool->path, PATH_MAX, "%s/%s" SUFFIX "XXXXXX", options->temp_dir,
-			 last_name(options->output));
+			 basename(options->output));
 	else
 		snprintf(spool->path, PATH_MAX, "%s" SUFFIX "XXXXXX", options->output);
 	if (!mkdtemp(spool->path))
@@ -282,7 +275,7 @@ static int check_worthless(const struct tc_spool *spool, struct tc_error *err)
 					spool->description.size ? METADATA : DESCRIPTION);
 	closedir(folder);
 	return result ? tc_hint(err,
-				"name the whole folder that a recording left; nothing was changed")
+				"Name the whole folder that a recording left; nothing was changed.")
 		      : 0;
 }
 
@@ -293,7 +286,7 @@ static int take_over(struct tc_spool *spool, struct tc_error *err)
 		return tc_fail_errno(err, "cannot open %s", spool->path);
 	if (is_held(spool->dir, LOCK_EX | LOCK_NB)) {
 		tc_error_set(err, EBUSY, "%s belongs to a recording that still runs", spool->path);
-		return tc_hint(err, "stop that recording, and it finishes its own file");
+		return tc_hint(err, "Stop that recording, and it finishes its own file.");
 	}
 	if (tc_spool_get(spool, DESCRIPTION, &spool->description, err))
 		return -1;
@@ -443,7 +436,7 @@ static int reserve_room(struct tc_spool *spool, uint64_t head_size, struct tc_er
 		return 0;
 	tc_error_set_errno(err, "cannot set aside %u KiB for finishing %s",
 			   (unsigned)(size / TC_KIB), spool->output);
-	return tc_hint(err, "free some space, or record to another disk");
+	return tc_hint(err, "Free some space, or record to another disk.");
 }
 
 int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err)

@@ -238,7 +238,7 @@ static int visit_sections(struct walk *walk,
 		if (section.id == TC_SECTION_OPTIONS && !section.body.size)
 			break;
 		/* A writer that died never came back to fill in the size. */
-		if (section.id == TC_SECTION_PAGES && !section.body.size && contents->damaged)
+		if (section.id == TC_SECTION_PAGES && !section.body.size && contents->damage.met)
 			section.body.size = room;
 		if (section.body.size > room) {
 			tc_contents_tolerate(contents, tc_contents_cut(contents, "a section", err),
@@ -258,7 +258,7 @@ static int locate_everything(struct walk *walk, struct tc_error *err)
 
 	if (tc_contents_tolerate(contents, follow_chain(walk, err), err))
 		return -1;
-	if ((contents->damaged || contents->head_only) &&
+	if ((contents->damage.met || contents->head_only) &&
 	    tc_contents_tolerate(contents, visit_sections(walk, adopt_metadata, err), err))
 		return -1;
 	if (contents->head_only)

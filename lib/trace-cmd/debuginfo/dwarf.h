@@ -3,6 +3,7 @@
 
 #include "debuginfo-features.h"
 #include "debuginfo/elf.h"
+#include "debuginfo/sites.h"
 #include "debuginfo/variable.h"
 
 /* Without libdw there is never a struct tc_dwarf, so nothing calls the functions that take one. */
@@ -13,43 +14,6 @@
 #endif
 
 struct tc_dwarf;
-struct tc_scope;
-
-/* One copy of a function's code: stand-alone, or inlined into another. */
-struct tc_frame {
-	const char *name;
-	const char *linkage_name; /* the mangled name, or else `name` */
-	const char *file;	  /* "" if unknown */
-	int line;
-	const char *build_folder; /* or NULL */
-	uint64_t entry;
-	bool inlined;
-	bool split; /* a part that the compiler cut out of the function: no call starts here */
-	const struct tc_scope *scope;
-};
-
-/* A place in the code, seen from one of the frames that hold it. */
-struct tc_site {
-	uint64_t address;
-	struct tc_frame frame; /* zeroed if DWARF knows nothing of the place */
-	const char *file;
-	int line;
-	int shared_with; /* not 0: the line has no instruction of its own, but starts with this one
-			  */
-	bool repeats;	 /* on some paths, a pass that begins here meets another site too */
-};
-
-struct tc_sites {
-	struct tc_site *items;
-	size_t count, capacity;
-};
-
-static inline void tc_sites_free(struct tc_sites *sites)
-{
-	free(sites->items);
-}
-
-#define TC_AUTO_SITES TC_AUTO(tc_sites_free)
 
 /* DEBUG holds the DWARF of CODE, and may be the same file. Both must outlive the result. */
 TC_DWARF_API struct tc_dwarf *tc_dwarf_open(const struct tc_elf *debug, const struct tc_elf *code,

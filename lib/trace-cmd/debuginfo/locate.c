@@ -1,7 +1,6 @@
 #include "debuginfo/locate.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -94,17 +93,16 @@ static struct tc_elf *finish_by_build_id(struct hunt *hunt)
 struct tc_elf *tc_find_debug_file(const struct tc_elf *elf, const struct tc_debug_search *search)
 {
 	struct hunt hunt = { search, elf->build_id };
-	TC_AUTO_FREE char *path = strdup(elf->path);
+	const int folder = (int)(basename(elf->path) - elf->path);
 	TC_AUTO_BUF struct tc_buf beside = { 0 };
-	const char *folder = dirname(path);
 
 	if (hunt.id.text[0])
 		try_path(&hunt, "%s", elf->path);
 	if (elf->debug_link) {
-		tc_buf_printf(&beside, "%s/%s", folder, elf->debug_link);
+		tc_buf_printf(&beside, "%.*s%s", folder, elf->path, elf->debug_link);
 		try_file(&hunt, tc_buf_text(&beside));
-		try_path(&hunt, "%s/.debug/%s", folder, elf->debug_link);
-		try_path(&hunt, DEBUG_FOLDER "%s/%s", folder, elf->debug_link);
+		try_path(&hunt, "%.*s.debug/%s", folder, elf->path, elf->debug_link);
+		try_path(&hunt, DEBUG_FOLDER "%.*s%s", folder, elf->path, elf->debug_link);
 	}
 	return finish_by_build_id(&hunt);
 }
@@ -112,7 +110,7 @@ struct tc_elf *tc_find_debug_file(const struct tc_elf *elf, const struct tc_debu
 /* Whether PATH is that of MODULE, whose name has an underscore for each dash. */
 static bool is_module_file(const char *path, const char *module)
 {
-	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *name = basename(path);
 
 	while (*module && *module == (*name == '-' ? '_' : *name))
 		module++, name++;

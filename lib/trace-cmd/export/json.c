@@ -1,6 +1,6 @@
 /* JSON Lines. An event's fields stand under its table's name, so that each key has one type. */
+#include "base/flush.h"
 #include "export/export.h"
-#include "export/flush.h"
 #include "export/quote.h"
 #include "export/tables.h"
 #include "render/number.h"

@@ -7,9 +7,9 @@
 #include "analysis/names.h"
 #include "analysis/roles.h"
 #include "analysis/syscalls/names.h"
+#include "base/flush.h"
 #include "base/text.h"
 #include "export/export.h"
-#include "export/flush.h"
 #include "export/perfetto-packets.h"
 #include "export/quote.h"
 
@@ -303,6 +303,7 @@ static void add_loss(struct machine *machine, const struct tc_row *row)
 
 static bool add_row(struct timeline *timeline, const struct tc_row *row)
 {
+	const struct tc_event *event = timeline->tables.event;
 	struct machine *machine = &timeline->machines[row->buffer->trace->index];
 	struct kind *kind = tc_map_obtain(&timeline->kinds, row->table->index, sizeof(*kind));
 	struct thread *thread;
@@ -311,7 +312,7 @@ static bool add_row(struct timeline *timeline, const struct tc_row *row)
 		return false;
 	if (row->table->rows == 1)
 		*kind = classify(&timeline->tables, row->table->format);
-	if (row->event->format && tc_is_copy(&timeline->copies, row->event))
+	if (event->format && tc_is_copy(&timeline->copies, event))
 		return true;
 	if (kind->is.role == ROLE_NATIVE) {
 		tc_perfetto_native(&machine->perfetto, &kind->native, row);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "export/flush.h"
+#include "base/flush.h"
 
 #define MOST_MEMORY (16 * TC_MIB)
 
@@ -61,7 +61,7 @@ struct tc_buf *tc_shelves_next(struct tc_shelves *shelves, const struct tc_table
 	size_t before;
 
 	if (table->index == shelves->all.count && !TC_PUSH(&shelves->all)) {
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	shelf = &shelves->all.items[table->index];

@@ -55,10 +55,8 @@ static void duration_cell(struct tc_sheet *sheet, const struct tc_overview *over
 /* As `report` prints it, and as --from takes it. */
 static void time_cell(struct tc_sheet *sheet, const struct tc_overview *overview, uint64_t time)
 {
-	const uint64_t rounded = (time + TC_NS_PER_US / 2) / TC_NS_PER_US;
-
 	if (overview->in_nanoseconds)
-		cell(sheet, "%" PRIu64 ".%06" PRIu64, rounded / 1000000, rounded % 1000000);
+		cell(sheet, "%s", tc_seconds(time).text);
 	else
 		count_cell(sheet, time);
 }
@@ -76,8 +74,8 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_overview *overview
 	} texts[] = { { "Kernel", TC_OPTION_UNAME },
 		      { "Command", TC_OPTION_COMMAND_LINE },
 		      { "Cut short", TC_OPTION_CUT_SHORT } };
-	struct tc_error ignored;
 	TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
+	struct tc_error ignored;
 
 	*sheet = (struct tc_sheet){ NULL, { "", "" }, 2 };
 	cell(sheet, "File");

@@ -189,11 +189,11 @@ bool tc_tables_next(struct tc_tables *tables, struct tc_row *row)
 
 	if (!event)
 		return false;
+	tables->event = event;
 	catalog = event->buffer->trace->catalog;
 	format = event->format ? event->format : event->data ? &tables->unknown : &tables->lost;
 	*row = (struct tc_row){
 		.table = tc_map_get(&tables->by_format, (uintptr_t)format),
-		.event = event,
 		.buffer = event->buffer,
 		.data = event->data,
 		.time = event->time,

@@ -31,7 +31,6 @@ struct tc_table {
 /* Losses are rows of the table `lost`, and events without a format rows of `unknown`. */
 struct tc_row {
 	struct tc_table *table;
-	const struct tc_event *event; /* lent until the next row */
 	const struct tc_trace_buffer *buffer;
 	const struct tc_task *task; /* NULL if it has no name */
 	const uint8_t *data;	    /* lent until the next row */
@@ -64,6 +63,7 @@ struct tc_column_type tc_table_column(const struct tc_table *table, size_t index
 
 struct tc_tables {
 	struct tc_selection *selection;
+	const struct tc_event *event;	 /* behind the latest row */
 	TC_ARRAY(struct tc_table *) all; /* in the order in which they first had a row */
 	struct tc_map by_format;
 	struct tc_format lost, unknown;

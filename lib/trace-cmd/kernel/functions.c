@@ -5,7 +5,6 @@
 #include <regex.h>
 #include <stdio.h>
 
-#include "base/sorted.h"
 #include "base/text.h"
 
 #define MODULE_MARK ":mod:"

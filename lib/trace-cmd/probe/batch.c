@@ -26,7 +26,7 @@ struct tc_probe_choice *tc_probe_batch_add_choice(struct tc_probe_batch *batch, 
 	struct tc_probe_choice *choice = request ? TC_PUSH(&request->choices) : NULL;
 
 	if (!choice || !(choice->text = strdup(text))) {
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	choice->line = line;

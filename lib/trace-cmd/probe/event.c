@@ -155,7 +155,7 @@ struct tc_probe_event *tc_probe_events_parse(struct tc_probe_events *events, con
 	if (!event && (event = TC_PUSH(events)))
 		*event = parsed;
 	if (!event)
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 	return event && tc_strings_add(&event->places, tc_buf_text(&body), err) == 0 ? event : NULL;
 }
 

@@ -300,26 +300,25 @@ bool tc_probe_is_file_name(const char *name)
 	return suffix && strcasecmp(suffix, TC_PROBE_FILE_SUFFIX) == 0;
 }
 
+static int is_listed(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && tc_probe_is_file_name(entry->d_name);
+}
+
 int tc_probe_file_list(const char *path, struct tc_strings *files, struct tc_error *err)
 {
-	DIR *folder = strcmp(path, "-") == 0 ? NULL : opendir(path);
-	const size_t first = files->count;
-	struct tc_strings added;
-	int result = 0;
+	TC_AUTO_FREE struct dirent **entries = NULL;
+	const int count =
+		strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_listed, alphasort);
+	int result = count < 0 ? tc_strings_add(files, path, err) : 0;
 
-	if (!folder)
-		return tc_strings_add(files, path, err);
-	for (const struct dirent *entry; !result && (entry = readdir(folder));) {
+	for (int i = 0; i < count; i++) {
+		TC_AUTO_FREE struct dirent *entry = entries[i];
 		TC_AUTO_BUF struct tc_buf file = { 0 };
 
 		tc_buf_printf(&file, "%s/%s", path, entry->d_name);
-		if (entry->d_name[0] != '.' && tc_probe_is_file_name(entry->d_name))
+		if (!result)
 			result = tc_strings_add(files, tc_buf_text(&file), err);
-	}
-	closedir(folder);
-	if (files->count > first) {
-		added = (struct tc_strings){ files->items + first, files->count - first };
-		tc_strings_sort(&added);
 	}
 	return result;
 }

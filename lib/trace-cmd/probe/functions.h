@@ -16,10 +16,3 @@ int tc_probe_refuse_too_many(const struct tc_probe_target *target,
 /* The function that SITE belongs to, as DWARF or else the symbols call it. */
 const char *tc_probe_function_name(const struct tc_probe_target *target,
 				   const struct tc_site *site);
-
-/* Keeps the sites for which KEEP is true. */
-void tc_sites_filter(struct tc_sites *sites, bool (*keep)(const struct tc_site *, const void *),
-		     const void *context);
-int tc_sites_add(struct tc_sites *sites, const struct tc_site *site, struct tc_error *err);
-/* Sorts by address, and keeps one site for each. */
-void tc_sites_unify(struct tc_sites *sites);

@@ -42,16 +42,3 @@ int tc_probe_add_for_recording(struct tc_journal *journal, const char *spec,
 		return -1;
 	return install(journal, &batch, events, log, err);
 }
-
-int tc_probe_load_for_recording(struct tc_journal *journal, const char *name, const char *text,
-				struct tc_strings *events, const struct tc_log *log,
-				struct tc_error *err)
-{
-	TC_AUTO_TARGETS struct tc_probe_targets targets = { { .for_this_kernel = true,
-							      .log = log } };
-	TC_AUTO_BATCH struct tc_probe_batch batch = { 0 };
-
-	if (tc_probe_file_parse(&batch, &targets, name, text, strlen(text), err))
-		return -1;
-	return install(journal, &batch, events, log, err);
-}

@@ -87,7 +87,7 @@ static struct tc_probe_event *start_event(const struct resolution *resolution, c
 		tc_buf_printf(&description, " %s%s", i ? "" : "with ",
 			      spec->arguments.items[i].text);
 	if (!event || !(event->description = tc_buf_take(&description))) {
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	event->kind[0] = spec->point.returns ? 'r' : 'p';

@@ -204,7 +204,7 @@ struct tc_probe_target *tc_probe_target_open(struct tc_probe_targets *targets,
 	if (open_target(target, subject, err) == 0) {
 		if ((target->key = tc_buf_take(&key)) && (slot = TC_PUSH(&targets->open)))
 			return *slot = target;
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 	}
 	close_target(target);
 	return NULL;

@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 #include "base/cpus.h"
-#include "base/io.h"
+#include "base/flush.h"
 #include "render/line.h"
 
 #define BATCH_LINES 1024
@@ -62,12 +62,7 @@ static void report_progress(const struct pipeline *pipeline)
 
 static int write_text(const struct pipeline *pipeline, struct tc_buf *text)
 {
-	if (tc_buf_check(text, pipeline->err))
-		return -1;
-	if (tc_write_all(pipeline->options->fd, text->data, text->size))
-		return tc_fail_errno(pipeline->err, "cannot write the output");
-	text->size = 0;
-	return 0;
+	return tc_flush(pipeline->options->fd, text, pipeline->err);
 }
 
 /* Sizes start small and double, so that the first lines show at once even if few events pass. */

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+
 #define FIRST_ORDINARY_PRIORITY 100
 
 struct wait {
@@ -74,11 +76,8 @@ void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_stream *stream,
 
 static void add_extreme(struct tc_buf *out, const char *label, uint64_t latency, uint64_t time)
 {
-	const uint64_t microseconds = (time + TC_NS_PER_US / 2) / TC_NS_PER_US;
-
 	add_latency(out, label, latency);
-	tc_buf_printf(out, " at timestamp: %" PRIu64 ".%06" PRIu64 "\n", microseconds / 1000000,
-		      microseconds % 1000000);
+	tc_buf_printf(out, " at timestamp: %s\n", tc_seconds(time).text);
 }
 
 static void summarize(const struct tc_tally *statistics, const char *heading, struct tc_buf *out)

@@ -61,9 +61,8 @@ static int find_threads(struct linking *link, const struct tc_log *log, struct t
 	if (!found) {
 		tc_error_set(err, ENOENT, "%s has no kvm_entry or kvm_exit event of these PIDs",
 			     link->attachment->host);
-		return tc_hint(
-			err,
-			"record the host with -e kvm, and name the threads in /proc/QEMU-PID/task");
+		return tc_hint(err, "Record the host with -e kvm, and name the threads in "
+				    "/proc/QEMU-PID/task.");
 	}
 	if (found < link->cpus)
 		tc_warn(log, "the host's threads of only %u of the guest's %u CPUs were found",

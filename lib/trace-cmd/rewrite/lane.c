@@ -1,6 +1,7 @@
 #include "rewrite/lane.h"
 
 #include "ring/builder.h"
+#include "stream/tournament.h"
 
 static bool takes(const struct tc_share *share, uint64_t events, uint64_t time)
 {
@@ -75,45 +76,34 @@ int tc_split_lane_copy(struct tc_split_lane *lane, struct tc_writer *writer, str
 	return tc_writer_add_pages(writer, lane->buffer, track->cpu, pages.data, pages.size, err);
 }
 
-static bool is_sooner(const struct tc_split_lane *a, const struct tc_split_lane *b)
+static uint64_t scout_time(const struct tc_split_lane *lane)
 {
-	return a->scout.time < b->scout.time || (a->scout.time == b->scout.time && a < b);
-}
-
-static void sift_down(struct tc_split_lane **heap, size_t count, size_t at)
-{
-	struct tc_split_lane *sinking = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && is_sooner(heap[child + 1], heap[child]);
-		if (!is_sooner(heap[child], sinking))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = sinking;
+	return lane->scout.has_event ? TC_MIN(lane->scout.time, TC_TOURNAMENT_ENDED - 1)
+				     : TC_TOURNAMENT_ENDED;
 }
 
 int tc_split_lanes_deal(struct tc_split_lane *lanes, size_t count, uint64_t events, uint64_t last,
 			struct tc_error *err)
 {
-	TC_AUTO_FREE struct tc_split_lane **heap = tc_allocate((count + 1) * sizeof(*heap), err);
-	size_t waiting = 0;
+	TC_AUTO_FREE uint64_t *times = tc_allocate((count + 1) * sizeof(*times), err);
+	TC_AUTO(tc_tournament_free) struct tc_tournament tournament = { 0 };
 
-	if (!heap)
+	if (!times)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
 		lanes[i].share.events = 0;
-		if (lanes[i].scout.has_event)
-			heap[waiting++] = &lanes[i];
+		times[i] = scout_time(&lanes[i]);
 	}
-	for (size_t i = waiting / 2; i--;)
-		sift_down(heap, waiting, i);
-	for (; events && waiting && heap[0]->scout.time <= last; events--) {
-		heap[0]->share.events++;
-		tc_track_advance(&heap[0]->scout);
-		if (!heap[0]->scout.has_event)
-			heap[0] = heap[--waiting];
-		sift_down(heap, waiting, 0);
+	if (tc_tournament_start(&tournament, times, count, err))
+		return -1;
+	for (; events && tournament.winner.time != TC_TOURNAMENT_ENDED; events--) {
+		struct tc_split_lane *lane = &lanes[tournament.winner.lane];
+
+		if (lane->scout.time > last)
+			break;
+		lane->share.events++;
+		tc_track_advance(&lane->scout);
+		tc_tournament_replay(&tournament, scout_time(lane));
 	}
 	return 0;
 }

@@ -56,12 +56,3 @@ void tc_buffer_list_free(struct tc_buffer_list *list)
 	free(list->texts);
 	free(list->sources);
 }
-
-int tc_pass_damage(struct tc_first_damage *damage, int result, const struct tc_error *err)
-{
-	if (result >= 0 || err->code != EBADMSG)
-		return result;
-	if (!damage->met)
-		*damage = (struct tc_first_damage){ true, *err };
-	return 0;
-}

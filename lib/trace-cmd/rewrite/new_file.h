@@ -1,6 +1,7 @@
 /* A trace file under way, for the commands that make one from others. */
 #pragma once
 
+#include "base/damage.h"
 #include "container/output.h"
 #include "container/reader.h"
 #include "container/writer.h"
@@ -32,12 +33,3 @@ struct tc_buffer_list {
 int tc_buffer_list_add(struct tc_buffer_list *list, struct tc_reader *reader, size_t buffer,
 		       const char *name, struct tc_error *err);
 void tc_buffer_list_free(struct tc_buffer_list *list);
-
-/* The first damage met in an input. */
-struct tc_first_damage {
-	bool met;
-	struct tc_error error;
-};
-
-/* RESULT, or 0 if it failed only because of damage, which is noted. */
-int tc_pass_damage(struct tc_first_damage *damage, int result, const struct tc_error *err);

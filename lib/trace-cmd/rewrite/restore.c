@@ -47,7 +47,7 @@ static int read_page_size(const struct tc_tracefs *fs, struct tc_metadata *meta,
 	if (!size) {
 		tc_error_set(err, EINVAL, "%s/events/header_page does not describe a page",
 			     fs->path);
-		return tc_hint(err, "copy tracefs with cp or cat: tar takes its files for empty");
+		return tc_hint(err, "Copy tracefs with cp or cat: tar takes its files for empty.");
 	}
 	meta->page_size = (uint32_t)(strtoul(offset + strlen("offset:"), NULL, 10) +
 				     strtoul(size + strlen("size:"), NULL, 10));
@@ -151,7 +151,7 @@ static int assign_cpus(char *const *files, size_t count, const char *by_cpu[stat
 		if (by_cpu[cpu]) {
 			tc_error_set(err, EINVAL, "%s and %s are both of CPU %u", by_cpu[cpu],
 				     files[i], (unsigned)cpu);
-			return tc_hint(err, "restore one buffer's files at a time");
+			return tc_hint(err, "Restore one buffer's files at a time.");
 		}
 		by_cpu[cpu] = files[i];
 		cpus = TC_MAX(cpus, cpu + 1);
@@ -193,7 +193,7 @@ static int check_first_page(const char *file, struct tc_metadata *meta, struct t
 	}
 	tc_error_set(err, EINVAL, "%s does not start with a ring-buffer page of %u bytes", file,
 		     meta->page_size);
-	return tc_hint(err, "name files that hold what per_cpu/cpuN/trace_pipe_raw gave");
+	return tc_hint(err, "Name files that hold what per_cpu/cpuN/trace_pipe_raw gave.");
 }
 
 static int copy_file(const char *file, uint32_t cpu, uint32_t page_size, struct tc_writer *writer,

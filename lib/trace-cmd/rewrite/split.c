@@ -56,8 +56,8 @@ static int keep_named_buffer(struct splitting *split, const struct tc_split_buff
 	}
 	tc_error_set(err, ENOENT, "%s has no instance '%s'", split->input.path, wanted->name);
 	if (suggestion.best)
-		return tc_hint(err, "did you mean '%s'?", suggestion.best);
-	return tc_hint(err, "'trace-cmd dump' lists its buffers");
+		return tc_hint(err, "Did you mean '%s'?", suggestion.best);
+	return tc_hint(err, "'trace-cmd dump' lists its buffers.");
 }
 
 static int choose_buffers(struct splitting *split, struct tc_error *err)
@@ -295,8 +295,7 @@ int tc_split(const struct tc_split_options *options, const struct tc_log *log, s
 			options->written(path);
 	} while (options->repeats && next_time(&split, &time));
 	tc_pass_damage(&split.input.damage, tc_reader_check(split.input.reader, err), err);
-	if (!split.input.damage.met)
+	if (!tc_check_damage(&split.input.damage, err))
 		return 0;
-	*err = split.input.damage.error;
-	return tc_hint(err, "the pieces hold what could be read");
+	return tc_hint(err, "The pieces hold what could be read.");
 }

@@ -2,15 +2,11 @@
 
 #include <inttypes.h>
 
+#include "stream/seek.h"
+
 static uint64_t corrected(const struct tc_track *track, uint64_t time)
 {
 	return track->input->clock ? tc_clock_correct(track->input->clock, track->cpu, time) : time;
-}
-
-static void note_damage(struct tc_track *track, const struct tc_error *err)
-{
-	if (!track->input->damage.met)
-		track->input->damage = (struct tc_first_damage){ true, *err };
 }
 
 static void note_page_damage(struct tc_track *track)
@@ -22,7 +18,7 @@ static void note_page_damage(struct tc_track *track)
 	tc_error_set(&err, EBADMSG, "%s: damaged at offset %" PRIu64 ": CPU %u: %s",
 		     track->input->path, track->run.stored_at + (is_plain ? within : 0), track->cpu,
 		     track->walk.damage);
-	note_damage(track, &err);
+	tc_note_damage(&track->input->damage, &err);
 }
 
 static const char *next_page(struct tc_track *track)
@@ -34,7 +30,7 @@ static const char *next_page(struct tc_track *track)
 
 		track->next_page = 0;
 		if (result < 0)
-			note_damage(track, &err);
+			tc_note_damage(&track->input->damage, &err);
 		if (!result || (result < 0 && err.code == ENOMEM))
 			return NULL;
 	}
@@ -90,26 +86,6 @@ bool tc_track_whole_page(const struct tc_track *track, struct tc_whole_page *pag
 	return !walk.damage;
 }
 
-/* The last page that starts before FROM, or the first. */
-static uint64_t find_page(struct tc_track *track, uint64_t from)
-{
-	uint64_t low = 0, high = tc_pages_count(track->pages);
-	struct tc_error ignored;
-
-	while (high - low > 1) {
-		const uint64_t middle = low + (high - low) / 2;
-
-		tc_pages_seek(track->pages, middle);
-		if (tc_pages_next(track->pages, &track->run, &ignored) > 0 &&
-		    corrected(track, tc_page_time(&track->layout, track->run.bytes.data)) < from)
-			low = middle;
-		else
-			high = middle;
-	}
-	track->run.count = 0;
-	return low;
-}
-
 int tc_track_open(struct tc_track *track, struct tc_track_input *input, size_t buffer, uint32_t cpu,
 		  uint64_t from, struct tc_error *err)
 {
@@ -124,7 +100,7 @@ int tc_track_open(struct tc_track *track, struct tc_track_input *input, size_t b
 	if (!track->pages)
 		return -1;
 	if (from)
-		tc_pages_seek(track->pages, find_page(track, from));
+		tc_seek_time(track->pages, &track->layout, input->clock, cpu, from, &track->run);
 	tc_track_leave_page(track);
 	while (track->has_event && track->time < from)
 		tc_track_advance(track);

@@ -10,7 +10,7 @@
 struct tc_track_input {
 	struct tc_reader *reader;
 	const char *path;
-	const struct tc_clock *clock;  /* NULL: times stay as stored */
+	const struct tc_clock *clock;  /* NULL: times stay as stored, and none is sought */
 	struct tc_first_damage damage; /* tracks pass over it */
 };
 

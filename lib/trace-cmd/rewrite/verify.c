@@ -16,10 +16,8 @@ static int verify_buffer(struct tc_reader *reader, size_t buffer, const char *pa
 		while (track.has_event && !input.damage.met)
 			tc_track_advance(&track);
 	}
-	if (!input.damage.met)
-		return tc_reader_text(reader, buffer, &text, err);
-	*err = input.damage.error;
-	return -1;
+	return tc_check_damage(&input.damage, err) ? -1
+						   : tc_reader_text(reader, buffer, &text, err);
 }
 
 int tc_verify(const char *path, struct tc_error *err)

@@ -1,7 +1,6 @@
 /* Events, with their filters and triggers. */
 #include <stdio.h>
 
-#include "base/sorted.h"
 #include "base/text.h"
 #include "kernel/events.h"
 #include "kernel/setting.h"

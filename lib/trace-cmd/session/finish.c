@@ -348,7 +348,7 @@ int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const stru
 			       spool->path);
 	if (err->code == ENODATA || err->code == EBADMSG)
 		return -1;
-	return tc_hint(err, "no page is lost: once that is put right, run 'trace-cmd recover %s'",
+	return tc_hint(err, "No page is lost: once that is put right, run 'trace-cmd recover %s'.",
 		       spool->path);
 }
 

@@ -1,5 +1,7 @@
 #include "stream/lane.h"
 
+#include "stream/seek.h"
+
 void tc_damage_note(struct tc_damage *damage, const struct tc_error *err)
 {
 	pthread_mutex_lock(&damage->lock);
@@ -8,35 +10,14 @@ void tc_damage_note(struct tc_damage *damage, const struct tc_error *err)
 	pthread_mutex_unlock(&damage->lock);
 }
 
-/* Moves to the last page that starts before the range. A page that cannot be read counts as later.
- */
-static void seek_range(struct tc_lane *lane, struct tc_page_run *run)
-{
-	const struct tc_indexer *indexer = &lane->indexer;
-	uint64_t low = 0, high = tc_pages_count(lane->pages);
-	struct tc_error ignored;
-
-	while (high - low > 1) {
-		const uint64_t middle = low + (high - low) / 2;
-
-		tc_pages_seek(lane->pages, middle);
-		if (tc_pages_next(lane->pages, run, &ignored) > 0 &&
-		    tc_clock_correct(indexer->buffer->trace->clock, indexer->cpu,
-				     tc_page_time(&indexer->layout, run->bytes.data)) <
-			    indexer->from)
-			low = middle;
-		else
-			high = middle;
-	}
-	tc_pages_seek(lane->pages, low);
-}
-
 void tc_lane_load(struct tc_lane *lane, struct tc_batch *batch)
 {
+	const struct tc_indexer *indexer = &lane->indexer;
 	struct tc_error err;
 
-	if (!lane->positioned && lane->indexer.from)
-		seek_range(lane, &batch->run);
+	if (!lane->positioned && indexer->from)
+		tc_seek_time(lane->pages, &indexer->layout, indexer->buffer->trace->clock,
+			     indexer->cpu, indexer->from, &batch->run);
 	lane->positioned = true;
 	batch->count = 0;
 	while (!batch->count && !lane->indexer.past_range) {

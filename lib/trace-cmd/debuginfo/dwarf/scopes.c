@@ -37,7 +37,7 @@ static struct tc_scope *add_scope(struct tc_unit *unit, Dwarf_Die *die,
 	struct tc_scope **slot = TC_PUSH(&unit->scopes), *scope;
 
 	if (!slot || !(scope = *slot = malloc(sizeof(*scope)))) {
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	*scope = (struct tc_scope){ unit, *die, tc_dw.tag(die), parent ? parent->depth + 1 : 0,
@@ -111,7 +111,7 @@ struct tc_unit *tc_unit_load(struct tc_dwarf *dwarf, Dwarf_Die *die, struct tc_e
 	int result;
 
 	if (!walk.unit)
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 	if (!walk.unit || walk.unit->dwarf)
 		return walk.unit;
 	walk.unit->dwarf = dwarf;

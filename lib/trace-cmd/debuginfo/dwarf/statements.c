@@ -37,15 +37,16 @@ static int add_site(const struct frame_view *view, const struct tc_statement *st
 		    bool repeats, struct tc_error *err)
 {
 	const int owner = last_at_address(view, statement)->line;
-	struct tc_site *site = TC_PUSH(view->sites);
-
-	if (!site)
-		return tc_fail_memory(err);
-	*site = (struct tc_site){
-		statement->address, tc_scope_frame(statement->frame),	  statement->file,
-		statement->line,    owner == statement->line ? 0 : owner, repeats
+	const struct tc_site site = {
+		.address = statement->address,
+		.frame = tc_scope_frame(statement->frame),
+		.file = statement->file,
+		.line = statement->line,
+		.shared_with = owner == statement->line ? 0 : owner,
+		.repeats = repeats,
 	};
-	return 0;
+
+	return tc_sites_add(view->sites, &site, err);
 }
 
 static bool read_flow(struct frame_view *view)
