@@ -22,13 +22,28 @@ setup() {
 
 teardown() {
 	kill_server
-	cat server.log 2>/dev/null || true
+	for SERVER in "${OTHERS[@]}"; do kill_server; done
+	cat said server.log 2>/dev/null || true
 }
 
+# start_agent [OPTION...]: of the machine $GUEST, for the requester $REQUESTER.
 start_agent() {
-	TRACE_CMD_TRACING_DIR=$PWD/guest/tracing start_server \
-		trace-cmd agent -N "${1:-127.0.0.1}" --bind 127.0.0.1 -p 0 --debug
+	[[ -z ${SERVER:-} ]] || { OTHERS+=("$SERVER") && rm server.log; }
+	TRACE_CMD_TRACING_DIR=$PWD/${GUEST:-guest}/tracing start_server \
+		trace-cmd agent -N "${REQUESTER:-127.0.0.1}" --bind 127.0.0.1 -p 0 --debug "$@"
 	AGENT=127.0.0.1:$PORT
+}
+
+# in_background COMMAND...: sets JOB, and keeps its messages in `said`.
+in_background() {
+	setsid "$@" >said 2>&1 3>&- &
+	JOB=$!
+	OTHERS+=("$JOB")
+}
+
+# wakeups MACHINE 0|1: whether that event is enabled there.
+wakeups() {
+	[[ $(<"$1/tracing/events/sched/sched_wakeup/enable") == "$2" ]]
 }
 
 record() {
@@ -42,7 +57,7 @@ first_time() {
 @test "the guest's file is on the host's clock, and the host's file names the guest" {
 	start_agent
 	run -0 record -e sched_switch -A "$AGENT" --name vm -e sched_wakeup true
-	[[ $output == "2 events, 0 lost, "*" in trace-vm.dat"$'\n'"2 events, 0 lost, "*" in trace.dat" ]]
+	[[ $output == *"2 events, 0 lost, "*" in trace-vm.dat"$'\n'"2 events, 0 lost, "*" in trace.dat" ]]
 	trace-cmd report trace-vm.dat | markers check -n 1 -C 2
 	[ "$(first_time trace.dat) $(first_time trace-vm.dat)" = '0.000000 5.000000' ]
 	trace-cmd dump --options trace.dat | grep -A3 GUEST | grep -w vm
@@ -76,7 +91,7 @@ first_time() {
 	run ! record --proxy "vm@$AGENT" -e sched_wakeup true
 	[[ $output == *"this agent is not a proxy"* ]]
 	kill_server
-	start_agent 127.0.0.2
+	REQUESTER=127.0.0.2 start_agent
 	run ! record -A "vm@$AGENT" -e sched_wakeup true
 	grep 'refused 127.0.0.1' server.log
 	run ! compgen -G 'trace*'
@@ -86,7 +101,7 @@ first_time() {
 	start_agent
 	for words in '-o x' 'touch x'; do
 		# shellcheck disable=SC2086
-		"$ROOT/tests/mock/requester" "$PORT" -e sched_wakeup $words
+		"$MOCK/requester" "$PORT" refused -e sched_wakeup $words
 	done
 	grep 'an agent takes no -o' server.log
 	grep 'an agent runs no command' server.log
@@ -96,9 +111,125 @@ first_time() {
 @test "an agent that dies ends the recording, and both files are kept" {
 	start_agent
 	run ! record -e sched_switch -A "vm@$AGENT" -e sched_wakeup sh -c "kill -KILL -$SERVER; exec sleep 600"
-	[[ $output == *"cut short: vm: "*"went away"* ]]
+	[[ $output == *"cut short: vm: the agent went away"* ]]
 	cut_short trace-vm.dat 'went away'
 	cut_short trace.dat 'went away'
+}
+
+@test "an agent passes over a stock requester's own options, and parcels that it does not know" {
+	start_agent
+	"$MOCK/requester" "$PORT" records -e sched_wakeup --nofifos --tsync-interval 5 --notimeout \
+		--temp nowhere --stderr --daemonize -G --by-comm -t
+	run ! grep '^trace-cmd:' server.log
+}
+
+@test "CPUs whose offsets agree share one, and the command waits for READY" {
+	start_server "$MOCK/agent" 5000000000 5000000700 7000000000
+	record -C mono -e sched_switch -A "vm@127.0.0.1:$PORT" -e mark grep ready server.log
+	mapfile -t times < <(trace-cmd report -t trace-vm.dat | awk '/number 0$/ { print $(NF - 7) }')
+	[[ ${times[0]} == 6.000000* && ${times[0]} == "${times[1]}" && ${times[2]} == 8.000000001: ]]
+}
+
+@test "guests share a timeline even if their host traces nothing" {
+	machine other 900
+	start_agent
+	first=$AGENT
+	GUEST=other start_agent
+	record -A "a@$first" -e sched_wakeup -A "b@$AGENT" -e sched_wakeup true
+	a=$(first_time trace-a.dat) b=$(first_time trace-b.dat)
+	((${a%.*} - ${b%.*} > 790 && ${a%.*} - ${b%.*} < 810))
+}
+
+@test "a guest on a clock that cannot be compared keeps its own times" {
+	start_agent
+	run record -e sched_switch -A "vm@$AGENT" --tsc2nsec -e sched_wakeup true
+	[[ $output == *"vm keeps its own times: the clocks x86-tsc and local cannot be compared"* ]]
+}
+
+@test "when one agent refuses, the other's last file stays" {
+	machine other 900
+	start_agent
+	first=$AGENT
+	GUEST=other start_agent
+	echo precious >trace-a.dat
+	run ! record -A "a@$first" -e sched_wakeup -A "b@$AGENT" -e no_such_event true
+	[ "$(echo trace*) $(<trace-a.dat)" = 'trace-a.dat precious' ]
+	wait_for wakeups guest 0
+}
+
+@test "--temp holds an agent's pages" {
+	start_agent
+	mkdir temp
+	record --temp temp -A "vm@$AGENT" -e sched_wakeup sh -c 'ls -d temp/*.spool-*'
+}
+
+@test "a second recording of a guest leaves the first one's FIFOs alone" {
+	start_agent
+	trace-cmd setup-guest -c 1 vm
+	in_background trace-cmd record -A "vm@$AGENT" -e sched_wakeup
+	wait_for grep -q Ctrl said
+	exec 5<>fifos/vm/trace-pipe-cpu0.out
+	echo page >&5
+	run ! record -o second.dat -A "vm@$AGENT" -e sched_wakeup true
+	[[ $output == *"another recording is using the FIFOs in $PWD/fifos/vm"* ]]
+	read -r -t 60 left <&5
+	[ "$left" = page ]
+	run ! record -o second.dat --nofifos -A "vm@$AGENT" -e sched_wakeup true
+	[[ $output == *"The agent is busy"* ]]
+	kill -TERM "$JOB"
+	wait "$JOB"
+}
+
+@test "an agent that freezes is named, a signal gives up on it, and its file keeps the offset" {
+	start_agent
+	in_background trace-cmd record --notimeout -e sched_wakeup -A "vm@$AGENT" -e sched_wakeup \
+		kill -STOP -- "-$SERVER"
+	wait_for grep 'still waiting for vm; Ctrl-C gives up' said
+	kill -TERM "$JOB"
+	if wait "$JOB"; then false; fi
+	cut_short trace-vm.dat 'a signal ended the wait for the agent'
+	[ "$(first_time trace.dat) $(first_time trace-vm.dat)" = '0.000000 5.000000' ]
+	wakeups host 0
+	kill -CONT -- "-$SERVER"
+	wait_for wakeups guest 0
+}
+
+@test "one signal ends the wait for an agent that is silent about its clock" {
+	start_server "$MOCK/agent"
+	in_background trace-cmd record --notimeout -e sched_wakeup -A "vm@127.0.0.1:$PORT" -e mark touch ran
+	wait_for grep -q silent server.log
+	kill -TERM "$JOB"
+	wait_for grep 'waiting for vm: stopped by a signal' said
+	wakeups host 0
+	[ "$(echo ran* trace*)" = 'ran* trace*' ]
+}
+
+@test "an agent's wait for a requester ends when that leaves, or with one signal" {
+	start_agent --notimeout
+	"$MOCK/requester" "$PORT" leaves -e sched_wakeup
+	wait_for grep 'waiting for the requester to connect: it went away' server.log
+	wakeups guest 0
+	in_background "$MOCK/requester" "$PORT" stalls -e sched_wakeup
+	wait_for grep -q answered said
+	wakeups guest 1
+	kill -TERM "$SERVER"
+	wait_for wakeups guest 0
+}
+
+@test "an agent whose recording is killed puts the kernel back, and serves the next" {
+	start_agent
+	run ! record -A "vm@$AGENT" -e sched_wakeup sh -c "pkill -KILL -P $SERVER; exec sleep 600"
+	wait_for wakeups guest 0
+	record -A "vm@$AGENT" -e sched_wakeup true
+}
+
+@test "a requester that is killed still leaves the guest's file, and its kernel as it was" {
+	start_agent
+	# shellcheck disable=SC2016
+	run ! record -A "vm@$AGENT" -e sched_wakeup sh -c 'kill -KILL $PPID'
+	wait_for test -e trace-vm.dat
+	trace-cmd report trace-vm.dat | markers check -n 1 -C 2
+	wakeups guest 0
 }
 
 @test "-A names what it does not go with" {

@@ -69,7 +69,7 @@ refused() {
 	start_listen
 	for transport in -t ''; do
 		run -0 record $transport --ts-offset 2000000000 --compression zlib true
-		[[ $output == "2 events, 0 lost, "*" in $(basename out/*.dat) at 127.0.0.1:$PORT" ]]
+		[[ $output == *"2 events, 0 lost, "*" in $(basename out/*.dat) at 127.0.0.1:$PORT" ]]
 		trace-cmd report out/*.dat | markers check -n 1 -C 2
 		trace-cmd report out/*.dat | grep -m1 ' 2.000000: '
 		head -c 30 out/*.dat | grep -aq zlib
@@ -110,4 +110,14 @@ refused() {
 	kill -TERM $!
 	if wait $!; then false; fi
 	grep 'waiting for the greeting: stopped by a signal' said
+}
+
+@test "a server that freezes is named while record waits for it, and a signal gives up" {
+	start_listen
+	trace-cmd record -N "127.0.0.1:$PORT" -t --notimeout -e sched_switch kill -STOP -- "-$SERVER" 2>said 3>&- &
+	wait_for grep "still waiting for 127.0.0.1:$PORT; Ctrl-C gives up" said
+	[ "$(<tracing/events/sched/sched_switch/enable)" = 0 ]
+	kill -TERM $!
+	if wait $!; then false; fi
+	grep 'not acknowledged: stopped by a signal' said
 }

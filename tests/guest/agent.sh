@@ -30,7 +30,7 @@ expect_shift() {
 test_their_record_uses_our_agent() {
 	need "$UPSTREAM"
 	start_agent trace-cmd
-	"$UPSTREAM" record --compression none -B host "${EVENT[@]}" -A vm@1 "${EVENT[@]}" "${WRITE[@]}"
+	"$UPSTREAM" record --compression none -B host "${EVENT[@]}" -A vm@1 --nofifos "${EVENT[@]}" "${WRITE[@]}"
 	"$UPSTREAM" report trace-vm.dat | markers check -n 300
 	expect_shift trace-vm.dat 0
 }
@@ -94,15 +94,44 @@ test_kvm_gives_each_cpu_its_vcpus_offset_and_thread() {
 	expect_match "$(trace-cmd dump --options trace.dat)" 'GUEST.*vm.*7000.*7008'
 }
 
+# What a user of KVM gets without asking. The second CPU has no vCPU, as if not plugged in.
+test_a_kvm_guest_is_moved_to_the_hosts_tsc_in_nanoseconds() {
+	local said times
+	said=$(trace-cmd record --tsc2nsec "${EVENT[@]}" true 2>&1) || skip "$said"
+	fake_kvm
+	rm -r kvm/*/vcpu8
+	start_agent trace-cmd -p 830
+	trace-cmd record -B host "${EVENT[@]}" -A vm:830 "${EVENT[@]}" markers write -n 300
+	pkill -P "$QEMU"
+	expect_match "$(trace-cmd dump --options trace-vm.dat)" 'TimeShift.*TSC2NSEC'
+	# Both files have the signal of the command's end.
+	mapfile -t times < <(trace-cmd report -t -i trace.dat -i trace-vm.dat |
+		grep 'markers.* signal_generate' | grep -oE '[0-9]+\.[0-9]{9}')
+	expect_equal "${#times[@]}" 2 'signals'
+	((10#${times[1]/./} - 10#${times[0]/./} < 20000000))
+}
+
 test_a_proxy_records_the_host_and_moves_the_guests_times() {
 	fake_kvm
 	start_agent trace-cmd -p 826 -P 1
 	trace-cmd record -B own -C x86-tsc "${EVENT[@]}" --proxy host@1:826 "${EVENT[@]}" \
-		sh -c 'markers write -n 300; markers write -n 100 -B own'
+		--tsync-interval 50 sh -c 'markers write -n 300; markers write -n 100 -B own; sleep 0.5'
 	pkill -P "$QEMU"
 	trace-cmd report trace-host.dat | markers check -n 300
 	expect_equal "$(tick_shifts trace.dat)" '1000 9000 '
 	expect_match "$(trace-cmd dump --options trace-host.dat)" 'GUEST.*7000.*7008'
+	expect_match "$(<agent.log)" 'from ([3-9]|[0-9]{2,}) samples'
+}
+
+# A CID that vhost has and nothing runs, like that of a paused guest.
+test_a_guest_that_is_slow_to_accept_is_waited_for() {
+	modprobe vhost_vsock || skip 'this kernel has no vhost_vsock'
+	perl -e 'open my $vm, "+<", "/dev/vhost-vsock" or die; ioctl $vm, 0x4008af60, $cid = pack "Q", 77 or die;
+		exec { $ARGV[0] } @ARGV unless fork; wait' trace-cmd record -A 77 "${EVENT[@]}" true 2>said &
+	wait_for test -s said
+	pkill -P $!
+	wait $!
+	expect_match "$(<said)" 'still waiting for 77.*stopped by a signal'
 }
 
 # Links to the FIFOs stand in for the ports that QEMU would put between.

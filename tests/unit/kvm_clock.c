@@ -32,7 +32,10 @@ static void each_cpu_gets_its_vcpu_across_gaps(void **state)
 	}
 	/* At host time 100000 that guest CPU reads 2 * 100000 - 10000. */
 	assert_int_equal((190000 * sample.scaling >> sample.fraction_bits) + sample.offset, 100000);
-	assert_int_equal(tc_vcpus_tsc(&vcpus, 4, &sample, &err), -1);
+	/* A CPU that has not been plugged in. */
+	assert_int_equal(tc_vcpus_tsc(&vcpus, 4, &sample, &err), 0);
+	assert_int_equal(sample.offset, 5000);
+	assert_int_equal(tc_vcpus_thread(&vcpus, 4), -1);
 	tc_vcpus_free(&vcpus);
 	assert_int_equal(system("rm -r $TRACE_CMD_KVM_DIR"), 0);
 	(void)state;

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include "base/io.h"
 #include "remote/agent/serve.h"
 #include "remote/agents.h"
 #include "remote/service.h"
@@ -65,8 +66,9 @@ static int serve_request(const struct settings *settings, struct tc_channel *cha
 	if (agents_read_request(&request->arguments, &words, &plan, err))
 		return -1;
 	plan.remote.no_timeout = server->timeout_ms == TC_FOREVER;
-	/* From here on the session heeds the signals, and the ending must still be told. */
-	channel->link.patience.stop_fd = -1;
+	/* After a signal the ending is still told, to a requester that listens. */
+	channel->link.patience = (struct tc_patience){ server->timeout_ms, server->stop_fd,
+						       .grace_ms = TC_GRACE_MS };
 	return tc_agent_record(channel, request, &plan, server->log, err);
 }
 
@@ -78,6 +80,10 @@ static bool serve_requester(const struct tc_server *server, int connection, cons
 
 	tc_channel_init(&channel, connection, TC_PROTOCOL_3,
 			(struct tc_patience){ server->timeout_ms, server->stop_fd });
+	/* A request that trickles in would keep everybody else out. */
+	if (server->timeout_ms != TC_FOREVER)
+		channel.link.patience.deadline_ns =
+			tc_monotonic_ns() + (uint64_t)server->timeout_ms * TC_NS_PER_MS;
 	if (serve_request(settings, &channel, &request, &err)) {
 		tc_log(server->log, TC_LOG_ERROR, "%s", err.message);
 		tc_agent_refuse(&channel, &request, &err);
@@ -154,6 +160,7 @@ static int run(struct cli *cli)
 	service_init(&settings.service, cli);
 	settings.service.stem = NULL;
 	settings.service.server.max_clients = 1;
+	settings.service.server.undo = tc_agent_undo;
 	failed = parse(cli, &settings) || service_prepare(&settings.service, cli) ||
 		 serve(cli, &settings);
 	service_end(&settings.service);

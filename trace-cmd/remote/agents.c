@@ -8,6 +8,8 @@ enum {
 	OPTION_NAME = CLI_IDS_AGENTS,
 	OPTION_PROXY,
 	OPTION_NO_FIFOS,
+	OPTION_SYNC_INTERVAL,
+	OPTION_REQUESTERS_OWN,
 };
 
 const struct cli_option agents_options[] = {
@@ -19,13 +21,27 @@ const struct cli_option agents_options[] = {
 	{ 0 },
 };
 
-/* What an agent takes. Its requester keeps the last table for itself, unless it is a stock one. */
+/* A stock requester passes on every option after its -A, even these, which are about itself. */
+static const struct cli_option requester_options[] = {
+	{ OPTION_SYNC_INTERVAL, "tsync-interval", "MS" },
+	{ OPTION_REQUESTERS_OWN, "nofifos" },
+	{ OPTION_REQUESTERS_OWN, "notimeout" },
+	{ OPTION_REQUESTERS_OWN, "daemonize" },
+	{ OPTION_REQUESTERS_OWN, "stderr" },
+	{ OPTION_REQUESTERS_OWN, "by-comm" },
+	{ 'G' },
+	{ 't' },
+	{ 0 },
+};
+
+/* What an agent takes. A requester of ours keeps the last two tables for itself. */
 static const struct cli_command request_command = {
 	.name = "agent",
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_metadata_options, recording_time_options,
 		     recording_keep_options, recording_reader_options,
-		     recording_profile_event_options, cli_verbose_options, recording_file_options },
+		     recording_profile_event_options, cli_verbose_options, recording_file_options,
+		     requester_options },
 };
 
 static bool is_forwarded(const struct cli_option *wanted)
@@ -84,15 +100,25 @@ int agents_take_option(struct cli *cli, int id, struct tc_plan *plan, bool *forw
 	return is_forwarded(cli->option) ? forward(cli, &agent->arguments) : 0;
 }
 
+static int read_option(struct cli *cli, int id, struct tc_plan *plan)
+{
+	const char *name = cli->option->name;
+
+	if (id == 'o' || id == 'B')
+		return tc_fail(&cli->err, EPERM, "an agent takes no -o or -B");
+	if (id == OPTION_SYNC_INTERVAL)
+		return cli_signed(cli, &plan->remote.tsync_interval_ms);
+	if (id == OPTION_REQUESTERS_OWN || id == 'G' || id == 't' ||
+	    (name && strcmp(name, "temp") == 0))
+		return 0;
+	return recording_option(cli, plan);
+}
+
 static int read_options(struct cli *cli, struct tc_plan *plan)
 {
-	for (int id; (id = cli_next(cli)) != CLI_END;) {
-		if (id == 'o' || id == 'B' ||
-		    (cli->option->name && !strcmp(cli->option->name, "temp")))
-			return tc_fail(&cli->err, EPERM, "an agent takes no -o, -B or --temp");
-		if (recording_option(cli, plan))
+	for (int id; (id = cli_next(cli)) != CLI_END;)
+		if (read_option(cli, id, plan))
 			return -1;
-	}
 	if (cli->operand_count)
 		return tc_fail(&cli->err, EPERM, "an agent runs no command");
 	if (tc_is_latency_tracer(plan->instances.items[0].tracer))

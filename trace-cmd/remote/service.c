@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "container/output.h"
+#include "transport/link.h"
 #include "wire/setup.h"
 
 #define LONGEST_WAIT_S (20 * 24 * 3600)
@@ -43,7 +44,7 @@ void service_init(struct service *service, struct cli *cli)
 	*service = (struct service){
 		.server = { .max_clients = 256,
 			    .max_cpus = 1024,
-			    .timeout_ms = 30000,
+			    .timeout_ms = TC_TIMEOUT_MS,
 			    .disk.min_free = 32 * TC_MIB },
 		.stem = "trace",
 	};

@@ -7,12 +7,7 @@
 #include "remote/peer_head.h"
 #include "remote/route.h"
 
-#define TIMEOUT_MS 30000
 #define HEARTBEAT_MS 20000
-/* A signal during the set-up still gives a whole, empty file if the server keeps up. */
-#define STOP_GRACE_MS 1000
-/* The signal that ends a recording is used up by then; a further one cuts the last wait to this. */
-#define ENDING_GRACE_MS 10000
 
 struct client {
 	struct tc_destination destination;
@@ -31,9 +26,13 @@ static struct client *client_of(struct tc_destination *destination)
 static struct tc_upload *add_upload(struct client *client, struct tc_error *err)
 {
 	const struct tc_patience patience = {
-		.timeout_ms = client->options.no_timeout ? TC_FOREVER : TIMEOUT_MS,
+		.timeout_ms = client->options.no_timeout ? TC_FOREVER : TC_TIMEOUT_MS,
 		.stop_fd = -1,
-		.grace_ms = STOP_GRACE_MS,
+		/* A signal during the set-up still gives a whole, empty file if the server keeps
+		   up. */
+		.grace_ms = TC_GRACE_MS,
+		.log = client->options.log,
+		.awaited = client->name,
 	};
 	struct tc_upload *upload = TC_PUSH(&client->uploads);
 
@@ -78,7 +77,6 @@ static int start_upload(struct client *client, struct tc_upload *upload, struct 
 	    client->route->connect(&client->options, upload, err) ||
 	    tc_upload_metadata(upload, &client->options, meta, err))
 		return tc_context(err, "%s", client->name);
-	upload->channel.link.patience.grace_ms = ENDING_GRACE_MS;
 	return watch(client, upload->channel.link.fd, err);
 }
 
@@ -104,9 +102,13 @@ static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, s
 		     struct tc_error *err)
 {
 	struct client *client = client_of(self);
+	struct tc_upload *upload = &client->uploads.items[buffer];
 
+	/* This is the recorder's copy, and it learns of a stop in another way. */
+	upload->channel.link.patience.stop_fd = self->stop_fd;
+	upload->channel.link.patience.log = NULL;
 	*sink = (struct tc_sink){ .fd = -1, .room = UINT64_MAX };
-	return client->route->open_sink(&client->uploads.items[buffer], cpu, sink, err);
+	return client->route->open_sink(upload, cpu, sink, err);
 }
 
 static int attend(struct tc_destination *self, struct tc_error *err)

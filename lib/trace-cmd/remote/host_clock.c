@@ -5,9 +5,6 @@
 
 #include "remote/parcel.h"
 
-/* The option repeats the series for each CPU. */
-#define MAX_SAMPLES_IN_OPTION (1U << 18)
-
 int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const char *guest_clock,
 		       struct tc_error *err)
 {
@@ -76,7 +73,7 @@ static int keep_sample(struct tc_host_clock *clock, struct tc_cursor *payload, u
 	while (kept->count > 1 &&
 	       is_superseded(&kept->items[kept->count - 2], &kept->items[kept->count - 1], &sample))
 		kept->count--;
-	return tc_shift_add(kept, sample, MAX_SAMPLES_IN_OPTION / cpus, err);
+	return tc_shift_add(kept, sample, cpus, err);
 }
 
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
@@ -86,32 +83,30 @@ int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
 	const uint32_t kind = clock->now.name[0] ? tc_parcel_kind(message) : 0;
 
 	if (kind == TC_PARCEL_CLOCK_PROBE)
-		return answer_probe(clock, channel, err) ? -1 : 1;
+		return answer_probe(clock, channel, err);
 	if (kind == TC_PARCEL_CLOCK_SAMPLE)
-		return keep_sample(clock, &message->rest, cpus, log, err) ? -1 : 1;
+		return keep_sample(clock, &message->rest, cpus, log, err);
 	return 0;
+}
+
+static struct tc_shift shift_of(const struct tc_host_clock *clock)
+{
+	return (struct tc_shift){ .interpolate = true,
+				  .series = &clock->samples,
+				  .series_count = 1 };
 }
 
 int tc_host_clock_store(const struct tc_host_clock *clock, struct tc_metadata *meta,
 			struct tc_error *err)
 {
-	const struct tc_shift shift = { .interpolate = true,
-					.series = &clock->samples,
-					.series_count = 1 };
+	const struct tc_shift shift = shift_of(clock);
 
 	return clock->samples.count ? tc_shift_store(&shift, meta, err) : 0;
 }
 
 void tc_host_clock_describe(const struct tc_host_clock *clock, const struct tc_log *log)
 {
-	uint64_t worst_error = 0;
+	const struct tc_shift shift = shift_of(clock);
 
-	for (size_t i = 0; i < clock->samples.count; i++)
-		worst_error = TC_MAX(worst_error, clock->samples.items[i].error);
-	if (clock->samples.count)
-		tc_log(log, TC_LOG_INFO,
-		       "times are on the host's clock %s, from %zu sample%s, each within %" PRIu64
-		       " %s",
-		       clock->now.name, clock->samples.count, clock->samples.count == 1 ? "" : "s",
-		       worst_error, tc_now_comparable(clock->now.name, "mono") ? "ns" : "ticks");
+	tc_shift_describe(&shift, clock->now.name, log);
 }

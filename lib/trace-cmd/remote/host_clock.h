@@ -19,7 +19,7 @@ int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const ch
 		       struct tc_error *err);
 void tc_host_clock_close(struct tc_host_clock *clock);
 
-/* 1 if the message was a probe, which is answered, or a sample, which is kept; 0 if neither. */
+/* Answers a probe, keeps a sample, and passes over any other message. */
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
 		       struct tc_message *message, uint32_t cpus, const struct tc_log *log,
 		       struct tc_error *err);

@@ -12,6 +12,7 @@
 #define SETUP_TIMEOUTS 20
 #define MAX_IDLE_S (7 * 24 * 3600)
 #define MAX_IDLE_WITH_HEARTBEAT_S 600
+#define MISSED_HEARTBEATS_S 45
 #define LONGEST_HOST 100
 #define LAST_PAGES_NS (5 * TC_NS_PER_SECOND)
 #define RECEIPT_MS 1000
@@ -19,7 +20,10 @@
 void tc_reception_init(struct tc_reception *reception, const struct tc_server *server,
 		       struct tc_channel *channel, const char *host, uint32_t number)
 {
-	*reception = (struct tc_reception){ .server = server, .channel = channel };
+	*reception = (struct tc_reception){ .server = server,
+					    .channel = channel,
+					    .sender = "the client",
+					    .idle_option = "--max-idle" };
 	snprintf(reception->name, sizeof(reception->name), "%.*s:%u", LONGEST_HOST, host, number);
 	for (char *c = reception->name; *c; c++)
 		if (!(isascii(*c) && isalnum(*c)) && !strchr(".:-", *c))
@@ -85,7 +89,7 @@ int tc_reception_take_head(struct tc_reception *reception, const struct tc_buf *
 	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { 0 };
 
 	if (tc_head_decode(head->data, head->size, &meta, &reception->format, err))
-		return tc_context(err, "the client's metadata");
+		return tc_context(err, "%s's metadata", reception->sender);
 	/* An instance's pages may differ in size from the top buffer's, which the head gives. */
 	meta.page_size = reception->setup.page_size;
 	meta.cpus = reception->setup.cpus;
@@ -113,6 +117,7 @@ static int create_spool(struct tc_reception *reception, struct tc_error *err)
 					       reception->setup.cpus };
 	const struct tc_spool_options options = {
 		.output = reception->output ? reception->output : path,
+		.temp_dir = reception->temp_dir,
 		.file_version = reception->format.version,
 		.compression = tc_compression_name(reception->format.compression),
 		.never_replace = !reception->output,
@@ -151,22 +156,39 @@ static int idle_limit_s(const struct tc_reception *reception)
 								      : MAX_IDLE_S;
 }
 
-int tc_reception_collect(struct tc_reception *reception, struct tc_error *err)
+/* Missed heartbeats show a dead guest long before the limit, which leaves time for a paused one. */
+static int await_activity(const struct tc_reception *reception, struct pollfd *watched,
+			  nfds_t count, struct tc_error *err)
 {
 	const int idle_s = idle_limit_s(reception);
+	const bool beats = reception->setup.terms.features & TC_FEATURE_HEARTBEAT;
+	const int first_s = beats ? TC_MIN(MISSED_HEARTBEATS_S, idle_s) : idle_s;
+	long ready = TEMP_FAILURE_RETRY(poll(watched, count, first_s * 1000));
 
+	if (ready == 0 && first_s < idle_s) {
+		tc_warn(reception->server->log,
+			"%s has been silent for %d s. Its file is finished in %d s, or as soon as "
+			"its machine or this server is stopped",
+			reception->name, first_s, idle_s - first_s);
+		ready = TEMP_FAILURE_RETRY(poll(watched, count, (idle_s - first_s) * 1000));
+	}
+	if (ready < 0)
+		return tc_fail_errno(err, "cannot wait for pages");
+	if (ready == 0)
+		return tc_fail(err, ETIMEDOUT, "%s was silent for %d s (%s)", reception->sender,
+			       idle_s, reception->idle_option);
+	return 0;
+}
+
+int tc_reception_collect(struct tc_reception *reception, struct tc_error *err)
+{
 	while (!tc_channel_pending(reception->channel)) {
 		struct pollfd watched[] = { { reception->server->stop_fd, POLLIN },
 					    { tc_collector_fd(reception->collector), POLLIN },
 					    { reception->channel->link.fd, POLLIN } };
-		const long ready =
-			TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), idle_s * 1000));
 
-		if (ready < 0)
-			return tc_fail_errno(err, "cannot wait for pages");
-		if (ready == 0)
-			return tc_fail(err, ETIMEDOUT,
-				       "the client was silent for %d s (--max-idle)", idle_s);
+		if (await_activity(reception, watched, TC_COUNT(watched), err))
+			return -1;
 		if (watched[0].revents)
 			return tc_fail(err, ECANCELED, "the server was stopped");
 		if (watched[1].revents && tc_collector_pump(reception->collector, err)) {
@@ -208,7 +230,8 @@ static int take_message(struct tc_reception *reception, struct tc_error *err)
 	struct tc_message message;
 
 	if (tc_channel_receive(channel, &message, err))
-		return err->code == EPIPE ? tc_fail(err, EPIPE, "the client went away") : -1;
+		return err->code == EPIPE ? tc_fail(err, EPIPE, "%s went away", reception->sender)
+					  : -1;
 	if (message.type == TC_MESSAGE_CLOSE || message.type == TC_MESSAGE_CLOSE_RESPONSE)
 		return 1;
 	if (message.type == TC_MESSAGE_PARCEL && reception->setup.terms.version) {
@@ -216,7 +239,7 @@ static int take_message(struct tc_reception *reception, struct tc_error *err)
 			return tc_update_apply(&message.rest, &reception->meta, err);
 		if (tc_parcel_kind(&message) == TC_PARCEL_ENDING)
 			return take_ending(reception, &message.rest, err) ? -1 : 1;
-		return take_clock_parcel(reception, &message, err) < 0 ? -1 : 0;
+		return take_clock_parcel(reception, &message, err);
 	}
 	if (channel->protocol == TC_PROTOCOL_2)
 		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
@@ -231,19 +254,17 @@ static int take_first_update(struct tc_reception *reception, struct tc_error *er
 {
 	const struct tc_terms *terms = &reception->setup.terms;
 	struct tc_message message;
-	int taken;
 
 	if (tc_file_format_choose(&reception->format, terms->file_version,
 				  terms->compression[0] ? terms->compression : NULL, err))
 		return -1;
 	do {
-		if (tc_channel_expect(reception->channel, TC_MESSAGE_PARCEL, &message, err))
+		if (tc_channel_expect(reception->channel, TC_MESSAGE_PARCEL, &message, err) ||
+		    take_clock_parcel(reception, &message, err))
 			return -1;
-	} while ((taken = take_clock_parcel(reception, &message, err)) > 0);
-	if (taken < 0)
-		return -1;
-	if (tc_parcel_kind(&message) != TC_PARCEL_UPDATE)
-		return tc_fail(err, EPROTO, "no update followed the metadata");
+		if (tc_parcel_kind(&message) == TC_PARCEL_ENDING)
+			return tc_fail(err, EPROTO, "no update followed the metadata");
+	} while (tc_parcel_kind(&message) != TC_PARCEL_UPDATE);
 	if (tc_update_apply(&message.rest, &reception->meta, err))
 		return -1;
 	return tc_host_clock_store(&reception->clock, &reception->meta, err);
@@ -351,7 +372,9 @@ bool tc_reception_end(struct tc_reception *reception, const struct tc_error *fai
 	if (failure && failure->code == EDQUOT && reception->server->disk.max_bytes)
 		reception->store_failed = false;
 	tc_collector_free(reception->collector);
-	if (reception->spool) {
+	if (reception->spool && reception->unwanted) {
+		tc_spool_discard(reception->spool);
+	} else if (reception->spool) {
 		finish_file(reception, receipt);
 		tc_spool_free(reception->spool);
 	}

@@ -13,7 +13,11 @@ struct tc_reception {
 	const struct tc_server *server;
 	struct tc_channel *channel;
 	char name[TC_HOST_SIZE]; /* of the client, and safe in a file name */
-	const char *output;	 /* not NULL: the file, in place of a new one after that name */
+	/* For messages: what the other end is called, and the option that bears on its silences. */
+	const char *sender, *idle_option;
+	const char *output; /* not NULL: the file, in place of a new one after that name */
+	const char *temp_dir;
+	bool unwanted; /* no file is to be made */
 	struct tc_setup setup;
 	struct tc_collector *collector;
 	struct tc_metadata meta;

@@ -134,15 +134,14 @@ static int send_datagram(struct tc_sink *sink, const void *page, struct tc_error
 static int open_sink(struct tc_upload *upload, uint32_t cpu, struct tc_sink *sink,
 		     struct tc_error *err)
 {
-	const struct tc_patience patience = { upload->channel.link.patience.timeout_ms, -1 };
 	const bool datagrams = upload->setup.carrier == TC_CARRIER_UDP;
 	struct tc_address address;
 
 	if (tc_address_peer(upload->channel.link.fd, &address, err))
 		return -1;
 	tc_address_set_port(&address, upload->setup.ports[cpu]);
-	sink->fd = tc_connect_for_pages(&address, datagrams ? SOCK_DGRAM : SOCK_STREAM, &patience,
-					err);
+	sink->fd = tc_connect_for_pages(&address, datagrams ? SOCK_DGRAM : SOCK_STREAM,
+					&upload->channel.link.patience, err);
 	if (sink->fd < 0)
 		return tc_hint(err, "The pages need a port for each CPU: check the firewall.");
 	if (datagrams) {

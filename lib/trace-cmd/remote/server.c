@@ -31,6 +31,14 @@ static _Noreturn void work(struct pool *pool, int connection, pid_t parent)
 	_exit(pool->serve(pool->server, connection, pool->context) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
+static void note_death(const struct tc_server *server, int signal_number)
+{
+	tc_warn(server->log, "a client's process died (%s)%s", strsignal(signal_number),
+		server->undo ? "" : "; 'trace-cmd recover' makes a file of what it had received");
+	if (server->undo)
+		server->undo(server->log);
+}
+
 static void reap(struct pool *pool, int flags)
 {
 	int status;
@@ -42,10 +50,7 @@ static void reap(struct pool *pool, int flags)
 			pool->workers.items[i] = pool->workers.items[--pool->workers.count];
 			pool->failures += status != 0;
 			if (WIFSIGNALED(status))
-				tc_warn(pool->server->log,
-					"a client's process died (%s); 'trace-cmd recover' makes a "
-					"file of what it had received",
-					strsignal(WTERMSIG(status)));
+				note_death(pool->server, WTERMSIG(status));
 		}
 	}
 }
@@ -60,7 +65,7 @@ static int admit(struct pool *pool, struct tc_error *err)
 		return err->code == EAGAIN ? 0 : -1;
 	/* A client that comes straight back may be ahead of its last process's end. */
 	if (pool->workers.count >= pool->server->max_clients &&
-	    tc_is_readable(pool->exits, ACCEPT_PAUSE_MS))
+	    tc_is_readable(pool->exits, pool->workers.count == 1 ? TC_GRACE_MS : ACCEPT_PAUSE_MS))
 		reap(pool, WNOHANG);
 	if (pool->workers.count >= pool->server->max_clients) {
 		tc_warn(pool->server->log, "refused a client: %u are connected, which is the limit",

@@ -1,4 +1,4 @@
-/* What `listen` and `virt-server` share: their settings, and a process for each client. */
+/* What the servers share: their settings, and a process for each client. */
 #pragma once
 
 #include "remote/store.h"
@@ -15,6 +15,8 @@ struct tc_server {
 	/* A signalfd for SIGTERM and others, which thus stops the clients' processes too. */
 	int stop_fd;
 	const struct tc_log *log;
+	/* Not NULL: undoes the work of a client's process that was killed. */
+	void (*undo)(const struct tc_log *log);
 };
 
 /* Runs in the client's own process. False if a recording could not be stored. */

@@ -78,7 +78,7 @@ static int write_pages(struct tc_sink *sink, const char *pages, size_t size, str
 			return -1;
 		step = (size_t)TC_MIN(size, sink->room);
 		if (tc_write_all(sink->fd, pages, step))
-			return tc_fail_errno(err, "the server cannot store the pages");
+			return tc_fail_errno(err, "cannot store the pages");
 		sink->room -= step;
 		pages += step;
 		size -= step;

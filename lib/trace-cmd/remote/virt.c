@@ -1,9 +1,7 @@
 #include "remote/virt.h"
 
-#include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
@@ -93,12 +91,10 @@ struct guest {
 	struct tc_error nameless; /* why it cannot be served, which its client is told */
 };
 
-/* Two readers of one FIFO would each get some of the pages, so *LOCK holds the guest's folder. */
 static int open_fifos(const struct guest *guest, struct tc_reception *reception, int *lock,
 		      struct tc_error *err)
 {
-	*lock = open(guest->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB))
+	if (tc_fifos_claim(guest->folder, lock, err))
 		return tc_fail(err, EBUSY, "another guest named '%s' is recording", guest->name);
 	for (uint32_t cpu = 0; cpu < reception->setup.cpus; cpu++) {
 		char port[PORT_NAME_SIZE];

@@ -90,6 +90,7 @@ int tc_vcpus_tsc(const struct tc_vcpus *vcpus, uint32_t cpu, struct tc_shift_sam
 	uint64_t offset, ratio, bits;
 	struct tc_error ignored;
 
+	cpu = (uint32_t)TC_MIN(cpu, vcpus->folders.count - 1);
 	if (read_number(vcpus, cpu, "tsc-offset", &offset, err))
 		return -1;
 	sample->offset = (int64_t)-offset;

@@ -1,5 +1,4 @@
-/* What KVM shows of a virtual machine in debugfs. TRACE_CMD_KVM_DIR names a stand-in for its
- * folder. */
+/* What KVM shows of a virtual machine in debugfs, or in TRACE_CMD_KVM_DIR as a stand-in. */
 #pragma once
 
 #include <sys/types.h>
@@ -18,6 +17,9 @@ void tc_vcpus_free(struct tc_vcpus *vcpus);
 
 /* The host's thread that runs the guest's CPU, or -1. */
 pid_t tc_vcpus_thread(const struct tc_vcpus *vcpus, uint32_t cpu);
-/* Fills all but the time: how the CPU's TSC leads to the host's. */
+/*
+ * Fills all but the time: how the CPU's TSC leads to the host's. A CPU that could be plugged
+ * in has no vCPU yet, and is taken to be like the last that has.
+ */
 int tc_vcpus_tsc(const struct tc_vcpus *vcpus, uint32_t cpu, struct tc_shift_sample *sample,
 		 struct tc_error *err);

@@ -34,6 +34,11 @@ static bool counts_nanoseconds(const char *name)
 	       strcmp(name, "global") == 0 || strcmp(name, "perf") == 0;
 }
 
+const char *tc_now_source(const char *name)
+{
+	return strcmp(name, "tsc2nsec") == 0 ? "x86-tsc" : name;
+}
+
 bool tc_now_comparable(const char *a, const char *b)
 {
 	if (strcmp(a, "x86-tsc") == 0 || strcmp(a, "ppc-tb") == 0)

@@ -17,6 +17,8 @@ struct tc_now {
 
 /* Whether NAME is a trace clock that any user can read, such as "mono". */
 bool tc_now_is_public(const char *name);
+/* The kernel's clock behind a buffer's: "tsc2nsec" is the TSC, with a rate for readers. */
+const char *tc_now_source(const char *name);
 /* Whether an offset between clocks of these names means anything. */
 bool tc_now_comparable(const char *a, const char *b);
 

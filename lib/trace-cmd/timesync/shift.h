@@ -18,9 +18,15 @@ struct tc_shift_series {
 	size_t count, capacity;
 };
 
-/* A series that has LIMIT samples, at least 2, first loses every second one. */
-int tc_shift_add(struct tc_shift_series *series, struct tc_shift_sample sample, size_t limit,
+/* The option has room for only so many on each of CPUS, so a full series first loses every second.
+ */
+int tc_shift_add(struct tc_shift_series *series, struct tc_shift_sample sample, uint32_t cpus,
 		 struct tc_error *err);
+/*
+ * Takes one round's sample of each CPU, whose time is 0 if it has none. Each becomes the tightest
+ * that agrees with it, so that errors of measurement cannot reorder the guest's own events.
+ */
+void tc_shift_unify(struct tc_shift_sample *samples, size_t count);
 
 struct tc_shift {
 	uint64_t host_trace_id; /* 0 if there is none */
@@ -31,3 +37,5 @@ struct tc_shift {
 
 /* Replaces the option in the guest's metadata, whose `cpus` is set. */
 int tc_shift_store(const struct tc_shift *shift, struct tc_metadata *meta, struct tc_error *err);
+/* Logs how exact it is, if it has any sample. CLOCK is the name of the host's. */
+void tc_shift_describe(const struct tc_shift *shift, const char *clock, const struct tc_log *log);

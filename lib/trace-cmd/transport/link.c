@@ -6,9 +6,26 @@
 
 #include "base/io.h"
 
+#define NOTICE_MS 5000
+
 static int fail_closed(struct tc_error *err)
 {
 	return tc_fail(err, EPIPE, "the other end closed the connection");
+}
+
+static int poll_aloud(struct pollfd *watched, nfds_t count, const struct tc_patience *patience)
+{
+	int left_ms = patience->timeout_ms;
+
+	if (patience->log && (left_ms == TC_FOREVER || left_ms > NOTICE_MS)) {
+		const int ready = (int)TEMP_FAILURE_RETRY(poll(watched, count, NOTICE_MS));
+
+		if (ready)
+			return ready;
+		tc_warn(patience->log, "still waiting for %s; Ctrl-C gives up", patience->awaited);
+		left_ms -= left_ms == TC_FOREVER ? 0 : NOTICE_MS;
+	}
+	return (int)TEMP_FAILURE_RETRY(poll(watched, count, left_ms));
 }
 
 int tc_wait_for(int fd, short events, const struct tc_patience *patience, struct tc_error *err)
@@ -18,7 +35,7 @@ int tc_wait_for(int fd, short events, const struct tc_patience *patience, struct
 
 	if (patience->deadline_ns && tc_monotonic_ns() > patience->deadline_ns)
 		return tc_fail(err, ETIMEDOUT, "the other end is too slow");
-	ready = (int)TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), patience->timeout_ms));
+	ready = poll_aloud(watched, TC_COUNT(watched), patience);
 	if (ready < 0)
 		return tc_fail_errno(err, "cannot wait");
 	if (ready == 0)

@@ -7,6 +7,9 @@
 #include "base/error.h"
 
 #define TC_FOREVER (-1)
+/* The usual time limit, and the usual grace: a stray second signal must not spoil an ending. */
+#define TC_TIMEOUT_MS 30000
+#define TC_GRACE_MS 2000
 #define TC_LINK_CAPACITY 65536
 
 /* How long to wait. */
@@ -15,6 +18,9 @@ struct tc_patience {
 	int stop_fd;	      /* readable once a stop was asked for, or -1 */
 	uint64_t deadline_ns; /* not 0: the tc_monotonic_ns at which every wait ends */
 	int grace_ms;	      /* after a stop, a wait that ends this soon still succeeds */
+	/* Not NULL: told of a long silence, as a wait for `awaited`. */
+	const struct tc_log *log;
+	const char *awaited;
 };
 
 /* Waits for poll's EVENTS on FD, which may be -1, and gives those that came. */

@@ -41,7 +41,13 @@ static int fail_at(const char *verb, const struct tc_address *address, struct tc
 
 static int open_socket(const struct tc_address *address, int type)
 {
-	return socket(address->any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int fd = socket(address->any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const struct timeval a_day = { .tv_sec = 24 * 3600 };
+
+	/* Left to itself, vsock gives a busy or paused guest only two seconds to answer. */
+	if (fd >= 0 && address->any.sa_family == AF_VSOCK)
+		setsockopt(fd, AF_VSOCK, SO_VM_SOCKETS_CONNECT_TIMEOUT, &a_day, sizeof(a_day));
+	return fd;
 }
 
 int tc_connect_address(const struct tc_address *address, int type,

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
@@ -113,4 +114,12 @@ int tc_fifo_open(const char *folder, const char *name, struct tc_error *err)
 		return -1;
 	fcntl(fd, F_SETPIPE_SZ, FIFO_BYTES);
 	return tc_take_fd(&fd);
+}
+
+int tc_fifos_claim(const char *folder, int *claim, struct tc_error *err)
+{
+	*claim = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (*claim >= 0 && flock(*claim, LOCK_EX | LOCK_NB))
+		return tc_fail(err, EBUSY, "another recording is using the FIFOs in %s", folder);
+	return 0;
 }

@@ -22,3 +22,8 @@ int tc_fifo_make(const char *folder, const char *name, const struct tc_access *a
 		 struct tc_error *err);
 /* Opens FOLDER/NAME.out to read what the guest writes. It never blocks and never ends. */
 int tc_fifo_open(const char *folder, const char *name, struct tc_error *err);
+/*
+ * Two readers of a FIFO would each get some of the pages. This fails with EBUSY if another process
+ * has claimed those of FOLDER; else the claim lasts until *CLAIM, which may be -1, is closed.
+ */
+int tc_fifos_claim(const char *folder, int *claim, struct tc_error *err);

@@ -1,5 +1,6 @@
 #include "remote/agent/exchange.h"
 
+#include <poll.h>
 #include <sched.h>
 
 #include "timesync/bracket.h"
@@ -47,8 +48,7 @@ static int send_numbers(struct tc_exchange *exchange, enum tc_sync_method method
 	return send_step(exchange, method, id, &payload, err);
 }
 
-/* Gives the step's id. Only ptp's payloads are big-endian; the others are in the machines' order.
- */
+/* Gives the step's id. Only ptp's payloads are big-endian, not in the machines' own order. */
 static int receive_step(struct tc_exchange *exchange, enum tc_sync_method method,
 			struct tc_cursor *payload, struct tc_error *err)
 {
@@ -109,9 +109,16 @@ static int send_ptp_words(struct tc_exchange *exchange, uint32_t id, const uint6
 	return send_numbers(exchange, TC_SYNC_PTP, id, words, count, 4, true, err);
 }
 
-/* Echoes each probe, and appends to SLOTS when it came. */
-static int echo_probes(struct tc_exchange *exchange, struct tc_buf *slots, struct tc_error *err)
+/*
+ * Echoes each probe, and appends to SLOTS when it came. The time between two is a round trip, and
+ * half of the quickest bounds the guest's ERROR.
+ */
+static int echo_probes(struct tc_exchange *exchange, struct tc_buf *slots, uint64_t *error,
+		       struct tc_error *err)
 {
+	uint64_t previous = 0;
+
+	*error = 0;
 	for (size_t count = 0; count <= PTP_SLOTS; count++) {
 		struct tc_cursor payload;
 		const int id = receive_step(exchange, TC_SYNC_PTP, &payload, err);
@@ -121,6 +128,9 @@ static int echo_probes(struct tc_exchange *exchange, struct tc_buf *slots, struc
 			return 0;
 		if (id < 0 || tc_now_read(&exchange->now, &time, err))
 			return -1;
+		if (count == 1 || (time - previous) / 2 < *error)
+			*error = (time - previous) / 2;
+		previous = time;
 		counter = tc_cursor_u32(&payload);
 		if (send_ptp_words(exchange, PTP_PROBE, &counter, 1, err))
 			return -1;
@@ -142,7 +152,7 @@ static int measure_ptp(struct tc_exchange *exchange, struct tc_shift_sample *sam
 	start[0] = tc_cursor_u32(&payload);
 	start[1] = tc_cursor_u32(&payload);
 	if (send_ptp_words(exchange, PTP_START, start, 2, err) ||
-	    echo_probes(exchange, &slots, err))
+	    echo_probes(exchange, &slots, &sample->error, err))
 		return -1;
 	tc_add_be32(&probes, (uint32_t)start[0]);
 	tc_add_be32(&probes, (uint32_t)(slots.size / PTP_SLOT_SIZE));
@@ -151,7 +161,8 @@ static int measure_ptp(struct tc_exchange *exchange, struct tc_shift_sample *sam
 	if (send_step(exchange, TC_SYNC_PTP, PTP_PROBES, &probes, err) ||
 	    expect_step(exchange, PTP_OFFSET, &payload, err))
 		return -1;
-	*sample = (struct tc_shift_sample){ .time = tc_cursor_u64(&payload), .scaling = 1 };
+	sample->scaling = 1;
+	sample->time = tc_cursor_u64(&payload);
 	sample->offset = (int64_t)tc_cursor_u64(&payload);
 	return tc_wire_check(&payload, "the offset", err);
 }
@@ -215,12 +226,16 @@ static void move_to(uint16_t cpu)
 
 int tc_exchange_answer(struct tc_exchange *exchange, struct tc_error *err)
 {
+	const struct tc_link *link = &exchange->channel.link;
+	/* The next round may be as far off as the end of the recording. */
+	const struct tc_patience between_rounds = { TC_FOREVER, link->patience.stop_fd };
+
 	for (struct tc_cursor payload;;) {
 		int id;
 
-		/* The next round may be as far off as the end of the recording. */
-		if (!tc_channel_pending(&exchange->channel))
-			tc_is_readable(exchange->channel.link.fd, TC_FOREVER);
+		if (!tc_channel_pending(&exchange->channel) &&
+		    tc_wait_for(link->fd, POLLIN, &between_rounds, err) < 0)
+			return -1;
 		id = receive_step(exchange, TC_SYNC_NONE, &payload, err);
 		if (id != CONTROL_PROBE)
 			return id < 0 ? -1 : 0;

@@ -14,7 +14,7 @@ struct tc_exchange {
 	uint32_t series;
 };
 
-/* At the host. The sample's time is 0 if the guest could not take one. */
+/* At the host. The zeroed sample's time is 0 if the guest could not take one. */
 int tc_exchange_measure(struct tc_exchange *exchange, uint32_t cpu, struct tc_shift_sample *sample,
 			struct tc_error *err);
 int tc_exchange_stop(struct tc_exchange *exchange, struct tc_error *err);

@@ -1,5 +1,6 @@
 #include "remote/agent/fetch.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/io.h"
@@ -8,7 +9,6 @@
 #include "remote/reception.h"
 #include "transport/virtio.h"
 
-#define TIMEOUT_MS 30000
 /* A stock agent does not say when it has begun to trace. */
 #define STOCK_START_MS 1000
 
@@ -21,7 +21,8 @@ struct fetch {
 	struct tc_helper sync;
 	struct tc_buf head;
 	struct tc_metadata ours; /* options for this machine's file */
-	char output[PATH_MAX];
+	char output[PATH_MAX], fifo_folder[PATH_MAX];
+	int fifo_claim;
 };
 
 /* trace.dat becomes trace-NAME.dat. */
@@ -36,11 +37,10 @@ static void name_output(struct fetch *fetch)
 
 static int open_fifo(const struct fetch *fetch, uint32_t cpu, struct tc_error *err)
 {
-	char folder[PATH_MAX], port[32];
+	char port[32];
 
-	tc_machine_folder(fetch->plan->machine->name, folder);
 	snprintf(port, sizeof(port), TC_AGENT_PAGE_PORT, cpu);
-	return tc_fifo_open(folder, port, err);
+	return tc_fifo_open(fetch->fifo_folder, port, err);
 }
 
 /* True if the guest has any. */
@@ -58,43 +58,74 @@ static bool empty_fifos(const struct fetch *fetch)
 	}
 }
 
-/* The guest's clock: that of its own -C, or else this machine's. NULL if neither is known. */
-static const char *guest_clock(const struct tc_fetch_plan *plan)
+/* The clock that the guest was given, or NULL. */
+static const char *chosen_clock(const struct tc_agent_plan *agent)
 {
-	const struct tc_strings *arguments = &plan->agent->arguments;
+	const struct tc_strings *arguments = &agent->arguments;
 
+	if (tc_strings_contain(arguments, "--tsc2nsec"))
+		return "tsc2nsec";
 	for (size_t i = arguments->count; i > 1; i--)
 		if (strcmp(arguments->items[i - 2], "-C") == 0)
 			return arguments->items[i - 1];
-	return plan->buffer ? plan->buffer->clock : NULL;
+	return NULL;
+}
+
+/* This machine's, to be compared with the agent's. NULL if no file would need that. */
+static const char *own_clock(const struct tc_fetch_plan *plan)
+{
+	/* With --date the files are on the time of day already. */
+	if (plan->plan->remote.tsync_interval_ms < 0 || plan->plan->output.date)
+		return NULL;
+	if (plan->buffer)
+		return tc_now_source(plan->buffer->clock);
+	/* Several guests share a timeline even if their host traces nothing. */
+	return plan->plan->remote.agents.count > 1 && !plan->agent->proxy ? "mono" : NULL;
 }
 
 static unsigned sync_methods(const struct tc_fetch_plan *plan)
 {
-	const char *clock = guest_clock(plan);
+	const char *ours = own_clock(plan), *theirs = chosen_clock(plan->agent);
 
-	/* With --date both files are on the time of day already. */
-	if (!plan->buffer || plan->plan->remote.tsync_interval_ms < 0 || plan->plan->output.date)
+	if (!ours)
 		return 0;
-	if (!tc_now_comparable(clock, plan->buffer->clock)) {
+	theirs = theirs ? tc_now_source(theirs) : ours;
+	if (!tc_now_comparable(theirs, ours)) {
 		tc_warn(plan->log,
 			"%s keeps its own times: the clocks %s and %s cannot be compared",
-			plan->machine->name, clock, plan->buffer->clock);
+			plan->machine->name, theirs, ours);
 		return 0;
 	}
-	if (strcmp(clock, "x86-tsc") == 0 && plan->machine->agent.vsock &&
+	if (strcmp(ours, "x86-tsc") == 0 && plan->machine->agent.vsock &&
 	    (plan->agent->proxy || plan->machine->vcpus.folders.count))
 		return TC_SYNC_PTP | TC_SYNC_KVM;
 	return TC_SYNC_PTP;
+}
+
+/* The clock to ask the agent for, or NULL. */
+static const char *default_clock(const struct tc_fetch_plan *plan)
+{
+	if (!plan->buffer || chosen_clock(plan->agent))
+		return NULL;
+	/* A guest that is moved to this machine's TSC needs no rate of its own, and may know none.
+	 */
+	return own_clock(plan) && !plan->agent->proxy ? own_clock(plan) : plan->buffer->clock;
 }
 
 static int list_arguments(const struct tc_fetch_plan *plan, struct tc_strings *words,
 			  struct tc_error *err)
 {
 	const struct tc_strings *given = &plan->agent->arguments;
+	const int64_t interval_ms = plan->plan->remote.tsync_interval_ms;
+	const char *clock = default_clock(plan);
+	char number[24];
 
-	if (plan->buffer && !tc_strings_contain(given, "-C") &&
-	    (tc_strings_add(words, "-C", err) || tc_strings_add(words, plan->buffer->clock, err)))
+	if (clock && (tc_strings_add(words, "-C", err) || tc_strings_add(words, clock, err)))
+		return -1;
+	/* A proxy leads the comparisons of clocks. */
+	snprintf(number, sizeof(number), "%" PRId64, interval_ms);
+	if (plan->agent->proxy && interval_ms > 0 &&
+	    (tc_strings_add(words, "--tsync-interval", err) || tc_strings_add(words, number, err)))
 		return -1;
 	if (plan->plan->output.date && tc_strings_add(words, "--date", err))
 		return -1;
@@ -104,13 +135,13 @@ static int list_arguments(const struct tc_fetch_plan *plan, struct tc_strings *w
 	return 0;
 }
 
-static int send_request(struct fetch *fetch, struct tc_error *err)
+static int send_request(struct fetch *fetch, bool fifos, struct tc_error *err)
 {
 	const struct tc_fetch_plan *plan = fetch->plan;
 	const uint32_t cpus =
 		plan->buffer ? plan->buffer->cpus : (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
 	struct tc_trace_request request = {
-		.fifos = !plan->plan->remote.no_fifos && !plan->agent->proxy && empty_fifos(fetch),
+		.fifos = fifos && empty_fifos(fetch),
 		.trace_id = tc_metadata_trace_id(plan->meta),
 		.proxy_cpus = plan->agent->proxy ? cpus : 0,
 		.sync_methods = sync_methods(plan),
@@ -144,6 +175,23 @@ static int hear_agent(struct fetch *fetch, struct tc_message *message, struct tc
 	return tc_fail(err, EIO, "the agent says: %s", receipt.trouble);
 }
 
+static int await_ready(struct fetch *fetch, struct tc_error *err)
+{
+	struct tc_message message;
+
+	if (!fetch->reception.setup.terms.version) {
+		tc_is_readable(fetch->server.stop_fd, STOCK_START_MS);
+		return 0;
+	}
+	do {
+		if (hear_agent(fetch, &message, err))
+			return -1;
+		if (!tc_parcel_kind(&message) || tc_parcel_kind(&message) == TC_PARCEL_ENDING)
+			return tc_fail(err, EPIPE, "the agent ended before it began to trace");
+	} while (tc_parcel_kind(&message) != TC_PARCEL_READY);
+	return 0;
+}
+
 static int connect_to(const struct fetch *fetch, uint32_t port, struct tc_error *err)
 {
 	struct tc_address address;
@@ -157,19 +205,24 @@ static int connect_to(const struct fetch *fetch, uint32_t port, struct tc_error 
 static int start_sync(struct fetch *fetch, struct tc_error *err)
 {
 	const struct tc_fetch_plan *plan = fetch->plan;
+	const struct tc_sync_plan sync = {
+		.method = fetch->response.sync_method,
+		.instance = plan->buffer ? plan->buffer->name : TC_TOP,
+		.clock = own_clock(plan),
+		.patience = fetch->channel.link.patience,
+		.guest_cpus = plan->agent->proxy ? 0 : fetch->reception.setup.cpus,
+		.vcpus = &plan->machine->vcpus,
+		.interval_ms = plan->plan->remote.tsync_interval_ms,
+		.host_trace_id = tc_metadata_trace_id(plan->meta),
+		.log = plan->log,
+	};
 
-	if (!fetch->response.sync_method)
+	if (!sync.method)
 		return 0;
-	if (!plan->buffer)
+	if (!sync.clock)
 		return tc_fail(err, EPROTO, "the agent compares clocks unasked");
-	return tc_sync_start(
-		&fetch->sync, connect_to(fetch, fetch->response.sync_port, err),
-		&(struct tc_sync_plan){ fetch->response.sync_method, plan->buffer->name,
-					plan->buffer->clock, fetch->server.timeout_ms,
-					plan->agent->proxy ? 0 : fetch->reception.setup.cpus,
-					&plan->machine->vcpus, plan->plan->remote.tsync_interval_ms,
-					tc_metadata_trace_id(plan->meta) },
-		err);
+	return tc_sync_start(&fetch->sync, connect_to(fetch, fetch->response.sync_port, err), &sync,
+			     err);
 }
 
 static int open_channels(struct fetch *fetch, struct tc_error *err)
@@ -181,6 +234,10 @@ static int open_channels(struct fetch *fetch, struct tc_error *err)
 		const int fd = fifo ? open_fifo(fetch, cpu, err)
 				    : connect_to(fetch, reception->setup.ports[cpu], err);
 
+		if (fd < 0 && fifo)
+			return tc_hint(err,
+				       "Run 'trace-cmd setup-guest -c %u %s', or use --nofifos.",
+				       reception->setup.cpus, fetch->plan->machine->name);
 		if (fd < 0 || (fifo ? tc_collector_add_fifo
 				    : tc_collector_add_stream)(reception->collector, cpu, fd, err))
 			return -1;
@@ -189,15 +246,13 @@ static int open_channels(struct fetch *fetch, struct tc_error *err)
 }
 
 /* The agent's head may come in any form, but the file has the one that this user chose. */
-static int take_head(struct fetch *fetch, struct tc_error *err)
+static int take_head(struct fetch *fetch, bool is_whole, struct tc_error *err)
 {
 	const struct tc_output_plan *output = &fetch->plan->plan->output;
 
 	if (tc_channel_receive_data(&fetch->channel, &fetch->head, err))
 		return -1;
-	/* A stock proxy's first run is no head without its second. */
-	if (tc_reception_take_head(&fetch->reception, &fetch->head, err) &&
-	    !fetch->plan->agent->proxy)
+	if (tc_reception_take_head(&fetch->reception, &fetch->head, err) && is_whole)
 		return -1;
 	return tc_file_format_choose(&fetch->reception.format, output->file_version,
 				     output->compression, err);
@@ -206,23 +261,29 @@ static int take_head(struct fetch *fetch, struct tc_error *err)
 static int start(struct fetch *fetch, struct tc_error *err)
 {
 	const struct tc_machine *machine = fetch->plan->machine;
+	const bool proxy = fetch->plan->agent->proxy;
+	const bool fifos = !proxy && !fetch->plan->plan->remote.no_fifos;
 	struct tc_reception *reception = &fetch->reception;
 	struct tc_link *link = &fetch->channel.link;
 	struct tc_message message;
 
+	tc_machine_folder(machine->name, fetch->fifo_folder);
+	if (fifos && tc_fifos_claim(fetch->fifo_folder, &fetch->fifo_claim, err))
+		return -1;
 	tc_link_init(link, tc_connect(&machine->agent, &link->patience, err), link->patience);
 	if (link->fd < 0)
-		return tc_hint(err, "Start 'trace-cmd agent' there.");
-	if (send_request(fetch, err) || hear_agent(fetch, &message, err) ||
+		return tc_hint(
+			err, err->code == EHOSTUNREACH
+				     ? "Give a host, a CID, or a running guest with a vsock device."
+				     : "Start 'trace-cmd agent' there.");
+	/* A stock proxy's first run is no head without its second. */
+	if (send_request(fetch, fifos, err) || hear_agent(fetch, &message, err) ||
 	    tc_response_decode(&message, &fetch->response, &reception->setup, err) ||
-	    tc_reception_admit(reception, err) || start_sync(fetch, err) || take_head(fetch, err) ||
-	    open_channels(fetch, err) || tc_reception_open_spool(reception, err))
+	    tc_reception_admit(reception, err) || start_sync(fetch, err) ||
+	    take_head(fetch, !proxy, err) || open_channels(fetch, err) ||
+	    tc_reception_open_spool(reception, err) || await_ready(fetch, err))
 		return -1;
-	if (!reception->setup.terms.version)
-		tc_is_readable(fetch->server.stop_fd, STOCK_START_MS);
-	else if (hear_agent(fetch, &message, err))
-		return -1;
-	if (fetch->plan->agent->proxy)
+	if (proxy)
 		return 0;
 	return tc_machine_describe(machine, fetch->response.trace_id, reception->setup.cpus,
 				   &fetch->ours, err);
@@ -233,23 +294,17 @@ static int hear_proxy_out(struct fetch *fetch, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf options = { 0 };
 
-	if (tc_reception_collect(&fetch->reception, err) || take_head(fetch, err) ||
+	if (tc_reception_collect(&fetch->reception, err) || take_head(fetch, true, err) ||
 	    tc_channel_send(&fetch->channel, TC_MESSAGE_CONTINUE, NULL, NULL, err) ||
 	    tc_channel_receive_data(&fetch->channel, &options, err))
 		return -1;
 	return tc_options_decode(options.data, options.size, &fetch->ours, err);
 }
 
-static int record_and_close(struct fetch *fetch, struct tc_error *err)
+static int close_recording(struct fetch *fetch, struct tc_error *err)
 {
-	if (tc_reception_follow(&fetch->reception, err) == 0)
-		return tc_fail(err, EPIPE, "the agent ended its recording: %s",
-			       fetch->reception.ending.cut_short ?: "it was stopped");
-	if (err->code != ECANCELED)
-		return -1;
-	fetch->server.stop_fd = fetch->channel.link.patience.stop_fd = -1;
 	if (fetch->server.timeout_ms != TC_FOREVER)
-		fetch->server.max_idle_s = TIMEOUT_MS / 1000;
+		fetch->server.max_idle_s = TC_TIMEOUT_MS / 1000;
 	tc_helper_ask_to_end(&fetch->sync);
 	if (tc_channel_send(&fetch->channel, TC_MESSAGE_CLOSE, NULL, NULL, err) ||
 	    (fetch->plan->agent->proxy && hear_proxy_out(fetch, err)))
@@ -257,22 +312,53 @@ static int record_and_close(struct fetch *fetch, struct tc_error *err)
 	return tc_reception_follow(&fetch->reception, err);
 }
 
-/* Times that are moved to this machine's clock need its rate too. */
-static void add_clock_options(struct fetch *fetch)
+static int record_and_close(const struct tc_helper *self, struct fetch *fetch, struct tc_error *err)
+{
+	const int result = tc_reception_follow(&fetch->reception, err);
+
+	fetch->server.stop_fd = fetch->channel.link.patience.stop_fd = self->hurry_fd;
+	if (result == 0)
+		return tc_fail(err, EPIPE, "the agent ended its recording: %s",
+			       fetch->reception.ending.cut_short ?: "it was stopped");
+	if (err->code != ECANCELED)
+		return -1;
+	if (close_recording(fetch, err) == 0)
+		return 0;
+	if (err->code == ECANCELED)
+		tc_error_set(err, ECANCELED, "a signal ended the wait for the agent");
+	return -1;
+}
+
+/* After a failure the last round gets only a moment, and its loss is not worth a second message. */
+static void finish_sync(struct fetch *fetch, bool failed)
+{
+	struct tc_patience patience = fetch->channel.link.patience;
+	struct tc_error err;
+
+	if (failed)
+		patience.timeout_ms = TC_GRACE_MS;
+	if (tc_sync_finish(&fetch->sync, &patience, &fetch->reception.meta, &err) && !failed)
+		tc_warn(fetch->plan->log, "%s: %s", fetch->plan->machine->name, err.message);
+}
+
+/* Times that are moved to this machine's clock go by its rate, or like it by none. */
+static void adopt_clock(struct fetch *fetch)
 {
 	const struct tc_buf *rate = tc_metadata_option(fetch->plan->meta, TC_OPTION_TSC2NSEC);
 	struct tc_metadata *meta = &fetch->reception.meta;
-	struct tc_error err;
+	struct tc_error ignored;
 
-	if (tc_sync_finish(&fetch->sync, meta, &err))
-		tc_warn(fetch->plan->log, "%s: %s", fetch->plan->machine->name, err.message);
+	if (!tc_metadata_option(meta, TC_OPTION_TIME_SHIFT))
+		return;
 	if (meta->big_endian != TC_HOST_BIG_ENDIAN) {
 		tc_metadata_remove_options(meta, TC_OPTION_TIME_SHIFT);
 		tc_warn(fetch->plan->log, "%s has another byte order, and keeps its own times",
 			fetch->plan->machine->name);
-	} else if (rate && tc_metadata_option(meta, TC_OPTION_TIME_SHIFT)) {
-		tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, rate->data, rate->size, &err);
+		return;
 	}
+	tc_metadata_remove_options(meta, TC_OPTION_TSC2NSEC);
+	if (rate)
+		tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, rate->data, rate->size, &ignored);
 }
 
 static void report(const struct tc_helper *self, struct fetch *fetch, bool ended,
@@ -294,9 +380,11 @@ void tc_fetch(const struct tc_helper *self, const struct tc_fetch_plan *plan)
 	struct fetch fetch = {
 		.plan = plan,
 		.server = { .max_cpus = TC_WIRE_MAX_CPUS,
-			    .timeout_ms = plan->plan->remote.no_timeout ? TC_FOREVER : TIMEOUT_MS,
+			    .timeout_ms =
+				    plan->plan->remote.no_timeout ? TC_FOREVER : TC_TIMEOUT_MS,
 			    .stop_fd = self->fd },
 		.ours.big_endian = TC_HOST_BIG_ENDIAN,
+		.fifo_claim = -1,
 	};
 	const char *trouble = fetch.reception.receipt.trouble;
 	struct tc_error err = { 0 };
@@ -306,12 +394,18 @@ void tc_fetch(const struct tc_helper *self, const struct tc_fetch_plan *plan)
 	tc_channel_init(&fetch.channel, -1, TC_PROTOCOL_3, (struct tc_patience){ 0 });
 	tc_reception_init(&fetch.reception, &fetch.server, &fetch.channel, plan->machine->name, 0);
 	fetch.channel.link.patience.deadline_ns = 0;
+	fetch.reception.sender = "the agent";
+	fetch.reception.idle_option = "--notimeout";
 	fetch.reception.output = fetch.output;
+	fetch.reception.temp_dir = plan->plan->output.temp_dir;
 	failed = start(&fetch, &err);
+	fetch.reception.unwanted = failed;
 	if (!failed) {
 		report(self, &fetch, false, NULL);
-		failed = record_and_close(&fetch, &err);
-		add_clock_options(&fetch);
+		failed = record_and_close(self, &fetch, &err);
+		finish_sync(&fetch, failed);
+		adopt_clock(&fetch);
+		fetch.reception.unwanted = tc_helper_is_cancelled(self);
 	}
 	tc_reception_end(&fetch.reception, failed ? &err : NULL);
 	if (!failed && trouble[0])

@@ -33,12 +33,24 @@ static struct fleet *fleet_of(struct tc_destination *destination)
 	return (struct fleet *)destination;
 }
 
+/* The helper keeps the time limits itself. */
+static struct tc_patience patience_with(const struct fleet *fleet, const struct member *member)
+{
+	return (struct tc_patience){ .timeout_ms = TC_FOREVER,
+				     .stop_fd = fleet->destination.stop_fd,
+				     .log = fleet->log,
+				     .awaited = member->machine.name };
+}
+
 static int hear(struct fleet *fleet, struct member *member, struct tc_error *err)
 {
+	struct tc_patience patience = patience_with(fleet, member);
 	TC_AUTO_BUF struct tc_buf bytes = { 0 };
-	int failed = tc_helper_hear(&member->helper, &bytes, err);
 	const size_t start = sizeof(member->news);
+	int failed;
 
+	patience.grace_ms = TC_GRACE_MS;
+	failed = tc_helper_hear(&member->helper, &patience, &bytes, err);
 	member->news.ended = true;
 	if (bytes.size >= start) {
 		memcpy(&member->news, bytes.data, start);
@@ -50,39 +62,37 @@ static int hear(struct fleet *fleet, struct member *member, struct tc_error *err
 	return failed ? tc_context(err, "%s", member->machine.name) : 0;
 }
 
-static int begin(struct tc_destination *self, struct tc_metadata *meta,
-		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+static int start_members(struct fleet *fleet, const struct tc_buffer_info *buffer,
+			 struct tc_error *err)
 {
-	const struct tc_patience patience = { TC_FOREVER, self->stop_fd };
-	struct fleet *fleet = fleet_of(self);
-
-	fleet->meta = meta;
 	for (size_t i = 0; i < fleet->count; i++) {
 		struct member *member = &fleet->members[i];
-		const struct tc_fetch_plan plan = { fleet->plan,
-						    &fleet->plan->remote.agents.items[i],
-						    &member->machine,
-						    meta,
-						    fleet->local && buffer_count ? buffers : NULL,
-						    fleet->log };
+		const struct tc_fetch_plan plan = { .plan = fleet->plan,
+						    .agent = &fleet->plan->remote.agents.items[i],
+						    .machine = &member->machine,
+						    .meta = fleet->meta,
+						    .buffer = buffer,
+						    .log = fleet->log };
 		const int forked = tc_helper_fork(&member->helper, err);
 
 		if (forked > 0)
 			tc_fetch(&member->helper, &plan);
 		if (forked < 0)
 			return -1;
-		if (epoll_ctl(self->watch_fd, EPOLL_CTL_ADD, member->helper.fd,
+		if (epoll_ctl(fleet->destination.watch_fd, EPOLL_CTL_ADD, member->helper.fd,
 			      &(struct epoll_event){ .events = EPOLLIN }))
 			return tc_fail_errno(err, "cannot watch an agent");
 	}
-	for (size_t i = 0; i < fleet->count; i++)
-		if (tc_wait_for(fleet->members[i].helper.fd, POLLIN, &patience, err) < 0 ||
-		    hear(fleet, &fleet->members[i], err))
+	for (size_t i = 0; i < fleet->count; i++) {
+		struct member *member = &fleet->members[i];
+		const struct tc_patience patience = patience_with(fleet, member);
+
+		if (tc_wait_for(member->helper.fd, POLLIN, &patience, err) < 0)
+			return tc_context(err, "waiting for %s", member->machine.name);
+		if (hear(fleet, member, err))
 			return -1;
-	if (!fleet->local)
-		return 0;
-	fleet->local->stop_fd = self->stop_fd;
-	return fleet->local->ops->begin(fleet->local, meta, buffers, buffer_count, err);
+	}
+	return 0;
 }
 
 static int attend(struct tc_destination *self, struct tc_error *err)
@@ -110,6 +120,26 @@ static int drain(struct tc_destination *self, struct tc_error *err)
 		while (member->helper.pid && !member->news.ended)
 			failed |= hear(fleet, member, err);
 	return failed;
+}
+
+static int begin(struct tc_destination *self, struct tc_metadata *meta,
+		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+{
+	struct fleet *fleet = fleet_of(self);
+	struct tc_destination *local = fleet->local;
+	struct tc_error ignored;
+
+	fleet->meta = meta;
+	if (local)
+		local->stop_fd = self->stop_fd;
+	if (start_members(fleet, local && buffer_count ? buffers : NULL, err) == 0 &&
+	    (!local || local->ops->begin(local, meta, buffers, buffer_count, err) == 0))
+		return 0;
+	/* A recording that never began must not take the place of any agent's last file. */
+	for (size_t i = 0; i < fleet->count; i++)
+		tc_helper_cancel(&fleet->members[i].helper);
+	drain(self, &ignored);
+	return -1;
 }
 
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
@@ -184,12 +214,12 @@ static int find_machine(struct fleet *fleet, size_t index, struct tc_error *err)
 
 static void prefer_tsc(const struct fleet *fleet, struct tc_plan *plan)
 {
-	bool exact = false, chosen = plan->output.date || plan->remote.tsync_interval_ms < 0;
+	bool exact = fleet->local, chosen = plan->output.date || plan->remote.tsync_interval_ms < 0;
 	struct tc_tick_rate rate;
 	struct tc_error ignored;
 
 	for (size_t i = 0; i < fleet->count; i++) {
-		exact |= fleet->members[i].machine.vcpus.folders.count > 0;
+		exact &= fleet->members[i].machine.vcpus.folders.count > 0;
 		chosen |= tc_strings_contain(&plan->remote.agents.items[i].arguments, "-C");
 	}
 	for (size_t i = 0; i < plan->instances.count; i++)

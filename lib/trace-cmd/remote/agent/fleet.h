@@ -6,8 +6,8 @@
 
 /*
  * LOCAL, which it takes even on failure, is NULL if this machine traces nothing. SAVED hears of
- * each agent's file, but for one that stands in as the session's own. If KVM can give a guest's
- * exact offset and no clock was chosen, PLAN gets the TSC.
+ * each agent's file, but for one that stands in as the session's own. If KVM can give every
+ * guest's exact offset and no clock was chosen, PLAN gets the TSC.
  */
 struct tc_destination *tc_fleet_create(struct tc_plan *plan, struct tc_destination *local,
 				       void (*saved)(void *, const struct tc_summary *),

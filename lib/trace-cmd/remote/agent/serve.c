@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/io.h"
-
+#include "kernel/journal.h"
 #include "remote/agent/machine.h"
 #include "remote/agent/sync.h"
 #include "remote/parcel.h"
@@ -69,13 +69,30 @@ static int listen_next(struct agent *agent, uint32_t *port, struct tc_error *err
 	return fd;
 }
 
+/* It fails with EAGAIN if a connection came from another host. */
+static int accept_one(const struct agent *agent, int listener, struct tc_error *err)
+{
+	const struct tc_link *control = &agent->channel->link;
+	struct pollfd watched[] = { { listener, POLLIN },
+				    { control->fd, POLLRDHUP },
+				    { agent->destination.stop_fd, POLLIN } };
+
+	TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), control->patience.timeout_ms));
+	if (watched[0].revents)
+		return tc_accept(listener, &agent->peer, err);
+	if (watched[1].revents)
+		return tc_fail(err, EPIPE, "it went away");
+	if (watched[2].revents)
+		return tc_fail(err, ECANCELED, "stopped by a signal");
+	return tc_fail(err, ETIMEDOUT, "it was silent for %d s",
+		       control->patience.timeout_ms / 1000);
+}
+
 static int accept_requester(const struct agent *agent, int listener, struct tc_error *err)
 {
-	const struct tc_patience patience = { agent->channel->link.patience.timeout_ms, -1 };
-	int fd = -1;
+	int fd;
 
-	while (tc_wait_for(listener, POLLIN, &patience, err) > 0 &&
-	       (fd = tc_accept(listener, &agent->peer, err)) < 0 && err->code == EAGAIN)
+	while ((fd = accept_one(agent, listener, err)) < 0 && err->code == EAGAIN)
 		;
 	return fd < 0 ? tc_context(err, "waiting for the requester to connect") : fd;
 }
@@ -84,7 +101,7 @@ static enum tc_sync_method choose_method(const struct agent *agent, const char *
 {
 	const unsigned offered = agent->request->sync_methods;
 
-	if ((offered & TC_SYNC_KVM) && strcmp(clock, "x86-tsc") == 0 &&
+	if ((offered & TC_SYNC_KVM) && strcmp(tc_now_source(clock), "x86-tsc") == 0 &&
 	    (!agent->request->proxy_cpus || agent->guest.vcpus.folders.count))
 		return TC_SYNC_KVM;
 	return offered & TC_SYNC_PTP;
@@ -111,14 +128,15 @@ static int respond(struct agent *agent, const struct tc_buffer_info *buffer, str
 {
 	const struct tc_trace_request *request = agent->request;
 	struct tc_trace_response *response = &agent->response;
-	const struct tc_sync_plan sync = { response->sync_method,
-					   buffer->name,
-					   buffer->clock,
-					   agent->channel->link.patience.timeout_ms,
-					   request->proxy_cpus,
-					   &agent->guest.vcpus,
-					   0,
-					   response->trace_id };
+	const struct tc_sync_plan sync = { .method = response->sync_method,
+					   .instance = buffer->name,
+					   .clock = tc_now_source(buffer->clock),
+					   .patience = agent->channel->link.patience,
+					   .guest_cpus = request->proxy_cpus,
+					   .vcpus = &agent->guest.vcpus,
+					   .interval_ms = agent->plan->remote.tsync_interval_ms,
+					   .host_trace_id = response->trace_id,
+					   .log = agent->log };
 	TC_AUTO_BUF struct tc_buf bytes = { 0 };
 	TC_AUTO_CLOSE int listener = -1;
 
@@ -192,13 +210,35 @@ static void announce_start(void *context)
 		tc_channel_send_parcel(agent->channel, TC_PARCEL_READY, NULL, &ignored);
 }
 
+/* 1 for CLOSE, and 0 for a parcel of a kind that a later release may send. */
+static int take_message(struct agent *agent, struct tc_error *err)
+{
+	struct tc_message message;
+	struct tc_receipt receipt;
+
+	if (tc_channel_receive(agent->channel, &message, err))
+		return err->code == EPIPE ? tc_fail(err, EPIPE, "the requester went away") : -1;
+	if (message.type == TC_MESSAGE_CLOSE)
+		return 1;
+	if (message.type != TC_MESSAGE_PARCEL)
+		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
+			       tc_message_name(message.type));
+	if (tc_parcel_kind(&message) != TC_PARCEL_RECEIPT)
+		return 0;
+	if (tc_receipt_decode(&message.rest, &receipt, err))
+		return -1;
+	return tc_fail(err, EIO, "the requester says: %s", receipt.trouble);
+}
+
 static int attend(struct tc_destination *self, struct tc_error *err)
 {
 	struct agent *agent = agent_of(self);
-	struct tc_message message;
+	int result;
 
-	if (tc_channel_expect(agent->channel, TC_MESSAGE_CLOSE, &message, err))
-		return -1;
+	while ((result = take_message(agent, err)) == 0 && tc_channel_pending(agent->channel))
+		;
+	if (result <= 0)
+		return result;
 	agent->closed = true;
 	tc_helper_ask_to_end(&agent->sync);
 	/* A proxy's first run of the head was whole, so its second is empty. */
@@ -230,9 +270,8 @@ static int drain(struct tc_destination *self, struct tc_error *err)
 	const struct tc_patience *patience = &agent->channel->link.patience;
 	struct tc_error trouble;
 
-	if (agent->closed && agent->sync.pid &&
-	    (tc_wait_for(agent->sync.fd, POLLIN, patience, &trouble) < 0 ||
-	     tc_sync_finish(&agent->sync, &agent->guest_options, &trouble)))
+	if (agent->closed &&
+	    tc_sync_finish(&agent->sync, patience, &agent->guest_options, &trouble))
 		tc_warn(agent->log, "%s", trouble.message);
 	tc_helper_reap(&agent->sync, true);
 	return agent->closed && agent->request->proxy_cpus ? finish_proxy(agent, agent->meta, err)
@@ -246,7 +285,6 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 	TC_AUTO_BUF struct tc_buf update = { 0 }, counts = { 0 };
 
 	*summary = (struct tc_summary){ 0 };
-
 	if (!agent->setup.terms.version)
 		return tc_channel_send(agent->channel, TC_MESSAGE_CLOSE_RESPONSE, NULL, NULL, err);
 	tc_ending_encode(ending, 0, &counts);
@@ -318,4 +356,14 @@ void tc_agent_refuse(struct tc_channel *channel, const struct tc_trace_request *
 	tc_receipt_encode(&receipt, &payload);
 	if (request->terms.version)
 		tc_channel_send_parcel(channel, TC_PARCEL_RECEIPT, &payload, &ignored);
+}
+
+void tc_agent_undo(const struct tc_log *log)
+{
+	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
+	struct tc_error err;
+
+	if (tc_tracefs_open(&fs, &err) || tc_journal_recover(&fs, log, &err) < 0)
+		tc_warn(log, "%s; 'trace-cmd recover' puts the kernel's settings back",
+			err.message);
 }

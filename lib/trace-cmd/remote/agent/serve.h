@@ -11,3 +11,5 @@ int tc_agent_record(struct tc_channel *channel, const struct tc_trace_request *r
 /* Tells the requester why, if it is one that can be told. */
 void tc_agent_refuse(struct tc_channel *channel, const struct tc_trace_request *request,
 		     const struct tc_error *why);
+/* Puts back what a recording's process had changed in the kernel before it was killed. */
+void tc_agent_undo(const struct tc_log *log);

@@ -4,19 +4,21 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#define MAX_SAMPLES_IN_OPTION (1U << 18)
-
 static int measure_round(struct tc_exchange *exchange, const struct tc_sync_plan *plan,
 			 struct tc_shift_series *series, struct tc_error *err)
 {
-	for (uint32_t cpu = 0; cpu < plan->guest_cpus; cpu++) {
-		struct tc_shift_sample sample = { 0 };
+	const uint32_t cpus = plan->guest_cpus;
+	TC_AUTO_FREE struct tc_shift_sample *samples = tc_allocate(cpus * sizeof(*samples), err);
 
-		if (tc_exchange_measure(exchange, cpu, &sample, err) ||
-		    (sample.time && tc_shift_add(&series[cpu], sample,
-						 MAX_SAMPLES_IN_OPTION / plan->guest_cpus, err)))
+	if (!samples)
+		return -1;
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		if (tc_exchange_measure(exchange, cpu, &samples[cpu], err))
 			return -1;
-	}
+	tc_shift_unify(samples, cpus);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		if (samples[cpu].time && tc_shift_add(&series[cpu], samples[cpu], cpus, err))
+			return -1;
 	return 0;
 }
 
@@ -39,6 +41,7 @@ static int measure(const struct tc_helper *self, struct tc_exchange *exchange,
 		last = tc_is_readable(self->fd, interval_ms);
 		failed = measure_round(exchange, plan, series, err);
 	}
+	tc_shift_describe(&shift, plan->clock, plan->log);
 	if (tc_shift_store(&shift, &meta, &ignored) == 0)
 		*option = *tc_metadata_option(&meta, TC_OPTION_TIME_SHIFT);
 	return failed ? -1 : tc_exchange_stop(exchange, err);
@@ -54,7 +57,7 @@ static _Noreturn void run(const struct tc_helper *self, int connection,
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	tc_channel_init(&exchange.channel, connection, TC_PROTOCOL_3,
-			(struct tc_patience){ plan->timeout_ms, -1 });
+			(struct tc_patience){ plan->patience.timeout_ms, self->hurry_fd });
 	failed = tc_now_open(&exchange.now, plan->instance, plan->clock, &err) ||
 		 (plan->guest_cpus ? measure(self, &exchange, plan, &option, &err)
 				   : tc_exchange_answer(&exchange, &err));
@@ -67,19 +70,23 @@ static _Noreturn void run(const struct tc_helper *self, int connection,
 int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_plan *plan,
 		  struct tc_error *err)
 {
+	/* The helper keeps the time limit itself, for each step. */
+	const struct tc_patience until_stopped = { TC_FOREVER, plan->patience.stop_fd };
 	TC_AUTO_BUF struct tc_buf nothing = { 0 };
 	const int forked = connection < 0 ? -1 : tc_helper_fork(sync, err);
 
 	if (forked > 0)
 		run(sync, connection, plan);
 	tc_close(&connection);
-	if (forked == 0 && (!plan->guest_cpus || tc_helper_hear(sync, &nothing, err) == 0))
+	if (forked == 0 &&
+	    (!plan->guest_cpus || tc_helper_hear(sync, &until_stopped, &nothing, err) == 0))
 		return 0;
 	tc_helper_reap(sync, true);
 	return -1;
 }
 
-int tc_sync_finish(struct tc_helper *sync, struct tc_metadata *options, struct tc_error *err)
+int tc_sync_finish(struct tc_helper *sync, const struct tc_patience *patience,
+		   struct tc_metadata *options, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf shift = { 0 };
 	int failed;
@@ -87,7 +94,7 @@ int tc_sync_finish(struct tc_helper *sync, struct tc_metadata *options, struct t
 	if (!sync->pid)
 		return 0;
 	tc_helper_ask_to_end(sync);
-	failed = tc_helper_hear(sync, &shift, err);
+	failed = tc_helper_hear(sync, patience, &shift, err);
 	tc_helper_reap(sync, true);
 	if (shift.size &&
 	    tc_metadata_add_option(options, TC_OPTION_TIME_SHIFT, shift.data, shift.size, err))
