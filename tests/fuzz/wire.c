@@ -70,7 +70,7 @@ static void take_head(struct tc_channel *channel, struct tc_metadata *meta)
 static void take_messages(struct tc_channel *channel)
 {
 	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { 0 };
-	static struct tc_setup setup;
+	static struct tc_wire_setup setup;
 	struct tc_message message;
 	struct tc_host_clock clock = { 0 };
 	struct tc_error err;

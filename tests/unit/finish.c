@@ -190,7 +190,7 @@ static size_t count_leftovers(void)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings paths = { 0 };
 
-	assert_int_equal(tc_spool_find(".", &paths, &err), 0);
+	assert_int_equal(tc_spool_find(".", true, &paths, &err), 0);
 	return paths.count;
 }
 

@@ -25,7 +25,7 @@ static void set_up_messages_are_upstreams(void **state)
 	static const char rinit[] = "\0\0\0\x1a\0\0\0\2\0\0\0\4\0\0\0\2"
 				    "1500\0"
 				    "1501";
-	const struct tc_setup setup = { 2, PAGE, TC_CARRIER_TCP, .ports = { 1500, 1501 } };
+	const struct tc_wire_setup setup = { 2, PAGE, TC_CARRIER_TCP, .ports = { 1500, 1501 } };
 	TC_AUTO_BUF struct tc_buf out = { 0 };
 
 	assert_int_equal(tc_tinit_encode(TC_PROTOCOL_3, &setup, &out, &err), 0);
@@ -41,13 +41,14 @@ static void set_up_messages_are_upstreams(void **state)
 
 static void the_most_cpus_and_the_terms_fit_one_rinit(void **state)
 {
-	struct tc_setup sent = { TC_WIRE_MAX_CPUS, .terms = { 1, 3, 99, 7, "zstd", "x86-tsc" } };
+	struct tc_wire_setup sent = { TC_WIRE_MAX_CPUS,
+				      .terms = { 1, 3, 99, 7, "zstd", "x86-tsc" } };
 
 	for (uint32_t cpu = 0; cpu < sent.cpus; cpu++)
 		sent.ports[cpu] = 60000 + cpu;
 	for (enum tc_protocol protocol = TC_PROTOCOL_2; protocol <= TC_PROTOCOL_3; protocol++) {
 		TC_AUTO_BUF struct tc_buf out = { 0 };
-		struct tc_setup got = { sent.cpus };
+		struct tc_wire_setup got = { sent.cpus };
 		struct tc_message message;
 
 		assert_int_equal(tc_rinit_encode(protocol, &sent, &out, &err), 0);

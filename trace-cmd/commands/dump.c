@@ -32,7 +32,7 @@ static const struct cli_option options[] = {
 
 static int run(struct cli *cli)
 {
-	TC_AUTO_BUF struct tc_buf text = { 0 }, printable = { 0 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
 	const char *input = NULL;
 	bool validates = false;
 	unsigned parts = 0;
@@ -56,9 +56,9 @@ static int run(struct cli *cli)
 		result = tc_verify(input, &cli->err);
 	if (!result && validates)
 		tc_buf_printf(&text, "File %s is a valid trace-cmd file\n", input);
-	tc_add_printable(&printable, text.data, text.size);
-	fputs(tc_buf_text(&printable), stdout);
-	return result ? -1 : tc_buf_check(&printable, &cli->err);
+	tc_make_printable(&text);
+	fputs(tc_buf_text(&text), stdout);
+	return result ? -1 : tc_buf_check(&text, &cli->err);
 }
 
 const struct cli_command dump_command = {

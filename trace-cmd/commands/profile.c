@@ -42,7 +42,7 @@ static int take(void *context, const struct tc_event *event, TC_UNUSED struct tc
 static int end(void *context, struct tc_error *err)
 {
 	const struct profiler *profiler = context;
-	TC_AUTO_BUF struct tc_buf text = { 0 }, safe = { 0 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
 	int fd = profiler->plan->profile.to_stderr ? STDERR_FILENO : STDOUT_FILENO;
 
 	if (tc_profile_print(profiler->profile, &text, err))
@@ -54,10 +54,9 @@ static int end(void *context, struct tc_error *err)
 		if (ftruncate(fd, 0) && errno != EINVAL)
 			return tc_fail_errno(err, "cannot write %s", profiler->plan->output.path);
 	}
-	if (!isatty(fd))
-		return tc_flush(fd, &text, err);
-	tc_add_printable(&safe, tc_buf_text(&text), text.size);
-	return tc_flush(fd, &safe, err);
+	if (isatty(fd))
+		tc_make_printable(&text);
+	return tc_flush(fd, &text, err);
 }
 
 static void release(void *context)

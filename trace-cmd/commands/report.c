@@ -125,12 +125,8 @@ static int prepare(struct report *report, struct cli *cli)
 
 static int write_text(const struct report *report, struct tc_buf *text, struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf safe = { .failed = text->failed };
-
-	if (report->output.for_terminal) {
-		tc_add_printable(&safe, tc_buf_text(text), text->size);
-		text = &safe;
-	}
+	if (report->output.for_terminal)
+		tc_make_printable(text);
 	return tc_flush(STDOUT_FILENO, text, err);
 }
 

@@ -198,7 +198,6 @@ static int run(struct cli *cli)
 	TC_AUTO(tc_strings_free) struct tc_strings buffers = { 0 };
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
 	TC_AUTO(free_description) struct description about = { .fs = &fs };
-	TC_AUTO_BUF struct tc_buf shown = { 0 };
 	bool with_options = false;
 
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
@@ -216,8 +215,8 @@ static int run(struct cli *cli)
 		about.instance = buffers.items[i];
 		describe(&about, with_options);
 	}
-	tc_add_printable(&shown, about.text.data, about.text.size);
-	fputs(tc_buf_text(&shown), stdout);
+	tc_make_printable(&about.text);
+	fputs(tc_buf_text(&about.text), stdout);
 	return tc_buf_check(&about.text, &cli->err);
 }
 

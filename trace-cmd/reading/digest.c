@@ -26,13 +26,10 @@ int digest_open(struct digest *digest, struct cli *cli)
 
 int digest_finish(struct digest *digest, struct cli *cli)
 {
-	TC_AUTO_BUF struct tc_buf safe = { 0 };
-	const struct tc_buf *text = &digest->text;
+	struct tc_buf *text = &digest->text;
 
-	if (isatty(STDOUT_FILENO)) {
-		tc_add_printable(&safe, tc_buf_text(text), text->size);
-		text = &safe;
-	}
+	if (isatty(STDOUT_FILENO))
+		tc_make_printable(text);
 	fwrite(tc_buf_text(text), 1, text->size, stdout);
 	fflush(stdout);
 	return tc_buf_check(text, &cli->err) ? -1 : reading_finish(&digest->reading, cli);

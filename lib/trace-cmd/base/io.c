@@ -65,13 +65,10 @@ ssize_t tc_pread_all(int fd, void *data, size_t size, uint64_t offset)
 	return (ssize_t)done;
 }
 
-int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, struct tc_error *err)
+int tc_read_fd(int fd, const char *name, size_t limit, struct tc_buf *out, struct tc_error *err)
 {
-	TC_AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
 	const size_t start = out->size;
 
-	if (fd < 0)
-		return tc_fail_errno(err, "cannot open %s", path);
 	for (;;) {
 		char *end = tc_buf_reserve(out, READ_STEP);
 		ssize_t count;
@@ -80,14 +77,23 @@ int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, st
 			return tc_fail_memory(err);
 		count = TEMP_FAILURE_RETRY(read(fd, end, out->capacity - out->size - 1));
 		if (count < 0)
-			return tc_fail_errno(err, "cannot read %s", path);
+			return tc_fail_errno(err, "cannot read %s", name);
 		if (count == 0)
 			return 0;
 		out->size += (size_t)count;
 		if (out->size - start > limit)
-			return tc_fail(err, EFBIG, "%s is over the limit of %zu bytes", path,
+			return tc_fail(err, EFBIG, "%s is over the limit of %zu bytes", name,
 				       limit);
 	}
+}
+
+int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return tc_fail_errno(err, "cannot open %s", path);
+	return tc_read_fd(fd, path, limit, out, err);
 }
 
 uint64_t tc_monotonic_ns(void)

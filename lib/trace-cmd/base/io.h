@@ -12,8 +12,9 @@ int tc_pwrite_all(int fd, const void *data, size_t size, uint64_t offset);
 ssize_t tc_read_all(int fd, void *data, size_t size);
 ssize_t tc_pread_all(int fd, void *data, size_t size, uint64_t offset);
 
-/* Appends the file PATH, relative to the folder DIR (or AT_FDCWD), refusing more than LIMIT bytes.
- */
+/* Appends the rest of FD, refusing more than LIMIT bytes. NAME is for messages. */
+int tc_read_fd(int fd, const char *name, size_t limit, struct tc_buf *out, struct tc_error *err);
+/* The same for the file PATH, relative to the folder DIR (or AT_FDCWD). */
 int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, struct tc_error *err);
 
 uint64_t tc_monotonic_ns(void);

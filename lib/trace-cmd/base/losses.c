@@ -78,11 +78,17 @@ bool tc_statistics_heading(const struct tc_buf *payload, char *name, size_t size
 	return true;
 }
 
-static uint64_t number_after(const char *text, const char *label)
+uint64_t tc_statistic(const char *text, const char *label)
 {
 	const char *line = strstr(text, label);
 
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+uint64_t tc_statistics_lost(const char *text)
+{
+	return tc_statistic(text, "\noverrun:") + tc_statistic(text, "\ncommit overrun:") +
+	       tc_statistic(text, "\ndropped events:");
 }
 
 static int read_statistics(const struct tc_metadata *meta, struct tc_losses *losses,
@@ -99,10 +105,8 @@ static int read_statistics(const struct tc_metadata *meta, struct tc_losses *los
 		    tc_statistics_heading(&option->payload, buffer, sizeof(buffer)))
 			continue;
 		text = tc_buf_text(&option->payload);
-		loss.cpu = (uint32_t)number_after(text, "CPU: ");
-		loss.in_kernel = number_after(text, "\noverrun: ") +
-				 number_after(text, "\ncommit overrun: ") +
-				 number_after(text, "\ndropped events: ");
+		loss.cpu = (uint32_t)tc_statistic(text, "CPU: ");
+		loss.in_kernel = tc_statistics_lost(text);
 		if (add_loss(losses, loss, err))
 			return -1;
 	}

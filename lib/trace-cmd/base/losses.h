@@ -35,3 +35,9 @@ size_t tc_loss_size(const char *buffer);
 
 /* Whether this payload of TC_OPTION_CPUSTAT starts an instance's statistics, and which one's. */
 bool tc_statistics_heading(const struct tc_buf *payload, char *name, size_t size);
+/*
+ * The number after LABEL in the TEXT of a CPU's statistics, or 0. A label that also ends another,
+ * as "overrun:" does, must start with its newline.
+ */
+uint64_t tc_statistic(const char *text, const char *label);
+uint64_t tc_statistics_lost(const char *text);

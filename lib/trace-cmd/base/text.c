@@ -102,6 +102,14 @@ void tc_add_printable(struct tc_buf *out, const char *text, size_t size)
 	tc_buf_add(out, text + copied, size - copied);
 }
 
+void tc_make_printable(struct tc_buf *text)
+{
+	TC_AUTO_BUF struct tc_buf raw = *text;
+
+	*text = (struct tc_buf){ .failed = raw.failed };
+	tc_add_printable(text, tc_buf_text(&raw), raw.size);
+}
+
 void tc_add_shell_word(struct tc_buf *out, const char *word)
 {
 	bool plain = *word;

@@ -23,6 +23,8 @@ struct tc_seconds tc_seconds(uint64_t nanoseconds);
 
 /* Appends TEXT with each control character but tab and newline, and each stray byte, as \xNN. */
 void tc_add_printable(struct tc_buf *out, const char *text, size_t size);
+/* The same for all of TEXT, in place. */
+void tc_make_printable(struct tc_buf *text);
 
 /* Appends a space and WORD, in quotes if a shell would need them. */
 void tc_add_shell_word(struct tc_buf *out, const char *word);

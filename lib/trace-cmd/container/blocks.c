@@ -109,7 +109,7 @@ int tc_unpack_block(struct tc_contents *contents, struct tc_scan *scan, uint64_t
 int tc_open_section(struct tc_contents *contents, const struct tc_section *section,
 		    struct tc_scan *scan, struct tc_buf *storage, struct tc_error *err)
 {
-	struct tc_source unpacked;
+	struct tc_input unpacked;
 
 	tc_contents_scan(contents, scan, section->body.offset, section->body.size);
 	if (!(section->flags & TC_SECTION_COMPRESSED))
@@ -118,7 +118,7 @@ int tc_open_section(struct tc_contents *contents, const struct tc_section *secti
 			    err))
 		return -1;
 	contents->metadata_size += storage->size;
-	unpacked = tc_source_in_memory(storage->data, storage->size);
+	unpacked = tc_input_in_memory(storage->data, storage->size);
 	tc_scan_start(scan, &unpacked, contents->meta.big_endian, 0, storage->size);
 	return 0;
 }

@@ -34,7 +34,7 @@ bool tc_chunk_at(const struct tc_chunk_area *area, uint64_t offset, struct tc_ch
 {
 	uint8_t start[START_SIZE];
 
-	return tc_source_read(&area->contents->source, offset, start, sizeof(start)) &&
+	return tc_input_read(&area->contents->source, offset, start, sizeof(start)) &&
 	       believable(area, offset, start, chunk);
 }
 
@@ -46,7 +46,7 @@ uint64_t tc_chunk_search(const struct tc_chunk_area *area, uint64_t offset)
 	while (offset + START_SIZE <= area->end) {
 		const size_t size = (size_t)TC_MIN(sizeof(window), area->end - offset);
 
-		if (!tc_source_read(&area->contents->source, offset, window, size))
+		if (!tc_input_read(&area->contents->source, offset, window, size))
 			break;
 		for (size_t i = 0; i + START_SIZE <= size; i++, offset++)
 			if (believable(area, offset, window + i, &chunk))

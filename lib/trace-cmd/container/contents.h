@@ -32,7 +32,7 @@ struct tc_stored_cpu {
 };
 
 struct tc_contents {
-	struct tc_source source;
+	struct tc_input source;
 	bool head_only; /* a protocol's head, which has no buffers */
 
 	struct tc_file_format format;
@@ -107,4 +107,4 @@ int tc_salvage_pages(struct tc_contents *contents, const struct tc_section *sect
 		     struct tc_error *err);
 
 /* identify.c: fails, saying what SOURCE is instead, unless it starts like a trace.dat. */
-int tc_identify(const struct tc_source *source, struct tc_error *err);
+int tc_identify(const struct tc_input *source, struct tc_error *err);

@@ -322,7 +322,7 @@ int tc_dump(const char *path, unsigned parts, struct tc_buf *out, struct tc_erro
 
 	if (fd < 0)
 		return -1;
-	if (tc_source_open(&dump.contents.source, fd, err) || tc_contents_read(&dump.contents, err))
+	if (tc_input_open(&dump.contents.source, fd, err) || tc_contents_read(&dump.contents, err))
 		return tc_context(err, "%s", path);
 	dump_initial_header(&dump, path);
 	if (dump.contents.format.version == 6)

@@ -40,7 +40,7 @@ int tc_head_decode(const void *data, size_t size, struct tc_metadata *meta,
 		   struct tc_file_format *format, struct tc_error *err)
 {
 	TC_AUTO(tc_contents_free)
-	struct tc_contents contents = { .source = tc_source_in_memory(data, size),
+	struct tc_contents contents = { .source = tc_input_in_memory(data, size),
 					.head_only = true };
 
 	if (read_whole_head(&contents, err)) {

@@ -32,7 +32,7 @@ static int refuse(const char *kind, const char *remedy, struct tc_error *err)
 	return tc_hint(err, "%s", remedy);
 }
 
-int tc_identify(const struct tc_source *source, struct tc_error *err)
+int tc_identify(const struct tc_input *source, struct tc_error *err)
 {
 	char start[1024] = "";
 	const size_t size = (size_t)TC_MIN(sizeof(start) - 1, source->size);
@@ -40,7 +40,7 @@ int tc_identify(const struct tc_source *source, struct tc_error *err)
 	if (!size)
 		return refuse("an empty file", "A recording that died may be left for 'recover'.",
 			      err);
-	if (!tc_source_read(source, 0, start, size))
+	if (!tc_input_read(source, 0, start, size))
 		return tc_fail_errno(err, "cannot read it");
 	if (memcmp(start, TC_MAGIC, TC_MIN(size, TC_MAGIC_SIZE)) == 0)
 		return 0;

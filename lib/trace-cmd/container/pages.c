@@ -104,7 +104,7 @@ static int read_stored(const struct tc_pages *pages, uint64_t offset, size_t siz
 	out->size = 0;
 	if (!tc_buf_reserve(out, size))
 		return tc_fail_memory(err);
-	if (!tc_source_read(&pages->reader->contents.source, offset, out->data, size))
+	if (!tc_input_read(&pages->reader->contents.source, offset, out->data, size))
 		return tc_damaged(err, offset, "cannot read the pages of CPU %u (%s)",
 				  pages->stored->cpu, strerror(errno));
 	out->size = size;

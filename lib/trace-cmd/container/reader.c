@@ -17,7 +17,7 @@ static int read_contents(struct tc_reader *reader, int fd, struct tc_error *err)
 {
 	struct tc_contents *contents = &reader->contents;
 
-	if (tc_source_open(&contents->source, fd, err))
+	if (tc_input_open(&contents->source, fd, err))
 		return -1;
 	if (tc_contents_read(contents, err))
 		return -1;

@@ -42,7 +42,7 @@ static int split_pages(struct tc_contents *contents, const struct tc_stored_buff
 	uint32_t cpu = 0;
 	uint8_t stamp[8];
 
-	for (uint64_t at = start; at < end && tc_source_read(&contents->source, at, stamp, 8);
+	for (uint64_t at = start; at < end && tc_input_read(&contents->source, at, stamp, 8);
 	     at += page_size) {
 		const uint64_t time = tc_load64(stamp, contents->meta.big_endian);
 

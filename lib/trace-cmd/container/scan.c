@@ -19,7 +19,7 @@ int tc_open_trace(const char *path, struct tc_error *err)
 	return tc_hint(err, "Name a trace with -i, or make one with 'trace-cmd record'.");
 }
 
-int tc_source_open(struct tc_source *source, int fd, struct tc_error *err)
+int tc_input_open(struct tc_input *source, int fd, struct tc_error *err)
 {
 	struct stat status;
 
@@ -38,7 +38,7 @@ int tc_source_open(struct tc_source *source, int fd, struct tc_error *err)
 	return source->fd < 0 ? tc_fail_errno(err, "cannot open it") : 0;
 }
 
-bool tc_source_read(const struct tc_source *source, uint64_t offset, void *to, size_t size)
+bool tc_input_read(const struct tc_input *source, uint64_t offset, void *to, size_t size)
 {
 	errno = ENODATA;
 	if (offset > source->size || size > source->size - offset)
@@ -50,7 +50,7 @@ bool tc_source_read(const struct tc_source *source, uint64_t offset, void *to, s
 	return true;
 }
 
-void tc_scan_start(struct tc_scan *scan, const struct tc_source *source, bool big_endian,
+void tc_scan_start(struct tc_scan *scan, const struct tc_input *source, bool big_endian,
 		   uint64_t offset, uint64_t size)
 {
 	scan->source = *source;
@@ -65,7 +65,7 @@ void tc_scan_start(struct tc_scan *scan, const struct tc_source *source, bool bi
 
 static bool read_here(struct tc_scan *scan, void *to, size_t size)
 {
-	if (tc_source_read(&scan->source, scan->at, to, size))
+	if (tc_input_read(&scan->source, scan->at, to, size))
 		return true;
 	scan->read_error = errno;
 	scan->overrun = true;

@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "container/layout.h"
 
-struct tc_source {
+struct tc_input {
 	int fd; /* -1: the bytes are at `data` */
 	const void *data;
 	uint64_t size;
@@ -16,18 +16,18 @@ struct tc_source {
 /* A descriptor for reading, or -1. */
 int tc_open_trace(const char *path, struct tc_error *err);
 /* SOURCE gets a descriptor of its own for the regular file FD. */
-int tc_source_open(struct tc_source *source, int fd, struct tc_error *err);
+int tc_input_open(struct tc_input *source, int fd, struct tc_error *err);
 
 /* False, with errno set, unless all SIZE bytes were read. */
-bool tc_source_read(const struct tc_source *source, uint64_t offset, void *to, size_t size);
+bool tc_input_read(const struct tc_input *source, uint64_t offset, void *to, size_t size);
 
-static inline struct tc_source tc_source_in_memory(const void *data, size_t size)
+static inline struct tc_input tc_input_in_memory(const void *data, size_t size)
 {
-	return (struct tc_source){ .fd = -1, .data = data, .size = size };
+	return (struct tc_input){ .fd = -1, .data = data, .size = size };
 }
 
 struct tc_scan {
-	struct tc_source source;
+	struct tc_input source;
 	uint64_t at, end;
 	bool big_endian;
 	bool overrun;
@@ -39,7 +39,7 @@ struct tc_scan {
 };
 
 /* Over SIZE bytes from OFFSET, or as many of them as the source has. */
-void tc_scan_start(struct tc_scan *scan, const struct tc_source *source, bool big_endian,
+void tc_scan_start(struct tc_scan *scan, const struct tc_input *source, bool big_endian,
 		   uint64_t offset, uint64_t size);
 
 static inline uint64_t tc_scan_left(const struct tc_scan *scan)

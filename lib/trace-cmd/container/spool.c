@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -240,11 +241,9 @@ struct tc_spool *tc_spool_create(const struct tc_spool_options *options,
 	return spool;
 }
 
-static bool has_spool_name(const char *name)
+bool tc_is_spool_name(const char *path)
 {
-	const size_t length = strlen(name), tail = strlen(SUFFIX "XXXXXX");
-
-	return length > tail && tc_starts_with(name + length - tail, SUFFIX);
+	return fnmatch("?*" SUFFIX "??????*(/)", path, FNM_EXTMATCH) == 0;
 }
 
 static bool is_worthless(const struct tc_spool *spool, const char *name)
@@ -293,7 +292,7 @@ static int take_over(struct tc_spool *spool, struct tc_error *err)
 	if (!tc_spool_has_metadata(spool) && check_worthless(spool, err))
 		return -1;
 	/* Killed while making or removing the folder: it has no metadata either. */
-	if (!spool->description.size && has_spool_name(spool->path) &&
+	if (!spool->description.size && tc_is_spool_name(spool->path) &&
 	    !tc_spool_has_metadata(spool))
 		return 0;
 	return read_description(spool, err) ? tc_context(err, "%s", spool->path) : 0;
@@ -350,7 +349,16 @@ void tc_spool_discard(struct tc_spool *spool)
 	tc_spool_free(spool);
 }
 
-int tc_spool_find(const char *folder, struct tc_strings *paths, struct tc_error *err)
+static bool is_abandoned(int folder, const char *name)
+{
+	TC_AUTO_CLOSE int dir =
+		openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+
+	return dir >= 0 && !is_held(dir, LOCK_SH | LOCK_NB);
+}
+
+int tc_spool_find(const char *folder, bool only_abandoned, struct tc_strings *paths,
+		  struct tc_error *err)
 {
 	DIR *entries = opendir(folder);
 	int result = 0;
@@ -358,13 +366,10 @@ int tc_spool_find(const char *folder, struct tc_strings *paths, struct tc_error 
 	if (!entries)
 		return tc_fail_errno(err, "cannot open %s", folder);
 	for (const struct dirent *entry; !result && (entry = readdir(entries));) {
-		TC_AUTO_CLOSE int dir = -1;
 		char path[PATH_MAX];
 
-		if (has_spool_name(entry->d_name))
-			dir = openat(dirfd(entries), entry->d_name,
-				     O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
-		if (dir < 0 || is_held(dir, LOCK_SH | LOCK_NB))
+		if (!tc_is_spool_name(entry->d_name) ||
+		    (only_abandoned && !is_abandoned(dirfd(entries), entry->d_name)))
 			continue;
 		snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name);
 		result =

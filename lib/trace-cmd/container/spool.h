@@ -33,8 +33,10 @@ void tc_spool_free(struct tc_spool *spool);
 /* Removes what is on disk, for a recording that never began. */
 void tc_spool_discard(struct tc_spool *spool);
 
-/* Adds the path of each spool in FOLDER that no living process holds, in order of name. */
-int tc_spool_find(const char *folder, struct tc_strings *paths, struct tc_error *err);
+bool tc_is_spool_name(const char *path);
+/* Adds the path of each spool in FOLDER, or of those that no living process holds, by name. */
+int tc_spool_find(const char *folder, bool only_abandoned, struct tc_strings *paths,
+		  struct tc_error *err);
 
 /* Lends the path that tc_spool_open takes: a folder, OUTPUT.spool-XXXXXX. */
 const char *tc_spool_path(const struct tc_spool *spool);

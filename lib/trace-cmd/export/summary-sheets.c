@@ -12,18 +12,19 @@
 
 static TC_PRINTF(2, 3) void cell(struct tc_sheet *sheet, const char *format, ...)
 {
-	TC_AUTO_BUF struct tc_buf text = { 0 }, printable = { 0 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
 	struct tc_error ignored;
 	va_list arguments;
 
 	va_start(arguments, format);
 	tc_buf_vprintf(&text, format, arguments);
 	va_end(arguments);
-	tc_add_printable(&printable, tc_buf_text(&text), TC_MIN(text.size, LONGEST_CELL));
-	for (size_t i = 0; i < printable.size; i++)
-		if (printable.data[i] == '\n' || printable.data[i] == '\t')
-			printable.data[i] = ' ';
-	sheet->failed |= tc_strings_add(&sheet->cells, tc_buf_text(&printable), &ignored) != 0;
+	text.size = TC_MIN(text.size, LONGEST_CELL);
+	tc_make_printable(&text);
+	for (size_t i = 0; i < text.size; i++)
+		if (text.data[i] == '\n' || text.data[i] == '\t')
+			text.data[i] = ' ';
+	sheet->failed |= tc_strings_add(&sheet->cells, tc_buf_text(&text), &ignored) != 0;
 }
 
 static void count_cell(struct tc_sheet *sheet, uint64_t count)

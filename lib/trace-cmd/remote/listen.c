@@ -10,7 +10,7 @@
 
 static int open_ports(struct tc_reception *reception, uint32_t first_port, struct tc_error *err)
 {
-	struct tc_setup *setup = &reception->setup;
+	struct tc_wire_setup *setup = &reception->setup;
 	const int control = reception->channel->link.fd;
 	struct tc_address local;
 
@@ -79,7 +79,7 @@ static int agree_on_protocol(struct tc_reception *reception, struct tc_error *er
 		       unknown + strlen("-1"));
 }
 
-static int read_v1_setup(struct tc_link *link, struct tc_setup *setup, struct tc_error *err)
+static int read_v1_setup(struct tc_link *link, struct tc_wire_setup *setup, struct tc_error *err)
 {
 	uint32_t options, size;
 

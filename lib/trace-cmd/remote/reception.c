@@ -38,7 +38,7 @@ void tc_reception_init(struct tc_reception *reception, const struct tc_server *s
 int tc_reception_admit(struct tc_reception *reception, struct tc_error *err)
 {
 	const struct tc_server *server = reception->server;
-	const struct tc_setup *setup = &reception->setup;
+	const struct tc_wire_setup *setup = &reception->setup;
 
 	tc_log(server->log, TC_LOG_INFO, "cpus=%u", setup->cpus);
 	tc_log(server->log, TC_LOG_INFO, "pagesize=%u", setup->page_size);

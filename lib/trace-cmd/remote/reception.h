@@ -18,7 +18,7 @@ struct tc_reception {
 	const char *output; /* not NULL: the file, in place of a new one after that name */
 	const char *temp_dir;
 	bool unwanted; /* no file is to be made */
-	struct tc_setup setup;
+	struct tc_wire_setup setup;
 	struct tc_collector *collector;
 	struct tc_metadata meta;
 	struct tc_file_format format;

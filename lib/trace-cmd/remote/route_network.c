@@ -71,7 +71,7 @@ static int send_number(struct tc_channel *channel, size_t number, struct tc_erro
 static int agree_v1(struct tc_upload *upload, struct tc_error *err)
 {
 	struct tc_channel *channel = &upload->channel;
-	struct tc_setup *setup = &upload->setup;
+	struct tc_wire_setup *setup = &upload->setup;
 	const bool tcp = setup->carrier != TC_CARRIER_UDP;
 	struct tc_cursor ports;
 	const char *list;

@@ -2,9 +2,9 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <sys/random.h>
 
 #include "base/io.h"
+#include "base/random.h"
 #include "remote/peer_head.h"
 #include "timesync/bracket.h"
 #include "transport/socket.h"
@@ -28,13 +28,13 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 		      const struct tc_metadata *meta, const struct tc_buffer_info *buffer,
 		      struct tc_error *err)
 {
-	struct tc_setup *setup = &upload->setup;
+	struct tc_wire_setup *setup = &upload->setup;
 	struct tc_terms *terms = &setup->terms;
 
 	if (buffer->cpus > TC_WIRE_MAX_CPUS)
 		return tc_fail(err, E2BIG, "the protocol carries at most %d CPUs, not %u",
 			       TC_WIRE_MAX_CPUS, buffer->cpus);
-	*setup = (struct tc_setup){ .cpus = buffer->cpus, .page_size = buffer->page_size };
+	*setup = (struct tc_wire_setup){ .cpus = buffer->cpus, .page_size = buffer->page_size };
 	if (options->server.vsock)
 		setup->carrier = TC_CARRIER_VSOCK;
 	else if (!options->virt && (options->tcp || setup->page_size > TC_MAX_DATAGRAM))
@@ -50,9 +50,7 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 	snprintf(terms->compression, sizeof(terms->compression), "%s",
 		 options->compression ? options->compression : "");
 	snprintf(terms->clock, sizeof(terms->clock), "%s", buffer->clock);
-	/* It only has to differ from the last one, and a new guest may have no entropy yet. */
-	if (getrandom(&terms->token, sizeof(terms->token), GRND_NONBLOCK) < 0)
-		terms->token = tc_monotonic_ns();
+	terms->token = tc_random_id();
 	upload->sequence = (struct tc_sequence){
 		{ setup->page_size, tc_metadata_kernel_long_size(meta), meta->big_endian },
 		terms->token,

@@ -10,7 +10,7 @@
 
 struct tc_upload {
 	struct tc_channel channel;
-	struct tc_setup setup; /* its terms are those offered, and after RINIT those agreed */
+	struct tc_wire_setup setup; /* its terms are those offered, and after RINIT those agreed */
 	struct tc_told told;
 	struct tc_now clock;	     /* open if synchronising was offered */
 	struct tc_sequence sequence; /* each recorder counts in its own copy */

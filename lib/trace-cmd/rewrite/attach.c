@@ -1,8 +1,7 @@
 #include "rewrite/attach.h"
 
-#include <sys/random.h>
-
 #include "base/guest.h"
+#include "base/random.h"
 #include "container/output.h"
 #include "rewrite/convert.h"
 #include "rewrite/verify.h"
@@ -78,9 +77,8 @@ static int obtain_trace_id(struct tc_metadata *meta, uint64_t *id, struct tc_err
 	*id = tc_metadata_trace_id(meta);
 	if (*id)
 		return 0;
-	if (getrandom(bytes, sizeof(bytes), 0) < 0)
-		return tc_fail_errno(err, "cannot make a trace id");
-	*id = tc_load64(bytes, meta->big_endian);
+	*id = tc_random_id();
+	tc_store(bytes, sizeof(bytes), meta->big_endian, *id);
 	return tc_metadata_add_option(meta, TC_OPTION_TRACEID, bytes, sizeof(bytes), err);
 }
 

@@ -15,7 +15,7 @@ static int add_all(struct tc_strings *to, const struct tc_strings *from, struct 
 	return 0;
 }
 
-static int find_events(const struct tc_target *target, struct tc_selection *selection,
+static int find_events(const struct tc_target *target, struct tc_matched_events *selection,
 		       struct tc_error *err)
 {
 	const struct tc_event_plan *plan = selection->plan;
@@ -37,7 +37,7 @@ int tc_target_select_events(struct tc_target *target, struct tc_error *err)
 	TC_AUTO(tc_strings_free) struct tc_strings included = { 0 };
 
 	for (size_t i = 0; i < instance->events.count; i++) {
-		struct tc_selection *selection = TC_PUSH(&target->selections);
+		struct tc_matched_events *selection = TC_PUSH(&target->selections);
 
 		if (!selection)
 			return tc_fail_memory(err);
@@ -175,7 +175,7 @@ static void join_filters(const struct tc_strings *filters, struct tc_buf *out)
 }
 
 /* As in the kernel, a filter on several events passes over those that lack its fields. */
-static int set_filter(const struct tc_target *target, const struct tc_selection *selection,
+static int set_filter(const struct tc_target *target, const struct tc_matched_events *selection,
 		      struct tc_error *err)
 {
 	const struct tc_strings *events = &selection->events;
@@ -342,7 +342,7 @@ static int for_triggers(const struct tc_target *target,
 			struct tc_error *err)
 {
 	for (size_t s = 0; s < target->selections.count; s++) {
-		const struct tc_selection *selection = &target->selections.items[s];
+		const struct tc_matched_events *selection = &target->selections.items[s];
 		const struct tc_strings *triggers = &selection->plan->triggers;
 
 		for (size_t i = 0; triggers->count && i < selection->events.count; i++)

@@ -4,7 +4,7 @@
 #include "session/apply.h"
 
 /* The events that one -e matched. */
-struct tc_selection {
+struct tc_matched_events {
 	const struct tc_event_plan *plan;
 	struct tc_strings events;
 };
@@ -18,7 +18,7 @@ struct tc_target {
 	const struct tc_log *log;
 	bool created;
 	const char *tracer; /* the one to turn on, or NULL */
-	TC_ARRAY(struct tc_selection) selections;
+	TC_ARRAY(struct tc_matched_events) selections;
 	struct tc_strings wanted, excluded; /* sorted */
 };
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/io.h"
+#include "base/losses.h"
 #include "session/clock.h"
 
 /* How long recorders may move nothing while they drain; less once a signal has asked again. */
@@ -157,14 +158,6 @@ int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 	return describe_time(capture, plan, err);
 }
 
-/* A LABEL that also ends another, as "overrun" does, must start with its newline. */
-static uint64_t statistic(const char *text, const char *label)
-{
-	const char *line = strstr(text, label);
-
-	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
-}
-
 static int read_cpu(struct tc_capture *capture, struct tc_cpu_ending *ending, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
@@ -175,10 +168,8 @@ static int read_cpu(struct tc_capture *capture, struct tc_cpu_ending *ending, st
 			    err) ||
 	    !(ending->stats = keep(&capture->statistics, tc_buf_text(&text), err)))
 		return -1;
-	ending->events_read = statistic(ending->stats, "\nread events:");
-	ending->events_lost = statistic(ending->stats, "\noverrun:") +
-			      statistic(ending->stats, "\ncommit overrun:") +
-			      statistic(ending->stats, "\ndropped events:");
+	ending->events_read = tc_statistic(ending->stats, "\nread events:");
+	ending->events_lost = tc_statistics_lost(ending->stats);
 	return 0;
 }
 
@@ -398,7 +389,7 @@ struct tc_ending tc_capture_ending(struct tc_capture *capture)
 		cpu->events_lost = growth(capture->at_start[i].lost, cpu->events_lost);
 		/* What no recorder was left to take will never be in the file. */
 		if (capture->cut_short)
-			cpu->events_lost += statistic(cpu->stats, "entries:");
+			cpu->events_lost += tc_statistic(cpu->stats, "entries:");
 	}
 	return ending;
 }

@@ -1,11 +1,11 @@
 #include "session/collect.h"
 
 #include <stdio.h>
-#include <sys/random.h>
 #include <sys/utsname.h>
 
 #include "base/bytes.h"
 #include "base/io.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "event/needs.h"
 #include "kernel/events.h"
@@ -210,11 +210,9 @@ static int add_origin(struct tc_collection *collection, char *const *arguments,
 	TC_AUTO_BUF struct tc_buf machine = { 0 }, clocks = { 0 }, line = { 0 }, boot = { 0 };
 	struct tc_metadata *meta = &collection->meta;
 	struct utsname names = { 0 };
-	uint64_t id;
+	const uint64_t id = tc_random_id();
 
 	uname(&names);
-	if (getrandom(&id, sizeof(id), GRND_NONBLOCK) < 0)
-		id = tc_monotonic_ns();
 	tc_buf_printf(&machine, "%s %s %s %s", names.sysname, names.nodename, names.release,
 		      names.machine);
 	tc_buf_add_text(&line, "trace-cmd");

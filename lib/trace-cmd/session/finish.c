@@ -12,7 +12,7 @@
 #include "container/layout.h"
 #include "container/output.h"
 #include "container/writer.h"
-#include "session/tally.h"
+#include "session/ledger.h"
 
 /* The most that is on disk twice. On a full disk it shrinks, down to one segment. */
 #define FIRST_STEP (64 * TC_MIB)
@@ -90,10 +90,10 @@ static int start_writer(struct job *job, int fd, struct tc_error *err)
 			return -1;
 		plan.meta = &lean;
 	}
-	if (!texts || tc_tally_plan(spool, job->ending, &job->progress, err))
+	if (!texts || tc_ledger_plan(spool, job->ending, &job->progress, err))
 		return -1;
-	plan.amendment_room = tc_tally_losses_room(spool, &job->progress);
-	result = tc_tally_options(spool, job->ending, &more, err);
+	plan.amendment_room = tc_ledger_losses_room(spool, &job->progress);
+	result = tc_ledger_options(spool, job->ending, &more, err);
 	for (size_t i = 0; !result && i < spool->buffer_count; i++) {
 		result = tc_spool_load_text(spool, i, &texts[i], err);
 		/* Version 6 has no place for an instance's text, and the recording is already made.
@@ -168,7 +168,7 @@ static int copy_run(struct job *job, size_t buffer, uint32_t cpu, struct tc_erro
 		    tc_writer_add_pages(job->writer, buffer, cpu, job->pages.data, job->pages.size,
 					err))
 			return -1;
-		tc_tally_pages(run, &layout, &job->pages);
+		tc_ledger_pages(run, &layout, &job->pages);
 		if (job->pages.size < size)
 			run->flags |= TC_RUN_GAP;
 		run->at += size;
@@ -186,8 +186,8 @@ static int write_rest(struct job *job, struct tc_error *err)
 		for (uint32_t cpu = 0; cpu < spool->buffers[buffer].cpus; cpu++)
 			if (copy_run(job, buffer, cpu, err))
 				return -1;
-	tc_tally_losses(spool, &job->progress, job->meta->big_endian, &losses);
-	if (tc_tally_losses_room(spool, &job->progress) &&
+	tc_ledger_losses(spool, &job->progress, job->meta->big_endian, &losses);
+	if (tc_ledger_losses_room(spool, &job->progress) &&
 	    tc_writer_amend(job->writer, TC_OPTION_LOSSES, &losses, err))
 		return -1;
 	return tc_writer_end(job->writer, &job->progress.size, err);
@@ -242,12 +242,12 @@ static int publish(struct job *job, struct tc_summary *summary, struct tc_error 
 	    tc_output_move(draft, progress->path,
 			   spool->never_replace ? TC_EXISTING_AVOID : TC_EXISTING_KEEP_OLD, err))
 		return -1;
-	tc_tally_summary(spool, progress, summary);
+	tc_ledger_summary(spool, progress, summary);
 	if (progress->is_last) {
 		tc_spool_remove(spool);
 		return 0;
 	}
-	tc_tally_close(spool, progress);
+	tc_ledger_close(spool, progress);
 	return tc_progress_save(spool, progress, job->durable, err);
 }
 
@@ -375,6 +375,6 @@ int tc_snapshot(struct tc_spool *spool, const char *path, const struct tc_ending
 			     spool->never_replace ? TC_EXISTING_AVOID : TC_EXISTING_KEEP_OLD, err))
 		return -1;
 	memcpy(job.progress.path, output.path, sizeof(output.path));
-	tc_tally_summary(spool, &job.progress, summary);
+	tc_ledger_summary(spool, &job.progress, summary);
 	return 0;
 }

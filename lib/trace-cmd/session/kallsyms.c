@@ -50,19 +50,8 @@ int tc_kallsyms_read(const struct tc_tracefs *fs, const struct tc_log *log, stru
 		     struct tc_error *err)
 {
 	TC_AUTO_CLOSE int fd = open_revealed(fs, log);
-	ssize_t count = fd >= 0;
 
-	while (count > 0 && out->size < KALLSYMS_LIMIT) {
-		char *room = tc_buf_reserve(out, TC_MIB);
-
-		if (!room)
-			return tc_fail_memory(err);
-		count = tc_read_all(fd, room, TC_MIB);
-		if (count < 0)
-			return tc_fail_errno(err, "cannot read " KALLSYMS);
-		out->size += (size_t)count;
-	}
-	return 0;
+	return fd < 0 ? 0 : tc_read_fd(fd, KALLSYMS, KALLSYMS_LIMIT, out, err);
 }
 
 void tc_kallsyms_read_marker(struct tc_buf *out)

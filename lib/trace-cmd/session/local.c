@@ -167,7 +167,7 @@ static void mention_leftovers(const struct local *local)
 	char output[PATH_MAX];
 
 	snprintf(output, sizeof(output), "%s", local->file.output);
-	tc_spool_find(local->file.temp_dir ? local->file.temp_dir : dirname(output), &spools,
+	tc_spool_find(local->file.temp_dir ? local->file.temp_dir : dirname(output), true, &spools,
 		      &ignored);
 	for (size_t i = 0; i < spools.count; i++)
 		tc_warn(local->log,

@@ -1,41 +1,17 @@
 #include "session/recover.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
-
 #include "base/io.h"
 #include "session/collect.h"
 
-#define SPOOL_PATTERN "*.spool-??????"
 /* Recorders outlive a killed parent for as long as it takes them to empty the kernel's buffers. */
 #define PATIENCE_NS (3 * TC_NS_PER_SECOND)
 
 int tc_recover_find(const char *path, struct tc_strings *spools, struct tc_error *err)
 {
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
-	int result = 0;
-
-	if (!folder) {
-		tc_error_set_errno(err, "cannot open %s", path);
+	if (tc_spool_find(path, false, spools, err))
 		return tc_hint(err,
 			       "Give a folder named FILE.spool-XXXXXX, or one that holds such.");
-	}
-	if (!fnmatch(SPOOL_PATTERN, path, 0) || !fnmatch(SPOOL_PATTERN "/", path, 0))
-		result = tc_strings_add(spools, path, err);
-	while (!result && (entry = readdir(folder))) {
-		TC_AUTO_BUF struct tc_buf child = { 0 };
-
-		if (fnmatch(SPOOL_PATTERN, entry->d_name, 0))
-			continue;
-		if (strcmp(path, ".") != 0)
-			tc_buf_printf(&child, "%s/", path);
-		tc_buf_add_text(&child, entry->d_name);
-		result = tc_strings_add(spools, tc_buf_text(&child), err);
-	}
-	closedir(folder);
-	tc_strings_sort(spools);
-	return result;
+	return tc_is_spool_name(path) ? tc_strings_add(spools, path, err) : 0;
 }
 
 static struct tc_spool *open_patiently(const char *path, struct tc_error *err)

@@ -107,7 +107,7 @@ int tc_request_decode(struct tc_message *message, struct tc_trace_request *reque
 	return 0;
 }
 
-int tc_response_encode(const struct tc_trace_response *response, const struct tc_setup *setup,
+int tc_response_encode(const struct tc_trace_response *response, const struct tc_wire_setup *setup,
 		       struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf fixed = { 0 }, rest = { 0 };
@@ -127,7 +127,7 @@ int tc_response_encode(const struct tc_trace_response *response, const struct tc
 }
 
 int tc_response_decode(struct tc_message *message, struct tc_trace_response *response,
-		       struct tc_setup *setup, struct tc_error *err)
+		       struct tc_wire_setup *setup, struct tc_error *err)
 {
 	struct tc_cursor *fixed = &message->fixed;
 

@@ -40,7 +40,7 @@ int tc_request_encode(const struct tc_trace_request *request, struct tc_buf *out
 		      struct tc_error *err);
 int tc_request_decode(struct tc_message *message, struct tc_trace_request *request,
 		      struct tc_error *err);
-int tc_response_encode(const struct tc_trace_response *response, const struct tc_setup *setup,
+int tc_response_encode(const struct tc_trace_response *response, const struct tc_wire_setup *setup,
 		       struct tc_buf *out, struct tc_error *err);
 int tc_response_decode(struct tc_message *message, struct tc_trace_response *response,
-		       struct tc_setup *setup, struct tc_error *err);
+		       struct tc_wire_setup *setup, struct tc_error *err);

@@ -38,8 +38,8 @@ void tc_terms_decode(struct tc_cursor *cursor, struct tc_terms *terms)
 		*terms = (struct tc_terms){ 0 };
 }
 
-int tc_tinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, struct tc_buf *out,
-		    struct tc_error *err)
+int tc_tinit_encode(enum tc_protocol protocol, const struct tc_wire_setup *setup,
+		    struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf fixed = { 0 }, rest = { 0 };
 	const bool has_option = setup->carrier != TC_CARRIER_UDP;
@@ -58,7 +58,8 @@ int tc_tinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, str
 	return tc_message_encode(protocol, TC_MESSAGE_TINIT, &fixed, &rest, out, err);
 }
 
-static int decode_v2_option(struct tc_cursor *cursor, struct tc_setup *setup, struct tc_error *err)
+static int decode_v2_option(struct tc_cursor *cursor, struct tc_wire_setup *setup,
+			    struct tc_error *err)
 {
 	const uint32_t size = tc_cursor_u32(cursor), id = tc_cursor_u32(cursor);
 
@@ -69,7 +70,7 @@ static int decode_v2_option(struct tc_cursor *cursor, struct tc_setup *setup, st
 	return 0;
 }
 
-static void decode_v3_option(struct tc_cursor *cursor, struct tc_setup *setup)
+static void decode_v3_option(struct tc_cursor *cursor, struct tc_wire_setup *setup)
 {
 	const char *word = tc_cursor_string(cursor);
 
@@ -78,8 +79,8 @@ static void decode_v3_option(struct tc_cursor *cursor, struct tc_setup *setup)
 			setup->carrier = carrier;
 }
 
-int tc_tinit_decode(enum tc_protocol protocol, struct tc_message *message, struct tc_setup *setup,
-		    struct tc_error *err)
+int tc_tinit_decode(enum tc_protocol protocol, struct tc_message *message,
+		    struct tc_wire_setup *setup, struct tc_error *err)
 {
 	uint32_t options;
 
@@ -100,8 +101,8 @@ int tc_tinit_decode(enum tc_protocol protocol, struct tc_message *message, struc
 	return 0;
 }
 
-int tc_rinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, struct tc_buf *out,
-		    struct tc_error *err)
+int tc_rinit_encode(enum tc_protocol protocol, const struct tc_wire_setup *setup,
+		    struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf fixed = { 0 }, rest = { 0 };
 
@@ -115,8 +116,8 @@ int tc_rinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, str
 	return tc_message_encode(protocol, TC_MESSAGE_RINIT, &fixed, &rest, out, err);
 }
 
-int tc_rinit_decode(enum tc_protocol protocol, struct tc_message *message, struct tc_setup *setup,
-		    struct tc_error *err)
+int tc_rinit_decode(enum tc_protocol protocol, struct tc_message *message,
+		    struct tc_wire_setup *setup, struct tc_error *err)
 {
 	const uint32_t cpus = tc_cursor_u32(&message->fixed);
 

@@ -50,7 +50,7 @@ enum tc_carrier {
 	TC_CARRIER_VSOCK,
 };
 
-struct tc_setup {
+struct tc_wire_setup {
 	uint32_t cpus;
 	uint32_t page_size;
 	enum tc_carrier carrier;
@@ -59,17 +59,17 @@ struct tc_setup {
 };
 
 /* These append one whole message. */
-int tc_tinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, struct tc_buf *out,
-		    struct tc_error *err);
-int tc_rinit_encode(enum tc_protocol protocol, const struct tc_setup *setup, struct tc_buf *out,
-		    struct tc_error *err);
+int tc_tinit_encode(enum tc_protocol protocol, const struct tc_wire_setup *setup,
+		    struct tc_buf *out, struct tc_error *err);
+int tc_rinit_encode(enum tc_protocol protocol, const struct tc_wire_setup *setup,
+		    struct tc_buf *out, struct tc_error *err);
 
 /* Fills all but the ports. The numbers are as the client gave them. */
-int tc_tinit_decode(enum tc_protocol protocol, struct tc_message *message, struct tc_setup *setup,
-		    struct tc_error *err);
+int tc_tinit_decode(enum tc_protocol protocol, struct tc_message *message,
+		    struct tc_wire_setup *setup, struct tc_error *err);
 /* Fills the ports of setup->cpus CPUs, and replaces the terms. */
-int tc_rinit_decode(enum tc_protocol protocol, struct tc_message *message, struct tc_setup *setup,
-		    struct tc_error *err);
+int tc_rinit_decode(enum tc_protocol protocol, struct tc_message *message,
+		    struct tc_wire_setup *setup, struct tc_error *err);
 
 /* Ports in decimal, with SEPARATOR between them and a NUL at the end. */
 void tc_ports_encode(const uint32_t *ports, uint32_t count, char separator, struct tc_buf *out);

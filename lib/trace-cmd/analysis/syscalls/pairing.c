@@ -230,9 +230,9 @@ static void complete_call(const struct tc_sighting *seen, int64_t number, int64_
 	if (entry->call.signature->effect >= TC_EFFECT_LASTING)
 		take_effect(seen, number, result);
 	if (entry->selected && tc_view_shows(view, thread, entry->cpu)) {
-		struct tc_tally *tally = tc_view_count(view, thread);
+		struct tc_call_counts *tally = tc_view_count(view, thread);
 
-		if (tally && !tc_tally_add_call(tally, &entry->call, duration, code))
+		if (tally && !tc_call_counts_add(tally, &entry->call, duration, code))
 			view->out_of_memory = true;
 		if ((code || !options->only_failures) && duration >= options->least_duration &&
 		    tc_view_wants_line(view))

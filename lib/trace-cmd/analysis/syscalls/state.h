@@ -35,7 +35,7 @@ struct tc_view {
 	uint64_t lines;
 	bool out_of_memory;
 
-	struct tc_tally all;
+	struct tc_call_counts all;
 	struct tc_view_totals totals;
 	uint64_t paths_from_trace, paths_from_proc;
 };
@@ -70,7 +70,7 @@ static inline struct tc_label *tc_seen_label(const struct tc_sighting *seen, siz
 /* view.c: whether the thread's doings on this CPU are wanted now. */
 bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, uint32_t cpu);
 /* Counts an event in the summary, and lends the tally that it went to; NULL without a summary. */
-struct tc_tally *tc_view_count(struct tc_view *view, struct tc_thread *thread);
+struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread);
 
 /* pairing.c */
 void tc_on_enter(const struct tc_sighting *seen);

@@ -20,13 +20,13 @@ static void free_row(void *pointer)
 	free(row);
 }
 
-void tc_tally_free(struct tc_tally *tally)
+void tc_call_counts_free(struct tc_call_counts *tally)
 {
 	tc_map_free(&tally->calls, free_row);
 }
 
-bool tc_tally_add_call(struct tc_tally *tally, const struct tc_call *call, uint64_t duration,
-		       int code)
+bool tc_call_counts_add(struct tc_call_counts *tally, const struct tc_call *call, uint64_t duration,
+			int code)
 {
 	const uint64_t key = call->id ? call->id : TC_CALL_COUNT + (uint64_t)(uint32_t)call->number;
 	struct row *row = tc_map_obtain(&tally->calls, key, sizeof(*row));
@@ -109,7 +109,7 @@ static void describe_errors(const struct row *row, struct tc_buf *out)
 	}
 }
 
-static void describe_calls(const struct tc_tally *tally, bool by_errno, struct tc_buf *out)
+static void describe_calls(const struct tc_call_counts *tally, bool by_errno, struct tc_buf *out)
 {
 	TC_AUTO_FREE struct tc_map_slot *rows = sorted(&tally->calls, by_falling_total, out);
 
@@ -133,8 +133,8 @@ static void describe_calls(const struct tc_tally *tally, bool by_errno, struct t
 	tc_buf_add_text(out, "\n\n");
 }
 
-void tc_tally_describe(const struct tc_tally *tally, uint64_t all_events, bool by_errno,
-		       struct tc_buf *out)
+void tc_call_counts_describe(const struct tc_call_counts *tally, uint64_t all_events, bool by_errno,
+			     struct tc_buf *out)
 {
 	tc_buf_printf(out, ", %" PRIu64 " events, %.1f%%", tally->events,
 		      100 * (double)tally->events / (double)TC_MAX(all_events, 1));

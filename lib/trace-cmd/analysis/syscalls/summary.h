@@ -5,18 +5,18 @@
 #include "base/map.h"
 
 /* Those of one thread, or of all. The zero value is an empty one. */
-struct tc_tally {
+struct tc_call_counts {
 	uint64_t events;
 	uint64_t major_faults, minor_faults;
 	uint64_t runtime;
 	struct tc_map calls;
 };
 
-void tc_tally_free(struct tc_tally *tally);
+void tc_call_counts_free(struct tc_call_counts *tally);
 /* CODE is an errno value, or 0. False when memory runs out. */
-bool tc_tally_add_call(struct tc_tally *tally, const struct tc_call *call, uint64_t duration,
-		       int code);
+bool tc_call_counts_add(struct tc_call_counts *tally, const struct tc_call *call, uint64_t duration,
+			int code);
 
 /* Appends what follows the thread's name: the counts, then a row for each call. */
-void tc_tally_describe(const struct tc_tally *tally, uint64_t all_events, bool by_errno,
-		       struct tc_buf *out);
+void tc_call_counts_describe(const struct tc_call_counts *tally, uint64_t all_events, bool by_errno,
+			     struct tc_buf *out);

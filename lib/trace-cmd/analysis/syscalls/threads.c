@@ -6,7 +6,7 @@ static void free_thread(void *pointer)
 
 	tc_call_release(&thread->entry.call);
 	tc_files_release(&thread->files);
-	tc_tally_free(&thread->tally);
+	tc_call_counts_free(&thread->tally);
 	tc_label_release(thread->name);
 	free(thread);
 }
@@ -120,6 +120,6 @@ void tc_threads_summarize(const struct tc_threads *threads, bool by_errno, struc
 			continue;
 		tc_buf_printf(out, " %s (%d)", all[i]->name ? all[i]->name->text : "<...>",
 			      all[i]->tid);
-		tc_tally_describe(&all[i]->tally, events, by_errno, out);
+		tc_call_counts_describe(&all[i]->tally, events, by_errno, out);
 	}
 }

@@ -37,7 +37,7 @@ struct tc_thread {
 	bool exited;
 	struct tc_files files;
 	struct tc_entry entry;
-	struct tc_tally tally;
+	struct tc_call_counts tally;
 	TAILQ_ENTRY(tc_thread) queue;
 };
 

@@ -82,7 +82,7 @@ void tc_view_free(struct tc_view *view)
 	}
 	tc_call_selection_free(&view->recorded);
 	tc_threads_free(&view->threads);
-	tc_tally_free(&view->all);
+	tc_call_counts_free(&view->all);
 	free(view->formats);
 	free(view);
 }
@@ -98,9 +98,9 @@ bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, u
 	       tc_cpu_is_selected(view->cpus, cpu);
 }
 
-struct tc_tally *tc_view_count(struct tc_view *view, struct tc_thread *thread)
+struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread)
 {
-	struct tc_tally *tally = view->options->summary_of_all ? &view->all : &thread->tally;
+	struct tc_call_counts *tally = view->options->summary_of_all ? &view->all : &thread->tally;
 
 	if (!view->options->summary)
 		return NULL;
@@ -270,7 +270,7 @@ static void on_fault(const struct tc_sighting *seen)
 	const bool major = tc_seen_number(seen, 0);
 	const unsigned kind = major ? TC_MAJOR_FAULTS : TC_MINOR_FAULTS;
 	const unsigned wanted = view->options->faults;
-	struct tc_tally *tally;
+	struct tc_call_counts *tally;
 
 	view->totals.events++;
 	view->totals.fault_kinds |= kind;
@@ -379,8 +379,8 @@ int tc_view_end(struct tc_view *view, struct tc_view_totals *totals, struct tc_e
 		tc_buf_add_text(view->out, "\n Summary of events:\n\n");
 	if (options->summary && options->summary_of_all) {
 		tc_buf_add_text(view->out, " total");
-		tc_tally_describe(&view->all, view->all.events, options->summary_by_errno,
-				  view->out);
+		tc_call_counts_describe(&view->all, view->all.events, options->summary_by_errno,
+					view->out);
 	} else if (options->summary) {
 		tc_threads_summarize(&view->threads, options->summary_by_errno, view->out);
 	}

@@ -26,7 +26,7 @@ struct agent {
 	const struct tc_metadata *meta;
 	struct tc_address local, peer;
 	struct tc_trace_response response;
-	struct tc_setup setup;
+	struct tc_wire_setup setup;
 	int listeners[TC_WIRE_MAX_CPUS];
 	uint32_t next_port;
 	struct tc_told told;
@@ -163,8 +163,8 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 	if (buffer_count != 1 || buffers->cpus > TC_WIRE_MAX_CPUS)
 		return tc_fail(err, E2BIG, "an agent records one buffer of at most %d CPUs",
 			       TC_WIRE_MAX_CPUS);
-	agent->setup =
-		(struct tc_setup){ buffers->cpus, buffers->page_size, .terms = request->terms };
+	agent->setup = (struct tc_wire_setup){ buffers->cpus, buffers->page_size,
+					       .terms = request->terms };
 	agent->setup.terms.version = TC_MIN(request->terms.version, TC_EXTENSION_VERSION);
 	agent->setup.terms.features = 0;
 	agent->meta = meta;

@@ -1,4 +1,4 @@
-#include "session/tally.h"
+#include "session/ledger.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,8 +34,8 @@ static void plan_run(struct tc_run_progress *run, struct tc_run_extent extent, u
 		run->flags |= TC_RUN_GAP;
 }
 
-int tc_tally_plan(struct tc_spool *spool, const struct tc_ending *ending,
-		  struct tc_progress *progress, struct tc_error *err)
+int tc_ledger_plan(struct tc_spool *spool, const struct tc_ending *ending,
+		   struct tc_progress *progress, struct tc_error *err)
 {
 	TC_AUTO_FREE struct tc_run_extent *extents = tc_spool_survey(spool, err);
 	size_t index = 0;
@@ -63,8 +63,8 @@ int tc_tally_plan(struct tc_spool *spool, const struct tc_ending *ending,
 	return 0;
 }
 
-void tc_tally_pages(struct tc_run_progress *run, const struct tc_page_layout *layout,
-		    const struct tc_buf *pages)
+void tc_ledger_pages(struct tc_run_progress *run, const struct tc_page_layout *layout,
+		     const struct tc_buf *pages)
 {
 	for (size_t at = 0; at < pages->size; at += layout->page_size) {
 		int64_t lost;
@@ -107,8 +107,8 @@ static int add_statistics(const struct tc_spool *spool, const struct tc_ending *
 	return tc_buf_check(&text, err);
 }
 
-int tc_tally_options(const struct tc_spool *spool, const struct tc_ending *ending,
-		     struct tc_metadata *options, struct tc_error *err)
+int tc_ledger_options(const struct tc_spool *spool, const struct tc_ending *ending,
+		      struct tc_metadata *options, struct tc_error *err)
 {
 	if (add_statistics(spool, ending, true, options, err) ||
 	    add_statistics(spool, ending, false, options, err))
@@ -149,7 +149,7 @@ static struct tc_loss loss_of(const struct tc_run_progress *run, bool is_last)
 	return loss;
 }
 
-uint32_t tc_tally_losses_room(const struct tc_spool *spool, const struct tc_progress *progress)
+uint32_t tc_ledger_losses_room(const struct tc_spool *spool, const struct tc_progress *progress)
 {
 	size_t room = TC_AMENDMENT_OVERHEAD;
 	bool any_ended = false;
@@ -161,8 +161,8 @@ uint32_t tc_tally_losses_room(const struct tc_spool *spool, const struct tc_prog
 	return any_ended ? (uint32_t)room : 0;
 }
 
-void tc_tally_losses(const struct tc_spool *spool, const struct tc_progress *progress,
-		     bool big_endian, struct tc_buf *payload)
+void tc_ledger_losses(const struct tc_spool *spool, const struct tc_progress *progress,
+		      bool big_endian, struct tc_buf *payload)
 {
 	const struct tc_run_progress *run = progress->runs;
 
@@ -178,8 +178,8 @@ void tc_tally_losses(const struct tc_spool *spool, const struct tc_progress *pro
 	}
 }
 
-void tc_tally_summary(const struct tc_spool *spool, const struct tc_progress *progress,
-		      struct tc_summary *summary)
+void tc_ledger_summary(const struct tc_spool *spool, const struct tc_progress *progress,
+		       struct tc_summary *summary)
 {
 	*summary = (struct tc_summary){ .size = progress->size, .cut_short = progress->cut_short };
 	snprintf(summary->path, sizeof(summary->path), "%s", progress->path);
@@ -192,7 +192,7 @@ void tc_tally_summary(const struct tc_spool *spool, const struct tc_progress *pr
 	}
 }
 
-void tc_tally_close(const struct tc_spool *spool, struct tc_progress *progress)
+void tc_ledger_close(const struct tc_spool *spool, struct tc_progress *progress)
 {
 	for (size_t i = 0; i < spool->run_count; i++) {
 		struct tc_run_progress *run = &progress->runs[i];
