@@ -95,6 +95,15 @@ teardown() {
 	cut_short out/*.dat 'the server was stopped'
 }
 
+@test "SIGQUIT stops a server as it stops a recording" {
+	start_listen
+	client --endings hang >said 2>&1 &
+	wait_for grep -q sent said
+	stop_server QUIT
+	wait $! || true
+	cut_short out/*.dat 'the server was stopped'
+}
+
 @test "when only the server's first process is killed, the file is still finished" {
 	start_listen
 	client --endings hang >said &

@@ -30,11 +30,11 @@ start_virt_server() {
 	start_server trace-cmd virt-server --channels channels -C mono -d out "$@"
 }
 
-# Its status is the server's.
+# stop_server [SIGNAL]: its status is the server's.
 stop_server() {
 	local server=$SERVER
 	SERVER=
-	kill -INT "$server"
+	kill -"${1:-INT}" "$server"
 	wait "$server"
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "event/patterns.h"
 #include "render/line.h"
 
 enum {

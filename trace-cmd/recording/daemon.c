@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <syslog.h>
 
 #include "base/io.h"
@@ -96,20 +95,10 @@ int daemon_fork(struct daemon *daemon, struct cli *cli)
 		return await_start(cli, reading, child);
 	}
 	leave_terminal();
-	*daemon = (struct daemon){ .channel = tc_take_fd(&writing), .pid_file = -1 };
+	*daemon = (struct daemon){ .channel = tc_take_fd(&writing) };
 	cli->log.write = write_log;
 	cli->log.context = daemon;
 	return 1;
-}
-
-/* The lock tells a running daemon's file from a stale one. */
-static int claim_pid_file(struct daemon *daemon)
-{
-	daemon->pid_file = open(PID_FILE, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
-	if (daemon->pid_file < 0 || flock(daemon->pid_file, LOCK_EX | LOCK_NB) ||
-	    ftruncate(daemon->pid_file, 0))
-		return -1;
-	return dprintf(daemon->pid_file, "%d\n", getpid()) < 0 ? -1 : 0;
 }
 
 static void tell_parent(struct daemon *daemon, const struct message *message)
@@ -120,11 +109,10 @@ static void tell_parent(struct daemon *daemon, const struct message *message)
 
 void daemon_started(struct daemon *daemon, struct cli *cli)
 {
-	if (claim_pid_file(daemon)) {
-		tc_warn(&cli->log, "this recording has pid %d, which is not in " PID_FILE ": %s",
-			getpid(), errno == EWOULDBLOCK ? "another holds it" : strerror(errno));
-		tc_close(&daemon->pid_file);
-	}
+	pid_file_claim(&daemon->pid_file, PID_FILE, &cli->log);
+	pid_file_write(&daemon->pid_file);
+	if (!daemon->pid_file.path)
+		tc_warn(&cli->log, "this recording has pid %d", getpid());
 	tell_parent(daemon, &(struct message){ .kind = MESSAGE_STARTED });
 }
 
@@ -135,7 +123,5 @@ void daemon_ended(struct daemon *daemon, struct cli *cli, int status)
 			    &(struct message){ .kind = MESSAGE_FAILED, .content = cli->err });
 	else if (status < 0)
 		syslog(LOG_ERR, "%s. %s", cli->err.message, cli->err.hint);
-	if (daemon->pid_file >= 0)
-		unlink(PID_FILE);
-	tc_close(&daemon->pid_file);
+	pid_file_release(&daemon->pid_file);
 }

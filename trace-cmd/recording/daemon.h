@@ -2,10 +2,11 @@
 #pragma once
 
 #include "cli.h"
+#include "files/pid_file.h"
 
 struct daemon {
 	int channel; /* to the waiting parent; -1 once it has left */
-	int pid_file;
+	struct pid_file pid_file;
 };
 
 /*

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/signalfd.h>
 
 #include "base/text.h"
 #include "container/output.h"
+#include "session/signals.h"
 #include "transport/link.h"
 #include "wire/setup.h"
 
@@ -118,15 +118,8 @@ static void write_line(void *file, enum tc_log_level level, const char *message)
 
 static int take_signals(struct tc_server *server, struct tc_error *err)
 {
-	struct sigaction hangup;
-	sigset_t stops;
+	const sigset_t stops = tc_stop_signals();
 
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	/* Not under nohup. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaddset(&stops, SIGHUP);
 	sigprocmask(SIG_BLOCK, &stops, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -163,28 +156,19 @@ int service_prepare(struct service *service, struct cli *cli)
 
 int service_start(struct service *service, struct cli *cli, const char *where, const char *pid_path)
 {
-	int fd; /* stays open, and locked, for as long as the server runs */
-
 	tc_log(&service->log, TC_LOG_INFO, "listening on %s", where);
 	if (!service->detach)
 		return 0;
-	fd = open(pid_path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
-	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) || ftruncate(fd, 0)) {
-		tc_warn(&cli->log, "cannot write %s: %s", pid_path,
-			errno == EWOULDBLOCK ? "another server has it" : strerror(errno));
-		tc_close(&fd);
-	}
+	pid_file_claim(&service->pid_file, pid_path, &cli->log);
 	if (daemon(true, false))
 		return tc_fail_errno(&cli->err, "cannot detach");
-	if (fd >= 0 && dprintf(fd, "%d\n", getpid()) > 0)
-		service->pid_path = pid_path;
+	pid_file_write(&service->pid_file);
 	return 0;
 }
 
 void service_end(struct service *service)
 {
-	if (service->pid_path)
-		unlink(service->pid_path);
+	pid_file_release(&service->pid_file);
 	if (service->log.context)
 		fclose(service->log.context);
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "cli.h"
+#include "files/pid_file.h"
 #include "remote/server.h"
 
 struct service {
@@ -13,7 +14,7 @@ struct service {
 	/* Set by service_prepare and service_start. */
 	char path_stem[PATH_MAX];
 	struct tc_log log;
-	const char *pid_path;
+	struct pid_file pid_file;
 };
 
 extern const struct cli_option service_options[];

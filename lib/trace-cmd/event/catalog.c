@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "base/damage.h"
+
 struct tc_catalog_tables {
 	pthread_mutex_t lock;
 	uint32_t loaded; /* a bit for each tc_part, set once its table may be read without the lock
@@ -10,16 +12,8 @@ struct tc_catalog_tables {
 	struct tc_printk *printk;
 	const struct tc_buf *btf;
 	struct tc_buf added_symbols;
-	bool damaged;
-	struct tc_error damage;
+	struct tc_first_damage damage;
 };
-
-static void note_damage(struct tc_catalog_tables *tables, const struct tc_error *err)
-{
-	if (!tables->damaged)
-		tables->damage = *err;
-	tables->damaged = true;
-}
 
 static int parse_formats(struct tc_catalog *catalog, struct tc_error *err)
 {
@@ -67,7 +61,7 @@ static int load_catalog(struct tc_catalog *catalog, struct tc_error *err)
 
 	cmdlines = tc_metadata_part(catalog->meta, TC_PART_CMDLINES, err);
 	if (!cmdlines)
-		note_damage(catalog->tables, err);
+		tc_note_damage(&catalog->tables->damage, err);
 	return tc_tasks_load(&catalog->tasks, cmdlines ? tc_buf_text(cmdlines) : "", err);
 }
 
@@ -150,7 +144,7 @@ static __attribute__((noinline)) void load_once(struct tc_catalog *catalog, enum
 
 	pthread_mutex_lock(&tables->lock);
 	if (!(tables->loaded & 1U << part) && load_table(catalog, part, &err))
-		note_damage(tables, &err);
+		tc_note_damage(&tables->damage, &err);
 	__atomic_or_fetch(&tables->loaded, 1U << part, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&tables->lock);
 }
@@ -190,8 +184,5 @@ int tc_catalog_add_symbols(struct tc_catalog *catalog, const struct tc_buf *kall
 
 int tc_catalog_check(const struct tc_catalog *catalog, struct tc_error *err)
 {
-	if (!catalog->tables->damaged)
-		return 0;
-	*err = catalog->tables->damage;
-	return -1;
+	return tc_check_damage(&catalog->tables->damage, err);
 }

@@ -1,18 +1,12 @@
 /* How the text after an event's name is made, chosen once for each kind of event in a buffer. */
 #pragma once
 
-#include <regex.h>
-
+#include "event/patterns.h"
 #include "render/arguments.h"
 #include "render/fields.h"
 #include "render/plugin/tep.h"
 #include "render/program.h"
 #include "render/renderer.h"
-
-struct tc_patterns {
-	regex_t *items;
-	size_t count, capacity;
-};
 
 /* What the bodies of one buffer share. */
 struct tc_body_source {
@@ -36,12 +30,6 @@ struct tc_body {
 	/* libtraceevent prints it, so one thread must, in the order of events. */
 	bool foreign;
 };
-
-int tc_patterns_compile(struct tc_patterns *patterns, const struct tc_strings *texts,
-			struct tc_error *err);
-/* Whether one of them is found in the event's name, or in "system:name". */
-bool tc_patterns_match(const struct tc_patterns *patterns, const struct tc_format *format);
-void tc_patterns_free(struct tc_patterns *patterns);
 
 /* After its bodies. */
 void tc_body_source_free(struct tc_body_source *source);

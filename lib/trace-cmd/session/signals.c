@@ -1,6 +1,6 @@
 #include "session/signals.h"
 
-static sigset_t stop_signals(void)
+sigset_t tc_stop_signals(void)
 {
 	struct sigaction hangup;
 	sigset_t set;
@@ -18,7 +18,7 @@ static sigset_t stop_signals(void)
 static void mask(int how)
 {
 	static const int others[] = { SIGCHLD, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ };
-	sigset_t set = stop_signals();
+	sigset_t set = tc_stop_signals();
 
 	for (size_t i = 0; i < TC_COUNT(others); i++)
 		sigaddset(&set, others[i]);
@@ -39,7 +39,7 @@ void tc_signals_unblock(void)
 
 int tc_signals_open(struct tc_signals *signals, struct tc_error *err)
 {
-	const sigset_t stop = stop_signals();
+	const sigset_t stop = tc_stop_signals();
 	sigset_t other;
 
 	sigemptyset(&other);

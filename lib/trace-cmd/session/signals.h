@@ -11,7 +11,10 @@ struct tc_signals {
 	int other_fd; /* SIGCHLD and SIGUSR1 */
 };
 
-/* Blocks those, and SIGPIPE, SIGXFSZ and SIGUSR2. Call it before any thread is made. */
+/* Those of `stop_fd`. They end a server too. */
+sigset_t tc_stop_signals(void);
+
+/* Blocks both sets, and SIGPIPE, SIGXFSZ and SIGUSR2. Call it before any thread is made. */
 void tc_signals_block(void);
 /* For a child that is about to run another program. */
 void tc_signals_unblock(void);
