@@ -125,7 +125,8 @@ first_time() {
 
 @test "CPUs whose offsets agree share one, and the command waits for READY" {
 	start_server "$MOCK/agent" 5000000000 5000000700 7000000000
-	record -C mono -e sched_switch -A "vm@127.0.0.1:$PORT" -e mark grep ready server.log
+	record -C mono -e sched_switch -A "vm@127.0.0.1:$PORT" -e mark cp server.log seen
+	grep ready seen
 	mapfile -t times < <(trace-cmd report -t trace-vm.dat | awk '/number 0$/ { print $(NF - 7) }')
 	[[ ${times[0]} == 6.000000* && ${times[0]} == "${times[1]}" && ${times[2]} == 8.000000001: ]]
 }
@@ -160,7 +161,8 @@ first_time() {
 @test "--temp holds an agent's pages" {
 	start_agent
 	mkdir temp
-	record --temp temp -A "vm@$AGENT" -e sched_wakeup sh -c 'ls -d temp/*.spool-*'
+	record --temp temp -A "vm@$AGENT" -e sched_wakeup sh -c 'ls temp >seen'
+	grep trace-vm.dat.spool- seen
 }
 
 @test "a second recording of a guest leaves the first one's FIFOs alone" {
