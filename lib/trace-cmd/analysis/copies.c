@@ -12,10 +12,10 @@ struct original {
 	uint64_t seen_in; /* a bit for each buffer */
 };
 
-static bool has_events(const struct tc_trace_buffer *buffer)
+static bool has_pages(const struct tc_trace_buffer *buffer)
 {
 	for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++)
-		if (tc_stream_extent(buffer, cpu).has_events)
+		if (tc_reader_span(buffer->trace->reader, buffer->index_in_file, cpu).size)
 			return true;
 	return false;
 }
@@ -27,7 +27,7 @@ struct tc_copies tc_copies_of(const struct tc_stream *stream)
 	for (size_t i = 0; i < tc_stream_buffer_count(stream); i++) {
 		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
 
-		if (!has_events(buffer))
+		if (!has_pages(buffer))
 			continue;
 		if (buffer->trace == previous)
 			return (struct tc_copies){ .possible = true };
