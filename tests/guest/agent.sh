@@ -96,8 +96,7 @@ test_kvm_gives_each_cpu_its_vcpus_offset_and_thread() {
 
 # What a user of KVM gets without asking. The second CPU has no vCPU, as if not plugged in.
 test_a_kvm_guest_is_moved_to_the_hosts_tsc_in_nanoseconds() {
-	local said times
-	said=$(trace-cmd record --tsc2nsec "${EVENT[@]}" true 2>&1) || skip "$said"
+	local times
 	fake_kvm
 	rm -r kvm/*/vcpu8
 	start_agent trace-cmd -p 830
@@ -121,6 +120,14 @@ test_a_proxy_records_the_host_and_moves_the_guests_times() {
 	expect_equal "$(tick_shifts trace.dat)" '1000 9000 '
 	expect_match "$(trace-cmd dump --options trace-host.dat)" 'GUEST.*7000.*7008'
 	expect_match "$(<agent.log)" 'from ([3-9]|[0-9]{2,}) samples'
+}
+
+test_an_agent_that_stops_costs_neither_file_a_page() {
+	start_agent trace-cmd -p 831
+	expect_failure 'cut short: vm: the agent ended its recording' \
+		trace-cmd record -B host "${EVENT[@]}" -A vm@1:831 "${EVENT[@]}" \
+		sh -c "markers write -n 20; markers write -n 20 -B host; kill $AGENT; exec sleep 600"
+	for file in trace.dat trace-vm.dat; do trace-cmd report $file 2>/dev/null | markers check -n 20; done
 }
 
 # A CID that vhost has and nothing runs, like that of a paused guest.

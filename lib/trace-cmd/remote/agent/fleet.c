@@ -24,6 +24,8 @@ struct fleet {
 	struct tc_metadata *meta;
 	void (*saved)(void *, const struct tc_summary *);
 	void *context;
+	bool failed;
+	struct tc_error failure; /* the first of any agent */
 	size_t count;
 	struct member members[];
 };
@@ -95,31 +97,42 @@ static int start_members(struct fleet *fleet, const struct tc_buffer_info *buffe
 	return 0;
 }
 
-static int attend(struct tc_destination *self, struct tc_error *err)
+static void hear_ending(struct fleet *fleet, struct member *member)
+{
+	struct tc_error err;
+
+	if (hear(fleet, member, &err) && !fleet->failed) {
+		fleet->failed = true;
+		fleet->failure = err;
+	}
+}
+
+/* A failure is kept for `drain`: told here, it would cost this machine its last pages. */
+static int attend(struct tc_destination *self, struct tc_error *err TC_UNUSED)
 {
 	struct fleet *fleet = fleet_of(self);
 
 	for (struct member *member = fleet->members; member < fleet->members + fleet->count;
 	     member++)
-		if (!member->news.ended && tc_is_readable(member->helper.fd, 0) &&
-		    hear(fleet, member, err))
-			return -1;
-	return 0;
+		if (!member->news.ended && tc_is_readable(member->helper.fd, 0))
+			hear_ending(fleet, member);
+	return fleet->failed;
 }
 
 /* The last comparison of clocks needs this kernel as the recording had it. */
 static int drain(struct tc_destination *self, struct tc_error *err)
 {
 	struct fleet *fleet = fleet_of(self);
-	int failed = 0;
 
 	for (size_t i = 0; i < fleet->count; i++)
 		tc_helper_ask_to_end(&fleet->members[i].helper);
 	for (struct member *member = fleet->members; member < fleet->members + fleet->count;
 	     member++)
 		while (member->helper.pid && !member->news.ended)
-			failed |= hear(fleet, member, err);
-	return failed;
+			hear_ending(fleet, member);
+	if (fleet->failed)
+		*err = fleet->failure;
+	return fleet->failed ? -1 : 0;
 }
 
 static int begin(struct tc_destination *self, struct tc_metadata *meta,
@@ -249,15 +262,14 @@ struct tc_destination *tc_fleet_create(struct tc_plan *plan, struct tc_destinati
 		return NULL;
 	}
 	*fleet = (struct fleet){
-		{ &ops, epoll_create1(EPOLL_CLOEXEC), -1, .can_reopen_sink = true,
-		  .patient = true },
-		local,
-		plan,
-		log,
-		NULL,
-		saved,
-		context,
-		count,
+		.destination = { &ops, epoll_create1(EPOLL_CLOEXEC), -1, .can_reopen_sink = true,
+				 .patient = true },
+		.local = local,
+		.plan = plan,
+		.log = log,
+		.saved = saved,
+		.context = context,
+		.count = count,
 	};
 	for (size_t i = 0; i < count && !failed; i++)
 		failed = find_machine(fleet, i, err);

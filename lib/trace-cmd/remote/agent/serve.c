@@ -33,7 +33,7 @@ struct agent {
 	struct tc_helper sync;
 	struct tc_machine guest;	  /* the requester, if this is its proxy */
 	struct tc_metadata guest_options; /* for that guest's file */
-	bool closed;
+	bool closed, abandoned;		  /* by the requester */
 };
 
 static struct agent *agent_of(struct tc_destination *destination)
@@ -237,6 +237,7 @@ static int attend(struct tc_destination *self, struct tc_error *err)
 
 	while ((result = take_message(agent, err)) == 0 && tc_channel_pending(agent->channel))
 		;
+	agent->abandoned = result < 0;
 	if (result <= 0)
 		return result;
 	agent->closed = true;
@@ -285,6 +286,8 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 	TC_AUTO_BUF struct tc_buf update = { 0 }, counts = { 0 };
 
 	*summary = (struct tc_summary){ 0 };
+	if (agent->abandoned)
+		return 0;
 	if (!agent->setup.terms.version)
 		return tc_channel_send(agent->channel, TC_MESSAGE_CLOSE_RESPONSE, NULL, NULL, err);
 	tc_ending_encode(ending, 0, &counts);
