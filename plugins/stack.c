@@ -1,4 +1,5 @@
-/* Kernel stacks, a frame to a line. Their print fmt shows eight frames, whatever the record holds.
+/*
+ * Kernel stacks, a frame to a line. Their print fmt shows eight frames, whatever the record holds.
  */
 #include "support/print.h"
 

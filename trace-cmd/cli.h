@@ -94,7 +94,8 @@ void cli_init(struct cli *cli, const struct cli_command *command, int argc, char
 /* The id of the next option, or CLI_END. Help and wrong usage are printed, and end the program. */
 int cli_next(struct cli *cli);
 
-/* Parse the latest option's value; on failure they return -1 with an error that names the option.
+/*
+ * Parse the latest option's value; on failure they return -1 with an error that names the option.
  */
 int cli_unsigned(struct cli *cli, uint64_t least, uint64_t most, uint64_t *value);
 int cli_signed(struct cli *cli, int64_t *value);

@@ -1,4 +1,5 @@
-/* Any bytes as a ring-buffer page. What the walker finds must survive being built into a new page.
+/*
+ * Any bytes as a ring-buffer page. What the walker finds must survive being built into a new page.
  */
 #include "base/metadata.h"
 #include "ring/builder.h"

@@ -144,7 +144,8 @@ static void use_network(void)
 static void use_machine(void)
 {
 #ifdef __x86_64__
-	/* cpuid; in and out at port 0x80; rdmsr; a store and a load beyond the memory; vmmcall; hlt
+	/*
+	 * cpuid; in and out at port 0x80; rdmsr; a store and a load beyond the memory; vmmcall; hlt
 	 */
 	static const char code[] = "\x0f\xa2\xe4\x80\xe6\x80\xb9\x10\x00\x0f\x32"
 				   "\xa3\x00\x90\xa1\x02\x90\x0f\x01\xd9\xf4";

@@ -1,4 +1,5 @@
-/* The spool and its finishing, on a disk that this program can fill and in a process it can kill.
+/*
+ * The spool and its finishing, on a disk that this program can fill and in a process it can kill.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -354,7 +355,8 @@ static void a_full_disk_still_takes_the_whole_file(void **state TC_UNUSED)
 	assert_each_seen_once();
 }
 
-/* Finishes on a full disk with 1 MiB of symbols that the spool has not seen, and gives their size.
+/*
+ * Finishes on a full disk with 1 MiB of symbols that the spool has not seen, and gives their size.
  */
 static size_t late_symbols_kept(bool announced)
 {

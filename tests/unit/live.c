@@ -11,7 +11,8 @@
 #define CPUS 3
 #define PAGE 256
 
-/* Each CPU's pages arrive at a pace of their own, and no event overtakes one that is still to come.
+/*
+ * Each CPU's pages arrive at a pace of their own, and no event overtakes one that is still to come.
  */
 static void merges_pages_that_arrive_unevenly(TC_UNUSED void **state)
 {

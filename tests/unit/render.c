@@ -16,7 +16,8 @@ static struct trace_when at(uint64_t time)
 	return (struct trace_when){ .time = time, .pid = 1 };
 }
 
-/* Gives each event's body on a line. Without LOOKS_AHEAD the renderer has no stream, as when live.
+/*
+ * Gives each event's body on a line. Without LOOKS_AHEAD the renderer has no stream, as when live.
  */
 static char *bodies(struct trace_builder *trace, const char *option, bool looks_ahead)
 {

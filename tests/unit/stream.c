@@ -33,7 +33,8 @@ static uint64_t number(const struct tc_event *event, const char *field)
 	return tc_field_number(tc_format_field(event->format, field), event->data, event->size);
 }
 
-/* Times never go back, and repeat often; ties go to the lowest CPU, so the order is that of `pid`.
+/*
+ * Times never go back, and repeat often; ties go to the lowest CPU, so the order is that of `pid`.
  */
 static struct trace_builder *random_trace(unsigned seed, uint32_t cpus, uint64_t times[EVENTS])
 {

@@ -47,7 +47,8 @@ static int end(void *context, struct tc_error *err)
 
 	if (tc_profile_print(profiler->profile, &text, err))
 		return -1;
-	/* An earlier profile in the file lasts until there is a new one. EINVAL: a device or pipe.
+	/*
+	 * An earlier profile in the file lasts until there is a new one. EINVAL: a device or pipe.
 	 */
 	if (profiler->file >= 0) {
 		fd = profiler->file;

@@ -169,7 +169,8 @@ static int open_destination(struct request *request, struct tc_destination **des
 	const struct remote_request *remote = &request->remote;
 	struct cli *cli = request->cli;
 
-	/* Before connecting, so that a wrong request is named whether or not the server is there.
+	/*
+	 * Before connecting, so that a wrong request is named whether or not the server is there.
 	 */
 	if (request->file_only && (remote->server || remote->vsock_server || remote->virt))
 		return cli_usage_error(cli, "--%s needs a local file", request->file_only);

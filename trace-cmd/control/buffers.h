@@ -22,6 +22,7 @@ int buffer_choice_option(struct cli *cli, struct buffer_choice *choice);
 int buffer_choice_resolve(const struct buffer_choice *choice, const struct tc_tracefs *fs,
 			  struct tc_strings *buffers, struct tc_error *err);
 
-/* The whole of stop, restart and clear: writes TEXT to FILE in each buffer that the options choose.
+/*
+ * The whole of stop, restart and clear: writes TEXT to FILE in each buffer that the options choose.
  */
 int write_to_chosen_buffers(struct cli *cli, const char *file, const char *text);

@@ -19,6 +19,7 @@ int probing_show_functions(struct tc_probe_targets *targets, const struct probin
 			   struct tc_error *err);
 int probing_show_events(struct tc_probe_targets *targets, const char *filter, struct tc_error *err);
 
-/* Prints TEXT and a newline. Names and sources are foreign, so control characters are spelled out.
+/*
+ * Prints TEXT and a newline. Names and sources are foreign, so control characters are spelled out.
  */
 void probing_print(FILE *stream, const char *format, ...) TC_PRINTF(2, 3);

@@ -18,7 +18,8 @@ void facts_option(struct facts *facts, const struct cli *cli, int id);
 void facts_add_heading(const struct tc_renderer *renderer, const struct tc_trace_buffer *top,
 		       struct tc_buf *out);
 
-/* Appends what was asked, for each file. After a failure, what was appended is still worth showing.
+/*
+ * Appends what was asked, for each file. After a failure, what was appended is still worth showing.
  */
 int facts_describe(const struct facts *facts, const struct reading *reading,
 		   const struct tc_renderer *renderer, struct cli *cli, struct tc_buf *out);

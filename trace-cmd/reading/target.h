@@ -1,5 +1,7 @@
-/* Where a command's product goes: standard output, or a file or folder that appears only when
- * whole. */
+/*
+ * Where a command's product goes: standard output, or a file or folder that appears only when
+ * whole.
+ */
 #pragma once
 
 #include "base/buf.h"

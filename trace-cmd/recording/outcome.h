@@ -8,6 +8,8 @@
 /* Refuses a plan that would trace nothing. */
 int recording_check_traces(struct cli *cli, const struct tc_plan *plan);
 
-/* Prints the closing line. It goes to stderr, since stdout is the traced command's. A loss is
- * shown even if QUIET. */
+/*
+ * Prints the closing line. It goes to stderr, since stdout is the traced command's. A loss is shown
+ * even if QUIET.
+ */
 void recording_print_summary(const struct tc_summary *summary, bool quiet);

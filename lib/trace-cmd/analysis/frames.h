@@ -5,7 +5,8 @@
 
 #define TC_MOST_FRAMES 256
 
-/* CALLER is the event's field of that name. Fills FRAMES, innermost first, and gives their count.
+/*
+ * CALLER is the event's field of that name. Fills FRAMES, innermost first, and gives their count.
  */
 static inline size_t tc_stack_frames(const struct tc_event *event, const struct tc_field *caller,
 				     uint64_t frames[TC_MOST_FRAMES])

@@ -17,7 +17,8 @@ void tc_codec_free(struct tc_codec *codec);
 /* Appends a whole block. A failure sets out->failed. */
 void tc_codec_add_block(struct tc_codec *codec, const void *plain, size_t size, struct tc_buf *out);
 
-/* Appends exactly PLAIN_SIZE bytes, from what follows a block's sizes. The error is only a cause.
+/*
+ * Appends exactly PLAIN_SIZE bytes, from what follows a block's sizes. The error is only a cause.
  */
 int tc_codec_unpack(struct tc_codec *codec, const struct tc_buf *packed, size_t plain_size,
 		    struct tc_buf *out, struct tc_error *err);

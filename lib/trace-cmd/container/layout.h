@@ -74,7 +74,8 @@ static inline bool tc_is_layout_option(uint16_t id)
 	       tc_block_kind(id);
 }
 
-/* Gives the caller the clock that TEXT names, alone or in brackets in the kernel's list; or NULL.
+/*
+ * Gives the caller the clock that TEXT names, alone or in brackets in the kernel's list; or NULL.
  */
 char *tc_chosen_clock(const char *text);
 

@@ -107,7 +107,8 @@ static void add_buffer_option(struct drafting *draft, size_t index)
 	tc_encode_option_end(encoder, start);
 }
 
-/* Other readers take the top buffer's clock from here, and only then look for version 6's clocks.
+/*
+ * Other readers take the top buffer's clock from here, and only then look for version 6's clocks.
  */
 static void add_clock_option(struct drafting *draft)
 {

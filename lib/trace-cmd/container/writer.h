@@ -20,7 +20,8 @@ struct tc_writer_plan {
 	size_t buffer_count;
 	/* NULL, or for each buffer a latency tracer's text, or an empty one if it has pages. */
 	const struct tc_buf *texts;
-	/* Bytes kept for tc_writer_amend: for each option, its payload and TC_AMENDMENT_OVERHEAD.
+	/*
+	 * Bytes kept for tc_writer_amend: for each option, its payload and TC_AMENDMENT_OVERHEAD.
 	 */
 	uint32_t amendment_room;
 	unsigned threads; /* for compression; 0 is 1 */
@@ -35,7 +36,8 @@ struct tc_writer *tc_writer_start(int fd, const char *name, const struct tc_writ
 				  struct tc_error *err);
 void tc_writer_free(struct tc_writer *writer);
 
-/* Adds whole pages. Buffers come in the plan's order and their CPUs ascending; any may be left out.
+/*
+ * Adds whole pages. Buffers come in the plan's order and their CPUs ascending; any may be left out.
  */
 int tc_writer_add_pages(struct tc_writer *writer, size_t buffer, uint32_t cpu, const void *pages,
 			size_t size, struct tc_error *err);

@@ -55,8 +55,10 @@ TC_DWARF_API int tc_dwarf_variables(const struct tc_site *site, bool globals,
 TC_DWARF_API int tc_dwarf_find_global(struct tc_dwarf *dwarf, const char *name,
 				      struct tc_variable *variable, struct tc_error *err);
 
-/* Where the variable is; if in pieces, the one with SIZE bytes from *OFFSET, which is made
- * relative. */
+/*
+ * Where the variable is; if in pieces, the one with SIZE bytes from *OFFSET, which is made
+ * relative.
+ */
 TC_DWARF_API struct tc_location tc_dwarf_locate(struct tc_dwarf *dwarf, const struct tc_site *site,
 						const struct tc_variable *variable,
 						uint64_t *offset, uint64_t size);

@@ -20,7 +20,8 @@ struct tc_catalog {
 	struct tc_catalog_tables *tables; /* loaded on demand */
 };
 
-/* META must outlive the catalog. A format whose fields make no sense is left out, with a warning.
+/*
+ * META must outlive the catalog. A format whose fields make no sense is left out, with a warning.
  */
 struct tc_catalog *tc_catalog_new(struct tc_metadata *meta, const struct tc_log *log,
 				  struct tc_error *err);

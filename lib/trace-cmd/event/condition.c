@@ -222,7 +222,8 @@ struct tc_field_range tc_condition_range(const struct tc_bound_condition *bound)
 	field = bound->fields[term->left];
 	number = terms[term->right].number;
 	least = field->is_signed ? (uint64_t)INT64_MIN : 0;
-	/* A strict comparison's range takes in the number itself, which the full test then drops.
+	/*
+	 * A strict comparison's range takes in the number itself, which the full test then drops.
 	 */
 	switch (term->kind) {
 	case TC_TERM_EQUAL:

@@ -203,7 +203,7 @@ static const struct tc_condition *add_condition(struct tc_filter *filter, const 
 	struct tc_condition **slot = owned ? TC_PUSH(&filter->conditions) : NULL;
 
 	if (!slot) {
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	*slot = TC_TAKE(owned);

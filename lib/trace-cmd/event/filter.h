@@ -29,7 +29,8 @@ void tc_filter_free(struct tc_filter *filter);
  */
 int tc_filter_add(struct tc_filter *filter, const char *text, bool drop, struct tc_error *err);
 
-/* What is known from the kind alone, so that a reader can skip records early. FORMAT may be NULL.
+/*
+ * What is known from the kind alone, so that a reader can skip records early. FORMAT may be NULL.
  */
 enum tc_filter_verdict tc_filter_verdict(const struct tc_filter *filter,
 					 const struct tc_format *format);
@@ -39,7 +40,8 @@ struct tc_field_range {
 	uint64_t low, span;
 };
 
-/* A range that every kept record of this kind lies in: a quick first test, for the common filters.
+/*
+ * A range that every kept record of this kind lies in: a quick first test, for the common filters.
  */
 struct tc_field_range tc_filter_range(const struct tc_filter *filter,
 				      const struct tc_format *format);
@@ -49,7 +51,8 @@ bool tc_filter_keeps(const struct tc_filter *filter, const struct tc_format *for
 /* Whether an answer can change as the names of tasks are learned. If not, any thread may ask. */
 bool tc_filter_uses_names(const struct tc_filter *filter);
 
-/* Appends the expression that keeps (or drops) this kind; false, with nothing added, if none does.
+/*
+ * Appends the expression that keeps (or drops) this kind; false, with nothing added, if none does.
  */
 bool tc_filter_describe(const struct tc_filter *filter, const struct tc_format *format, bool drop,
 			struct tc_buf *out);

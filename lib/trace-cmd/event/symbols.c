@@ -145,7 +145,7 @@ struct tc_symbols *tc_symbols_new(const char *text, size_t size, struct tc_error
 	if (!symbols || !symbols->cache ||
 	    !add_entries(symbols, symbols->text, symbols->text + TC_MIN(size, UINT32_MAX))) {
 		tc_symbols_free(symbols);
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	sort_entries(symbols->entries.items, symbols->entries.count);

@@ -66,7 +66,8 @@ static size_t task_number(struct legend *legend, const struct tc_overview *overv
 	return *number = legend->numbers.count;
 }
 
-/* Each cell is three numbers: its events, -1 less if some were lost; percent busy; its main task.
+/*
+ * Each cell is three numbers: its events, -1 less if some were lost; percent busy; its main task.
  */
 static void add_timeline(const struct tc_overview *overview, struct tc_buf *out)
 {

@@ -123,7 +123,8 @@ static bool parse_mapping(char *line, struct tc_sample *sample)
 	return true;
 }
 
-/* Replaces the mappings with those that /proc shows. SAMPLE says for whom, and when to note them.
+/*
+ * Replaces the mappings with those that /proc shows. SAMPLE says for whom, and when to note them.
  */
 static void read_mappings(struct tc_faults *faults, struct process *process,
 			  struct tc_sample sample)

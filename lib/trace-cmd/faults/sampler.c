@@ -172,7 +172,8 @@ static uint64_t time_of(const char *record)
 {
 	const struct perf_event_header header = header_of(record);
 
-	/* In a sample it follows the id, the ip and the task; other records end with it and an id.
+	/*
+	 * In a sample it follows the id, the ip and the task; other records end with it and an id.
 	 */
 	return tc_load64(record + (header.type == PERF_RECORD_SAMPLE ? sizeof(header) + 24
 								     : header.size - 16U),

@@ -100,7 +100,8 @@ bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, ui
 	const struct tc_symtab_entry *symbol;
 	uint64_t code_offset;
 
-	/* The kernel adds this to where the start of the file would be, were all of it like CODE.
+	/*
+	 * The kernel adds this to where the start of the file would be, were all of it like CODE.
 	 */
 	if (target->program) {
 		if (!tc_elf_address_to_offset(target->code, code, &code_offset))

@@ -39,7 +39,7 @@ static struct tc_upload *add_upload(struct client *client, struct tc_error *err)
 	if (upload)
 		tc_channel_init(&upload->channel, -1, TC_PROTOCOL_3, patience);
 	else
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 	return upload;
 }
 

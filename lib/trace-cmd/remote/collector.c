@@ -291,7 +291,8 @@ int tc_collector_pump(struct tc_collector *collector, struct tc_error *err)
 	return 0;
 }
 
-/* How long more pages are worth waiting for: the sender owes them, or may have sent them, or not.
+/*
+ * How long more pages are worth waiting for: the sender owes them, or may have sent them, or not.
  */
 enum prospect {
 	PROSPECT_NONE,

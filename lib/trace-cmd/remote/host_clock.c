@@ -8,7 +8,8 @@
 int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const char *guest_clock,
 		       struct tc_error *err)
 {
-	/* Without the right to read tracefs, this is the clock that the host's trace can be given.
+	/*
+	 * Without the right to read tracefs, this is the clock that the host's trace can be given.
 	 */
 	if (tc_now_open(&clock->now, TC_TOP, wanted, err) &&
 	    tc_now_open(&clock->now, TC_TOP, "mono", err))

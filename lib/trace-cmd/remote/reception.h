@@ -49,8 +49,10 @@ bool tc_reception_end(struct tc_reception *reception, const struct tc_error *fai
 int tc_reception_greet(struct tc_reception *reception, struct tc_error *err);
 int tc_reception_run(struct tc_reception *reception, struct tc_error *err);
 
-/* The steps of those two, for protocol 1 and agents. The first checks `setup` and makes the
- * collector. */
+/*
+ * The steps of those two, for protocol 1 and agents. The first checks `setup` and makes the
+ * collector.
+ */
 int tc_reception_admit(struct tc_reception *reception, struct tc_error *err);
 /* Replaces `meta`, unless HEAD cannot be decoded. */
 int tc_reception_take_head(struct tc_reception *reception, const struct tc_buf *head,

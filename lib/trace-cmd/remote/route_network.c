@@ -148,7 +148,8 @@ static int open_sink(struct tc_upload *upload, uint32_t cpu, struct tc_sink *sin
 		sink->send_page = send_datagram;
 		sink->context = upload;
 	} else if (!upload->setup.terms.version) {
-		/* A stock server stops reading a second after CLOSE, so little may be left to send.
+		/*
+		 * A stock server stops reading a second after CLOSE, so little may be left to send.
 		 */
 		setsockopt(sink->fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){ UNSENT_BYTES },
 			   sizeof(int));

@@ -1,4 +1,5 @@
-/* The server of `record --virt`. Its folder holds one socket, and a folder of FIFOs for each guest.
+/*
+ * The server of `record --virt`. Its folder holds one socket, and a folder of FIFOs for each guest.
  */
 #pragma once
 

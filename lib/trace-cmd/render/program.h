@@ -16,8 +16,10 @@ struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
 /* The calls above spell as the kernel does. */
 enum tc_style {
 	TC_STYLE_KERNEL,
-	/* The same values in upstream's spelling: "0x" before %p, "(nil)", %pS without size or
-	 * module. */
+	/*
+	 * The same values in upstream's spelling: "0x" before %p, "(nil)", %pS without size or
+	 * module.
+	 */
 	TC_STYLE_UPSTREAM,
 };
 

@@ -51,7 +51,7 @@ static struct trace_state *trace_state_of(struct tc_renderer *renderer,
 	struct trace_state *state = tc_map_obtain(&renderer->traces, trace->index, sizeof(*state));
 
 	if (!state) {
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 		return NULL;
 	}
 	if (!state->arguments && !(state->arguments = tc_arguments_new(trace->catalog, err)))

@@ -1,4 +1,5 @@
-/* Links the traces of a host and a guest that were recorded apart, so that they share a timeline.
+/*
+ * Links the traces of a host and a guest that were recorded apart, so that they share a timeline.
  */
 #pragma once
 

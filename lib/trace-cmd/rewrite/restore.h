@@ -1,4 +1,5 @@
-/* Builds a trace from loose parts: a head or a copy of tracefs, and one file of raw pages per CPU.
+/*
+ * Builds a trace from loose parts: a head or a copy of tracefs, and one file of raw pages per CPU.
  */
 #pragma once
 

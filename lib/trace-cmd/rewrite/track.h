@@ -1,4 +1,5 @@
-/* A walk over one CPU's events that knows their pages, so that whole pages can be copied as such.
+/*
+ * A walk over one CPU's events that knows their pages, so that whole pages can be copied as such.
  */
 #pragma once
 

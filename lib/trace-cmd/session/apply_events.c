@@ -266,7 +266,8 @@ static bool clashes(const char *old, const struct tc_strings *triggers)
 	return false;
 }
 
-/* Such a trigger acts on a histogram that is there already, and taking it back would remove that.
+/*
+ * Such a trigger acts on a histogram that is there already, and taking it back would remove that.
  */
 static bool steers_a_histogram(const struct tc_strings *triggers)
 {

@@ -27,7 +27,9 @@ struct tc_collection {
 int tc_collect(struct tc_collection *collection, char *const *arguments, struct tc_error *err);
 /* Takes in what has changed since: task names, strings, modules and events. */
 int tc_collect_again(struct tc_collection *collection, struct tc_error *err);
-/* Takes the names and symbols of `meta`, which was loaded from elsewhere, anew if this boot made
- * it. */
+/*
+ * Takes the names and symbols of `meta`, which was loaded from elsewhere, anew if this boot made
+ * it.
+ */
 int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *err);
 void tc_collection_free(struct tc_collection *collection);

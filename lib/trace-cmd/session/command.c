@@ -42,7 +42,8 @@ static int become(const char *user, struct tc_error *err)
 	return 0;
 }
 
-/* The channel carries a verdict on the set-up, the release, and then an error or, by exec, its end.
+/*
+ * The channel carries a verdict on the set-up, the release, and then an error or, by exec, its end.
  */
 static void run_child(int channel, char *const *arguments, const char *user)
 {

@@ -1,4 +1,5 @@
-/* The traced command: forked early, so that its pid can go into filters, and held until released.
+/*
+ * The traced command: forked early, so that its pid can go into filters, and held until released.
  */
 #pragma once
 

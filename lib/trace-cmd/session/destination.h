@@ -15,8 +15,10 @@ struct tc_destination_ops {
 	int (*begin)(struct tc_destination *self, struct tc_metadata *meta,
 		     const struct tc_buffer_info *buffers, size_t buffer_count,
 		     struct tc_error *err);
-	/* Called in the recorder process of that CPU, whose exit closes the sink. NULL: the
-	 * destination reads the kernel's buffers itself, and no recorder is started. */
+	/*
+	 * Called in the recorder process of that CPU, whose exit closes the sink. NULL: the
+	 * destination reads the kernel's buffers itself, and no recorder is started.
+	 */
 	int (*open_sink)(struct tc_destination *self, size_t buffer, uint32_t cpu,
 			 struct tc_sink *sink, struct tc_error *err);
 	/* `watch_fd` is readable: 0 to go on, 1 to end the recording, -1 to end it as cut short. */

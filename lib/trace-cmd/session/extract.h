@@ -9,8 +9,10 @@ struct tc_extract_options {
 	bool top; /* the top buffer as well; it is the default when no instance is asked for */
 };
 
-/* Unless the plan says to keep them or they are snapshots, the buffers are then reset. Otherwise as
- * tc_session_run. */
+/*
+ * Unless the plan says to keep them or they are snapshots, the buffers are then reset. Otherwise as
+ * tc_session_run.
+ */
 int tc_session_extract(const struct tc_plan *plan, const struct tc_extract_options *options,
 		       struct tc_destination *destination, const struct tc_log *log,
 		       struct tc_session_result *result, struct tc_error *err);

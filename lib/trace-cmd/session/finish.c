@@ -17,7 +17,8 @@
 /* The most that is on disk twice. On a full disk it shrinks, down to one segment. */
 #define FIRST_STEP (64 * TC_MIB)
 #define NO_STEPS UINT64_MAX
-/* The kernel has not yet written a younger spool to disk, so syncing its file would save nothing.
+/*
+ * The kernel has not yet written a younger spool to disk, so syncing its file would save nothing.
  */
 #define YOUNG_SPOOL (20 * TC_NS_PER_SECOND)
 
@@ -96,7 +97,8 @@ static int start_writer(struct job *job, int fd, struct tc_error *err)
 	result = tc_ledger_options(spool, job->ending, &more, err);
 	for (size_t i = 0; !result && i < spool->buffer_count; i++) {
 		result = tc_spool_load_text(spool, i, &texts[i], err);
-		/* Version 6 has no place for an instance's text, and the recording is already made.
+		/*
+		 * Version 6 has no place for an instance's text, and the recording is already made.
 		 */
 		if (texts[i].size && (spool->buffer_count > 1 || *spool->buffers[i].name))
 			plan.format.version = 7;

@@ -6,7 +6,8 @@
 
 struct tc_flight {
 	const struct tc_session_options *options;
-	/* A small buffer of our own holds the chosen event, since the recorded pages pass unseen.
+	/*
+	 * A small buffer of our own holds the chosen event, since the recorded pages pass unseen.
 	 */
 	struct tc_plan watch_plan;
 	struct tc_setup *watch_setup;

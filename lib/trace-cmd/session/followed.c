@@ -7,7 +7,8 @@
 
 typedef bool visitor(pid_t pid, void *context);
 
-/* Stops at the first task for which VISIT is true. The kernel itself keeps the list of descendants.
+/*
+ * Stops at the first task for which VISIT is true. The kernel itself keeps the list of descendants.
  */
 static bool visit_tasks(const struct tc_tracefs *fs, const struct tc_instance_plan *instance,
 			visitor *visit, void *context)

@@ -24,7 +24,8 @@ static bool hides_addresses(const struct tc_tracefs *fs)
 	       level > 1;
 }
 
-/* Level 2 hides addresses even from root. The kernel decides on opening, so it is 1 only that long.
+/*
+ * Level 2 hides addresses even from root. The kernel decides on opening, so it is 1 only that long.
  */
 static int open_revealed(const struct tc_tracefs *fs, const struct tc_log *log)
 {

@@ -11,7 +11,8 @@
 int tc_kallsyms_read(const struct tc_tracefs *fs, const struct tc_log *log, struct tc_buf *out,
 		     struct tc_error *err);
 
-/* Appends the lines that name the function behind trace_marker; nothing if they are not to be had.
+/*
+ * Appends the lines that name the function behind trace_marker; nothing if they are not to be had.
  */
 void tc_kallsyms_read_marker(struct tc_buf *out);
 

@@ -73,7 +73,7 @@ struct tc_event_plan *tc_plan_add_event(struct tc_instance_plan *instance, const
 	if (event)
 		event->pattern = pattern;
 	else
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 	return event;
 }
 

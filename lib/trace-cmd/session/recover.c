@@ -56,7 +56,7 @@ int tc_recover_spool(const char *path, const char *output, const struct tc_trace
 	}
 	target = strdup(output ? output : tc_spool_output(spool));
 	if (!target)
-		tc_error_set(err, ENOMEM, "out of memory");
+		tc_fail_memory(err);
 	else if (!tc_spool_set_output(spool, target, true, err) &&
 		 !finish(spool, fs, log, summary, err))
 		result = 1;

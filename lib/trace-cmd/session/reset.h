@@ -19,7 +19,8 @@ enum tc_dynamic_kind {
 	TC_DYNAMIC_ALL = (1 << 6) - 1,
 };
 
-/* Removes the dynamic events whose kind is not in SPARED. One that is in use stays, with a warning.
+/*
+ * Removes the dynamic events whose kind is not in SPARED. One that is in use stays, with a warning.
  */
 int tc_reset_dynamic_events(const struct tc_tracefs *fs, unsigned spared, const struct tc_log *log,
 			    struct tc_error *err);

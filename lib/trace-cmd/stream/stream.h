@@ -80,7 +80,8 @@ struct tc_extent tc_stream_extent(const struct tc_trace_buffer *buffer, uint32_t
 /* These narrow the walk, and come before its start. Losses are given whatever the kinds chosen. */
 void tc_stream_skip_cpu(struct tc_stream *stream, const struct tc_trace_buffer *buffer,
 			uint32_t cpu);
-/* Records are sifted as their pages are walked: before the merge, and on any thread. SIEVE is lent.
+/*
+ * Records are sifted as their pages are walked: before the merge, and on any thread. SIEVE is lent.
  */
 void tc_stream_sift(struct tc_stream *stream, const struct tc_trace *trace,
 		    const struct tc_sieve *sieve);

@@ -18,7 +18,8 @@ struct tc_shift_series {
 	size_t count, capacity;
 };
 
-/* The option has room for only so many on each of CPUS, so a full series first loses every second.
+/*
+ * The option has room for only so many on each of CPUS, so a full series first loses every second.
  */
 int tc_shift_add(struct tc_shift_series *series, struct tc_shift_sample sample, uint32_t cpus,
 		 struct tc_error *err);

@@ -161,7 +161,8 @@ static bool belongs_to_entry(const struct tc_sighting *seen, int64_t number)
 
 	if (!entry->open || entry->epoch != seen->view->threads.ledger.epoch)
 		return false;
-	/* The kernel forgets the number of a call that was skipped, or that ends a signal handler.
+	/*
+	 * The kernel forgets the number of a call that was skipped, or that ends a signal handler.
 	 */
 	return number == entry->call.number || number == -1 ||
 	       (entry->call.signature->effect == TC_EFFECT_EXECS && !is_of_one_call(seen));

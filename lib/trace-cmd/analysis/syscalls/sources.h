@@ -10,8 +10,10 @@ enum tc_source_kind {
 	TC_SOURCE_NONE,
 	TC_SOURCE_ENTER,
 	TC_SOURCE_EXIT,
-	/* Those of one call, such as syscalls:sys_enter_read. An entry's arguments follow its
-	 * number. */
+	/*
+	 * Those of one call, such as syscalls:sys_enter_read. An entry's arguments follow its
+	 * number.
+	 */
 	TC_SOURCE_ENTER_ONE,
 	TC_SOURCE_EXIT_ONE,
 	TC_SOURCE_NEW_TASK,

@@ -24,7 +24,8 @@ const char *tc_die_text(Dwarf_Die *die, unsigned attribute)
 	return tc_dw.formstring(tc_dw.attr_integrate(die, attribute, &found));
 }
 
-/* The number is unsigned, may be 0 in DWARF 5, and counts in the unit where the attribute stands.
+/*
+ * The number is unsigned, may be 0 in DWARF 5, and counts in the unit where the attribute stands.
  */
 const char *tc_die_file(Dwarf_Die *die, unsigned attribute)
 {

@@ -1,4 +1,5 @@
-/* Turns DWARF's location expressions into the chains of offsets and loads that a probe can follow.
+/*
+ * Turns DWARF's location expressions into the chains of offsets and loads that a probe can follow.
  */
 #include "debuginfo/dwarf/internal.h"
 

@@ -107,7 +107,8 @@ static const char *default_clock(const struct tc_fetch_plan *plan)
 {
 	if (!plan->buffer || chosen_clock(plan->agent))
 		return NULL;
-	/* A guest that is moved to this machine's TSC needs no rate of its own, and may know none.
+	/*
+	 * A guest that is moved to this machine's TSC needs no rate of its own, and may know none.
 	 */
 	return own_clock(plan) && !plan->agent->proxy ? own_clock(plan) : plan->buffer->clock;
 }

@@ -1,4 +1,5 @@
-/* Calls: the tracer's helpers, the compiler's built-ins, and a few of the kernel's small functions.
+/*
+ * Calls: the tracer's helpers, the compiler's built-ins, and a few of the kernel's small functions.
  */
 #include "base/text.h"
 #include "render/format/compiler.h"

@@ -101,7 +101,8 @@ struct type tc_fmt_read_base_type(struct compiler *c);
 struct type tc_fmt_read_stars(struct compiler *c, struct type type);
 struct type tc_fmt_read_type(struct compiler *c);
 
-/* operators.c: typed nodes by C's rules, folded where their value is known. Operands are used up.
+/*
+ * operators.c: typed nodes by C's rules, folded where their value is known. Operands are used up.
  */
 struct node *tc_fmt_node(struct compiler *c, enum operation op, struct type type,
 			 struct node *const *operands, size_t count);

@@ -1,4 +1,5 @@
-/* Small kernel functions that formats call and that never change, restated in the formats' own C.
+/*
+ * Small kernel functions that formats call and that never change, restated in the formats' own C.
  */
 #include "render/format/compiler.h"
 

@@ -1,4 +1,5 @@
-/* The tokens of C, as they appear in print formats. A copy of the lexer is a place to go back to.
+/*
+ * The tokens of C, as they appear in print formats. A copy of the lexer is a place to go back to.
  */
 #pragma once
 

@@ -49,7 +49,8 @@ static void read_conversion_arguments(struct compiler *c, struct piece *piece)
 		piece->width = read_value(c);
 	if (how->star_precision)
 		piece->precision = read_value(c);
-	/* Synthetic events long declared their strings as "%.*s", with no length among the values.
+	/*
+	 * Synthetic events long declared their strings as "%.*s", with no length among the values.
 	 */
 	if (how->letter == 's' && piece->precision && is_pointer(piece->precision->type)) {
 		value = TC_TAKE(piece->precision);

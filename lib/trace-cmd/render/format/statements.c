@@ -1,4 +1,5 @@
-/* The insides of statement expressions: locals, `if`, and `do ... while (0)`. There are no loops.
+/*
+ * The insides of statement expressions: locals, `if`, and `do ... while (0)`. There are no loops.
  */
 #include "render/format/compiler.h"
 
@@ -108,7 +109,8 @@ static struct node *read_declarator(struct compiler *c, struct type base)
 
 static struct node *read_declaration(struct compiler *c)
 {
-	/* A cast to an opaque type changes nothing, so `auto` and its kin need no more than that.
+	/*
+	 * A cast to an opaque type changes nothing, so `auto` and its kin need no more than that.
 	 */
 	const struct type base = tc_fmt_read_base_type(c);
 	struct node *node = NULL;

@@ -1,4 +1,5 @@
-/* Finds and opens plugins: ours, in their private folder, and others' in libtraceevent's folders.
+/*
+ * Finds and opens plugins: ours, in their private folder, and others' in libtraceevent's folders.
  */
 #pragma once
 

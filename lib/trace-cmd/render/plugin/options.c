@@ -73,7 +73,8 @@ int tc_plugins_set_option(struct tc_plugins *plugins, const char *text, const st
 		*equals = '\0';
 		setting.value = equals + 1;
 	}
-	/* Another's plugin may declare its options only as it loads, so libtraceevent keeps them.
+	/*
+	 * Another's plugin may declare its options only as it loads, so libtraceevent keeps them.
 	 */
 	if (plugins->foreign_count && tep_plugin_add_option(copy, setting.value) == 0)
 		known = true;

@@ -96,7 +96,8 @@ extern const struct tc_plugin tc_plugin_descriptor;
 #define TC_PLUGIN const struct tc_plugin tc_plugin_descriptor
 #endif
 
-/* For hosts. Fills in all but `host`, `options` and `shared`; false if HANDLER does not fit FORMAT.
+/*
+ * For hosts. Fills in all but `host`, `options` and `shared`; false if HANDLER does not fit FORMAT.
  */
 bool tc_binding_match(struct tc_binding *binding, const struct tc_handler *handler,
 		      const struct tc_format *format);

@@ -2,7 +2,8 @@
 
 #include <event-parse.h>
 
-/* One handler. It is bound at its first event, since formats may be parsed after the plugins load.
+/*
+ * One handler. It is bound at its first event, since formats may be parsed after the plugins load.
  */
 struct slot {
 	struct tc_binding binding; /* first, so that a binding leads to its slot */

@@ -21,7 +21,8 @@ void tc_tep_free(struct tc_tep *tep);
 
 struct tep_handle *tc_tep_handle(const struct tc_tep *tep);
 
-/* Whether a plugin has a handler for FORMAT, and whether libtraceevent could parse its print fmt.
+/*
+ * Whether a plugin has a handler for FORMAT, and whether libtraceevent could parse its print fmt.
  */
 bool tc_tep_has_handler(const struct tc_tep *tep, const struct tc_format *format);
 bool tc_tep_can_print(const struct tc_tep *tep, const struct tc_format *format);
