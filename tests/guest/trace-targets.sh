@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# kernels: 6.12
-# `trace`: choosing tasks, recording, losses, and kernels that lack something.
+# kernels: 6.1 6.12 newest
+# `trace`: choosing tasks, and kernels that lack something.
 
 start_idler() {
 	: >held
@@ -51,39 +51,10 @@ test_task_that_joins_a_cgroup_is_seen_live() {
 	expect_equal "$(grep -vc ' syscall-load/' out || true)" 0 'lines of others'
 }
 
-test_output_through_a_terminal_does_not_feed_itself() {
-	syscall-load relay trace-cmd trace -a sleep 0.5 >out
-	expect_match "$(head -n 1 out)" 'leaving out the processes that carry this output: syscall-load/'
-	expect_equal "$(grep -cE ': (syscall-load|trace-cmd)/[0-9]+ (read|write)' out || true)" 0
-	grep -q 'sleep/[0-9]* exit_group' out
-}
-
-test_losses_show_and_never_pair_wrongly() {
-	trace-cmd trace -o out -m 16K -e lseek syscall-load flood 2>said
-	expect_match "$(<said)" '[0-9]+ events were lost'
-	grep -qE 'LOST ([0-9]+ )?events on CPU 1' out
-	expect_equal "$(awk '/offset:.* = / { pairs++; wrong += $(NF - 4) + 0 != $NF }
-		END { print (pairs > 50), wrong }' out)" '1 0'
-}
-
-test_replay_reads_like_the_live_trace() {
-	local steady='s/^[^:]*: //; s/0x[0-9a-f]+/ADDRESS/g; s|/[0-9]+ | |; s/ +/ /g'
-	trace-cmd trace -o live -e 'open*,close,sched:sched_process_exec' -F all syscall-load i386 hi32
-	trace-cmd trace -e 'open*,close,sched:sched_process_exec' record -F all -o t.dat syscall-load i386 hi32
-	trace-cmd trace -i t.dat >replayed
-	grep -q 'minfault \[.*\] => /.*syscall-load+0x' replayed
-	diff <(grep -v 'fault \[' live | sed -E "$steady; s/pid=[0-9]+//g") \
-		<(grep -v 'fault \[' replayed | sed -E "$steady; s/pid=[0-9]+//g")
-	expect_equal "$(trace-cmd report -i t.dat | grep -c ' fault: ')" "$(grep -c 'fault \[' replayed)"
-	expect_equal "$(trace-cmd trace -i t.dat -e dup2,openat -F min -o out 2>&1)" '' 'warnings'
-	expect_match "$(trace-cmd trace -i t.dat -e openat,write -o out 2>&1)" 'own -e left out write$'
-	need "$UPSTREAM"
-	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
-}
-
 test_users_vfs_getname_probe_is_used() {
-	# shellcheck disable=SC2016
-	echo 'r:probe/vfs_getname getname_flags.part.0 pathname=+0(+0($retval)):string' >>"$TRACING/kprobe_events"
+	local function
+	function=$(grep -owm 1 -e do_getname -e getname_flags.part.0 /proc/kallsyms)
+	echo "r:probe/vfs_getname $function pathname=+0(+0(%ax)):string" >>"$TRACING/kprobe_events"
 	trap 'echo -:probe/vfs_getname >>"$TRACING/kprobe_events"' EXIT
 	expect_equal "$(trace-cmd trace -o out sh -c "cat $TRACING/instances/trace-*/events/probe/vfs_getname/enable")" 1
 	trace-cmd record -o t.dat -e raw_syscalls -e probe:vfs_getname -F syscall-load i386 hi32
@@ -93,6 +64,18 @@ test_users_vfs_getname_probe_is_used() {
 test_kernel_without_syscall_events_says_so() {
 	expect_failure 'neither raw_syscalls:sys_enter nor syscalls:sys_enter' \
 		unshare -m sh -c "mount -t tmpfs none $TRACING/events/raw_syscalls && trace-cmd trace true"
+}
+
+# Event probes stand in for the pair. Older kernels do not let them copy the arguments.
+test_older_pair_of_events_serves_in_place_of_raw_syscalls() {
+	# shellcheck disable=SC2016
+	printf '%s\n' 'e:syscalls/sys_enter raw_syscalls/sys_enter id=$id:s64 args=+0($args):x64[6]' \
+		'e:syscalls/sys_exit raw_syscalls/sys_exit id=$id:s64 ret=$ret:s64' >>"$TRACING/dynamic_events"
+	trap 'printf -- "-:syscalls/sys_%s\n" enter exit >>"$TRACING/dynamic_events"' EXIT
+	unshare -m sh -c "mount -t tmpfs none $TRACING/events/raw_syscalls &&
+		trace-cmd trace -o out -e write sh -c 'cat $TRACING/instances/trace-*/set_event >events; printf abc >said'"
+	grep -qx syscalls:sys_enter events
+	expect_match "$(<out)" 'sh/[0-9]+ write\(fd: [^)]*\) += 3'
 }
 
 test_ids_of_a_pid_namespace_are_not_taken_for_the_hosts() {

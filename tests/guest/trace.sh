@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # kernels: 6.1 6.12 newest
-# What `trace` takes from the kernel: calls, paths, ABIs and page faults.
+# What `trace` takes from the kernel: calls, paths, ABIs, page faults and losses.
 
 expect_line() {
 	grep -qE -- "$2" "$1" || fail "no line matches '$2' in: $(tail -n 30 "$1")"
@@ -56,4 +56,52 @@ test_faults_agree_with_getrusage() {
 	done
 	expect_equal "$(sed -n 's/.* \(m..fault\) \[touch_pages+0x[0-9a-f]*\] =>\(.*(d.)\)/\1\2/p' loop)" \
 		"${wanted%$'\n'}" addresses
+}
+
+test_output_through_a_terminal_does_not_feed_itself() {
+	syscall-load relay trace-cmd trace -a sleep 0.5 >out
+	expect_match "$(head -n 1 out)" 'leaving out the processes that carry this output: syscall-load/'
+	expect_equal "$(grep -cE ': (syscall-load|trace-cmd)/[0-9]+ (read|write)' out || true)" 0
+	grep -q 'sleep/[0-9]* exit_group' out
+}
+
+test_losses_show_and_never_pair_wrongly() {
+	trace-cmd trace -o out -m 16K -e lseek syscall-load flood 2>said
+	expect_match "$(<said)" '[0-9]+ events were lost'
+	grep -qE 'LOST ([0-9]+ )?events on CPU 1' out
+	expect_equal "$(awk '/offset:.* = / { pairs++; wrong += $(NF - 4) + 0 != $NF }
+		END { print (pairs > 50), wrong }' out)" '1 0'
+}
+
+test_proc_names_the_descriptors_that_the_trace_cannot() {
+	local tracer
+	trace-cmd trace -o out -m 16K -e fsync,lseek syscall-load hidden 2>said &
+	tracer=$!
+	wait_for grep -qs "fsync(fd: 3<$PWD/early>)" out
+	wait_for grep -q "fsync(fd: [0-9]*<$PWD/copied>)" out
+	kill "$tracer"
+	wait "$tracer" || true
+	expect_line out 'LOST '
+	expect_line out 'lseek\(fd: 4, '
+}
+
+# Both tracers watch the same run, so all but the times must agree.
+test_replay_reads_like_the_live_trace() {
+	local task options=(-e 'open*,close,rename,getrusage,sched:sched_process_exec' -F all)
+	local from_exec='/sched_process_exec(/,$ s/^[^:]*: //p'
+	need /usr/bin/strace
+	mkfifo go counts
+	sh -c 'read -r line <go; exec syscall-load faults /usr/bin/strace >counts' &
+	task=$!
+	trace-cmd trace -o live "${options[@]}" -p "$task" \
+		trace-cmd trace "${options[@]}" record -o t.dat -p "$task" sh -c 'echo >go; cat counts'
+	trace-cmd trace -i t.dat >replayed
+	expect_equal "$(grep -c 'majfault \[touch_pages+0x[0-9a-f]*\] => /usr/bin/strace+0x' replayed)" 16
+	expect_line replayed 'openat\(dfd: CWD, filename: "/usr/bin/strace", flags: RDONLY\) += 3$'
+	diff <(sed -n "$from_exec" live) <(sed -n "$from_exec" replayed)
+	expect_equal "$(trace-cmd report -i t.dat | grep -c ' fault: ')" "$(grep -c 'fault \[' replayed)"
+	expect_equal "$(trace-cmd trace -i t.dat -e dup2,openat -F min -o out 2>&1)" '' 'warnings'
+	expect_match "$(trace-cmd trace -i t.dat -e openat,write -o out 2>&1)" 'own -e left out write$'
+	need "$UPSTREAM"
+	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
 }

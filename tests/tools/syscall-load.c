@@ -1,14 +1,23 @@
 /*
- * Workloads whose system calls and page faults are known.
+ * syscall-load MODE: workloads whose system calls and page faults are known.
  *
- *	syscall-load threads		three threads that each work on a file of their own
- *	syscall-load descriptors	opens, duplicates, forks and runs itself again
- *	syscall-load faults FILE	touches pages, and prints their addresses and getrusage's
- *counts syscall-load i386 FILE		writes a 32-bit x86 program that prints "hi" syscall-load
- *flood		stops its parent, and makes more calls than a small buffer holds syscall-load idle
- *FILE		seeks in FILE for ever, from two threads; prints the second's id syscall-load relay
- *COMMAND...	copies the command's output from a pseudo-terminal, as sshd does syscall-load
- *latency FIFO	prints the median milliseconds until a call's line arrives there
+ * threads: three threads that each work on a file of their own.
+ *
+ * descriptors: opens, duplicates, forks and runs itself again.
+ *
+ * faults FILE: touches pages, and prints their addresses and getrusage's counts.
+ *
+ * i386 FILE: writes a 32-bit x86 program that prints "hi".
+ *
+ * flood: stops its parent, and makes more calls than a small buffer holds.
+ *
+ * hidden: floods, makes a thread and receives a descriptor; then syncs both files for ever.
+ *
+ * idle FILE: seeks in FILE for ever, from two threads; prints the second's id.
+ *
+ * relay COMMAND...: copies the command's output from a pseudo-terminal, as sshd does.
+ *
+ * latency FIFO: prints the median milliseconds until a call's line arrives there.
  */
 #include <arpa/inet.h>
 #include <elf.h>
@@ -21,6 +30,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -185,6 +195,28 @@ static int flood(void)
 	return 0;
 }
 
+static void *sync_for_ever(void *fd)
+{
+	while (usleep(50000) == 0)
+		fsync(*(int *)fd);
+	return NULL;
+}
+
+/* The flood drives the thread's birth out of the buffer. No call names the copy's path. */
+static int hidden(void)
+{
+	int early = must(open("early", O_RDWR | O_CREAT, 0600)), copy;
+	pthread_t thread;
+
+	seek_on_cpu(early, 1, 0, 1);
+	kill(getppid(), SIGSTOP);
+	pthread_create(&thread, NULL, sync_for_ever, &early);
+	flood();
+	copy = must(syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, getpid(), 0),
+			    must(open("copied", O_RDWR | O_CREAT, 0600)), 0));
+	return sync_for_ever(&copy) != NULL;
+}
+
 static void *seek_for_ever(void *fd)
 {
 	if (gettid() != getpid())
@@ -253,6 +285,8 @@ int main(int argc, char **argv)
 		return after_exec();
 	if (strcmp(mode, "flood") == 0)
 		return flood();
+	if (strcmp(mode, "hidden") == 0)
+		return hidden();
 	if (argc > 2 && strcmp(mode, "faults") == 0)
 		return faults(argv[2]);
 	if (argc > 2 && strcmp(mode, "i386") == 0)

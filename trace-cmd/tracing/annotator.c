@@ -5,7 +5,6 @@
 
 #include "base/io.h"
 #include "base/timer.h"
-#include "stream/live.h"
 #include "tracing/survey.h"
 
 #define TICK_US 50000
@@ -14,7 +13,8 @@
 
 enum {
 	INSTANCE,
-	NOTES
+	NOTES,
+	FAULTS
 };
 
 static int watch(struct annotator *self, int fd, struct tc_error *err)
@@ -26,20 +26,25 @@ static int watch(struct annotator *self, int fd, struct tc_error *err)
 	return 0;
 }
 
-static int put_page(void *context, uint32_t cpu, const void *page, struct tc_error *err)
+size_t annotator_own_buffers(const struct trace_request *request)
 {
-	struct annotator *self = context;
-	const size_t size = self->buffers[NOTES].page_size;
-	struct tc_sink *sink = &self->sinks[cpu];
+	return request->view.faults ? 2 : 1;
+}
 
-	if (self->live)
-		return tc_live_add_page(self->live, NOTES, cpu, page, err);
-	if ((!sink->renew && self->inner->ops->open_sink(self->inner, NOTES, cpu, sink, err)) ||
-	    (!sink->room && sink->renew(sink, err)))
-		return -1;
-	sink->room -= size;
-	return tc_write_all(sink->fd, page, size) ? tc_fail_errno(err, "cannot store the trace")
-						  : 0;
+void annotator_go_live(struct annotator *self, struct tc_live *live)
+{
+	self->surveyed.live = self->sampled.live = live;
+}
+
+static int open_notebook(struct annotator *self, struct notebook *notebook, size_t index,
+			 const struct tc_metadata *meta, struct tc_error *err)
+{
+	self->buffers[index] = self->buffers[INSTANCE];
+	self->buffers[index].name = index == NOTES ? TC_NOTES_BUFFER : TC_FAULTS_BUFFER;
+	*notebook = (struct notebook){ .destination = self->inner,
+				       .index = index,
+				       .buffer = &self->buffers[index] };
+	return notebook_open(notebook, meta, err);
 }
 
 static int begin(struct tc_destination *base, struct tc_metadata *meta,
@@ -48,17 +53,16 @@ static int begin(struct tc_destination *base, struct tc_metadata *meta,
 {
 	struct annotator *self = (struct annotator *)base;
 
-	self->buffers[INSTANCE] = self->buffers[NOTES] = buffers[0];
-	self->buffers[NOTES].name = TC_NOTES_BUFFER;
-	self->sinks = tc_allocate(buffers->cpus * sizeof(*self->sinks), err);
-	if (!self->sinks || tc_notes_describe(meta, err) ||
-	    (self->request->view.faults && !tc_metadata_part(meta, TC_PART_KALLSYMS, err)))
+	self->buffers[INSTANCE] = buffers[0];
+	if (tc_notes_describe(meta, err) || open_notebook(self, &self->surveyed, NOTES, meta, err))
 		return -1;
-	self->notes = tc_notes_new(&self->buffers[NOTES], tc_metadata_kernel_long_size(meta),
-				   put_page, self, err);
-	return self->notes ? self->inner->ops->begin(self->inner, meta, self->buffers,
-						     TC_COUNT(self->buffers), err)
-			   : -1;
+	if (self->request->view.faults && (!tc_metadata_part(meta, TC_PART_KALLSYMS, err) ||
+					   open_notebook(self, &self->sampled, FAULTS, meta, err)))
+		return -1;
+	self->sweep = (struct sweep){ self->fs, &self->buffers[INSTANCE], &self->request->targets,
+				      self->surveyed.notes };
+	return self->inner->ops->begin(self->inner, meta, self->buffers,
+				       1 + annotator_own_buffers(self->request), err);
 }
 
 static int open_sink(struct tc_destination *base, size_t buffer, uint32_t cpu, struct tc_sink *sink,
@@ -94,12 +98,13 @@ static int survey(struct annotator *self, pid_t pid, struct tc_error *err)
 
 	if (proc_list(&threads, err, "%d/task", pid))
 		return -1;
-	survey_threads(self->notes, &request->targets, pid, &threads, pid == self->command);
+	survey_threads(self->surveyed.notes, &request->targets, pid, &threads,
+		       pid == self->command ? TC_ROLE_LAUNCHING : TC_ROLE_SHOWN);
 	if (self->faults && pid == self->command)
 		tc_faults_expect(self->faults, pid);
 	else if (self->faults)
 		tc_faults_follow(self->faults, pid, (unsigned)threads.count);
-	return request->view.no_calls ? 0 : survey_descriptors(self->notes, pid, err);
+	return request->view.no_calls ? 0 : survey_descriptors(self->surveyed.notes, pid, err);
 }
 
 static int take_up_targets(struct annotator *self, struct tc_error *err)
@@ -143,7 +148,7 @@ static int start_sampling(struct annotator *self, struct tc_error *err)
 	/* Each CPU takes descriptors. The command is forked already, and keeps the old limit. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	self->faults = tc_faults_new(self->notes, reach, err);
+	self->faults = tc_faults_new(self->sampled.notes, reach, err);
 	self->sampler = self->faults ? tc_sampler_open(&options, err) : NULL;
 	return self->sampler ? watch(self, tc_sampler_fd(self->sampler), err) : -1;
 }
@@ -151,7 +156,8 @@ static int start_sampling(struct annotator *self, struct tc_error *err)
 static void note(struct annotator *self, enum tc_note_kind kind, uint64_t time,
 		 union tc_note_value first, union tc_note_value second)
 {
-	tc_notes_add(self->notes, &(struct tc_note){ kind, 0, time, getpid(), { first, second } });
+	tc_notes_add(self->surveyed.notes,
+		     &(struct tc_note){ kind, 0, time, getpid(), { first, second } });
 }
 
 static void note_survey(struct annotator *self, uint64_t time, bool done)
@@ -197,7 +203,7 @@ static int leave_out(struct annotator *self, struct tc_error *err)
 
 		if (pid != getpid() && proc_list(&threads, err, "%d/task", pid))
 			return -1;
-		survey_threads(self->notes, targets, pid, &threads, false);
+		survey_threads(self->surveyed.notes, targets, pid, &threads, TC_ROLE_SHOWN);
 	}
 	return tc_tracefs_has(self->fs, self->buffers[INSTANCE].name, file)
 		       ? list_in_kernel(self, file, &targets->left_out, err)
@@ -226,35 +232,36 @@ int annotator_start(struct annotator *self, struct tc_setup *setup, pid_t comman
 	return 0;
 }
 
-/* Notes on one CPU must come in order, so the end of the delay goes in between the samples. */
-static void end_delay_by(struct annotator *self, uint64_t time)
+static void take_sample(void *faults, const struct tc_sample *sample)
 {
-	if (self->show_from && self->show_from <= time) {
-		note_survey(self, self->show_from, true);
-		self->show_from = 0;
-	}
+	tc_faults_take(faults, sample);
 }
 
-static void take_sample(void *context, const struct tc_sample *sample)
+static int look_around(struct annotator *self, uint64_t now, struct tc_error *err)
 {
-	struct annotator *self = context;
+	const struct tc_view_options *view = &self->request->view;
 
-	end_delay_by(self, sample->time);
-	tc_faults_take(self->faults, sample);
+	if (targets_change(&self->request->targets) && now >= self->next_search &&
+	    take_up_targets(self, err))
+		return -1;
+	return view->no_calls || view->no_lines ? 0 : sweep_continue(&self->sweep, err);
 }
 
 static int take_notes(struct annotator *self, bool last, struct tc_error *err)
 {
 	const uint64_t now = tc_monotonic_ns();
 
-	if (self->sampler && (tc_sampler_drain(self->sampler, last, take_sample, self, err) ||
-			      tc_faults_check(self->faults, err)))
+	if (self->sampler &&
+	    (tc_sampler_drain(self->sampler, last, take_sample, self->faults, err) ||
+	     tc_faults_check(self->faults, err)))
 		return -1;
-	end_delay_by(self, now);
-	if (!last && targets_change(&self->request->targets) && now >= self->next_search &&
-	    take_up_targets(self, err))
+	if (self->show_from && self->show_from <= now) {
+		note_survey(self, self->show_from, true);
+		self->show_from = 0;
+	}
+	if (!last && look_around(self, now, err))
 		return -1;
-	return tc_notes_flush(self->notes, err);
+	return notebook_flush(&self->surveyed, err) ? -1 : notebook_flush(&self->sampled, err);
 }
 
 static int attend(struct tc_destination *base, struct tc_error *err)
@@ -270,12 +277,11 @@ static int attend(struct tc_destination *base, struct tc_error *err)
 static int drain(struct tc_destination *base, struct tc_error *err)
 {
 	struct annotator *self = (struct annotator *)base;
-	int result = self->notes ? take_notes(self, true, err) : 0;
+	int result = take_notes(self, true, err);
 	struct tc_error later;
 
-	for (uint32_t cpu = 0; self->sinks && cpu < self->buffers[NOTES].cpus; cpu++)
-		if (self->sinks[cpu].renew)
-			tc_spool_close_sink(&self->sinks[cpu]);
+	notebook_close_sinks(&self->surveyed);
+	notebook_close_sinks(&self->sampled);
 	if (self->inner->ops->drain)
 		result |= self->inner->ops->drain(self->inner, result ? &later : err);
 	return result;
@@ -295,8 +301,9 @@ static void free_annotator(struct tc_destination *base)
 
 	tc_sampler_close(self->sampler);
 	tc_faults_free(self->faults);
-	tc_notes_free(self->notes);
-	free(self->sinks);
+	sweep_free(&self->sweep);
+	notebook_free(&self->surveyed);
+	notebook_free(&self->sampled);
 	tc_close(&self->timer);
 	tc_close(&base->watch_fd);
 	self->inner->ops->free(self->inner);

@@ -1,12 +1,14 @@
 /*
- * A destination that adds the buffer of notes to another: it surveys the targets, and samples their
- * page faults.
+ * A destination that adds the buffers of notes to another: it surveys the targets, and samples
+ * their page faults.
  */
 #pragma once
 
 #include "faults/faults.h"
 #include "session/session.h"
+#include "tracing/notebook.h"
 #include "tracing/request.h"
+#include "tracing/sweep.h"
 
 struct annotator {
 	struct tc_destination base;
@@ -14,12 +16,10 @@ struct annotator {
 	struct tc_destination *inner;
 	struct trace_request *request;
 	const struct tc_tracefs *fs;
-	/* Set by the reader when the inner destination is a live one, and takes pages directly. */
-	struct tc_live *live;
 
-	struct tc_buffer_info buffers[2]; /* our instance's, and the notes' */
-	struct tc_sink *sinks;		  /* by CPU, opened when first needed */
-	struct tc_notes *notes;
+	struct tc_buffer_info buffers[3]; /* our instance's, the notes' and, with -F, the faults' */
+	struct notebook surveyed, sampled;
+	struct sweep sweep;
 	struct tc_sampler *sampler;
 	struct tc_faults *faults;
 	int timer;
@@ -32,6 +32,10 @@ struct annotator {
 int annotator_open(struct annotator *annotator, struct tc_destination *inner,
 		   struct trace_request *request, const struct tc_tracefs *fs,
 		   struct tc_error *err);
+/* How many buffers follow the instance's. */
+size_t annotator_own_buffers(const struct trace_request *request);
+/* For the reader's `begin` hook, if the inner destination is a live one. */
+void annotator_go_live(struct annotator *annotator, struct tc_live *live);
 /* For the session's `prepared` hook. It switches tracing on. */
 int annotator_start(struct annotator *annotator, struct tc_setup *setup, pid_t command,
 		    struct tc_error *err);

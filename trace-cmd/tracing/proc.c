@@ -101,3 +101,10 @@ long proc_value(const char *text, const char *label, int base)
 	line = strstr(text, start);
 	return line ? strtol(line + strlen(start), NULL, base) : -1;
 }
+
+pid_t proc_process_of(pid_t task)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	return (pid_t)proc_value(proc_text(&text, "%d/status", task), "Tgid", 10);
+}

@@ -25,5 +25,8 @@ int proc_list(struct pids *numbers, struct tc_error *err, const char *format, ..
 const char *proc_text(struct tc_buf *out, const char *format, ...) TC_PRINTF(2, 3);
 const char *proc_link(struct tc_buf *out, const char *format, ...) TC_PRINTF(2, 3);
 
+/* The process that a thread belongs to, or -1. */
+pid_t proc_process_of(pid_t task);
+
 /* The number after "\nLABEL:" in a text such as /proc/PID/status, or -1. */
 long proc_value(const char *text, const char *label, int base);

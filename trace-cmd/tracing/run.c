@@ -28,7 +28,7 @@ static int begin_view(void *context, struct tc_live *live, struct tc_error *err)
 	struct tc_catalog *catalog = tc_live_trace(live)->catalog;
 	struct run *run = context;
 
-	run->annotator.live = live;
+	annotator_go_live(&run->annotator, live);
 	run->view = tc_view_new(catalog, &run->request->view, &run->text.lines,
 				&run->request->cli->log, err);
 	/* Now, so that the first fault in the kernel does not hold up the lines. */
@@ -75,7 +75,7 @@ static int end_view(void *context, const struct tc_ending *ending TC_UNUSED, str
 static struct tc_destination *open_live(struct run *run)
 {
 	const struct tc_live_reader reader = { begin_view, feed_view, end_view, run,
-					       .own_buffers = 1 };
+					       .own_buffers = annotator_own_buffers(run->request) };
 	struct targets *targets = &run->request->targets;
 	struct cli *cli = run->request->cli;
 

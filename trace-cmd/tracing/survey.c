@@ -17,7 +17,7 @@ static unsigned bits_of(pid_t pid)
 }
 
 void survey_threads(struct tc_notes *notes, const struct targets *targets, pid_t pid,
-		    const struct pids *threads, bool launching)
+		    const struct pids *threads, enum tc_task_role role)
 {
 	TC_AUTO_BUF struct tc_buf name = { 0 };
 	const unsigned bits = bits_of(pid);
@@ -32,9 +32,9 @@ void survey_threads(struct tc_notes *notes, const struct targets *targets, pid_t
 		note.values[0].number = (uint32_t)pid;
 		note.values[1].text = tc_buf_text(&name);
 		note.values[2].number = bits;
-		note.values[3].number = launching			  ? TC_ROLE_LAUNCHING
-					: targets_show(targets, pid, tid) ? TC_ROLE_SHOWN
-									  : TC_ROLE_WATCHED;
+		note.values[3].number = role == TC_ROLE_SHOWN && !targets_show(targets, pid, tid)
+						? TC_ROLE_WATCHED
+						: role;
 		tc_notes_add(notes, &note);
 	}
 }

@@ -68,9 +68,7 @@ int targets_add_cgroup(struct targets *targets, const char *name, struct tc_erro
 
 static int process_of(pid_t task, pid_t *process, struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf text = { 0 };
-
-	*process = (pid_t)proc_value(proc_text(&text, "%d/status", task), "Tgid", 10);
+	*process = proc_process_of(task);
 	return *process > 0 ? 0 : tc_fail(err, ESRCH, "there is no process or thread %d", task);
 }
 

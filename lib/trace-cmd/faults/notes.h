@@ -1,5 +1,5 @@
 /*
- * Notes: events that we make ourselves, in a buffer of their own. They hold page faults, mappings,
+ * Notes: events that we make ourselves, in buffers of their own. They hold page faults, mappings,
  * and what /proc said, so that a trace needs nothing of the machine that it came from.
  * Documentation/syscall-view.md lists them. Fields may be added, but none changes its meaning.
  */
@@ -9,6 +9,8 @@
 
 #define TC_NOTES_SYSTEM "trace_cmd"
 #define TC_NOTES_BUFFER "notes"
+/* Faults and mappings are noted some time after they happen, so they have a buffer apart. */
+#define TC_FAULTS_BUFFER "faults"
 
 /* The values that each takes follow it. */
 enum tc_note_kind {
@@ -25,9 +27,9 @@ enum tc_note_kind {
 
 enum tc_task_role {
 	TC_ROLE_SHOWN,
-	TC_ROLE_WATCHED,   /* not shown: it only shares descriptors with one that is, or is left out
-			    */
+	TC_ROLE_WATCHED,   /* not shown: it shares descriptors with one that is, or is left out */
 	TC_ROLE_LAUNCHING, /* our child, which is shown from its exec on */
+	TC_ROLE_UNCHANGED, /* only in a note: whichever it had */
 };
 
 union tc_note_value {

@@ -22,7 +22,6 @@ enum {
 
 struct ring {
 	int fds[KINDS];
-	uint64_t major_id;
 	struct perf_event_mmap_page *control; /* NULL for a CPU that is offline */
 	bool was_full;			      /* and the kernel has not yet said what that cost */
 };
@@ -51,8 +50,12 @@ static int open_event(const struct tc_sampler *sampler, const struct tc_sampler_
 		.config = kind == MAJOR ? PERF_COUNT_SW_PAGE_FAULTS_MAJ
 					: PERF_COUNT_SW_PAGE_FAULTS_MIN,
 		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+		/*
+		 * A major fault is known by its extra field. The event's id would not do: while
+		 * others sample faults too, some kernels give every sample the first event's.
+		 */
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_ADDR | (kind == MAJOR ? PERF_SAMPLE_PERIOD : 0),
 		.sample_id_all = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
@@ -104,7 +107,7 @@ static int open_ring(struct tc_sampler *sampler, const struct tc_sampler_options
 		fd = ring->fds[kind] = open_event(sampler, options, kind, !ring->control, cpu);
 		if (fd < 0 && errno == ENODEV)
 			return 0;
-		if (fd < 0 || (kind == MAJOR && ioctl(fd, PERF_EVENT_IOC_ID, &ring->major_id)) ||
+		if (fd < 0 ||
 		    (ring->control && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[MAJOR]))) {
 			tc_error_set_errno(err, "cannot sample page faults on CPU %u", cpu);
 			return tc_hint(err, "-F needs root or CAP_PERFMON, and a kernel with "
@@ -172,11 +175,9 @@ static uint64_t time_of(const char *record)
 {
 	const struct perf_event_header header = header_of(record);
 
-	/*
-	 * In a sample it follows the id, the ip and the task; other records end with it and an id.
-	 */
-	return tc_load64(record + (header.type == PERF_RECORD_SAMPLE ? sizeof(header) + 24
-								     : header.size - 16U),
+	/* In a sample it follows the ip and the task; other records end with it. */
+	return tc_load64(record + (header.type == PERF_RECORD_SAMPLE ? sizeof(header) + 16
+								     : header.size - 8U),
 			 TC_HOST_BIG_ENDIAN);
 }
 
@@ -235,7 +236,7 @@ static void read_mapping(struct tc_cursor *cursor, struct tc_sample *sample)
 }
 
 /* False for a record that is of no interest. */
-static bool decode(const struct ring *ring, const char *record, struct tc_sample *sample)
+static bool decode(const char *record, struct tc_sample *sample)
 {
 	const struct perf_event_header header = header_of(record);
 	struct tc_cursor cursor = tc_cursor(record + sizeof(header), header.size - sizeof(header),
@@ -246,11 +247,11 @@ static bool decode(const struct ring *ring, const char *record, struct tc_sample
 		sample->kind = TC_SAMPLE_FAULT;
 		sample->fault.kernel =
 			(header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-		sample->fault.major = tc_cursor_u64(&cursor) == ring->major_id;
 		sample->fault.ip = tc_cursor_u64(&cursor);
 		read_task(&cursor, sample);
 		tc_cursor_u64(&cursor); /* the time */
 		sample->fault.address = tc_cursor_u64(&cursor);
+		sample->fault.major = tc_cursor_left(&cursor) > 0;
 		return true;
 	case PERF_RECORD_MMAP2:
 		sample->kind = TC_SAMPLE_MAPPING;
@@ -315,8 +316,7 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		const struct queued *queued = &sampler->queue.items[i];
 		struct tc_sample sample = { .time = queued->time, .cpu = queued->cpu };
 
-		if (decode(&sampler->rings[queued->cpu], sampler->records.data + queued->at,
-			   &sample))
+		if (decode(sampler->records.data + queued->at, &sample))
 			take(context, &sample);
 	}
 	/* The kernel tells of a loss only with its next record, which now never comes. */

@@ -92,7 +92,7 @@ static struct descriptor *find(struct tc_files *files, int fd)
 	return table ? tc_map_get(table, (uint32_t)fd) : NULL;
 }
 
-static struct tc_label *path_of(struct tc_files *files, int fd)
+struct tc_label *tc_files_path(struct tc_files *files, int fd)
 {
 	const struct descriptor *descriptor;
 
@@ -161,7 +161,7 @@ static void inherit(struct tc_files *child, struct tc_files *parent, uint64_t sh
 	else if (table_of(parent))
 		(made.descriptors = parent->descriptors)->references++;
 	if (!(shared & TC_CLONE_FS))
-		tc_files_set(&made, TC_AT_FDCWD, tc_label_share(path_of(parent, TC_AT_FDCWD)),
+		tc_files_set(&made, TC_AT_FDCWD, tc_label_share(tc_files_path(parent, TC_AT_FDCWD)),
 			     false);
 	else if (folder_of(parent))
 		(made.folder = parent->folder)->references++;
@@ -228,7 +228,8 @@ static struct tc_label *named_path(struct tc_files *files, const struct tc_call 
 
 	if (path < 0)
 		return tc_label_share(call->labels[0]);
-	return tc_label_resolve(folder < 0 ? path_of(files, TC_AT_FDCWD) : call->labels[folder],
+	return tc_label_resolve(folder < 0 ? tc_files_path(files, TC_AT_FDCWD)
+					   : call->labels[folder],
 				call->labels[path]);
 }
 
@@ -276,7 +277,7 @@ void tc_files_enter(struct tc_files *files, struct tc_call *call)
 
 		if (argument && ((argument->kind == TC_ARGUMENT_FD && fd >= 0) ||
 				 argument->kind == TC_ARGUMENT_DIR))
-			call->labels[i] = tc_label_share(path_of(files, fd));
+			call->labels[i] = tc_label_share(tc_files_path(files, fd));
 	}
 	/* The number is free at once: another thread may have it before close returns. */
 	if (call->signature->effect == TC_EFFECT_CLOSES && (int)call->values[0] >= 0)

@@ -35,7 +35,9 @@ void tc_files_release(struct tc_files *files);
 void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t clone_flags);
 void tc_files_exec(struct tc_files *files);
 
-/* FD may be TC_AT_FDCWD. This takes over the reference to PATH; NULL forgets the descriptor. */
+/* FD may be TC_AT_FDCWD in both. This lends its path, or gives NULL. */
+struct tc_label *tc_files_path(struct tc_files *files, int fd);
+/* This takes over the reference to PATH; NULL forgets the descriptor. */
 void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
 
 /* Labels the call's descriptors, and takes account of what it does before it can return. */

@@ -253,13 +253,17 @@ static void on_task(const struct tc_sighting *seen)
 	tc_thread_rename(thread, tc_seen_text(seen, 1));
 	if (tc_seen_number(seen, 2) == 32)
 		thread->abi = tc_abi_of_32_bit_tasks(threads->native);
-	thread->role = role <= TC_ROLE_LAUNCHING ? (enum tc_task_role)role : TC_ROLE_SHOWN;
+	if (role < TC_ROLE_UNCHANGED)
+		thread->role = (enum tc_task_role)role;
 }
 
+/* What the trace itself has told stands: it has the path that the program used. */
 static void on_descriptor(const struct tc_sighting *seen)
 {
 	const int fd = (int)tc_seen_number(seen, 0);
 
+	if (tc_files_path(&seen->thread->files, fd))
+		return;
 	tc_files_set(&seen->thread->files, fd, tc_seen_label(seen, 1), tc_seen_number(seen, 2));
 	seen->view->paths_from_proc += fd >= 0;
 }
@@ -297,7 +301,7 @@ static void on_loss(struct tc_view *view, const struct tc_event *loss)
 {
 	view->totals.lost += (uint64_t)TC_MAX(loss->lost, 0);
 	view->totals.lost_unknown |= loss->lost < 0;
-	if (strcmp(loss->buffer->info.name, TC_NOTES_BUFFER) != 0)
+	if (!view->has[TC_SOURCE_SURVEY] || strcmp(loss->buffer->info.name, TC_FAULTS_BUFFER) != 0)
 		view->threads.ledger.epoch++;
 	if (!view->options->no_lines)
 		tc_line_of_loss(view, loss);
