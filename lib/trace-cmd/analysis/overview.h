@@ -16,8 +16,8 @@ struct tc_incident {
 
 struct tc_durations {
 	struct tc_tally all;
-	uint64_t bins[TC_HISTOGRAM_BINS]; /* bin N counts those from 2^N up to twice that; 0 too in
-					     the first */
+	/* Bin N counts those from 2^N up to twice that; the first counts 0 too. */
+	uint64_t bins[TC_HISTOGRAM_BINS];
 	struct tc_incident worst[TC_WORST_KEPT]; /* the longest first; as many as `all` counts */
 };
 
@@ -63,8 +63,8 @@ struct tc_overview {
 	bool has_switches;
 	bool lacks_switches; /* a task left a CPU unseen, as in a trace of chosen tasks */
 	struct tc_durations wakeups, interrupts, exits;
-	struct tc_tree exit_reasons; /* the root's children, with the reason as note and its exits
-					as order */
+	/* The root's children, with the reason as note and its exits as order. */
+	struct tc_tree exit_reasons;
 	struct tc_names names;
 
 	/* The timeline; cell_count is 0 if none was asked for. */

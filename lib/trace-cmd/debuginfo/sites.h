@@ -24,9 +24,9 @@ struct tc_site {
 	struct tc_frame frame; /* zeroed if DWARF knows nothing of the place */
 	const char *file;
 	int line;
-	int shared_with; /* not 0: the line has no instruction of its own, but starts with this one
-			  */
-	bool repeats;	 /* on some paths, a pass that begins here meets another site too */
+	/* Not 0: the line has no instruction of its own, but starts with this one. */
+	int shared_with;
+	bool repeats; /* on some paths, a pass that begins here meets another site too */
 };
 
 struct tc_sites {
