@@ -258,7 +258,7 @@ static void a_damaged_chunk_costs_only_itself(void **state TC_UNUSED)
 {
 	enum {
 		COUNT = 40000,
-		CHUNK_EVENTS = 16 * 170
+		CHUNK_EVENTS = 32 * 170
 	};
 	/* Its packed size, its plain size, its signature, its contents. */
 	static const uint64_t places[] = { 2, 6, 8, 100 };

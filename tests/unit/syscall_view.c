@@ -350,6 +350,28 @@ static void filters_by_outcome(TC_UNUSED void **state)
 	expect("close(fd: 1) = 0\n");
 }
 
+static void widens_the_columns_for_long_times(TC_UNUSED void **state)
+{
+	const uint64_t durations[] = { 0, 499, 500, 9999500, 99999499, 99999500, 123456789012345 };
+
+	for (size_t i = 0; i < TC_COUNT(durations); i++) {
+		const uint64_t rounded = (durations[i] + 500) / 1000;
+		TC_AUTO_BUF struct tc_buf out = { 0 };
+		char wanted[64];
+
+		begin("x86_64");
+		now.time += rounded * 1000;
+		enter(CLOSE, "1");
+		now.time += durations[i] - TC_NS_PER_MS;
+		leave(CLOSE, 0);
+		options.full_time = true;
+		view(&out);
+		snprintf(wanted, sizeof(wanted), "%10.3f (%6.3f ms): app/10 close",
+			 1001 + rounded / 1e3, rounded / 1e3);
+		assert_memory_equal(tc_buf_text(&out), wanted, strlen(wanted));
+	}
+}
+
 static void summarizes(TC_UNUSED void **state)
 {
 	three_closes();
@@ -395,6 +417,7 @@ int main(void)
 		cmocka_unit_test(shows_a_call_once_that_two_events_report),
 		cmocka_unit_test(reads_the_older_pair_of_events),
 		cmocka_unit_test(filters_by_outcome),
+		cmocka_unit_test(widens_the_columns_for_long_times),
 		cmocka_unit_test(summarizes),
 		cmocka_unit_test(kernel_filter_spares_what_any_abi_needs),
 	};

@@ -97,7 +97,7 @@ static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi
 {
 	for (enum tc_call_id id = 0; id < TC_CALL_COUNT; id++)
 		for (const struct tc_argument *argument = tc_signature_of(abi, id)->arguments;
-		     argument->prefix && tc_call_is_selected(selection, id); argument++)
+		     argument->prefix_size && tc_call_is_selected(selection, id); argument++)
 			if (argument->kind == kind)
 				return true;
 	return false;

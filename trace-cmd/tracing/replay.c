@@ -1,6 +1,7 @@
 /* trace -i: the view of a file. */
 #include <sys/stat.h>
 
+#include "base/cpus.h"
 #include "faults/notes.h"
 #include "reading/inputs.h"
 #include "tracing/request.h"
@@ -54,6 +55,7 @@ static int show(const struct trace_request *request, struct reading *reading, st
 	struct tc_view_totals totals;
 	struct cli *cli = request->cli;
 
+	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
 	if (walk(reading->stream, view, text, &cli->err) || tc_view_end(view, &totals, &cli->err))
 		return -1;
 	if (!totals.events &&

@@ -9,6 +9,8 @@
 
 /* On trace data, higher levels cost much time and save little. */
 #define ZSTD_LEVEL 1
+/* On pages this is no slower than the level's own, and a little smaller. */
+#define ZSTD_SHORTEST_MATCH 7
 #define ZLIB_LEVEL 3
 
 void tc_codec_free(struct tc_codec *codec)
@@ -32,6 +34,7 @@ static size_t pack(struct tc_codec *codec, const void *plain, size_t size, void 
 		if (!codec->packer)
 			return 0;
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_minMatch, ZSTD_SHORTEST_MATCH);
 		/* So that damage is noticed, rather than read as other events. */
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_checksumFlag, 1);
 	}

@@ -1,42 +1,140 @@
 #include "container/packer.h"
 
-#include "container/layout.h"
+#include "base/workers.h"
 
-static void *pack_share(void *context)
+#define MOST_THREADS 16
+/* Enough that no thread runs dry, and few enough to stay in the cache. */
+#define JOBS_PER_THREAD 4
+
+struct job {
+	struct tc_buf pages, block;
+	bool done;
+};
+
+struct tc_packer {
+	struct tc_codec codec; /* the caller's; each worker has a like one */
+	pthread_mutex_t lock;
+	pthread_cond_t wanted, ready;
+	bool stopping;
+	pthread_t workers[MOST_THREADS];
+	size_t worker_count;
+
+	/* How many jobs have come so far. They lie in a ring, where the next one is being filled.
+	 */
+	uint64_t taken, begun, submitted;
+	size_t job_count;
+	struct job jobs[];
+};
+
+static struct job *job_at(struct tc_packer *packer, uint64_t number)
 {
-	struct tc_packer *packer = context;
+	return &packer->jobs[number % packer->job_count];
+}
 
-	for (size_t at = 0; at < packer->size; at += packer->chunk_size)
-		tc_codec_add_block(&packer->codec, packer->plain + at,
-				   TC_MIN(packer->chunk_size, packer->size - at), &packer->blocks);
+/* With the lock held. If no job waits, it waits for OTHERWISE. */
+static void pack_or_wait(struct tc_packer *packer, struct tc_codec *codec,
+			 pthread_cond_t *otherwise)
+{
+	struct job *job = job_at(packer, packer->begun);
+
+	if (packer->begun == packer->submitted) {
+		pthread_cond_wait(otherwise, &packer->lock);
+		return;
+	}
+	packer->begun++;
+	pthread_mutex_unlock(&packer->lock);
+	job->block.size = 0;
+	job->block.failed |= job->pages.failed;
+	tc_codec_add_block(codec, job->pages.data, job->pages.size, &job->block);
+	job->pages.size = 0;
+	pthread_mutex_lock(&packer->lock);
+	job->done = true;
+	pthread_cond_signal(&packer->ready);
+}
+
+static void *work(void *argument)
+{
+	struct tc_packer *packer = argument;
+	struct tc_codec codec = { packer->codec.compression, packer->codec.big_endian };
+
+	pthread_mutex_lock(&packer->lock);
+	while (!packer->stopping)
+		pack_or_wait(packer, &codec, &packer->wanted);
+	pthread_mutex_unlock(&packer->lock);
+	tc_codec_free(&codec);
 	return NULL;
 }
 
-void tc_pack_start(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
-		   size_t chunk_size)
+struct tc_packer *tc_packer_new(enum tc_compression compression, bool big_endian, unsigned threads,
+				struct tc_error *err)
 {
-	const size_t share = (size_t)tc_round_up(batch->size, chunk_size * count) / count;
+	const size_t workers = TC_MIN(TC_MAX(threads, 1), MOST_THREADS) - 1;
+	const size_t jobs = workers ? JOBS_PER_THREAD * (workers + 1) : 1;
+	struct tc_packer *packer = tc_allocate(sizeof(*packer) + jobs * sizeof(struct job), err);
 
-	for (unsigned i = 0; i < count; i++) {
-		const size_t at = TC_MIN(i * share, batch->size);
-
-		packers[i].plain = batch->data + at;
-		packers[i].size = TC_MIN(share, batch->size - at);
-		packers[i].chunk_size = chunk_size;
-		packers[i].blocks.size = 0;
-		packers[i].running =
-			count > 1 && packers[i].size &&
-			pthread_create(&packers[i].thread, NULL, pack_share, &packers[i]) == 0;
-		if (!packers[i].running)
-			pack_share(&packers[i]);
-	}
+	if (!packer)
+		return NULL;
+	packer->codec = (struct tc_codec){ compression, big_endian };
+	packer->job_count = jobs;
+	pthread_mutex_init(&packer->lock, NULL);
+	pthread_cond_init(&packer->wanted, NULL);
+	pthread_cond_init(&packer->ready, NULL);
+	packer->worker_count = tc_start_workers(packer->workers, workers, work, packer);
+	return packer;
 }
 
-void tc_pack_wait(struct tc_packer *packers, unsigned count)
+void tc_packer_free(struct tc_packer *packer)
 {
-	for (unsigned i = 0; i < count; i++) {
-		if (packers[i].running)
-			pthread_join(packers[i].thread, NULL);
-		packers[i].running = false;
+	if (!packer)
+		return;
+	pthread_mutex_lock(&packer->lock);
+	packer->stopping = true;
+	pthread_cond_broadcast(&packer->wanted);
+	pthread_mutex_unlock(&packer->lock);
+	for (size_t i = 0; i < packer->worker_count; i++)
+		pthread_join(packer->workers[i], NULL);
+	for (size_t i = 0; i < packer->job_count; i++) {
+		tc_buf_free(&packer->jobs[i].pages);
+		tc_buf_free(&packer->jobs[i].block);
 	}
+	tc_codec_free(&packer->codec);
+	pthread_cond_destroy(&packer->wanted);
+	pthread_cond_destroy(&packer->ready);
+	pthread_mutex_destroy(&packer->lock);
+	free(packer);
+}
+
+struct tc_buf *tc_packer_pages(struct tc_packer *packer)
+{
+	return &job_at(packer, packer->submitted)->pages;
+}
+
+void tc_packer_submit(struct tc_packer *packer)
+{
+	const struct tc_buf *pages = tc_packer_pages(packer);
+
+	if (!pages->size && !pages->failed)
+		return;
+	pthread_mutex_lock(&packer->lock);
+	packer->submitted++;
+	pthread_mutex_unlock(&packer->lock);
+	pthread_cond_signal(&packer->wanted);
+}
+
+const struct tc_buf *tc_packer_take(struct tc_packer *packer, bool all)
+{
+	const uint64_t pending = packer->submitted - packer->taken;
+	struct job *job = job_at(packer, packer->taken);
+	bool done;
+
+	if (!pending)
+		return NULL;
+	pthread_mutex_lock(&packer->lock);
+	while (!job->done && (all || pending == packer->job_count))
+		pack_or_wait(packer, &packer->codec, &packer->ready);
+	done = job->done;
+	job->done = false;
+	pthread_mutex_unlock(&packer->lock);
+	packer->taken += done;
+	return done ? &job->block : NULL;
 }

@@ -1,24 +1,21 @@
-/* Compresses a batch of pages into chunks, on several threads. */
+/* Compresses pages into chunks, on several threads, and gives the chunks back in order. */
 #pragma once
-
-#include <pthread.h>
 
 #include "container/codec.h"
 
-#define TC_MAX_PACKERS 16
+struct tc_packer;
 
-/* One thread's share of a batch. Its `blocks` are the result. */
-struct tc_packer {
-	struct tc_codec codec;
-	const char *plain;
-	size_t size, chunk_size;
-	struct tc_buf blocks;
-	pthread_t thread;
-	bool running;
-};
+/* THREADS counts the caller's, which compresses whenever it would have to wait. */
+struct tc_packer *tc_packer_new(enum tc_compression compression, bool big_endian, unsigned threads,
+				struct tc_error *err);
+void tc_packer_free(struct tc_packer *packer);
 
-/* With several packers the work goes on in the background, so BATCH must stay as it is. */
-void tc_pack_start(struct tc_packer *packers, unsigned count, const struct tc_buf *batch,
-		   size_t chunk_size);
-/* Afterwards the blocks of all COUNT packers, in their order, hold the batch. */
-void tc_pack_wait(struct tc_packer *packers, unsigned count);
+/* Lends the pages of the next chunk, for the caller to add to. */
+struct tc_buf *tc_packer_pages(struct tc_packer *packer);
+/* Ends that chunk, unless it is empty. tc_packer_take must then be called until it gives NULL. */
+void tc_packer_submit(struct tc_packer *packer);
+/*
+ * Lends the oldest chunk as a block, which may have `failed`. NULL if there is none or, without
+ * ALL, if it is not ready and there is room to go on.
+ */
+const struct tc_buf *tc_packer_take(struct tc_packer *packer, bool all);

@@ -9,10 +9,9 @@
 #include "container/packer.h"
 
 /* A reader holds a chunk of each CPU, so chunks are smaller when there are many. */
-#define LARGEST_CHUNK (64 * TC_KIB)
+#define LARGEST_CHUNK (128 * TC_KIB)
 #define SMALLEST_CHUNK (16 * TC_KIB)
 #define CHUNKS_MEMORY (8 * TC_MIB)
-#define BATCH_PER_THREAD TC_MIB
 #define STATE_VERSION 1
 
 /* How far the writing has come. Only uint64_t, so that a checkpoint stores it as an array. */
@@ -34,11 +33,7 @@ struct tc_writer {
 	bool big_endian;
 	struct tc_outline outline;
 	struct position at;
-
-	struct tc_buf batch;   /* pages that wait to be compressed */
-	struct tc_buf packing; /* those that are being compressed */
-	struct tc_packer packers[TC_MAX_PACKERS];
-	unsigned threads;
+	struct tc_packer *packer; /* NULL without compression */
 };
 
 static bool compresses(const struct tc_writer *writer)
@@ -82,38 +77,18 @@ static size_t chunk_size(const struct tc_writer *writer)
 	return (size_t)TC_MAX(1, size / page_size) * page_size;
 }
 
-static int write_packed(struct tc_writer *writer, struct tc_error *err)
+/* Ends the open chunk, and writes those that are ready or, with ALL, every one. */
+static int end_chunk(struct tc_writer *writer, bool all, struct tc_error *err)
 {
-	if (!writer->packing.size)
+	if (!writer->packer)
 		return 0;
-	tc_pack_wait(writer->packers, writer->threads);
-	for (unsigned i = 0; i < writer->threads; i++)
-		if (append(writer, &writer->packers[i].blocks, err))
+	tc_packer_submit(writer->packer);
+	for (const struct tc_buf *block; (block = tc_packer_take(writer->packer, all));) {
+		if (append(writer, block, err))
 			return -1;
-	writer->at.chunks +=
-		tc_round_up(writer->packing.size, chunk_size(writer)) / chunk_size(writer);
-	writer->packing.size = 0;
+		writer->at.chunks++;
+	}
 	return 0;
-}
-
-/* The next batch fills while this one is compressed. */
-static int pack_batch(struct tc_writer *writer, struct tc_error *err)
-{
-	const struct tc_buf full = writer->batch;
-
-	if (tc_buf_check(&full, err) || write_packed(writer, err))
-		return -1;
-	writer->batch = writer->packing;
-	writer->packing = full;
-	if (full.size)
-		tc_pack_start(writer->packers, writer->threads, &writer->packing,
-			      chunk_size(writer));
-	return 0;
-}
-
-static int flush_batch(struct tc_writer *writer, struct tc_error *err)
-{
-	return pack_batch(writer, err) ? -1 : write_packed(writer, err);
 }
 
 static void open_cpu(struct tc_writer *writer, uint32_t cpu)
@@ -139,7 +114,7 @@ static int close_cpu(struct tc_writer *writer, struct tc_error *err)
 		return 0;
 	entry = writer->outline.buffers[at->buffer].table_at +
 		at->cpu * (writer->format.version == 6 ? 16 : 20);
-	if (flush_batch(writer, err) || put_integer(writer, entry, at->cpu_at, 8, err) ||
+	if (end_chunk(writer, true, err) || put_integer(writer, entry, at->cpu_at, 8, err) ||
 	    put_integer(writer, entry + 8, at->size - at->cpu_at, 8, err))
 		return -1;
 	if (compresses(writer) &&
@@ -190,17 +165,17 @@ static int move_to_buffer(struct tc_writer *writer, size_t buffer, struct tc_err
 	return 0;
 }
 
-static int add_to_batch(struct tc_writer *writer, const char *pages, size_t size,
-			struct tc_error *err)
+static int add_to_chunks(struct tc_writer *writer, const char *pages, size_t size,
+			 struct tc_error *err)
 {
-	const size_t full =
-		(size_t)tc_round_up(BATCH_PER_THREAD, chunk_size(writer)) * writer->threads;
+	const size_t full = chunk_size(writer);
 
 	while (size) {
-		const size_t part = TC_MIN(size, full - writer->batch.size);
+		struct tc_buf *chunk = tc_packer_pages(writer->packer);
+		const size_t part = TC_MIN(size, full - chunk->size);
 
-		tc_buf_add(&writer->batch, pages, part);
-		if ((writer->batch.size == full || writer->batch.failed) && pack_batch(writer, err))
+		tc_buf_add(chunk, pages, part);
+		if ((chunk->size == full || chunk->failed) && end_chunk(writer, false, err))
 			return -1;
 		pages += part;
 		size -= part;
@@ -226,7 +201,7 @@ int tc_writer_add_pages(struct tc_writer *writer, size_t buffer, uint32_t cpu, c
 		return -1;
 	if (!at->cpu_at)
 		open_cpu(writer, cpu);
-	return compresses(writer) ? add_to_batch(writer, pages, size, err)
+	return compresses(writer) ? add_to_chunks(writer, pages, size, err)
 				  : put(writer, at->size, pages, size, err);
 }
 
@@ -262,7 +237,7 @@ int tc_writer_end(struct tc_writer *writer, uint64_t *size, struct tc_error *err
 }
 
 static struct tc_writer *new_writer(int fd, const char *name, struct tc_file_format format,
-				    bool big_endian, struct tc_error *err)
+				    bool big_endian, unsigned threads, struct tc_error *err)
 {
 	TC_AUTO_FREE char *copy = strdup(name);
 	struct tc_writer *writer = copy ? calloc(1, sizeof(*writer)) : NULL;
@@ -271,21 +246,23 @@ static struct tc_writer *new_writer(int fd, const char *name, struct tc_file_for
 		tc_fail_memory(err);
 		return NULL;
 	}
-	*writer = (struct tc_writer){ fd, TC_TAKE(copy), format, big_endian, .threads = 1 };
-	for (size_t i = 0; i < TC_MAX_PACKERS; i++)
-		writer->packers[i].codec = (struct tc_codec){ format.compression, big_endian };
-	return writer;
+	*writer = (struct tc_writer){ fd, TC_TAKE(copy), format, big_endian };
+	if (!compresses(writer) ||
+	    (writer->packer = tc_packer_new(format.compression, big_endian, threads, err)))
+		return writer;
+	tc_writer_free(writer);
+	return NULL;
 }
 
 struct tc_writer *tc_writer_start(int fd, const char *name, const struct tc_writer_plan *plan,
 				  struct tc_error *err)
 {
-	struct tc_writer *writer = new_writer(fd, name, plan->format, plan->meta->big_endian, err);
+	struct tc_writer *writer =
+		new_writer(fd, name, plan->format, plan->meta->big_endian, plan->threads, err);
 	TC_AUTO_BUF struct tc_buf head = { 0 };
 
 	if (!writer)
 		return NULL;
-	writer->threads = TC_MAX(1, TC_MIN(plan->threads, TC_MAX_PACKERS));
 	if (tc_outline_make(plan, &writer->outline, &head, err) || append(writer, &head, err)) {
 		tc_writer_free(writer);
 		return NULL;
@@ -297,13 +274,7 @@ void tc_writer_free(struct tc_writer *writer)
 {
 	if (!writer)
 		return;
-	tc_pack_wait(writer->packers, TC_MAX_PACKERS);
-	for (size_t i = 0; i < TC_MAX_PACKERS; i++) {
-		tc_codec_free(&writer->packers[i].codec);
-		tc_buf_free(&writer->packers[i].blocks);
-	}
-	tc_buf_free(&writer->batch);
-	tc_buf_free(&writer->packing);
+	tc_packer_free(writer->packer);
 	free(writer->outline.buffers);
 	free(writer->name);
 	free(writer);
@@ -314,7 +285,7 @@ int tc_writer_checkpoint(struct tc_writer *writer, struct tc_buf *state, struct 
 	const struct tc_outline *outline = &writer->outline;
 	uint64_t words[POSITION_WORDS];
 
-	if (flush_batch(writer, err))
+	if (end_chunk(writer, true, err))
 		return -1;
 	tc_buf_add_integer(state, STATE_VERSION, 1, true);
 	tc_buf_add_integer(state, writer->format.version, 1, true);
@@ -389,7 +360,7 @@ struct tc_writer *tc_writer_resume(int fd, const char *name, const struct tc_buf
 		bad_checkpoint(name, err);
 		return NULL;
 	}
-	writer = new_writer(fd, name, format, tc_cursor_u8(&cursor), err);
+	writer = new_writer(fd, name, format, tc_cursor_u8(&cursor), 1, err);
 	if (writer && restore(writer, &cursor, err)) {
 		tc_writer_free(writer);
 		return NULL;

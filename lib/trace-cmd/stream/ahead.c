@@ -1,6 +1,6 @@
 #include "stream/ahead.h"
 
-#include <signal.h>
+#include "base/workers.h"
 
 #define MOST_THREADS 16
 
@@ -56,7 +56,6 @@ static void *work(void *argument)
 struct tc_ahead *tc_ahead_start(struct tc_lane *lanes, size_t lane_count, unsigned threads)
 {
 	struct tc_ahead *ahead = calloc(1, sizeof(*ahead));
-	sigset_t all, before;
 
 	if (!ahead)
 		return NULL;
@@ -67,14 +66,8 @@ struct tc_ahead *tc_ahead_start(struct tc_lane *lanes, size_t lane_count, unsign
 	ahead->lane_count = lane_count;
 	for (size_t i = 0; i < lane_count; i++)
 		lanes[i].ahead_state = TC_AHEAD_WANTED;
-
-	/* Signals stay with the program's own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	while (ahead->thread_count < TC_MIN(TC_MIN(threads, lane_count), MOST_THREADS) &&
-	       pthread_create(&ahead->threads[ahead->thread_count], NULL, work, ahead) == 0)
-		ahead->thread_count++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	ahead->thread_count = tc_start_workers(
+		ahead->threads, TC_MIN(TC_MIN(threads, lane_count), MOST_THREADS), work, ahead);
 	if (ahead->thread_count)
 		return ahead;
 	tc_ahead_stop(ahead);

@@ -10,10 +10,20 @@ static void add_address(struct tc_buf *out, uint64_t value)
 	tc_add_hex(out, value);
 }
 
-static void add_label(struct tc_buf *out, char before, const struct tc_label *label, char after)
+/* Many descriptors and results have one digit. */
+static inline void add_number(struct tc_buf *out, int64_t value)
+{
+	if (value >= 0 && value <= 9)
+		tc_buf_add_char(out, (char)('0' + value));
+	else
+		tc_add_signed(out, value);
+}
+
+static inline void add_label(struct tc_buf *out, char before, const struct tc_label *label,
+			     char after)
 {
 	tc_buf_add_char(out, before);
-	tc_buf_add(out, label->text, label->size);
+	tc_add_label(out, label);
 	tc_buf_add_char(out, after);
 }
 
@@ -61,7 +71,7 @@ static bool add_value(struct tc_buf *out, const struct tc_call *call, size_t ind
 			tc_buf_add_text(out, "CWD");
 			return true;
 		}
-		tc_add_signed(out, (int32_t)value);
+		add_number(out, (int32_t)value);
 		if (label)
 			add_label(out, '<', label, '>');
 		return true;
@@ -125,6 +135,18 @@ void tc_add_call_name(struct tc_buf *out, const struct tc_call *call)
 		tc_add_signed(out, call->number);
 }
 
+static inline void add_prefix(struct tc_buf *out, const struct tc_argument *argument, bool follows)
+{
+	char *at = tc_buf_reserve(out, 2 + sizeof(argument->prefix));
+
+	if (!at)
+		return;
+	memcpy(at, ", ", 2);
+	at += follows ? 2 : 0;
+	memcpy(at, argument->prefix, sizeof(argument->prefix));
+	tc_buf_commit(out, at + argument->prefix_size);
+}
+
 void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc_threads *threads)
 {
 	bool any = false;
@@ -137,9 +159,7 @@ void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc
 
 		if (!argument)
 			continue;
-		if (any)
-			tc_buf_add(out, ", ", 2);
-		tc_buf_add(out, argument->prefix, argument->prefix_size);
+		add_prefix(out, argument, any);
 		if (add_value(out, call, i, argument, threads))
 			any = true;
 		else
@@ -163,7 +183,7 @@ void tc_add_result(struct tc_buf *out, const struct tc_call *call, int64_t resul
 	} else if (effect == TC_EFFECT_GIVES_MODE) {
 		add_mode(out, (uint64_t)result);
 	} else {
-		tc_add_signed(out, result);
+		add_number(out, result);
 	}
 }
 

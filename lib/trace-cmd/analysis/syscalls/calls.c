@@ -235,7 +235,7 @@ void tc_call_start(struct tc_call *call, const uint64_t registers[TC_MAX_ARGUMEN
 {
 	call->signature = tc_signature_of(call->abi, call->id);
 	call->new_fd_count = 0;
-	for (call->count = 0; call->signature->arguments[call->count].prefix;)
+	for (call->count = 0; call->signature->arguments[call->count].prefix_size;)
 		call->count++;
 	if (tc_abi_is_32_bit(call->abi))
 		join_halves(call, registers);

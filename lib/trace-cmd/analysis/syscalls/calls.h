@@ -36,8 +36,8 @@ enum tc_argument_kind {
 struct tc_call;
 
 struct tc_argument {
-	const char *prefix; /* "NAME: "; NULL ends the list */
-	uint8_t prefix_size;
+	char prefix[24];     /* "NAME: " */
+	uint8_t prefix_size; /* 0 ends the list */
 	enum tc_argument_kind kind;
 	const struct tc_constants *constants;
 	/* What the argument is in this call, or NULL if it is unused. */

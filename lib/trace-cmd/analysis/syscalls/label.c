@@ -31,7 +31,7 @@ void tc_add_escaped(struct tc_buf *out, const char *text, size_t size)
 
 static struct tc_label *copy(const char *text, size_t size)
 {
-	struct tc_label *label = malloc(sizeof(*label) + size + 1);
+	struct tc_label *label = malloc(sizeof(*label) + TC_MAX(size + 1, TC_SHORT_LABEL));
 
 	if (label) {
 		*label = (struct tc_label){ .references = 1, .size = size };

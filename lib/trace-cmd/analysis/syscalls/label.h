@@ -3,10 +3,13 @@
 
 #include "base/buf.h"
 
+/* Most labels are shorter than this, and a copy of a fixed size needs no call. */
+#define TC_SHORT_LABEL 32
+
 struct tc_label {
 	size_t references;
 	size_t size;
-	char text[];
+	char text[]; /* at least TC_SHORT_LABEL bytes */
 };
 
 /* Appends TEXT on one line, with quotes, backslashes, controls and stray bytes escaped. */
@@ -37,4 +40,14 @@ static inline void tc_label_replace(struct tc_label **place, struct tc_label *la
 {
 	tc_label_release(*place);
 	*place = label;
+}
+
+static inline void tc_add_label(struct tc_buf *out, const struct tc_label *label)
+{
+	if (label->size <= TC_SHORT_LABEL && tc_buf_reserve(out, TC_SHORT_LABEL)) {
+		memcpy(out->data + out->size, label->text, TC_SHORT_LABEL);
+		out->size += label->size;
+	} else {
+		tc_buf_add(out, label->text, label->size);
+	}
 }

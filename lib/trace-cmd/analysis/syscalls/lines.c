@@ -27,16 +27,24 @@ enum {
 	DATA_OFFSET
 };
 
-static void add_milliseconds(struct tc_buf *out, uint64_t nanoseconds, size_t width)
+/* As "%*.3f". The digits are made in one go, and the last three then make way for the point. */
+static inline void add_milliseconds(struct tc_buf *out, uint64_t nanoseconds, size_t width)
 {
 	const uint64_t rounded = nanoseconds / TC_NS_PER_US + (nanoseconds % TC_NS_PER_US >= 500);
-	char *at = tc_buf_reserve(out, width + 2 * TC_NUMBER_ROOM);
+	char *at = tc_buf_reserve(out, TIME_WIDTH + TC_NUMBER_ROOM), *end;
+	size_t digits = 4, fill;
 
 	if (!at)
 		return;
-	at = tc_put_unsigned_padded(at, rounded / 1000, width - 4, ' ');
-	*at++ = '.';
-	tc_buf_commit(out, tc_put_digits(at, (uint32_t)(rounded % 1000), 3));
+	for (uint64_t rest = rounded; rest >= 10000; rest /= 10)
+		digits++;
+	fill = width - TC_MIN(digits + 1, width);
+	memset(at, ' ', TIME_WIDTH);
+	end = digits <= 8 ? tc_put_digits(at + fill, (uint32_t)rounded, (unsigned int)digits)
+			  : tc_put_long_decimal(at + fill, rounded);
+	memmove(end - 2, end - 3, 4);
+	end[-3] = '.';
+	tc_buf_commit(out, end + 1);
 }
 
 static void add_time(struct tc_view *view, uint64_t time, uint32_t cpu)
@@ -56,8 +64,23 @@ static void add_time(struct tc_view *view, uint64_t time, uint32_t cpu)
 			 TIME_WIDTH);
 }
 
+static struct tc_label *heading_of(struct tc_view *view, const struct tc_thread *thread)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	struct tc_label *heading;
+
+	if (!view->options->no_comm && thread->name)
+		tc_buf_printf(&text, "%s/", thread->name->text);
+	else if (!view->options->no_comm)
+		tc_buf_printf(&text, ":%d/", thread->tid);
+	tc_buf_printf(&text, "%d ", thread->tid);
+	heading = tc_label_of_escaped(&text);
+	view->out_of_memory |= !heading;
+	return heading;
+}
+
 /* Returns where the line's own text starts. */
-static size_t start_line(struct tc_view *view, const struct tc_thread *thread, uint64_t time,
+static size_t start_line(struct tc_view *view, struct tc_thread *thread, uint64_t time,
 			 uint32_t cpu, uint64_t duration)
 {
 	struct tc_buf *out = view->out;
@@ -71,21 +94,21 @@ static size_t start_line(struct tc_view *view, const struct tc_thread *thread, u
 		add_milliseconds(out, duration, DURATION_WIDTH);
 		tc_buf_add_text(out, " ms): ");
 	}
-	if (!view->options->no_comm) {
-		if (thread->name)
-			tc_buf_add(out, thread->name->text, thread->name->size);
-		else
-			tc_buf_printf(out, ":%d", thread->tid);
-		tc_buf_add_char(out, '/');
-	}
-	tc_add_signed(out, thread->tid);
-	tc_buf_add_char(out, ' ');
+	if (TC_UNLIKELY(!thread->heading))
+		thread->heading = heading_of(view, thread);
+	if (thread->heading)
+		tc_add_label(out, thread->heading);
 	return out->size;
 }
 
 static void pad(struct tc_buf *out, size_t start, size_t column)
 {
-	tc_buf_fill(out, ' ', column - TC_MIN(out->size - start, column - 1));
+	const size_t count = column - TC_MIN(out->size - start, column - 1);
+	char *at = tc_buf_reserve(out, RESULT_COLUMN);
+
+	/* A fixed size needs no call. */
+	if (at)
+		tc_buf_commit(out, (char *)memset(at, ' ', RESULT_COLUMN) + count);
 }
 
 static void add_entry(struct tc_view *view, struct tc_thread *thread, size_t column,

@@ -26,7 +26,7 @@ static bool filters_by_outcome(const struct tc_view *view)
 	return view->options->only_failures || view->options->least_duration;
 }
 
-static void identify(const struct tc_sighting *seen, struct tc_call *call)
+static inline void identify(const struct tc_sighting *seen, struct tc_call *call)
 {
 	call->number = number_of(seen);
 	call->abi = is_of_one_call(seen) ? seen->view->threads.native : seen->thread->abi;
@@ -57,6 +57,11 @@ static void read_registers(const struct tc_sighting *seen, uint64_t registers[TC
 			tc_field_bytes(seen->format->source.fields[1], event->data, event->size);
 		const size_t size = format->long_size;
 
+		if (size == sizeof(*registers) && format->big_endian == TC_HOST_BIG_ENDIAN &&
+		    array.size >= TC_MAX_ARGUMENTS * size) {
+			memcpy(registers, array.data, TC_MAX_ARGUMENTS * sizeof(*registers));
+			return;
+		}
 		for (size_t i = 0; i < TC_MAX_ARGUMENTS && (i + 1) * size <= array.size; i++)
 			registers[i] = tc_load(array.data + i * size, size, format->big_endian);
 	}

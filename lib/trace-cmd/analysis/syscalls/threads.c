@@ -8,6 +8,7 @@ static void free_thread(void *pointer)
 	tc_files_release(&thread->files);
 	tc_call_counts_free(&thread->tally);
 	tc_label_release(thread->name);
+	tc_label_release(thread->heading);
 	free(thread);
 }
 
@@ -62,6 +63,7 @@ void tc_thread_inherit(struct tc_thread *child, struct tc_thread *parent, uint64
 void tc_thread_rename(struct tc_thread *thread, struct tc_bytes name)
 {
 	tc_label_replace(&thread->name, tc_label_new((const char *)name.data, name.size));
+	tc_label_replace(&thread->heading, NULL);
 }
 
 bool tc_threads_renumber(struct tc_threads *threads, struct tc_thread *thread, int32_t tid)
@@ -71,6 +73,7 @@ bool tc_threads_renumber(struct tc_threads *threads, struct tc_thread *thread, i
 		return false;
 	tc_map_remove(&threads->by_tid, (uint32_t)thread->tid);
 	thread->tid = tid;
+	tc_label_replace(&thread->heading, NULL);
 	return true;
 }
 

@@ -29,7 +29,8 @@ struct tc_entry {
 
 struct tc_thread {
 	int32_t tid;
-	struct tc_label *name; /* or NULL */
+	struct tc_label *name;	  /* or NULL */
+	struct tc_label *heading; /* the name and id as lines show them; NULL until it is needed */
 	enum tc_task_role role;
 	enum tc_abi abi;
 	bool born_in_trace, surveyed;
