@@ -56,7 +56,16 @@ sleep_and_wake() {
 	[[ ${lines[1]} == 'group: sh' && ${#lines[@]} == 4 ]]
 	sleep_and_wake 'lost 0 9'
 	run -0 trace-cmd report --profile
-	[[ $output == *sched_switch:D* && $output != *sched_wakeup* && $output == *'9 events'* ]]
+	[[ $output != *sched_switch:D* && $output != *sched_wakeup* && $output == *'9 events'* ]]
+}
+
+@test "a profile times no sleep while another CPU loses events, and counts an instance's copy once" {
+	make-trace 'task 5 sh' '1 0.5 9 number' '0 1 5 sched_switch prev_pid=5 prev_state=2' \
+		'0 3 0 sched_switch next_pid=5' 'lost 1 2' '1 4 9 number' \
+		'0 5 5 sched_switch prev_pid=5 prev_state=2' '0 6 0 sched_switch next_pid=5' '0 7 5 sched_waking pid=3' \
+		'buffer other' '0 7.000001 5 sched_waking pid=3'
+	run -0 trace-cmd report --profile
+	[[ $output == *'sched_switch:D (1) Total: 1000000000 '* && $output == *'sched_waking:0x0 (1)'* ]]
 }
 
 @test "a hook times its own pair, and a wrong one is named" {

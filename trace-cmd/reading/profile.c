@@ -47,13 +47,15 @@ int profile_describe(const struct profile_request *request, struct reading *read
 		     struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO(free_profiles) struct profiles profiles = { .count = reading->inputs.count };
+	struct tc_profile_options options = request->options;
 
+	options.stream = reading->stream;
 	profiles.items = tc_allocate(profiles.count * sizeof(*profiles.items), err);
 	if (!profiles.items)
 		return -1;
 	for (size_t i = 0; i < profiles.count; i++) {
-		profiles.items[i] = tc_profile_new(tc_stream_trace(reading->stream, i)->catalog,
-						   &request->options, err);
+		profiles.items[i] =
+			tc_profile_new(tc_stream_trace(reading->stream, i)->catalog, &options, err);
 		if (!profiles.items[i])
 			return -1;
 	}

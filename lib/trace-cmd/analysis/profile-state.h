@@ -1,10 +1,12 @@
 /* What the parts of the profile share: its rules, its pairing and its text. */
 #pragma once
 
+#include "analysis/copies.h"
 #include "analysis/profile.h"
 #include "analysis/tree.h"
 
 #define TC_PROFILE_RECENT_BITS 11
+#define TC_PROFILE_RECENT_CPUS 256
 
 /* Whose time a pair of events is. The order is that of the text. */
 enum tc_owner {
@@ -56,10 +58,13 @@ struct tc_profile {
 	struct tc_catalog *catalog;
 	struct tc_profile_rule *rules;
 	bool by_comm;
+	const struct tc_stream *stream;
+	struct tc_copies copies;
 	struct tc_tree tree;
 	struct tc_tree stacks; /* each distinct stack once, outermost frame first */
 	struct tc_map tasks, cpus;
 	struct tc_profile_owner *everything;
+	struct tc_profile_owner *recent_cpus[TC_PROFILE_RECENT_CPUS];
 	char idle_name[16];
 	/* Lines lately used, so that most events need no search of the tree. */
 	struct tc_profile_line {

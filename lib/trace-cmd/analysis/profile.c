@@ -34,6 +34,9 @@ struct tc_profile *tc_profile_new(struct tc_catalog *catalog,
 	profile->catalog = catalog;
 	profile->by_comm =
 		options->by_comm || tc_metadata_option(catalog->meta, TC_OPTION_PROFILE_BY_COMM);
+	profile->stream = options->stream;
+	if (options->stream)
+		profile->copies = tc_copies_of(options->stream);
 	profile->everything = tc_allocate(sizeof(*profile->everything), err);
 	profile->rules = tc_allocate((catalog->format_count + 1) * sizeof(*profile->rules), err);
 	if (profile->everything && profile->rules &&
@@ -62,22 +65,17 @@ void tc_profile_free(struct tc_profile *profile)
 	free_owner(profile->everything);
 	tc_map_free(&profile->tasks, free_owner);
 	tc_map_free(&profile->cpus, free_owner);
+	tc_copies_free(&profile->copies);
 	tc_tree_free(&profile->tree);
 	tc_tree_free(&profile->stacks);
 	free(profile);
 }
 
-/* Every CPU has an idle task of its own; they pair apart, and are shown as one. */
-static struct tc_profile_owner *find_owner(struct tc_profile *profile, enum tc_owner kind,
-					   uint32_t number, uint32_t cpu)
+static struct tc_profile_owner *obtain_owner(struct tc_profile *profile, struct tc_map *owners,
+					     uint64_t key, enum tc_owner kind, uint32_t number)
 {
-	struct tc_map *owners = kind == TC_OWNER_TASK ? &profile->tasks : &profile->cpus;
-	const uint64_t key = number ? number : (uint64_t)cpu << 32;
-	struct tc_profile_owner *owner = tc_map_get(owners, key);
+	struct tc_profile_owner *owner = tc_map_obtain(owners, key, sizeof(*owner));
 
-	if (TC_LIKELY(owner))
-		return owner;
-	owner = tc_map_obtain(owners, key, sizeof(*owner));
 	if (!owner) {
 		profile->tree.failed = true;
 		return profile->everything;
@@ -86,6 +84,26 @@ static struct tc_profile_owner *find_owner(struct tc_profile *profile, enum tc_o
 	if (kind == TC_OWNER_TASK)
 		owner->node = tc_tree_child(&profile->tree, &profile->tree.root, owner->key);
 	return owner;
+}
+
+/* Every CPU has an idle task of its own; they pair apart, and are shown as one. */
+static inline struct tc_profile_owner *find_task(struct tc_profile *profile, uint32_t pid,
+						 uint32_t cpu)
+{
+	const uint64_t key = pid ? pid : (uint64_t)cpu << 32;
+	struct tc_profile_owner *task = tc_map_get(&profile->tasks, key);
+
+	return TC_LIKELY(task) ? task
+			       : obtain_owner(profile, &profile->tasks, key, TC_OWNER_TASK, pid);
+}
+
+static inline struct tc_profile_owner *find_cpu(struct tc_profile *profile, uint32_t cpu)
+{
+	struct tc_profile_owner **recent = &profile->recent_cpus[cpu % TC_PROFILE_RECENT_CPUS];
+
+	if (TC_UNLIKELY(!*recent || (uint32_t)(*recent)->key != cpu))
+		*recent = obtain_owner(profile, &profile->cpus, cpu, TC_OWNER_CPU, cpu);
+	return *recent;
 }
 
 static inline struct tc_node *find_line(struct tc_profile *profile, struct tc_profile_owner *owner,
@@ -140,10 +158,11 @@ struct scene {
 	struct tc_profile_owner *task, *cpu;
 };
 
-static struct tc_profile_owner *task_in(const struct scene *scene, const struct tc_field *field)
+static inline struct tc_profile_owner *task_in(const struct scene *scene,
+					       const struct tc_field *field)
 {
-	return find_owner(scene->profile, TC_OWNER_TASK, (uint32_t)read_value(field, scene->event),
-			  scene->event->cpu);
+	return find_task(scene->profile, (uint32_t)read_value(field, scene->event),
+			 scene->event->cpu);
 }
 
 /* Who holds a pair's start until its end comes. */
@@ -214,7 +233,10 @@ static struct start *start_pair(const struct scene *scene, const struct tc_profi
 static struct start *change_away(const struct scene *scene, struct tc_profile_owner *task,
 				 const struct tc_profile_rule *rule)
 {
-	if (task->away.rule)
+	const struct tc_stream *stream = scene->profile->stream;
+
+	/* While another CPU loses events, the task may have run there unseen. */
+	if (task->away.rule && !(stream && tc_stream_loss_ahead(stream, scene->event->buffer)))
 		close_start(scene->profile, task, &task->away, scene->event->time);
 	task->away = (struct start){ rule, rule ? read_value(rule->value, scene->event) : 0,
 				     scene->event->time };
@@ -298,15 +320,13 @@ void tc_profile_add(struct tc_profile *profile, const struct tc_event *event)
 
 	if (!event->data)
 		add_loss(profile);
-	if (!event->format)
+	if (!event->format || tc_is_copy(&profile->copies, event))
 		return;
 	rule = &profile->rules[event->format->index];
 	pid = (uint32_t)tc_common_pid(event->data, event->format->big_endian);
-	scene.cpu = tc_map_get(&profile->cpus, event->cpu);
-	if (TC_UNLIKELY(!scene.cpu))
-		scene.cpu = find_owner(profile, TC_OWNER_CPU, event->cpu, 0);
+	scene.cpu = find_cpu(profile, event->cpu);
 	if (!scene.cpu->running || (uint32_t)scene.cpu->running->key != pid)
-		scene.cpu->running = find_owner(profile, TC_OWNER_TASK, pid, event->cpu);
+		scene.cpu->running = find_task(profile, pid, event->cpu);
 	scene.task = scene.cpu->running;
 
 	for (size_t i = 0; i < rule->endings.count; i++)

@@ -10,6 +10,8 @@ struct tc_profile_options {
 		*hooks;		/* -H, in addition to those stored with the trace; may be NULL */
 	bool interrupts_by_cpu; /* -G */
 	bool by_comm;
+	/* If the events come from files: it tells of gaps, and of instances that share events. */
+	const struct tc_stream *stream;
 };
 
 /* CATALOG must outlive it. */

@@ -293,21 +293,31 @@ const struct tc_filter *tc_selection_filter(const struct tc_selection *selection
 	return selection->sources.items[trace->index].filter;
 }
 
-const struct tc_event *tc_selection_next(struct tc_selection *selection)
+static inline const struct tc_event *next_event(struct tc_selection *selection)
+{
+	const struct tc_event *event = tc_stream_next(selection->stream);
+
+	if (TC_LIKELY(event)) {
+		const struct source *source = selection->lanes[event->buffer->index].source;
+		const struct kind *kind = kind_of(source, event->format);
+
+		if (kind->names.count)
+			tc_tasks_learn_from(&source->trace->catalog->tasks, &kind->names,
+					    event->data, event->size);
+	}
+	return event;
+}
+
+/* Apart, so that a walk over everything does not pay for this one's registers. */
+static __attribute__((noinline)) const struct tc_event *next_kept(struct tc_selection *selection)
 {
 	const struct tc_event *event;
 
-	while ((event = tc_stream_next(selection->stream))) {
+	while ((event = next_event(selection))) {
 		const struct lane *lane = &selection->lanes[event->buffer->index];
 		const struct kind *kind = kind_of(lane->source, event->format);
-		bool *kept;
+		bool *kept = &lane->kept_latest[event->cpu];
 
-		if (kind->names.count)
-			tc_tasks_learn_from(&lane->source->trace->catalog->tasks, &kind->names,
-					    event->data, event->size);
-		if (selection->keeps_all)
-			break;
-		kept = &lane->kept_latest[event->cpu];
 		*kept = event->data &&
 			((kind->follows_its_event && *kept && !event->follows_skipped) ||
 			 passes(lane->source, event->format,
@@ -316,4 +326,9 @@ const struct tc_event *tc_selection_next(struct tc_selection *selection)
 			break;
 	}
 	return event;
+}
+
+const struct tc_event *tc_selection_next(struct tc_selection *selection)
+{
+	return selection->keeps_all ? next_event(selection) : next_kept(selection);
 }
