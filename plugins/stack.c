@@ -17,6 +17,7 @@ static void print_stack(const struct tc_binding *binding, const struct tc_record
 	const struct tc_format *format = binding->format;
 	const uint32_t word = format->long_size;
 	const uint64_t end_mark = UINT64_MAX >> (64 - 8 * word);
+	const size_t most = out->size + TC_MOST_TEXT;
 	uint64_t left = number(binding, record, SIZE);
 
 	/* Old kernels give no count, and end the frames with a mark. */
@@ -28,7 +29,7 @@ static void print_stack(const struct tc_binding *binding, const struct tc_record
 		const uint64_t address = tc_load(record->data + at, word, format->big_endian);
 		uint64_t offset;
 
-		if (address == end_mark)
+		if (address == end_mark || out->size > most)
 			break;
 		tc_buf_add_text(out, "\n=> ");
 		if (add_symbol(out, binding, address, &offset)) {

@@ -84,6 +84,22 @@ static void fields_stay_within_their_record(void **state TC_UNUSED)
 	assert_int_equal(tc_format_field(format, "addr")->kind, TC_FIELD_ARRAY);
 }
 
+static void a_format_saved_with_crlf_is_the_same(void **state TC_UNUSED)
+{
+	TC_AUTO(tc_format_free) struct tc_format format = { 0 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	for (const char *c = job_format; *c; c++) {
+		tc_buf_add_text(&text, *c == '\n' ? "\r" : "");
+		tc_buf_add_char(&text, *c);
+	}
+	assert_int_equal(tc_format_parse(&format, "work", tc_buf_text(&text), false, 8, &err), 0);
+	assert_string_equal(format.name, "job");
+	assert_int_equal(format.id, 7);
+	assert_int_equal(format.fields.count, 8);
+	assert_string_equal(format.print_fmt, "\"%d\", REC->ret");
+}
+
 static void symbols_cover_up_to_the_next(void **state TC_UNUSED)
 {
 	const struct tc_symbols *symbols = tc_catalog_symbols(catalog);
@@ -189,6 +205,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fields_stay_within_their_record),
+		cmocka_unit_test(a_format_saved_with_crlf_is_the_same),
 		cmocka_unit_test(symbols_cover_up_to_the_next),
 		cmocka_unit_test(names_and_strings_are_whole),
 		cmocka_unit_test(filters_keep_what_they_say),

@@ -164,6 +164,35 @@ static void arguments_take_names_and_types_from_btf(void **state TC_UNUSED)
 	}
 }
 
+/* Unbounded, either event would give megabytes from a page, and gigabytes from a large one. */
+static void a_small_record_cannot_ask_for_endless_text(void **state TC_UNUSED)
+{
+	enum {
+		REPEATS = 400
+	};
+	TC_AUTO_BUF struct tc_buf name = { 0 }, stack = { 0 }, overlapping = { 0 };
+	struct trace_builder *trace = trace_new((struct trace_shape){ 0 });
+	uint8_t record[4000] = { 0xe7, 0x03 };
+	TC_AUTO_FREE char *text = NULL;
+	struct tc_error err;
+
+	tc_buf_fill(&name, 'x', 20000);
+	trace_symbol(trace, 0x1000, tc_buf_text(&name));
+	tc_buf_add_text(&stack, "caller=0x1000");
+	tc_buf_add_text(&overlapping, "name: wide\nID: 999\nformat:\n");
+	for (int i = 0; i < REPEATS; i++) {
+		tc_buf_add_text(&stack, ",0x1000");
+		tc_buf_printf(&overlapping, "field:long all%d[]; offset:8; size:0;\n", i);
+	}
+	trace_event(trace, at(1), "kernel_stack", tc_buf_text(&stack));
+	tc_metadata_add_format(trace_metadata(trace), "wide", overlapping.data, overlapping.size,
+			       &err);
+	trace_record(trace, 0, 2, record, sizeof(record));
+	text = bodies(trace, NULL, true);
+	assert_in_range(strlen(text), 2 * TC_MOST_TEXT, 3 * TC_MOST_TEXT);
+	trace_free(trace);
+}
+
 static void times_are_as_printf_gives_them(void **state TC_UNUSED)
 {
 	unsigned int seed = 1;
@@ -187,6 +216,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(return_values_are_errors_or_hex),
 		cmocka_unit_test(arguments_take_names_and_types_from_btf),
+		cmocka_unit_test(a_small_record_cannot_ask_for_endless_text),
 		cmocka_unit_test(times_are_as_printf_gives_them),
 	};
 

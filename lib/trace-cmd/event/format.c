@@ -159,7 +159,7 @@ static int parse_field(struct tc_format *format, const char *line, struct tc_err
 static int parse_line(struct tc_format *format, const char *line, bool *has_id,
 		      struct tc_error *err)
 {
-	uint64_t id;
+	uint64_t id = 0;
 
 	if (tc_starts_with(line, "field:"))
 		return parse_field(format, line + strlen("field:"), err);
@@ -191,10 +191,11 @@ int tc_format_parse(struct tc_format *format, const char *system, const char *te
 	format->print_fmt = strdup(print ? skip_blanks(print + strlen(print_key)) : "");
 	if (!lines || !format->system || !format->print_fmt)
 		return tc_fail_memory(err);
-	for (size_t size = strlen(format->print_fmt); size && format->print_fmt[size - 1] == '\n';)
+	for (size_t size = strlen(format->print_fmt);
+	     size && strchr("\r\n", format->print_fmt[size - 1]);)
 		format->print_fmt[--size] = '\0';
 
-	for (const char *line; (line = strsep(&rest, "\n"));)
+	for (const char *line; (line = strsep(&rest, "\r\n"));)
 		if (parse_line(format, skip_blanks(line), &has_id, err))
 			return -1;
 	if (!format->name || !has_id)

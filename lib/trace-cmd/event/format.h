@@ -37,6 +37,9 @@ struct tc_format {
 	uint8_t long_size; /* the kernel's */
 };
 
+/* Past so much text for one event nothing further is begun, whatever a file asks for. */
+#define TC_MOST_TEXT (256 * TC_KIB)
+
 struct tc_bytes {
 	const uint8_t *data;
 	uint32_t size;

@@ -52,7 +52,7 @@ static const char *parse_address(const char *at, const char *end, uint64_t *addr
 	*address = 0;
 	while (end - at >= 8 && parse_eight_digits(at, address))
 		at += 8;
-	for (; at<end && * at> ' ' && (digit = strchr(digits, *at | 0x20)); at++)
+	for (; at != end && *at > ' ' && (digit = strchr(digits, *at | 0x20)); at++)
 		*address = *address << 4 | (uint64_t)(digit - digits);
 	return at;
 }

@@ -150,6 +150,7 @@ bool tc_arguments_print(struct tc_arguments *arguments, uint64_t function, struc
 	struct tc_catalog *catalog = arguments->catalog;
 	struct tc_cursor left = tc_cursor(values.data, values.size, catalog->big_endian),
 			 parameters;
+	const size_t most = out->size + TC_MOST_TEXT;
 	const struct type *prototype;
 	struct tc_symbol symbol;
 
@@ -164,7 +165,7 @@ bool tc_arguments_print(struct tc_arguments *arguments, uint64_t function, struc
 		const uint32_t type = tc_cursor_u32(&parameters);
 
 		tc_buf_add_text(out, parameters.at > PARAMETER_SIZE ? ", " : "");
-		if (!type || tc_cursor_left(&left) < catalog->long_size) {
+		if (!type || tc_cursor_left(&left) < catalog->long_size || out->size > most) {
 			tc_buf_add_text(out, "...");
 			break;
 		}

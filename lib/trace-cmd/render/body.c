@@ -121,12 +121,13 @@ static void print_frames(const struct tc_binding *binding, const struct tc_recor
 {
 	const struct tc_format *format = binding->format;
 	const uint32_t word = format->long_size;
+	const size_t most = out->size + TC_MOST_TEXT;
 
 	for (uint64_t at = binding->fields[0]->offset; at + word <= record->size; at += word) {
 		const uint64_t address = tc_load(record->data + at, word, format->big_endian);
 		struct tc_symbol symbol;
 
-		if (!address || address == UINT64_MAX >> (64 - 8 * word))
+		if (!address || address == UINT64_MAX >> (64 - 8 * word) || out->size > most)
 			break;
 		tc_buf_add_text(out, "\t=> ");
 		if (find_symbol(binding, address, &symbol)) {

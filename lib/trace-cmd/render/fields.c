@@ -185,7 +185,9 @@ static void print_value(const struct tc_field_list *list, const struct entry *en
 void tc_field_list_print(const struct tc_field_list *list, const uint8_t *data, uint32_t size,
 			 struct tc_buf *out)
 {
-	for (size_t i = 0; i < list->count; i++) {
+	const size_t most = out->size + TC_MOST_TEXT;
+
+	for (size_t i = 0; i < list->count && out->size < most; i++) {
 		const struct entry *entry = &list->entries[i];
 
 		tc_buf_add_char(out, ' ');

@@ -57,7 +57,7 @@ void tc_fmt_add_bprint(struct tc_buf *out, const struct traced_kernel *kernel, u
 	if (!text)
 		tc_fmt_add_kernel_string(out, kernel, format);
 	/* Like the kernel, stop at a conversion that makes no sense. */
-	while (text && out->size - start < MOST_TEXT) {
+	while (text && out->size - start < TC_MOST_TEXT) {
 		const char *percent = strchrnul(text, '%');
 
 		tc_buf_add(out, text, (size_t)(percent - text));

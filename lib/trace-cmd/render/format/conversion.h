@@ -4,7 +4,6 @@
 #include "event/catalog.h"
 
 #define MOST_WIDTH 4096
-#define MOST_TEXT (256 * TC_KIB) /* of one event, after which no conversion is begun */
 #define NOT_GIVEN (-1)
 
 struct conversion {

@@ -33,7 +33,7 @@ static inline void start_run(struct run *run, const struct tc_program *program, 
 
 static inline bool text_is_too_long(const struct run *run)
 {
-	return run->out->size - run->start > MOST_TEXT;
+	return run->out->size - run->start > TC_MOST_TEXT;
 }
 
 /* evaluate.c */

@@ -79,7 +79,7 @@ struct node *tc_fmt_read_names(struct compiler *c, enum operation op, struct typ
 	node->names.sieves =
 		tc_fmt_allocate(c, (node->names.count + 63) / 64 * sizeof(struct sieve));
 	tc_fmt_fill_sieves(node);
-	if (tc_fmt_names_room(node) > MOST_TEXT)
+	if (tc_fmt_names_room(node) > TC_MOST_TEXT)
 		tc_fmt_fail(c, "a table's names are too long");
 	return node;
 }
