@@ -7,6 +7,8 @@
 #include "kernel/events.h"
 #include "kernel/functions.h"
 
+#define PID_LISTS "set_*_pid"
+
 /* Cuts TEXT down to what stands between OPEN and CLOSE, if both are there. */
 static void keep_between(char *text, const char *open, char close)
 {
@@ -55,7 +57,7 @@ static const struct {
 } quirks[] = {
 	{ "trace_clock", tidy_clock },	    { "*buffer_size_kb", tidy_size },
 	{ "events/*/filter", tidy_filter }, { "events/*enable", tidy_enable },
-	{ "set_*_pid", tidy_pids },
+	{ PID_LISTS, tidy_pids },
 };
 
 char *tc_setting_get(const struct tc_tracefs *fs, const char *instance, const char *file,
@@ -87,7 +89,10 @@ int tc_tracefs_set(const struct tc_tracefs *fs, const char *instance, const char
 
 	if (!now)
 		return -1;
-	return strcmp(now, text) == 0 ? 0 : tc_setting_put(fs, instance, file, text, err);
+	/* A list whose tasks have all gone reads as no list does, but lets no task through. */
+	if (strcmp(now, text) == 0 && fnmatch(PID_LISTS, file, 0) != 0)
+		return 0;
+	return tc_setting_put(fs, instance, file, text, err);
 }
 
 char *tc_tracefs_clock(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
