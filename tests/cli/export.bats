@@ -141,6 +141,28 @@ awkward_trace() {
 	[[ $output == *'is binary'* ]]
 }
 
+@test "an output that cannot be written is refused before any event is read" {
+	local line path
+	make-trace --compression none --cpus 1 'numbers 5'
+	# Reading the page would give a warning.
+	printf '\xff\xff' | dd of=trace.dat bs=1 seek=$(($(stat -c %s trace.dat) - 4096 + 8)) conv=notrunc
+	for line in 'export -o' 'export --schema' 'export --format folded -o' 'summary -o' 'flamegraph -o'; do
+		for path in . absent/file ''; do
+			# shellcheck disable=SC2086
+			run ! trace-cmd $line "$path"
+			[[ $output == *@('is a folder'|'cannot create absent/file'|'is empty')* && $output != *damaged* ]]
+		done
+	done
+	mkdir empty other
+	ln -s other link
+	cd empty
+	for path in . "$PWD" ../other/. ../link; do
+		run ! trace-cmd export --format csv -o "$path" ../trace.dat
+		[[ $output == *"cannot replace $path"*'Name a new folder'* && $output != *damaged* ]]
+	done
+	[[ -z $(find .. -name '*partial*') ]]
+}
+
 @test "no command that reads a trace sends its control characters to a terminal" {
 	make-trace 'task 5 a\e[2Jb' 'symbol 0x1000 s\e[2Jt' 'symbol 0x2000 end' \
 		"define kmem kmalloc 'long call_site; long ptr; long bytes_req; long bytes_alloc' '\"\"'" \

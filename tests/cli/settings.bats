@@ -113,11 +113,9 @@ refused() {
 }
 
 @test "start warns of an option that only a recording can use" {
-	echo '[local] x86-tsc' >tracing/trace_clock
 	run -0 --separate-stderr trace-cmd start -e irq -r 5 --date --tsc2nsec --stderr
 	# shellcheck disable=SC2154 # set by run
 	[[ -z $output && $stderr == *'-r has no effect'*'--date has no effect'* ]]
-	[[ $(<tracing/trace_clock) == x86-tsc ]]
 }
 
 @test "a buffer that will hold only markers gets its full size" {

@@ -102,6 +102,14 @@ test_a_long_function_list_comes_back() {
 	expect_unchanged
 }
 
+test_a_module_narrows_the_graph_lists() {
+	trap clean_up EXIT
+	trace-cmd set --module 9p -g '*_vfs_mkdir'
+	expect_setting set_graph_function 'v9fs_vfs_mkdir [9p]'
+	expect_setting set_ftrace_filter ''
+	expect_failure "no traceable function matches 'vfs_read:mod:9p'" trace-cmd set --module 9p -g vfs_read
+}
+
 test_keep_leaves_the_settings_but_not_the_recorders() {
 	trap clean_up EXIT
 	trace-cmd record -k -e sched_waking -M 1 cp "$TRACING/set_event_notrace_pid" hidden
@@ -152,6 +160,35 @@ test_pid_lists_work_at_any_length() {
 	trace-cmd start -e 'irq:*' -e 'sched:*' -P 1
 	expect_setting events/sched/enable 1
 	expect_setting set_event_pid 1
+}
+
+# Prints how many of one exec the kernel traces, as things stand.
+traced_execs() {
+	: >"$TRACING/trace"
+	echo 1 >"$TRACING/events/sched/sched_process_exec/enable"
+	/bin/true
+	echo 0 >"$TRACING/events/sched/sched_process_exec/enable"
+	grep -c filename=/bin/true "$TRACING/trace" || true
+}
+
+# With -c the kernel takes a task off the list when it ends. The list then reads as empty.
+test_a_pid_list_that_outlives_its_tasks_is_removed() {
+	local gone="while grep -q . $TRACING/set_event_pid; do sleep 0.1; done"
+	trap clean_up EXIT
+	sleep 600 &
+	trace-cmd record -e sched_waking -c -P $! sh -c "kill $!; $gone"
+	expect_equal "$(traced_execs)" 1 'after record'
+
+	trace-cmd start -e sched_waking -F -c true
+	eval "$gone"
+	expect_equal "$(traced_execs)" 0 'under the empty list'
+	trace-cmd reset
+	expect_equal "$(traced_execs)" 1 'after reset'
+
+	trace-cmd start -e sched_waking -F -c true
+	eval "$gone"
+	trace-cmd record -e sched_process_exec /bin/true
+	expect_match "$(trace-cmd report)" filename=/bin/true
 }
 
 test_recorders_are_hidden_unless_asked_for() {

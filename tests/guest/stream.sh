@@ -31,6 +31,10 @@ test_a_slow_reader_sees_each_loss_and_the_tail() {
 	expect_match "$(<said)" "warning: $missing events were lost"
 }
 
+test_a_call_shares_a_line_with_its_return() {
+	expect_match "$(trace-cmd stream -p function_graph -l vfs_read -F cat /dev/null)" 'us +\|  vfs_read\(\);'
+}
+
 test_a_closed_output_ends_the_stream() {
 	local before
 	before=$(dump-tracefs sched)

@@ -1,25 +1,9 @@
 # shellcheck shell=bash
 # kernels: 6.12
-# The same command lines through upstream and through ours: same settings, same text.
+# The same command lines through upstream and through ours: same text. options.sh compares settings.
 
 # shellcheck source=tests/guest/settings.bash
 source "$ROOT/tests/guest/settings.bash"
-
-# expect_same_state LINE...: runs each line with each tool, and compares the settings after each.
-expect_same_state() {
-	local tool line
-	need "$UPSTREAM"
-	trap clean_up EXIT
-	for tool in upstream ours; do
-		for line; do
-			if [[ $tool == ours ]]; then eval "trace-cmd $line"; else eval "$UPSTREAM $line"; fi
-			echo "after: $line"
-			dump-tracefs sched irq
-		done >"$tool"
-		clean_up
-	done
-	diff -U0 -F '^after' upstream ours
-}
 
 # expect_same_text ARGUMENT...: but for the versions of the compression libraries.
 expect_same_text() {
@@ -27,18 +11,6 @@ expect_same_text() {
 	trace-cmd "$@" >ours
 	[[ -s ours ]] || fail "no text from: $*"
 	diff -I $'^\tz[a-z]*, [0-9.]*$' upstream ours || fail "the text differs for: $*"
-}
-
-test_start_set_stop_and_reset_leave_the_same_settings() {
-	expect_same_state \
-		"start -e sched -f 'common_pid > 1' -v -e sched_waking -R 'stacktrace:9 if pid == 0' \
-			-p function -l vfs_truncate -n vfs_write -P 1 -c -M 1 -b 64 -C mono -O sym-addr \
-			-B one -e irq_handler_entry -f 'irq > 1' -f 'irq < 9'" \
-		'stop -a' \
-		"set -e irq -P 2 -l vfs_fsync -T -d -v -e sched_switch" \
-		'start -p function_graph -g vfs_truncate --max-graph-depth 2 -e sched_wakeup' \
-		'restart -B one' \
-		'reset -B one -d -t'
 }
 
 test_inspection_prints_the_same_text() {
@@ -56,6 +28,8 @@ test_inspection_prints_the_same_text() {
 	expect_same_text list -e 'sched:wak' -F -B -C
 	expect_same_text list -e '^irq$' -l -o func
 	expect_same_text list -e sched_switch -R
+	expect_equal "$(trace-cmd list -f '^\(_printk\|kernel_execve\|ksys_mmap_pgoff\)$' --proto | sort | cut -d, -f1,2 | xargs)" \
+		'_printk(const char *fmt, ...) kernel_execve(const char *kernel_filename, const char *const *argv ksys_mmap_pgoff(unsigned long addr, unsigned long len'
 	expect_equal "$(trace-cmd list -f '^v9fs_vfs_mkdir$' --proto)" \
 		'v9fs_vfs_mkdir(struct mnt_idmap *idmap, struct inode *dir, struct dentry *dentry, umode_t mode)'
 	expect_same_text show -f -B one -c 1

@@ -1,7 +1,7 @@
 #include "base/io.h"
 #include "cli.h"
 #include "kernel/events.h"
-#include "render/program.h"
+#include "render/body.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MOST_BTF_SIZE (256 * TC_MIB)
@@ -11,7 +11,7 @@ enum {
 };
 
 static const struct cli_option options[] = {
-	{ 'N', NULL, NULL, "do not load plugins (none is ever needed for the check)" },
+	{ 'N', NULL, NULL, "do not load plugins, which may print an event in its place" },
 	{ OPTION_GAPS, "gaps", NULL, "list the events that use something no trace file holds" },
 	{ 0 },
 };
@@ -68,13 +68,25 @@ static int describe_kernel(struct tc_metadata *meta, struct tc_error *err)
 	return tc_read_file(AT_FDCWD, KERNEL_BTF, MOST_BTF_SIZE, &meta->parts[TC_PART_BTF], err);
 }
 
-static void check(struct cli *cli, struct tc_catalog *catalog, const struct tc_format *format,
+static bool is_printed_by_plugin(struct tc_body_source *source, const struct tc_format *format)
+{
+	TC_AUTO(tc_body_free) struct tc_body body = { 0 };
+
+	return tc_body_init(&body, source, format) &&
+	       (body.foreign || (body.failed && body.binding.handler));
+}
+
+static void check(struct cli *cli, struct tc_body_source *source, const struct tc_format *format,
 		  bool list_gaps, struct tally *tally)
 {
 	struct tc_error err = { 0 };
-	struct tc_program *program = tc_program_compile(catalog, format, &err);
+	struct tc_program *program = tc_program_compile(source->catalog, format, &err);
 	const struct tc_strings *gaps = program ? tc_program_gaps(program) : NULL;
 
+	if ((!program || gaps->count) && is_printed_by_plugin(source, format)) {
+		tc_program_free(program);
+		return;
+	}
 	if (!program) {
 		tc_warn(&cli->log, "%s:%s: %s", format->system, format->name, err.message);
 		tally->failures++;
@@ -90,31 +102,51 @@ static void check(struct cli *cli, struct tc_catalog *catalog, const struct tc_f
 	tc_program_free(program);
 }
 
+static int check_all(struct cli *cli, struct tc_metadata *meta, const struct tc_plugins *plugins,
+		     bool list_gaps)
+{
+	const struct tc_render_options layout = { .plugins = plugins };
+	const struct tc_patterns none = { 0 };
+	struct tc_body_source source = { .options = &layout, .raw = &none, .unhandled = &none };
+	struct tally tally = { .formats = meta->formats.count };
+	int result;
+
+	if (plugins->foreign_count &&
+	    !(source.tep = tc_tep_new(meta, plugins, TC_TEP_FOREIGN_PLUGINS, &cli->err)))
+		return -1;
+	source.catalog = tc_catalog_new(meta, &cli->log, &cli->err);
+	result = source.catalog ? 0 : -1;
+	if (source.catalog) {
+		tally.failures = tally.formats - source.catalog->format_count;
+		for (size_t i = 0; i < source.catalog->format_count; i++)
+			check(cli, &source, &source.catalog->formats[i], list_gaps, &tally);
+		printf("%zu formats: %zu cannot be printed, "
+		       "%zu use something that no trace file holds\n",
+		       tally.formats, tally.failures, tally.with_gaps);
+	}
+	tc_body_source_free(&source);
+	tc_tep_free(source.tep);
+	tc_catalog_free(source.catalog);
+	return result;
+}
+
 /* As with upstream, what the check finds does not change the exit status. */
 static int run(struct cli *cli)
 {
 	TC_AUTO(tc_metadata_free)
 	struct tc_metadata meta = { .big_endian = TC_HOST_BIG_ENDIAN, .long_size = sizeof(long) };
-	struct tc_catalog *catalog;
+	TC_AUTO(tc_plugins_free) struct tc_plugins plugins = { 0 };
+	struct tc_plugin_settings settings = { 0 };
 	bool list_gaps = false;
-	struct tally tally;
 
-	for (int id; (id = cli_next(cli)) != CLI_END;)
+	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		list_gaps |= id == OPTION_GAPS;
-	if (cli_limit_operands(cli, 0) || describe_kernel(&meta, &cli->err))
+		settings.none |= id == 'N';
+	}
+	if (cli_limit_operands(cli, 0) || describe_kernel(&meta, &cli->err) ||
+	    tc_plugins_load(&plugins, &settings, &cli->log, &cli->err))
 		return -1;
-	catalog = tc_catalog_new(&meta, &cli->log, &cli->err);
-	if (!catalog)
-		return -1;
-
-	tally = (struct tally){ .formats = meta.formats.count,
-				.failures = meta.formats.count - catalog->format_count };
-	for (size_t i = 0; i < catalog->format_count; i++)
-		check(cli, catalog, &catalog->formats[i], list_gaps, &tally);
-	printf("%zu formats: %zu cannot be printed, %zu use something that no trace file holds\n",
-	       tally.formats, tally.failures, tally.with_gaps);
-	tc_catalog_free(catalog);
-	return 0;
+	return check_all(cli, &meta, &plugins, list_gaps);
 }
 
 const struct cli_command check_events_command = {

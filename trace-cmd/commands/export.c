@@ -68,7 +68,7 @@ static int take_option(struct request *request, struct cli *cli, int id)
 	default:
 		if (flame_option(&request->weight, cli, id))
 			return -1;
-		return digest_option(&request->digest, cli, id);
+		return reading_option(&request->digest.reading, cli, id);
 	}
 }
 
@@ -95,7 +95,7 @@ static int export_folded(struct request *request, struct cli *cli)
 	TC_AUTO(tc_flame_free) struct tc_flame flame = { 0 };
 	struct digest *digest = &request->digest;
 
-	if (digest_open(digest, cli) ||
+	if (target_check_file(request->path, &cli->err) || digest_open(digest, cli) ||
 	    reading_check_output(&digest->reading, cli, request->path) ||
 	    tc_flame_read(&flame, digest->reading.selection, request->weight, &cli->err))
 		return -1;
@@ -117,6 +117,7 @@ static int export_events(struct request *request, struct cli *cli)
 
 	if (reading_open(reading, cli) || reading_check_output(reading, cli, path) ||
 	    reading_check_output(reading, cli, request->schema_path) ||
+	    target_check_file(request->schema_path, &cli->err) ||
 	    (request->format->is_folder ? target_open_folder : target_open_file)(&target, path,
 										 &cli->err))
 		return -1;

@@ -1,6 +1,7 @@
 /* trace-cmd extract: saves what the kernel's buffers hold. */
 #include "session/extract.h"
 
+#include "recording/idle.h"
 #include "recording/options.h"
 #include "recording/outcome.h"
 #include "session/local.h"
@@ -15,6 +16,8 @@ static const struct cli_option own_options[] = {
 	{ 'O', NULL, "OPTION", "set a trace option while that text is read" },
 	{ 'k', NULL, NULL, "leave tracing as it is afterwards" },
 	{ 'q', "quiet", NULL, "print no closing line unless events were lost" },
+	{ RECORDING_NOSPLICE, "nosplice", NULL, "copy pages with read and write" },
+	{ RECORDING_DEBUG, "debug", NULL, "show each change to the kernel" },
 	{ 0 },
 };
 
@@ -61,6 +64,6 @@ const struct cli_command extract_command = {
 	.group = CLI_GROUP_RECORD,
 	.summary = "save what the kernel's buffers already hold",
 	.options = { own_options, recording_file_options, recording_time_options,
-		     cli_verbose_options },
+		     cli_verbose_options, extract_idle_options },
 	.run = run,
 };

@@ -19,10 +19,11 @@ static int run(struct cli *cli)
 
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		path = id == 'o' ? cli->value : path;
-		if (flame_option(&weight, cli, id) || digest_option(&digest, cli, id))
+		if (flame_option(&weight, cli, id) || reading_option(&digest.reading, cli, id))
 			return -1;
 	}
-	if (digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
+	if (target_check_file(path, &cli->err) || digest_open(&digest, cli) ||
+	    reading_check_output(&digest.reading, cli, path) ||
 	    tc_flame_read(&flame, digest.reading.selection, weight, &cli->err))
 		return -1;
 	tc_flame_svg(&flame, basename(digest.reading.inputs.items[0].path), &digest.text);

@@ -13,7 +13,7 @@ static int run(struct cli *cli)
 
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		merge_tasks |= id == 'P';
-		if (digest_option(&digest, cli, id))
+		if (reading_option(&digest.reading, cli, id))
 			return -1;
 	}
 	if (digest_open(&digest, cli) ||

@@ -190,13 +190,21 @@ static int add_events(struct listing *list)
 	return 0;
 }
 
+/* Returns how many there are, or -1. */
+static ssize_t add_folders(struct listing *list, const char *folder)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };
+
+	if (get_folders(list, folder, &names))
+		return -1;
+	add_lines(list, &names, NULL);
+	return (ssize_t)names.count;
+}
+
 static int add_systems(struct listing *list)
 {
-	TC_AUTO(tc_strings_free) struct tc_strings systems = { 0 };
-
-	if (get_folders(list, "events", &systems))
+	if (add_folders(list, "events") < 0)
 		return -1;
-	add_lines(list, &systems, NULL);
 	tc_buf_add_char(&list->text, '\n');
 	return 0;
 }
@@ -241,14 +249,11 @@ static int add_functions(struct listing *list)
 
 static int add_instances(struct listing *list)
 {
-	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };
+	const ssize_t count = add_folders(list, "instances");
 
-	if (get_folders(list, "instances", &names))
-		return -1;
-	add_lines(list, &names, NULL);
-	if (!names.count)
+	if (!count)
 		tc_buf_add_text(&list->text, "No buffer instances defined\n");
-	return 0;
+	return count < 0 ? -1 : 0;
 }
 
 static int add_clocks(struct listing *list)

@@ -6,7 +6,7 @@ static int run(struct cli *cli)
 	TC_AUTO(digest_free) struct digest digest = { 0 };
 
 	for (int id; (id = cli_next(cli)) != CLI_END;)
-		if (digest_option(&digest, cli, id))
+		if (reading_option(&digest.reading, cli, id))
 			return -1;
 	if (digest_open(&digest, cli) || tc_mem(digest.reading.selection, &digest.text, &cli->err))
 		return -1;

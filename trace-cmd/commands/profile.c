@@ -5,6 +5,7 @@
 
 #include "base/flush.h"
 #include "base/text.h"
+#include "recording/idle.h"
 #include "recording/live.h"
 #include "recording/options.h"
 #include "session/signals.h"
@@ -100,6 +101,6 @@ const struct cli_command profile_command = {
 	.runs_command = true,
 	.options = { own_options, recording_profile_event_options, recording_profile_output_options,
 		     recording_tracing_options, recording_keep_options, recording_reader_options,
-		     cli_verbose_options },
+		     recording_time_options, cli_verbose_options, profile_idle_options },
 	.run = run,
 };

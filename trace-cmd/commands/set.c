@@ -1,4 +1,5 @@
 #include "control/configure.h"
+#include "recording/idle.h"
 
 static int run(struct cli *cli)
 {
@@ -11,6 +12,7 @@ const struct cli_command set_command = {
 	.summary = "change some tracing settings, and leave the rest",
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.runs_command = true,
-	.options = { recording_tracing_options, configure_options, cli_verbose_options },
+	.options = { recording_tracing_options, configure_options, cli_verbose_options,
+		     set_idle_options },
 	.run = run,
 };

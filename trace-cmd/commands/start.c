@@ -1,4 +1,5 @@
 #include "control/configure.h"
+#include "recording/idle.h"
 
 static int run(struct cli *cli)
 {
@@ -13,6 +14,6 @@ const struct cli_command start_command = {
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_keep_options,
 		     recording_profile_event_options, configure_options, cli_verbose_options,
-		     configure_idle_options },
+		     start_idle_options },
 	.run = run,
 };

@@ -1,5 +1,6 @@
 /* trace-cmd stream: prints events as they happen. */
 #include "base/flush.h"
+#include "recording/idle.h"
 #include "recording/live.h"
 #include "recording/options.h"
 #include "render/renderer.h"
@@ -8,15 +9,11 @@
 #define WRITE_SIZE (64 * TC_KIB)
 
 enum {
-	OPTION_STDERR = CLI_LONG_ONLY,
-	OPTION_PROC_MAP
+	OPTION_STDERR = CLI_LONG_ONLY
 };
 
 static const struct cli_option own_options[] = {
 	{ OPTION_STDERR, "stderr", NULL, "print to stderr, leaving stdout to the command" },
-	{ 'a', NULL, NULL, "taken for record's sake; it has no effect here" },
-	{ 'G', NULL, NULL, "the same" },
-	{ OPTION_PROC_MAP, "proc-map", NULL, "the same" },
 	{ 0 },
 };
 
@@ -32,6 +29,7 @@ static int begin(void *context, struct tc_live *live, struct tc_error *err)
 {
 	struct printer *printer = context;
 
+	printer->layout.live = live;
 	printer->renderer = tc_renderer_new(&printer->layout, NULL, err);
 	if (!printer->renderer)
 		return -1;
@@ -97,11 +95,6 @@ static int run(struct cli *cli)
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		if (id == OPTION_STDERR)
 			plan.profile.to_stderr = true;
-		else if (id == 'a' || id == 'G' || id == OPTION_PROC_MAP)
-			tc_warn(&cli->log, "%s has no effect with stream, which writes no file",
-				id == 'a'   ? "-a"
-				: id == 'G' ? "-G"
-					    : "--proc-map");
 		else if (recording_option(cli, &plan))
 			return -1;
 	}
@@ -116,6 +109,6 @@ const struct cli_command stream_command = {
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_time_options, recording_keep_options,
 		     recording_reader_options, recording_profile_event_options, own_options,
-		     cli_verbose_options },
+		     cli_verbose_options, stream_idle_options },
 	.run = run,
 };

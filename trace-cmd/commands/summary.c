@@ -25,10 +25,11 @@ static int run(struct cli *cli)
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		path = id == 'o' ? cli->value : path;
 		html |= id == OPTION_HTML;
-		if (digest_option(&digest, cli, id))
+		if (reading_option(&digest.reading, cli, id))
 			return -1;
 	}
-	if (digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
+	if (target_check_file(html && !path ? default_page : path, &cli->err) ||
+	    digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
 	    tc_overview_read(&overview, digest.reading.selection, &digest.reading.criteria,
 			     html ? TC_SUMMARY_MOST_CELLS : 0, &cli->err))
 		return -1;

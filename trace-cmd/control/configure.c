@@ -6,53 +6,20 @@
 
 enum {
 	OPTION_FORK = CLI_LONG_ONLY,
-	OPTION_TSC2NSEC,
-	OPTION_STDERR,
-	FIRST_IDLE
+	OPTION_STDERR
 };
 
 const struct cli_option configure_options[] = {
 	{ OPTION_FORK, "fork", NULL, "do not wait for the command" },
-	{ OPTION_TSC2NSEC, "tsc2nsec", NULL, "the same as -C x86-tsc" },
 	{ OPTION_STDERR, "stderr", NULL, "leave stdout to the command, as is always done" },
 	{ 0 },
 };
-
-static const char idle[] = "only for record; passed over with a warning";
-
-const struct cli_option configure_idle_options[] = {
-	{ 'a', NULL, NULL, idle },
-	{ 'G', NULL, NULL, idle },
-	{ 'r', NULL, "PRIORITY", idle },
-	{ 's', NULL, "USEC", idle },
-	{ FIRST_IDLE, "by-comm", NULL, idle },
-	{ FIRST_IDLE + 1, "date", NULL, idle },
-	{ FIRST_IDLE + 2, "no-filter", NULL, idle },
-	{ FIRST_IDLE + 3, "nosplice", NULL, idle },
-	{ FIRST_IDLE + 4, "poll", NULL, idle },
-	{ FIRST_IDLE + 5, "temp", "DIR", idle },
-	{ FIRST_IDLE + 6, "ts-offset", "N", idle },
-	{ 0 },
-};
-
-static void warn_of_idle_option(const struct cli *cli)
-{
-	const char letter[] = { (char)cli->option->id, '\0' };
-	const char *name = cli->option->name;
-
-	tc_warn(&cli->log, "%s%s has no effect with %s, which records nothing", name ? "--" : "-",
-		name ? name : letter, cli->command->name);
-}
 
 static int parse(struct cli *cli, struct tc_plan *plan, bool *wait)
 {
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		if (id == OPTION_FORK)
 			*wait = false;
-		else if (id == OPTION_TSC2NSEC)
-			recording_set_clock(tc_plan_current(plan), "tsc2nsec");
-		else if (cli->option->help == idle)
-			warn_of_idle_option(cli);
 		else if (id != OPTION_STDERR && recording_option(cli, plan))
 			return -1;
 	}

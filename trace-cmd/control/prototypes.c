@@ -1,7 +1,6 @@
 #include "control/prototypes.h"
 
 #include "debuginfo/btf.h"
-#include "debuginfo/registers.h"
 
 /* A module's functions stand together, so only the latest module is kept open. */
 struct sources {
@@ -36,37 +35,19 @@ static struct btf *source_of(struct sources *sources, const char *function)
 	return sources->module;
 }
 
-static void add_parameter(const struct tc_variable *parameter, struct tc_buf *out)
-{
-	TC_AUTO_BUF struct tc_buf type = { 0 };
-	const char *text, *stars;
-
-	tc_type_name(parameter->type, &type);
-	text = tc_buf_text(&type);
-	stars = strchrnul(text, '*');
-	tc_buf_printf(out, "%.*s %s%s", (int)(stars - text), text, stars, parameter->name);
-}
-
 static int add_prototype(struct sources *sources, const char *function, struct tc_buf *out,
 			 struct tc_error *err)
 {
 	TC_AUTO_FREE char *name = strndup(function, strcspn(function, " "));
-	TC_AUTO_VARIABLES struct tc_variables parameters = { 0 };
 	struct btf *btf = source_of(sources, function);
-	struct tc_type result;
-	int found = 0;
 
 	if (!name)
 		return tc_fail_memory(err);
+	tc_buf_add_text(out, name);
 	if (btf)
-		found = tc_btf_function(btf, name, tc_running_machine(), &parameters, &result, err);
-	tc_buf_printf(out, "%s%s", name, found ? "(" : "");
-	for (size_t i = 0; i < parameters.count; i++) {
-		tc_buf_add_text(out, i ? ", " : "");
-		add_parameter(&parameters.items[i], out);
-	}
-	tc_buf_add_text(out, found ? ")\n" : "\n");
-	return found < 0 ? -1 : 0;
+		tc_btf_parameter_list(btf, name, out);
+	tc_buf_add_char(out, '\n');
+	return 0;
 }
 
 int add_prototypes(const struct tc_strings *functions, struct tc_buf *out, struct tc_error *err)

@@ -9,11 +9,6 @@ void digest_free(struct digest *digest)
 	tc_buf_free(&digest->text);
 }
 
-int digest_option(struct digest *digest, struct cli *cli, int id)
-{
-	return reading_option(&digest->reading, cli, id);
-}
-
 int digest_open(struct digest *digest, struct cli *cli)
 {
 	if (reading_open(&digest->reading, cli))

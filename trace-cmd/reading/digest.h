@@ -9,7 +9,6 @@ struct digest {
 };
 
 void digest_free(struct digest *digest);
-int digest_option(struct digest *digest, struct cli *cli, int id);
 int digest_open(struct digest *digest, struct cli *cli);
 /* Prints the text, and then reports losses and damage. */
 int digest_finish(struct digest *digest, struct cli *cli);

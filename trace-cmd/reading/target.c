@@ -6,11 +6,32 @@
 
 #include "base/io.h"
 
+static bool is_standard_output(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
+int target_check_file(const char *path, struct tc_error *err)
+{
+	struct stat status;
+
+	if (is_standard_output(path))
+		return 0;
+	if (stat(path, &status) || S_ISREG(status.st_mode))
+		return tc_output_check(path, err);
+	if (!S_ISDIR(status.st_mode))
+		return access(path, W_OK) ? tc_fail_errno(err, "cannot write to %s", path) : 0;
+	tc_error_set(err, EISDIR, "cannot write to %s: it is a folder", path);
+	return tc_hint(err, "Name a file in it.");
+}
+
 int target_open_file(struct target *target, const char *path, struct tc_error *err)
 {
 	struct stat status;
 
-	if (!path || strcmp(path, "-") == 0) {
+	if (target_check_file(path, err))
+		return -1;
+	if (is_standard_output(path)) {
 		target->fd = dup(STDOUT_FILENO);
 	} else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
 		target->fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -42,11 +63,28 @@ static long visit_entries(const char *path, int (*visit)(int folder, const char 
 	return count;
 }
 
+/* A link, a mount point or a name that ends in a dot would otherwise be refused only at the end. */
+static int try_replacing(const struct target *target, struct tc_error *err)
+{
+	if (tc_same_file(target->path, "."))
+		tc_error_set(err, EBUSY, "cannot replace %s: it is the current folder",
+			     target->path);
+	else if (rename(target->draft, target->path) || mkdir(target->draft, 0777))
+		tc_error_set_errno(err, "cannot replace %s", target->path);
+	else
+		return 0;
+	return tc_hint(err, "Name a new folder with -o.");
+}
+
 int target_open_folder(struct target *target, const char *path, struct tc_error *err)
 {
+	struct stat status;
+	const bool exists = lstat(path, &status) == 0;
 	size_t size = strlen(path);
 
-	if (access(path, F_OK) == 0 && visit_entries(path, NULL) != 0) {
+	if (!*path)
+		return tc_fail(err, ENOENT, "the output's name is empty");
+	if (exists && visit_entries(path, NULL) != 0) {
 		tc_error_set(err, EEXIST, "%s exists, and is not an empty folder", path);
 		return tc_hint(
 			err,
@@ -60,7 +98,7 @@ int target_open_folder(struct target *target, const char *path, struct tc_error 
 		return tc_fail_errno(err, "cannot create %s", path);
 	target->folder = target->draft;
 	target->path = path;
-	return 0;
+	return exists ? try_replacing(target, err) : 0;
 }
 
 int target_commit(struct target *target, struct tc_error *err)

@@ -21,7 +21,8 @@ struct target {
 		.fd = -1, .file.fd = -1                                                            \
 	}
 
-/* PATH is NULL or "-" for standard output. */
+/* PATH is NULL or "-" for standard output. Check it before long work, if it is opened after. */
+int target_check_file(const char *path, struct tc_error *err);
 int target_open_file(struct target *target, const char *path, struct tc_error *err);
 /* PATH must not exist, or be empty. */
 int target_open_folder(struct target *target, const char *path, struct tc_error *err);

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "recording/idle.h"
 
 #define MOST_KB (UINT64_C(1) << 40)
 #define MOST_SLEEP_US (UINT64_C(3600) * 1000 * 1000)
@@ -11,16 +12,14 @@
 #define TSC_CLOCK "x86-tsc"
 
 enum {
-	OPTION_PROBE = CLI_IDS_RECORDING,
+	OPTION_PROBE = RECORDING_NOSPLICE + 1,
 	OPTION_MODULE,
 	OPTION_FUNC_STACK,
 	OPTION_MAX_GRAPH_DEPTH,
 	OPTION_SUBBUF_SIZE,
 	OPTION_CMDLINES_SIZE,
 	OPTION_USER,
-	OPTION_DEBUG,
 	OPTION_POLL,
-	OPTION_NOSPLICE,
 	OPTION_NO_FILTER,
 	OPTION_TEMP,
 	OPTION_FILE_VERSION,
@@ -64,7 +63,7 @@ const struct cli_option recording_tracing_options[] = {
 	{ OPTION_CMDLINES_SIZE, "cmdlines-size", "N", "how many task names the kernel remembers" },
 	{ OPTION_USER, "user", "NAME", "run the command as this user" },
 	{ 'q', "quiet", NULL, "print only errors" },
-	{ OPTION_DEBUG, "debug", NULL, "show each change to the kernel" },
+	{ RECORDING_DEBUG, "debug", NULL, "show each change to the kernel" },
 	{ 0 },
 };
 
@@ -78,7 +77,7 @@ const struct cli_option recording_reader_options[] = {
 	{ 's', NULL, "USEC", "sleep this long between reads" },
 	{ 'r', NULL, "PRIORITY", "run the recorders at this real-time priority" },
 	{ OPTION_POLL, "poll", NULL, "recorders never wait in the kernel" },
-	{ OPTION_NOSPLICE, "nosplice", NULL, "copy pages with read and write" },
+	{ RECORDING_NOSPLICE, "nosplice", NULL, "copy pages with read and write" },
 	{ OPTION_NO_FILTER, "no-filter", NULL, "let the recorders appear in the trace" },
 	{ 0 },
 };
@@ -164,11 +163,14 @@ static int add_event(struct cli *cli, struct tc_plan *plan)
 	return 0;
 }
 
-static int add_functions(struct cli *cli, struct tc_strings *list, const char *module)
+static int add_functions(struct cli *cli, struct tc_instance_plan *instance,
+			 struct tc_strings *list)
 {
+	const char *module = instance->module;
 	TC_AUTO_FREE char *copy = strdup(cli->value);
 	const size_t before = list->count;
 
+	instance->module_unused = false;
 	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n"));) {
 		TC_AUTO_BUF struct tc_buf pattern = { 0 };
 
@@ -229,7 +231,7 @@ static int set_cpu_mask(struct cli *cli, struct tc_instance_plan *instance)
 	return cli_bad_value(cli, "a hexadecimal mask with bit N for CPU N, or -1 for all");
 }
 
-int recording_set_clock(struct tc_instance_plan *instance, const char *clock)
+static int set_clock(struct tc_instance_plan *instance, const char *clock)
 {
 	instance->tsc2nsec = strcmp(clock, "tsc2nsec") == 0;
 	instance->clock = instance->tsc2nsec ? TSC_CLOCK : clock;
@@ -293,7 +295,7 @@ static int run_option(struct cli *cli, struct tc_plan *plan)
 	case 'q':
 		cli->log.level = TC_LOG_ERROR;
 		return set_flag(&plan->quiet);
-	case OPTION_DEBUG:
+	case RECORDING_DEBUG:
 		cli->log.level = TC_LOG_DEBUG;
 		return 0;
 	case OPTION_USER:
@@ -310,7 +312,7 @@ static int run_option(struct cli *cli, struct tc_plan *plan)
 		return 0;
 	case OPTION_POLL:
 		return set_flag(&plan->readers.poll);
-	case OPTION_NOSPLICE:
+	case RECORDING_NOSPLICE:
 		return set_flag(&plan->readers.no_splice);
 	case OPTION_NO_FILTER:
 		return set_flag(&plan->readers.visible);
@@ -332,6 +334,10 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	struct tc_instance_plan *instance = tc_plan_current(plan);
 	uint64_t number;
 
+	if (is_idle_option(cli->option)) {
+		warn_of_idle_option(cli);
+		return 0;
+	}
 	switch (cli->option->id) {
 	case 'e':
 	case OPTION_PROBE:
@@ -348,13 +354,13 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	case 'p':
 		return set_tracer(cli, instance);
 	case 'l':
-		return add_functions(cli, &instance->functions, instance->module);
+		return add_functions(cli, instance, &instance->functions);
 	case 'n':
-		return add_functions(cli, &instance->notrace_functions, instance->module);
+		return add_functions(cli, instance, &instance->notrace_functions);
 	case 'g':
-		/* The kernel's graph lists know no modules. */
-		return add_functions(cli, &plan->graph_functions, NULL);
+		return add_functions(cli, instance, &plan->graph_functions);
 	case OPTION_MODULE:
+		instance->module_unused = true;
 		return set_text(cli, &instance->module);
 	case OPTION_FUNC_STACK:
 		return tc_strings_add(&instance->options, "func_stack_trace", &cli->err);
@@ -374,9 +380,9 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	case 'T':
 		return tc_strings_add(&instance->options, "stacktrace", &cli->err);
 	case 'C':
-		return recording_set_clock(instance, cli->value);
+		return set_clock(instance, cli->value);
 	case OPTION_TSC2NSEC:
-		return recording_set_clock(instance, "tsc2nsec");
+		return set_clock(instance, "tsc2nsec");
 	case 'b':
 		return cli_unsigned(cli, 1, MOST_KB, &instance->buffer_kb);
 	case OPTION_SUBBUF_SIZE:
@@ -395,7 +401,8 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 }
 
 /* The first of the instance's options that has no effect unless the instance takes part. */
-static const char *idle_option(const struct tc_plan *plan, const struct tc_instance_plan *instance)
+static const char *unused_option(const struct tc_plan *plan,
+				 const struct tc_instance_plan *instance)
 {
 	if (instance->buffer_kb)
 		return "-b";
@@ -415,11 +422,11 @@ static int end_instance(struct cli *cli, const struct tc_plan *plan,
 
 	if (instance->children && !instance->pids.count && !plan->follow_command)
 		return cli_usage_error(cli, "-c needs -F or -P, to say whose children to trace");
-	if (!*instance->name && !tc_plan_uses(plan, instance) && idle_option(plan, instance))
+	if (!*instance->name && !tc_plan_uses(plan, instance) && unused_option(plan, instance))
 		tc_warn(&cli->log,
 			"%s before -B is for the top buffer, which has no event or tracer",
-			idle_option(plan, instance));
-	if (!instance->module || instance->functions.count)
+			unused_option(plan, instance));
+	if (!instance->module_unused || instance->functions.count)
 		return 0;
 	tc_buf_printf(&whole_module, "*:mod:%s", instance->module);
 	return tc_strings_add(&instance->functions, tc_buf_text(&whole_module), &cli->err);

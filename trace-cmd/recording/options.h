@@ -14,6 +14,12 @@
 #include "cli.h"
 #include "session/plan.h"
 
+/* For a command that takes these two without the rest of their tables. */
+enum {
+	RECORDING_DEBUG = CLI_IDS_RECORDING,
+	RECORDING_NOSPLICE
+};
+
 /*
  * tracing: -e -f -R -v -i -B -p -l -n -g -d -D -F -P -c -O -T -C -b -M -q --probe --module
  * --func-stack --max-graph-depth --subbuf-size --cmdlines-size --user --debug
@@ -36,7 +42,5 @@ extern const struct cli_option recording_profile_output_options[];
 
 /* Feeds the latest option into PLAN. It goes by id, so a command may bring its own row for -o. */
 int recording_option(struct cli *cli, struct tc_plan *plan);
-/* What -C does. Returns 0. */
-int recording_set_clock(struct tc_instance_plan *instance, const char *clock);
 /* Takes the operands as the command, and refuses options that make no sense together. */
 int recording_options_end(struct cli *cli, struct tc_plan *plan);

@@ -109,6 +109,24 @@ static int list_members(struct tc_type handle, struct tc_members *members, struc
 	return 0;
 }
 
+/* The compiler's names for integers are not those that people write. */
+static const char *as_written(const char *name)
+{
+	static const char *const names[][2] = {
+		{ "short int", "short" },
+		{ "long int", "long" },
+		{ "long long int", "long long" },
+		{ "short unsigned int", "unsigned short" },
+		{ "long unsigned int", "unsigned long" },
+		{ "long long unsigned int", "unsigned long long" },
+	};
+
+	for (size_t i = 0; i < TC_COUNT(names); i++)
+		if (strcmp(name, names[i][0]) == 0)
+			return names[i][1];
+	return name;
+}
+
 static void add_name(const struct btf *btf, uintptr_t id, int depth, struct tc_buf *out)
 {
 	const struct btf_type *type = look_up(btf, id);
@@ -133,6 +151,53 @@ static void add_name(const struct btf *btf, uintptr_t id, int depth, struct tc_b
 	}
 }
 
+/* Ends with a space or a star, ready for a name. */
+static void add_declaration(const struct btf *btf, uintptr_t id, int depth, struct tc_buf *out)
+{
+	const struct btf_type *type = look_up(btf, id);
+	const char *name = name_at(btf, type->name_off);
+
+	if (depth < TC_MAX_TYPE_DEPTH && (is_qualifier(type) || btf_is_ptr(type))) {
+		const bool follows = btf_is_ptr(type) || btf_is_ptr(look_up(btf, type->type));
+		const char *word = btf_is_ptr(type) ? "*" : btf_is_const(type) ? "const " : "";
+
+		tc_buf_add_text(out, follows ? "" : word);
+		add_declaration(btf, type->type, depth + 1, out);
+		tc_buf_add_text(out, follows ? word : "");
+	} else if (btf_is_int(type) && name) {
+		tc_buf_printf(out, "%s ", as_written(name));
+	} else {
+		add_name(btf, id, depth, out);
+		tc_buf_add_char(out, ' ');
+	}
+}
+
+static const struct btf_type *prototype_of(const struct btf *btf, const char *function)
+{
+	const int id = tc_libbpf.find_by_name_kind(btf, function, BTF_KIND_FUNC);
+
+	return look_up(btf, id > 0 ? look_up(btf, (uint32_t)id)->type : 0);
+}
+
+void tc_btf_parameter_list(struct btf *btf, const char *function, struct tc_buf *out)
+{
+	const struct btf_type *prototype = prototype_of(btf, function);
+
+	if (!btf_is_func_proto(prototype))
+		return;
+	tc_buf_add_char(out, '(');
+	for (uint32_t i = 0; i < btf_vlen(prototype); i++) {
+		const struct btf_param *parameter = &btf_params(prototype)[i];
+		const char *name = name_at(btf, parameter->name_off);
+
+		tc_buf_add_text(out, i ? ", " : "");
+		if (parameter->type)
+			add_declaration(btf, parameter->type, 0, out);
+		tc_buf_add_text(out, name ? name : parameter->type ? "" : "...");
+	}
+	tc_buf_add_char(out, ')');
+}
+
 static void name_type(struct tc_type handle, struct tc_buf *out)
 {
 	add_name(handle.source, handle.id, 0, out);
@@ -152,9 +217,7 @@ static unsigned slot_after(unsigned slot, uint64_t size, uint16_t machine)
 int tc_btf_function(struct btf *btf, const char *function, uint16_t machine,
 		    struct tc_variables *parameters, struct tc_type *result, struct tc_error *err)
 {
-	const int id = tc_libbpf.find_by_name_kind(btf, function, BTF_KIND_FUNC);
-	const struct btf_type *prototype =
-		look_up(btf, id > 0 ? look_up(btf, (uint32_t)id)->type : 0);
+	const struct btf_type *prototype = prototype_of(btf, function);
 	unsigned slot;
 
 	if (!btf_is_func_proto(prototype))
@@ -195,6 +258,11 @@ struct btf *tc_btf_open(const char *path TC_UNUSED, struct btf *base TC_UNUSED,
 }
 
 void tc_btf_close(struct btf *btf TC_UNUSED)
+{
+}
+
+void tc_btf_parameter_list(struct btf *btf TC_UNUSED, const char *function TC_UNUSED,
+			   struct tc_buf *out TC_UNUSED)
 {
 }
 

@@ -12,6 +12,9 @@ struct btf *tc_btf_open(const char *path, struct btf *base, struct tc_error *err
 /* Takes NULL too. */
 void tc_btf_close(struct btf *btf);
 
+/* Appends such as "(const char *format, ...)", or nothing if there is no such function. */
+void tc_btf_parameter_list(struct btf *btf, const char *function, struct tc_buf *out);
+
 /*
  * Appends the parameters of FUNCTION, as they lie at its entry on MACHINE, and sets the type of its
  * result. Returns 1, or 0 if there is no such function, or -1.

@@ -174,32 +174,41 @@ int tc_function_list_put(const struct tc_tracefs *fs, const char *instance, cons
 	return err->code == EINVAL ? explain_refusal(fs, &sorted, err) : -1;
 }
 
+/* Without REGEX, the name in PATTERN is a glob. */
 static int add_matches(const struct tc_tracefs *fs, const char *pattern, const regex_t *regex,
-		       struct tc_buf *items, struct tc_error *err)
+		       bool with_module, struct tc_buf *items, struct tc_error *err)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 };
+	TC_AUTO_FREE char *glob = strndup(pattern, strcspn(pattern, ":"));
 	const size_t size_before = items->size;
 
+	if (!glob)
+		return tc_fail_memory(err);
 	if (tc_tracefs_get_lines(fs, TC_TOP, TC_ALL_FUNCTIONS, &all, err))
 		return -1;
 	for (size_t i = 0; i < all.count; i++) {
 		TC_AUTO_FREE char *name = strndup(all.items[i], strcspn(all.items[i], " "));
 
-		if (name && regexec(regex, name, 0, NULL, 0) == 0 &&
-		    in_module(pattern, all.items[i]))
-			add_item(items, all.items[i], true);
+		if (name && in_module(pattern, all.items[i]) &&
+		    (regex ? regexec(regex, name, 0, NULL, 0) : fnmatch(glob, name, 0)) == 0)
+			add_item(items, all.items[i], with_module);
 	}
-	return items->size == size_before ? no_such_function(pattern, NULL, err) : 0;
+	if (items->size == size_before)
+		return no_such_function(pattern, NULL, err);
+	return tc_buf_check(items, err);
 }
 
-int tc_function_list_add(const struct tc_tracefs *fs, const char *pattern, struct tc_buf *items,
-			 struct tc_error *err)
+int tc_function_list_add(const struct tc_tracefs *fs, const char *file, const char *pattern,
+			 struct tc_buf *items, struct tc_error *err)
 {
+	const bool knows_modules = !tc_starts_with(file, "set_graph_");
 	TC_AUTO_BUF struct tc_buf anchored = { 0 };
 	regex_t regex;
 	int result;
 
 	if (!strpbrk(pattern, "^$+|({\\") && !strstr(pattern, ".*")) {
+		if (!knows_modules && strstr(pattern, MODULE_MARK))
+			return add_matches(fs, pattern, NULL, false, items, err);
 		tc_buf_printf(items, "%s%s", items->size ? "\n" : "", pattern);
 		return tc_buf_check(items, err);
 	}
@@ -207,7 +216,7 @@ int tc_function_list_add(const struct tc_tracefs *fs, const char *pattern, struc
 	if (regcomp(&regex, tc_buf_text(&anchored), REG_EXTENDED | REG_ICASE | REG_NOSUB))
 		return tc_fail(err, EINVAL, "'%s' is neither a glob nor a regular expression",
 			       pattern);
-	result = add_matches(fs, pattern, &regex, items, err);
+	result = add_matches(fs, pattern, &regex, knows_modules, items, err);
 	regfree(&regex);
-	return result ? -1 : tc_buf_check(items, err);
+	return result;
 }

@@ -18,8 +18,8 @@ int tc_function_list_put(const struct tc_tracefs *fs, const char *instance, cons
 			 const char *items, struct tc_error *err);
 
 /*
- * Adds PATTERN[:mod:MODULE] to ITEMS, as a line. The kernel knows only globs, so a regular
- * expression is added as the names that it matches.
+ * Adds PATTERN[:mod:MODULE] to ITEMS, which are for the list FILE. What the kernel would not
+ * understand, a regular expression or a module in a graph list, is added as the names it matches.
  */
-int tc_function_list_add(const struct tc_tracefs *fs, const char *pattern, struct tc_buf *items,
-			 struct tc_error *err);
+int tc_function_list_add(const struct tc_tracefs *fs, const char *file, const char *pattern,
+			 struct tc_buf *items, struct tc_error *err);

@@ -50,9 +50,13 @@ static void print_arguments(const struct tc_binding *binding, uint64_t function,
 
 static const struct tc_format *peek(const struct tc_binding *binding, struct tc_bytes *record)
 {
-	struct tc_stream *stream = body_of(binding)->source->stream;
-	const struct tc_event *next = stream ? tc_stream_peek(stream) : NULL;
+	const struct tc_body_source *source = body_of(binding)->source;
+	const struct tc_event *next = NULL;
 
+	if (source->stream)
+		next = tc_stream_peek(source->stream);
+	else if (source->options->live)
+		next = tc_live_peek(source->options->live);
 	if (!next || !next->data || next->follows_skipped)
 		return NULL;
 	*record = (struct tc_bytes){ next->data, next->size };
@@ -61,7 +65,12 @@ static const struct tc_format *peek(const struct tc_binding *binding, struct tc_
 
 static void drop_peeked(const struct tc_binding *binding)
 {
-	tc_stream_drop_peeked(body_of(binding)->source->stream);
+	const struct tc_body_source *source = body_of(binding)->source;
+
+	if (source->stream)
+		tc_stream_drop_peeked(source->stream);
+	else
+		tc_live_drop_peeked(source->options->live);
 }
 
 static const struct tc_plugin_host services = {

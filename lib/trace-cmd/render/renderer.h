@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/plugin/loader.h"
-#include "stream/stream.h"
+#include "stream/live.h"
 
 /* The zero value gives the default layout with every event as the kernel prints it. */
 struct tc_render_options {
@@ -21,6 +21,9 @@ struct tc_render_options {
 	uint64_t origin;   /* taken from every time */
 	bool for_terminal; /* control characters are escaped */
 	bool color;
+	/* Where the events come from, if there is no stream: lets a call and its return share a
+	 * line. */
+	struct tc_live *live;
 	const struct tc_log *log;
 };
 

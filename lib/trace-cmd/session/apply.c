@@ -91,7 +91,7 @@ static int set_shared_settings(const struct tc_setup *setup, struct tc_error *er
 	char size[24];
 
 	for (size_t i = 0; i < setup->targets.count; i++)
-		uses_ftrace |= tc_target_needs_tracer_settings(&setup->targets.items[i]);
+		uses_ftrace |= tc_target_traces_functions(&setup->targets.items[i]);
 	if (uses_ftrace && tc_tracefs_has(setup->fs, TC_SYSCTL, "ftrace_enabled") &&
 	    tc_journal_set_shared(setup->journal, TC_SYSCTL, "ftrace_enabled",
 				  plan->disable_ftrace ? "0" : "1", err))

@@ -34,6 +34,13 @@ static inline bool tc_target_needs_tracer_settings(const struct tc_target *targe
 	return target->tracer || target->plan->kind != TC_PLAN_RECORD;
 }
 
+/* False under -d. */
+static inline bool tc_target_traces_functions(const struct tc_target *target)
+{
+	return tc_target_needs_tracer_settings(target) &&
+	       !tc_strings_contain(&target->buffer.plan->options, "nofunction-trace");
+}
+
 static inline int tc_target_set(const struct tc_target *target, const char *file, const char *text,
 				struct tc_error *err)
 {

@@ -161,8 +161,7 @@ static int set_options(const struct tc_target *target, struct tc_error *err)
 {
 	const struct tc_strings *options = &target->buffer.plan->options;
 
-	if (tc_target_needs_tracer_settings(target) &&
-	    !tc_strings_contain(options, "nofunction-trace") &&
+	if (tc_target_traces_functions(target) &&
 	    set_if_present(target, "options/function-trace", "1", err))
 		return -1;
 	for (size_t i = 0; i < options->count; i++)
@@ -198,7 +197,7 @@ static int set_function_list(const struct tc_target *target, const char *file,
 
 		if (tc_is_function_command(pattern)
 			    ? add_function_command(target, pattern, err)
-			    : tc_function_list_add(target->fs, pattern, &items, err))
+			    : tc_function_list_add(target->fs, file, pattern, &items, err))
 			return -1;
 	}
 	if (!items.size)
@@ -342,11 +341,26 @@ static void warn_of_old_pids(const struct tc_target *target)
 				     "'trace-cmd reset' empties it");
 }
 
+/* A list that has outlived its tasks would keep the trace empty. */
+static int drop_empty_pid_list(const struct tc_target *target, const char *file,
+			       struct tc_error *err)
+{
+	const char *name = target->buffer.name;
+	TC_AUTO_FREE char *pids = tc_tracefs_get(target->fs, name, file, err);
+
+	if (!pids)
+		return err->code == ENOENT ? 0 : -1;
+	return *pids ? 0 : tc_tracefs_write(target->fs, name, file, "", err);
+}
+
 static int clear_old_settings(const struct tc_target *target, struct tc_error *err)
 {
 	if (!tc_target_starts_clean(target))
 		return 0;
 	warn_of_old_pids(target);
+	if (drop_empty_pid_list(target, "set_event_pid", err) ||
+	    drop_empty_pid_list(target, "set_ftrace_pid", err))
+		return -1;
 	if (!tc_target_needs_tracer_settings(target))
 		return 0;
 	if (set_if_present(target, "options/func_stack_trace", "0", err))

@@ -94,6 +94,26 @@ static bool converts_ticks(const struct tc_plan *plan)
 	return false;
 }
 
+static int describe_ticks(struct tc_capture *capture, struct tc_tick_rate *rate,
+			  struct tc_error *err)
+{
+	bool counts_ticks = false;
+
+	for (size_t i = 0; i < capture->buffers.count; i++) {
+		if (strcmp(capture->buffers.items[i].clock, "x86-tsc") == 0) {
+			capture->buffers.items[i].clock = "tsc2nsec";
+			counts_ticks = true;
+		}
+	}
+	if (!counts_ticks) {
+		tc_warn(capture->log, "--tsc2nsec has no effect: no buffer uses the x86-tsc clock");
+		return 0;
+	}
+	if (tc_clock_tsc_rate(rate, err))
+		return -1;
+	return tc_clock_store_rate(rate, &capture->collection.meta, err);
+}
+
 static int describe_time(struct tc_capture *capture, const struct tc_plan *plan,
 			 struct tc_error *err)
 {
@@ -101,13 +121,8 @@ static int describe_time(struct tc_capture *capture, const struct tc_plan *plan,
 	struct tc_tick_rate rate = { 0 };
 	char offset[32];
 
-	if (converts_ticks(plan)) {
-		if (tc_clock_tsc_rate(&rate, err) || tc_clock_store_rate(&rate, meta, err))
-			return -1;
-		for (size_t i = 0; i < capture->buffers.count; i++)
-			if (strcmp(capture->buffers.items[i].clock, "x86-tsc") == 0)
-				capture->buffers.items[i].clock = "tsc2nsec";
-	}
+	if (converts_ticks(plan) && describe_ticks(capture, &rate, err))
+		return -1;
 	if (plan->output.date && capture->buffers.count)
 		return tc_clock_store_date(capture->fs, capture->buffers.items[0].name, &rate, meta,
 					   err);

@@ -128,15 +128,13 @@ static int save(struct extraction *job, struct tc_session_result *result, struct
 	return tc_capture_finish(&job->capture, &ending, &result->summary, &result->finished, err);
 }
 
+/* Undoing the journal afterwards gives tracing_on its earlier value. */
 static int reset_buffers(struct extraction *job, struct tc_error *err)
 {
-	if (tc_journal_undo(TC_TAKE(job->journal), err))
-		return -1;
 	for (size_t i = 0; i < job->names.count; i++)
 		if (tc_reset_tracing(&job->fs, job->names.items[i], err))
 			return -1;
-
-	return 0;
+	return tc_journal_undo(TC_TAKE(job->journal), err);
 }
 
 int tc_session_extract(const struct tc_plan *plan, const struct tc_extract_options *options,

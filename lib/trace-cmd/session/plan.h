@@ -28,6 +28,7 @@ struct tc_instance_plan {
 	struct tc_strings functions;	     /* -l, as the kernel takes them */
 	struct tc_strings notrace_functions; /* -n */
 	const char *module;		     /* the latest --module */
+	bool module_unused;		     /* and no -l, -n or -g has followed it */
 	const char *max_graph_depth;
 	struct tc_strings options; /* -O, -T, -d, --func-stack */
 	TC_ARRAY(pid_t) pids;	   /* -P */

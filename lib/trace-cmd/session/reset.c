@@ -19,21 +19,6 @@ static int set_defaults(const struct tc_tracefs *fs, const char *instance,
 	return 0;
 }
 
-int tc_reset_tracing(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
-{
-	static const struct default_value defaults[] = {
-		{ "tracing_on", "0" },	      { "options/func_stack_trace", "0" },
-		{ "current_tracer", "nop" },  { "events/enable", "0" },
-		{ "set_ftrace_pid", "" },     { "set_ftrace_filter", "" },
-		{ "set_ftrace_notrace", "" }, { "set_graph_function", "" },
-		{ "set_graph_notrace", "" },
-	};
-
-	if (set_defaults(fs, instance, defaults, TC_COUNT(defaults), err))
-		return -1;
-	return tc_tracefs_write(fs, instance, "trace", "", err);
-}
-
 /* Removes ITEMS, last first, by writing each after a '!'. Returns how many would not go. */
 static size_t remove_each(const struct tc_tracefs *fs, const char *instance, const char *file,
 			  const struct tc_strings *items, struct tc_error *err)
@@ -117,12 +102,30 @@ static int remove_filters(const struct tc_tracefs *fs, const char *instance, str
 	return remove_filters_of(fs, instance, &events, err);
 }
 
+int tc_reset_tracing(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
+{
+	static const struct default_value defaults[] = {
+		{ "tracing_on", "0" },	     { "options/func_stack_trace", "0" },
+		{ "current_tracer", "nop" }, { "events/enable", "0" },
+		{ "set_ftrace_pid", "" },
+	};
+
+	if (set_defaults(fs, instance, defaults, TC_COUNT(defaults), err) ||
+	    remove_filters(fs, instance, err))
+		return -1;
+	return tc_tracefs_write(fs, instance, "trace", "", err);
+}
+
 int tc_reset_instance(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf mask = { 0 };
 	const int masked = tc_setting_cpu_mask(fs, "-1", &mask, err);
 	const struct default_value defaults[] = {
 		{ "error_log", "" },
+		{ "set_ftrace_filter", "" },
+		{ "set_ftrace_notrace", "" },
+		{ "set_graph_function", "" },
+		{ "set_graph_notrace", "" },
 		{ "set_event_pid", "" },
 		{ "set_event_notrace_pid", "" },
 		{ "set_ftrace_notrace_pid", "" },
@@ -134,8 +137,7 @@ int tc_reset_instance(const struct tc_tracefs *fs, const char *instance, struct 
 
 	/* Triggers go first, as they can turn events and tracing back on. */
 	if (masked || remove_triggers(fs, instance, err) ||
-	    remove_function_commands(fs, instance, err) || tc_reset_tracing(fs, instance, err) ||
-	    remove_filters(fs, instance, err))
+	    remove_function_commands(fs, instance, err) || tc_reset_tracing(fs, instance, err))
 		return -1;
 	return set_defaults(fs, instance, defaults, TC_COUNT(defaults), err);
 }

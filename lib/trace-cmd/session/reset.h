@@ -3,10 +3,11 @@
 
 #include "kernel/tracefs.h"
 
-/* Tracing off; no tracer, enabled event or function list; the buffer empty. What extract leaves. */
+/* Tracing off; no tracer, enabled event or event filter; the buffer empty. */
 int tc_reset_tracing(const struct tc_tracefs *fs, const char *instance, struct tc_error *err);
 
-/* That, and no filter, trigger or pid list; the local clock and every CPU; then tracing on. */
+/* That, and no trigger, function list or pid list; the local clock and every CPU; then tracing on.
+ */
 int tc_reset_instance(const struct tc_tracefs *fs, const char *instance, struct tc_error *err);
 
 enum tc_dynamic_kind {
