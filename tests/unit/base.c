@@ -4,6 +4,9 @@
 
 #include <cmocka.h>
 
+#include "analysis/syscalls/constants.h"
+#include "base/codes.h"
+#include "base/cpus.h"
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -94,6 +97,35 @@ static void suggestions_are_near_or_absent(void **state TC_UNUSED)
 	assert_null(far.best);
 }
 
+static void the_kernels_own_error_codes_have_names(void **state TC_UNUSED)
+{
+	static const int codes[] = { 2, 513, 517, 520, 524, 531 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	for (size_t i = 0; i < TC_COUNT(codes); i++) {
+		tc_add_errno(&text, codes[i], true);
+		tc_buf_add_char(&text, ';');
+	}
+	assert_string_equal(tc_buf_text(&text),
+			    "ENOENT (No such file or directory);ERESTARTNOINTR (To be restarted);"
+			    "EPROBE_DEFER;E520;ENOTSUPP (Not supported);E531;");
+	assert_int_equal(tc_error_of_result(-4095), 4095);
+	assert_int_equal(tc_error_of_result(-4096), 0);
+}
+
+static void ranges_of_cpus_are_checked(void **state TC_UNUSED)
+{
+	char bad[][8] = { "", "-", "1-", "-1", "3-2", "1-2-3", "x", "9999999" };
+	struct tc_cpu_range range;
+
+	assert_true(tc_parse_cpu_range((char[]){ "2-5" }, &range));
+	assert_true(range.first == 2 && range.last == 5);
+	assert_true(tc_parse_cpu_range((char[]){ "7" }, &range));
+	assert_true(range.first == 7 && range.last == 7);
+	for (size_t i = 0; i < TC_COUNT(bad); i++)
+		assert_false(tc_parse_cpu_range(bad[i], &range));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +135,8 @@ int main(void)
 		cmocka_unit_test(only_printable_text_passes),
 		cmocka_unit_test(words_are_quoted_for_a_shell),
 		cmocka_unit_test(suggestions_are_near_or_absent),
+		cmocka_unit_test(the_kernels_own_error_codes_have_names),
+		cmocka_unit_test(ranges_of_cpus_are_checked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,21 +73,13 @@ static int add_filter(struct reading *reading, struct cli *cli)
 
 static int add_cpus(struct tc_criteria *criteria, struct cli *cli, char *word)
 {
-	char *dash = strchr(word, '-');
-	struct tc_cpu_range *range;
-	uint64_t first, last;
+	struct tc_cpu_range *range = TC_PUSH(&criteria->cpus);
 
-	if (dash)
-		*dash = '\0';
-	if (!tc_parse_unsigned(word, 10, &first) ||
-	    !tc_parse_unsigned(dash ? dash + 1 : word, 10, &last) || first > last ||
-	    last >= TC_MAX_CPUS)
-		return cli_bad_value(cli, "a list of CPUs, such as 0,2-3");
-	range = TC_PUSH(&criteria->cpus);
 	if (!range)
 		return tc_fail_memory(&cli->err);
-	*range = (struct tc_cpu_range){ (uint32_t)first, (uint32_t)last };
-	return 0;
+	return tc_parse_cpu_range(word, range)
+		       ? 0
+		       : cli_bad_value(cli, "a list of CPUs, such as 0,2-3");
 }
 
 static int add_pid(struct tc_criteria *criteria, struct cli *cli, char *word)

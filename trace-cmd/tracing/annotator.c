@@ -1,7 +1,6 @@
 #include "tracing/annotator.h"
 
 #include <sys/epoll.h>
-#include <sys/resource.h>
 
 #include "base/io.h"
 #include "base/timer.h"
@@ -143,11 +142,9 @@ static int start_sampling(struct annotator *self, struct tc_error *err)
 					   : options.inherit || targets->everyone
 						   ? TC_FAULTS_OF_DESCENDANTS
 						   : TC_FAULTS_OF_FOLLOWED;
-	struct rlimit files;
 
 	/* Each CPU takes descriptors. The command is forked already, and keeps the old limit. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	tc_allow_more_descriptors();
 	self->faults = tc_faults_new(self->sampled.notes, reach, err);
 	self->sampler = self->faults ? tc_sampler_open(&options, err) : NULL;
 	return self->sampler ? watch(self, tc_sampler_fd(self->sampler), err) : -1;
@@ -232,11 +229,6 @@ int annotator_start(struct annotator *self, struct tc_setup *setup, pid_t comman
 	return 0;
 }
 
-static void take_sample(void *faults, const struct tc_sample *sample)
-{
-	tc_faults_take(faults, sample);
-}
-
 static int look_around(struct annotator *self, uint64_t now, struct tc_error *err)
 {
 	const struct tc_view_options *view = &self->request->view;
@@ -252,7 +244,7 @@ static int take_notes(struct annotator *self, bool last, struct tc_error *err)
 	const uint64_t now = tc_monotonic_ns();
 
 	if (self->sampler &&
-	    (tc_sampler_drain(self->sampler, last, take_sample, self->faults, err) ||
+	    (tc_sampler_drain(self->sampler, last, tc_faults_take, self->faults, err) ||
 	     tc_faults_check(self->faults, err)))
 		return -1;
 	if (self->show_from && self->show_from <= now) {

@@ -31,13 +31,13 @@ static int add_calls(const struct trace_plan *made, const struct trace_request *
 	tc_call_selection_filter(&request->view.selection, made->native, &filter);
 	if (tc_buf_check(&filter, err))
 		return -1;
-	for (size_t i = 0; i < TC_COUNT(pairs); i++)
-		if (tc_tracefs_has(fs, TC_TOP, pairs[i][0]))
-			return add_event(instance, pairs[i][1], tc_buf_text(&filter), err) ||
-					       add_event(instance, pairs[i][2],
-							 tc_buf_text(&filter), err)
-				       ? -1
-				       : 0;
+	for (size_t i = 0; i < TC_COUNT(pairs); i++) {
+		if (!tc_tracefs_has(fs, TC_TOP, pairs[i][0]))
+			continue;
+		if (add_event(instance, pairs[i][1], tc_buf_text(&filter), err))
+			return -1;
+		return add_event(instance, pairs[i][2], tc_buf_text(&filter), err);
+	}
 	tc_error_set(
 		err, ENOENT,
 		"this kernel cannot trace system calls: it has neither raw_syscalls:sys_enter nor "
@@ -101,9 +101,8 @@ static int add_task_events(struct tc_instance_plan *instance, const struct trace
 		event->optional = true;
 		if (!request->view.no_calls && is_filtered(request, names[i][1], names[i][2]))
 			tc_warn(&request->cli->log,
-				"tasks are followed by %s: where --filter drops it, their names "
-				"and "
-				"descriptors may be out of date",
+				"tasks are followed by %s: where --filter drops it, "
+				"their names and descriptors may be out of date",
 				names[i][0]);
 	}
 	return 0;

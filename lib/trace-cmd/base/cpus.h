@@ -1,15 +1,14 @@
-/* How many threads are worth starting. */
+/* CPUs: those that a user names, and those that are ours to work on. */
 #pragma once
-
-#include <sched.h>
 
 #include "base/metadata.h"
 
-/* The CPUs that this process may run on; at least 1. */
-static inline unsigned tc_usable_cpus(void)
-{
-	cpu_set_t sets[TC_MAX_CPUS / CPU_SETSIZE];
+struct tc_cpu_range {
+	uint32_t first, last;
+};
 
-	return sched_getaffinity(0, sizeof(sets), sets) ? 1
-							: (unsigned)CPU_COUNT_S(sizeof(sets), sets);
-}
+/* Takes "2" or "2-3", and uses up WORD. */
+bool tc_parse_cpu_range(char *word, struct tc_cpu_range *range);
+
+/* The CPUs that this process may run on; at least 1. */
+unsigned tc_usable_cpus(void);

@@ -1,6 +1,7 @@
 #include "base/io.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define READ_STEP 4096
@@ -102,4 +103,12 @@ uint64_t tc_monotonic_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void tc_allow_more_descriptors(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }

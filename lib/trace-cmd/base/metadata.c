@@ -45,6 +45,14 @@ int tc_metadata_add_format(struct tc_metadata *meta, const char *system, const c
 	return tc_buf_check(&format->text, err);
 }
 
+bool tc_metadata_has_system(const struct tc_metadata *meta, const char *system)
+{
+	for (size_t i = 0; i < meta->formats.count; i++)
+		if (strcmp(meta->formats.items[i].system, system) == 0)
+			return true;
+	return false;
+}
+
 int tc_metadata_add_option(struct tc_metadata *meta, uint16_t id, const void *payload, size_t size,
 			   struct tc_error *err)
 {

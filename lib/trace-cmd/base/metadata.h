@@ -95,6 +95,7 @@ const struct tc_buf *tc_metadata_part(struct tc_metadata *meta, enum tc_part par
 
 int tc_metadata_add_format(struct tc_metadata *meta, const char *system, const char *text,
 			   size_t size, struct tc_error *err);
+bool tc_metadata_has_system(const struct tc_metadata *meta, const char *system);
 int tc_metadata_add_option(struct tc_metadata *meta, uint16_t id, const void *payload, size_t size,
 			   struct tc_error *err);
 int tc_metadata_add_text_option(struct tc_metadata *meta, uint16_t id, const char *text,

@@ -6,8 +6,8 @@
 
 struct tc_catalog_tables {
 	pthread_mutex_t lock;
-	uint32_t loaded; /* a bit for each tc_part, set once its table may be read without the lock
-			  */
+	/* A bit for each tc_part, set once its table may be read without the lock. */
+	uint32_t loaded;
 	struct tc_symbols *symbols;
 	struct tc_printk *printk;
 	const struct tc_buf *btf;

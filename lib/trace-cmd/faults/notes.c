@@ -1,10 +1,10 @@
 #include "faults/notes.h"
 
+#include "event/format.h"
 #include "ring/builder.h"
 
 /* Far above the kernel's own ids, and still positive for readers that keep them in a short. */
 #define FIRST_ID 0x7f00
-#define COMMON_SIZE 8
 /* What a page needs beside its one record: headers, a time stamp and a count of lost events. */
 #define PAGE_OVERHEAD 64
 
@@ -96,7 +96,7 @@ static uint32_t place(uint32_t end, const struct field *field)
 static void describe_kind(enum tc_note_kind kind, struct tc_buf *out)
 {
 	const struct field *fields = kinds[kind].fields;
-	uint32_t end = COMMON_SIZE;
+	uint32_t end = TC_COMMON_SIZE;
 
 	tc_buf_printf(out,
 		      "name: %s\nID: %d\nformat:\n"
@@ -124,9 +124,8 @@ static void describe_kind(enum tc_note_kind kind, struct tc_buf *out)
 
 int tc_notes_describe(struct tc_metadata *meta, struct tc_error *err)
 {
-	for (size_t i = 0; i < meta->formats.count; i++)
-		if (strcmp(meta->formats.items[i].system, TC_NOTES_SYSTEM) == 0)
-			return 0;
+	if (tc_metadata_has_system(meta, TC_NOTES_SYSTEM))
+		return 0;
 	for (enum tc_note_kind kind = 0; kind < TC_NOTE_KINDS; kind++) {
 		TC_AUTO_BUF struct tc_buf text = { 0 };
 
@@ -190,7 +189,7 @@ static void encode(struct tc_notes *notes, const struct tc_note *note)
 	const size_t most = TC_MIN(notes->layout.page_size, UINT16_MAX) - PAGE_OVERHEAD;
 	const struct field *fields = kinds[note->kind].fields;
 	struct tc_buf *record = &notes->record;
-	uint32_t end = COMMON_SIZE;
+	uint32_t end = TC_COMMON_SIZE;
 
 	for (const struct field *field = fields; field->name; field++)
 		end = place(end, field) + types[field->type].size;
@@ -198,8 +197,8 @@ static void encode(struct tc_notes *notes, const struct tc_note *note)
 	tc_buf_add_integer(record, FIRST_ID + note->kind, 2, TC_HOST_BIG_ENDIAN);
 	tc_buf_fill(record, 0, 2);
 	tc_buf_add_integer(record, (uint32_t)note->tid, 4, TC_HOST_BIG_ENDIAN);
-	tc_buf_fill(record, 0, end - COMMON_SIZE);
-	end = COMMON_SIZE;
+	tc_buf_fill(record, 0, end - TC_COMMON_SIZE);
+	end = TC_COMMON_SIZE;
 	for (size_t i = 0; fields[i].name && !record->failed; i++) {
 		const uint32_t offset = place(end, &fields[i]), size = types[fields[i].type].size;
 		uint64_t value = note->values[i].number;

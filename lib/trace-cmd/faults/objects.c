@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/hash.h"
 #include "debuginfo/locate.h"
 
 /* Files beyond so many show offsets in place of symbols. */
@@ -27,12 +28,9 @@ void tc_objects_free(struct tc_objects *objects)
 struct tc_object *tc_objects_obtain(struct tc_objects *objects, const char *path, uint64_t inode)
 {
 	const size_t size = strlen(path) + 1;
-	struct tc_object *first, *object;
-	uint64_t hash = inode;
+	const uint64_t hash = tc_hash(inode, path, size);
+	struct tc_object *first = tc_map_get(&objects->by_hash, hash), *object;
 
-	for (const char *at = path; *at; at++)
-		hash = hash * 31 + (uint8_t)*at;
-	first = tc_map_get(&objects->by_hash, hash);
 	for (object = first; object; object = object->next)
 		if (object->inode == inode && strcmp(object->path, path) == 0)
 			return object;

@@ -28,8 +28,7 @@ static struct tc_upload *add_upload(struct client *client, struct tc_error *err)
 	const struct tc_patience patience = {
 		.timeout_ms = client->options.no_timeout ? TC_FOREVER : TC_TIMEOUT_MS,
 		.stop_fd = -1,
-		/* A signal during the set-up still gives a whole, empty file if the server keeps
-		   up. */
+		/* So that a signal during the set-up can still give a whole, empty file. */
 		.grace_ms = TC_GRACE_MS,
 		.log = client->options.log,
 		.awaited = client->name,

@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "base/io.h"
 #include "transport/socket.h"
 
 #define ACCEPT_PAUSE_MS 100
@@ -106,17 +106,6 @@ static int accept_until_stopped(struct pool *pool, struct tc_error *err)
 	}
 }
 
-/* Each CPU of a client takes a descriptor or two. */
-static void allow_more_descriptors(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-}
-
 int tc_server_run(const struct tc_server *server, int listener, tc_serve_client *serve,
 		  const void *context, struct tc_error *err)
 {
@@ -124,7 +113,7 @@ int tc_server_run(const struct tc_server *server, int listener, tc_serve_client 
 	sigset_t exits;
 	int result;
 
-	allow_more_descriptors();
+	tc_allow_more_descriptors(); /* each CPU of a client takes one or two */
 	sigemptyset(&exits);
 	sigaddset(&exits, SIGCHLD);
 	signal(SIGCHLD, SIG_DFL);

@@ -8,12 +8,7 @@ struct tc_program;
 /* NULL if the format cannot be evaluated; the error says where and why. */
 struct tc_program *tc_program_compile(struct tc_catalog *catalog, const struct tc_format *format,
 				      struct tc_error *err);
-/* The same for other text in the syntax of a print fmt, such as a plugin's own layout. */
-struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
-					   const struct tc_format *format, const char *print_fmt,
-					   struct tc_error *err);
 
-/* The calls above spell as the kernel does. */
 enum tc_style {
 	TC_STYLE_KERNEL,
 	/*
@@ -23,6 +18,7 @@ enum tc_style {
 	TC_STYLE_UPSTREAM,
 };
 
+/* As above, for any text in the syntax of a print fmt, such as a plugin's own layout. */
 struct tc_program *tc_program_compile_styled(struct tc_catalog *catalog,
 					     const struct tc_format *format, const char *print_fmt,
 					     enum tc_style style, struct tc_error *err);

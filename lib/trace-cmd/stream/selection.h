@@ -1,6 +1,7 @@
 /* The part of a stream that a user asked for: filters, tasks, CPUs and a span of time. */
 #pragma once
 
+#include "base/cpus.h"
 #include "event/filter.h"
 #include "stream/stream.h"
 
@@ -10,10 +11,6 @@ struct tc_filter_text {
 	const char *text; /* EVENTS[:EXPRESSION] */
 	bool drop;
 	size_t trace; /* its index, or TC_EVERY_TRACE */
-};
-
-struct tc_cpu_range {
-	uint32_t first, last;
 };
 
 /* An event must pass every kind of criterion that is given. The zero value keeps everything. */

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "analysis/syscalls/threads.h"
-
-/* The highest errno value; a result from its negative up to -1 is an error. */
-#define TC_MAX_ERRNO 4095
-
-static inline int tc_error_of_result(int64_t result)
-{
-	return result < 0 && result >= -TC_MAX_ERRNO ? (int)-result : 0;
-}
+#include "base/codes.h"
 
 /* Appends its name, or "syscall_" and its number. */
 void tc_add_call_name(struct tc_buf *out, const struct tc_call *call);

@@ -2,18 +2,11 @@
 
 #include "render/number.h"
 
-#define IS(name, value)                                                                            \
-	{                                                                                          \
-#name, value, UINT32_MAX                                                           \
-	}
-#define BITS(name, bits)                                                                           \
-	{                                                                                          \
-#name, bits, bits                                                                  \
-	}
-#define FIELD(name, value, mask)                                                                   \
-	{                                                                                          \
-#name, value, mask                                                                 \
-	}
+/* clang-format off */
+#define IS(name, value) { #name, value, UINT32_MAX }
+#define BITS(name, bits) { #name, bits, bits }
+#define FIELD(name, value, mask) { #name, value, mask }
+/* clang-format on */
 #define SET(set, are_flags, close_on_exec, ...)                                                    \
 	static const struct tc_constant set##_items[] = { __VA_ARGS__ };                           \
 	const struct tc_constants tc_##set##_constants = { set##_items, TC_COUNT(set##_items),     \
@@ -21,6 +14,7 @@
 #define CHOICE(set, ...) SET(set, false, 0, __VA_ARGS__)
 #define FLAGS(set, close_on_exec, ...) SET(set, true, close_on_exec, __VA_ARGS__)
 #include "analysis/syscalls/constants.def"
+#include "base/codes.h"
 
 const char *tc_constant_name(const struct tc_constants *set, uint32_t value)
 {
@@ -65,28 +59,17 @@ bool tc_add_constant(struct tc_buf *out, const struct tc_constants *set, uint32_
 	return true;
 }
 
-/* The codes from 512 up never reach a program, but tracing sees them. */
 void tc_add_errno(struct tc_buf *out, int code, bool explained)
 {
-	static const char *const internal[][2] = {
-		{ "ERESTARTSYS", "To be restarted if SA_RESTART is set" },
-		{ "ERESTARTNOINTR", "To be restarted" },
-		{ "ERESTARTNOHAND", "To be restarted if no handler runs" },
-		{ "ENOIOCTLCMD", "No such ioctl" },
-		{ "ERESTART_RESTARTBLOCK", "To be resumed by restart_syscall" },
-	};
-	const size_t index = (size_t)code - 512;
-	const bool is_internal = index < TC_COUNT(internal);
-	const char *name = is_internal ? internal[index][0] : strerrorname_np(code);
+	const char *name = tc_code_name(code), *meaning = explained ? tc_code_meaning(code) : NULL;
 
-	if (!name) {
+	if (name)
+		tc_buf_add_text(out, name);
+	else
 		tc_buf_printf(out, "E%d", code);
-		return;
-	}
-	tc_buf_add_text(out, name);
-	if (explained) {
+	if (meaning) {
 		tc_buf_add_text(out, " (");
-		tc_buf_add_text(out, is_internal ? internal[index][1] : strerrordesc_np(code));
+		tc_buf_add_text(out, meaning);
 		tc_buf_add_char(out, ')');
 	}
 }

@@ -31,14 +31,6 @@ enum tc_abi tc_abi_of_machine(const char *machine)
 	return TC_ABI_UNKNOWN;
 }
 
-static bool has_system(const struct tc_metadata *meta, const char *system)
-{
-	for (size_t i = 0; i < meta->formats.count; i++)
-		if (strcmp(meta->formats.items[i].system, system) == 0)
-			return true;
-	return false;
-}
-
 enum tc_abi tc_abi_of_trace(const struct tc_metadata *meta)
 {
 	const struct tc_buf *uname = tc_metadata_option(meta, TC_OPTION_UNAME);
@@ -48,9 +40,10 @@ enum tc_abi tc_abi_of_trace(const struct tc_metadata *meta)
 
 	if (machine)
 		abi = tc_abi_of_machine(machine + 1);
-	else if (has_system(meta, "irq_vectors") || has_system(meta, "x86_fpu"))
+	else if (tc_metadata_has_system(meta, "irq_vectors") ||
+		 tc_metadata_has_system(meta, "x86_fpu"))
 		abi = narrow ? TC_ABI_I386 : TC_ABI_X86_64;
-	else if (has_system(meta, "s390"))
+	else if (tc_metadata_has_system(meta, "s390"))
 		abi = TC_ABI_S390X;
 	/* A recorder with a 32-bit personality names the machine as it sees it. */
 	if (tc_abi_is_32_bit(abi) && !narrow)

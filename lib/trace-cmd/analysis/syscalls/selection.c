@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/syscalls/calls.h"
+#include "base/cpus.h"
 #include "base/text.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -76,21 +77,18 @@ int tc_call_selection_add_cpus(struct tc_call_selection *selection, const char *
 			       struct tc_error *err)
 {
 	TC_AUTO_FREE char *copy = strdup(list);
-	char *rest = copy, *range;
+	char *rest = copy, *word;
 
 	if (!copy)
 		return tc_fail_memory(err);
-	while ((range = strsep(&rest, ","))) {
-		const char *from = strsep(&range, "-");
-		uint64_t first, last;
+	while ((word = strsep(&rest, ","))) {
+		struct tc_cpu_range range;
 
-		if (!tc_parse_unsigned(from, 10, &first) ||
-		    !tc_parse_unsigned(range ? range : from, 10, &last) || first > last ||
-		    last >= TC_MAX_CPUS) {
+		if (!tc_parse_cpu_range(word, &range)) {
 			tc_error_set(err, EINVAL, "'%s' is not a list of CPUs", list);
 			return tc_hint(err, "Give numbers below %d, as in 0,2-3.", TC_MAX_CPUS);
 		}
-		memset(selection->cpus + first, true, last - first + 1);
+		memset(selection->cpus + range.first, true, range.last - range.first + 1);
 	}
 	selection->names_cpus = true;
 	return 0;

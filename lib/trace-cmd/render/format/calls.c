@@ -12,11 +12,6 @@ struct function {
 	bool uses_scratch; /* an argument before those: `p`, the kernel's scratch space */
 };
 
-static struct type text_type(struct compiler *c)
-{
-	return tc_fmt_pointer_to(c, integer_type(1, false), true);
-}
-
 static struct node *read_contents(struct compiler *c)
 {
 	return tc_fmt_field_contents(c, tc_fmt_read_field_name(c), text_type(c));

@@ -101,6 +101,11 @@ struct type tc_fmt_read_base_type(struct compiler *c);
 struct type tc_fmt_read_stars(struct compiler *c, struct type type);
 struct type tc_fmt_read_type(struct compiler *c);
 
+static inline struct type text_type(struct compiler *c)
+{
+	return tc_fmt_pointer_to(c, integer_type(1, false), true);
+}
+
 /*
  * operators.c: typed nodes by C's rules, folded where their value is known. Operands are used up.
  */

@@ -11,7 +11,7 @@ static struct node *read_value(struct compiler *c)
 static struct node *as_string(struct compiler *c, struct node *value)
 {
 	const struct tc_field *packed = tc_format_field(c->format, "buf");
-	const struct type type = tc_fmt_pointer_to(c, integer_type(1, false), true);
+	const struct type type = text_type(c);
 
 	if (!packed || !value->field || strcmp(value->field->name, "fmt") != 0 ||
 	    strcmp(c->format->name, "bprint") != 0)

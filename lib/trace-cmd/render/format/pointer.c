@@ -1,10 +1,10 @@
 /* The kernel's %p family. Addresses appear as they do with the option hash-ptr off. */
 #include <ctype.h>
 
+#include "base/codes.h"
 #include "render/format/conversion.h"
 #include "render/number.h"
 
-#define MOST_ERRNO 4095
 #define MOST_HEX_BYTES 64
 /* A larger distance to the next symbol is a hole in the address space, not a symbol's size. */
 #define MOST_SYMBOL_SIZE (16 * TC_MIB)
@@ -65,37 +65,12 @@ void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel, c
 /* The error number that an address stands for, or 0. */
 static int error_in(const struct traced_kernel *kernel, uint64_t address)
 {
-	const int64_t value = tc_sign_extend(address, kernel->long_size);
-
-	return value < 0 && value >= -MOST_ERRNO ? (int)-value : 0;
+	return tc_error_of_result(tc_sign_extend(address, kernel->long_size));
 }
 
 static void add_error(struct tc_buf *out, int error)
 {
-	/* Those that never reach programs, from 512 on. */
-	static const char *const internal[] = {
-		"ERESTARTSYS",
-		"ERESTARTNOINTR",
-		"ERESTARTNOHAND",
-		"ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK",
-		"EPROBE_DEFER",
-		"EOPENSTALE",
-		"ENOPARAM",
-		NULL,
-		"EBADHANDLE",
-		"ENOTSYNC",
-		"EBADCOOKIE",
-		"ENOTSUPP",
-		"ETOOSMALL",
-		"ESERVERFAULT",
-		"EBADTYPE",
-		"EJUKEBOX",
-		"EIOCBQUEUED",
-		"ERECALLCONFLICT",
-	};
-	const size_t index = (size_t)error - 512;
-	const char *name = index < TC_COUNT(internal) ? internal[index] : strerrorname_np(error);
+	const char *name = tc_code_name(error);
 
 	tc_buf_add_char(out, '-');
 	if (name)

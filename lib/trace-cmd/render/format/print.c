@@ -2,7 +2,7 @@
 #include "render/format/run.h"
 #include "render/number.h"
 
-void tc_fmt_print_string(struct run *run, const struct node *node)
+static void print_string(struct run *run, const struct node *node)
 {
 	struct tc_bytes bytes;
 	uint64_t address;
@@ -87,7 +87,7 @@ void tc_fmt_print_conversion(struct run *run, const struct piece *piece)
 		tc_fmt_set_precision(&how, (int32_t)tc_fmt_evaluate(run, piece->precision));
 
 	if (how.letter == 's') {
-		tc_fmt_print_string(run, piece->value);
+		print_string(run, piece->value);
 		tc_fmt_fit_text(out, start, &how);
 	} else if (how.letter == 'c') {
 		const char c = (char)tc_fmt_evaluate(run, piece->value);

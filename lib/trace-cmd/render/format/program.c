@@ -133,15 +133,8 @@ struct tc_program *tc_program_compile_styled(struct tc_catalog *catalog,
 	return program;
 }
 
-struct tc_program *tc_program_compile_text(struct tc_catalog *catalog,
-					   const struct tc_format *format, const char *print_fmt,
-					   struct tc_error *err)
-{
-	return tc_program_compile_styled(catalog, format, print_fmt, TC_STYLE_KERNEL, err);
-}
-
 struct tc_program *tc_program_compile(struct tc_catalog *catalog, const struct tc_format *format,
 				      struct tc_error *err)
 {
-	return tc_program_compile_text(catalog, format, format->print_fmt, err);
+	return tc_program_compile_styled(catalog, format, format->print_fmt, TC_STYLE_KERNEL, err);
 }

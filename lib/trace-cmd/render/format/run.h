@@ -47,7 +47,6 @@ struct tc_bytes tc_fmt_resolve(const struct run *run, uint64_t view);
 void tc_fmt_print(struct run *run, const struct piece *pieces);
 /* The conversion alone, without the literal before it. */
 void tc_fmt_print_conversion(struct run *run, const struct piece *piece);
-void tc_fmt_print_string(struct run *run, const struct node *node);
 
 /* helpers.c: appends the text of a node that makes text. */
 void tc_fmt_run_helper(struct run *run, const struct node *node);

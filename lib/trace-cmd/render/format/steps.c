@@ -19,7 +19,8 @@ enum step_kind {
 	STEP_SHORT_STRING, /* a task's name, mostly */
 	STEP_NAME,	   /* constant strings and tables of them, chosen by simple conditions */
 	STEP_UNKNOWN,	   /* never known, and with no clues to show */
-			   /* The text of these has no bound. */
+
+	/* The text of these has no bound. */
 	STEP_FIELD_STRING,
 	STEP_KERNEL_STRING,
 	STEP_SYMBOL,

@@ -59,8 +59,7 @@ static void keep_trusted(struct compiler *c, const struct entries *entries, stru
 struct node *tc_fmt_read_names(struct compiler *c, enum operation op, struct type value_type)
 {
 	struct node *value = tc_fmt_cast(c, value_type, tc_fmt_read_argument(c));
-	struct node *node =
-		tc_fmt_node(c, op, tc_fmt_pointer_to(c, integer_type(1, false), true), &value, 1);
+	struct node *node = tc_fmt_node(c, op, text_type(c), &value, 1);
 	struct entries entries = { 0 };
 
 	if (op == OP_FLAGS) {
