@@ -130,6 +130,14 @@ test_an_agent_that_stops_costs_neither_file_a_page() {
 	for file in trace.dat trace-vm.dat; do trace-cmd report $file 2>/dev/null | markers check -n 20; done
 }
 
+test_the_end_of_a_guests_followed_task_is_no_failure() {
+	start_agent trace-cmd -p 832
+	sleep 600 &
+	trace-cmd record -A vm@1:832 "${EVENT[@]}" -P $! \
+		sh -c "kill $!; until grep -qx 0 $TRACING/tracing_on; do sleep 0.1; done; sleep 1; touch ran"
+	[[ -e ran ]]
+}
+
 # A CID that vhost has and nothing runs, like that of a paused guest.
 test_a_guest_that_is_slow_to_accept_is_waited_for() {
 	modprobe vhost_vsock || skip 'this kernel has no vhost_vsock'

@@ -10,6 +10,7 @@
 #include "remote/agent/sync.h"
 #include "remote/parcel.h"
 #include "remote/peer_head.h"
+#include "session/followed.h"
 #include "session/session.h"
 #include "transport/socket.h"
 #include "transport/virtio.h"
@@ -33,7 +34,8 @@ struct agent {
 	struct tc_helper sync;
 	struct tc_machine guest;	  /* the requester, if this is its proxy */
 	struct tc_metadata guest_options; /* for that guest's file */
-	bool closed, abandoned;		  /* by the requester */
+	bool started;
+	bool closed, abandoned; /* by the requester */
 };
 
 static struct agent *agent_of(struct tc_destination *destination)
@@ -206,6 +208,7 @@ static void announce_start(void *context)
 	struct agent *agent = context;
 	struct tc_error ignored;
 
+	agent->started = true;
 	if (agent->setup.terms.version)
 		tc_channel_send_parcel(agent->channel, TC_PARCEL_READY, NULL, &ignored);
 }
@@ -265,12 +268,35 @@ static int finish_proxy(struct agent *agent, const struct tc_metadata *meta, str
 	return tc_channel_expect(agent->channel, TC_MESSAGE_CONTINUE, &message, err);
 }
 
+static bool followed_have_ended(const struct tc_plan *plan)
+{
+	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
+	struct tc_error ignored;
+
+	return tc_followed_any(plan) && tc_tracefs_open(&fs, &ignored) == 0 &&
+	       !tc_followed_alive(&fs, plan);
+}
+
+/* The end of the tasks of -P stops the tracing, but the recording is the requester's to end. */
+static int await_close(struct agent *agent, struct tc_error *err)
+{
+	const struct tc_patience until_stopped = { TC_FOREVER, agent->destination.stop_fd };
+
+	while (!agent->closed && !agent->abandoned)
+		if (tc_wait_for(agent->channel->link.fd, POLLIN, &until_stopped, err) < 0 ||
+		    attend(&agent->destination, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int drain(struct tc_destination *self, struct tc_error *err)
 {
 	struct agent *agent = agent_of(self);
 	const struct tc_patience *patience = &agent->channel->link.patience;
 	struct tc_error trouble;
 
+	if (agent->started && followed_have_ended(agent->plan) && await_close(agent, err))
+		return -1;
 	if (agent->closed &&
 	    tc_sync_finish(&agent->sync, patience, &agent->guest_options, &trouble))
 		tc_warn(agent->log, "%s", trouble.message);
