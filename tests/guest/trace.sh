@@ -24,11 +24,12 @@ test_agrees_with_strace() {
 test_paths_and_abi_follow_the_task() {
 	local status=0
 	syscall-load i386 hi32
-	trace-cmd trace -o out -e 'open*,rename*,connect,pipe*,f*sync,exec*,write,exit' \
+	trace-cmd trace -o out -e 'open*,rename*,access,connect,pipe*,f*sync,exec*,write,exit' \
 		sh -c "$BUILD/tests/tools/syscall-load descriptors; exec ./hi32 >said" || status=$?
 	expect_equal "$status" 7 "the command's status"
 	expect_line out 'openat\(dfd: CWD, filename: "untouched", flags: RDONLY\|CREAT, mode: 0600\) += 4$'
 	expect_line out 'rename\(oldname: "name", newname: "renamed"\) += 0$'
+	expect_line out 'access\(filename: "", mode: F\) += -1 ENOENT'
 	expect_line out 'pipe2\(fildes: \[5, 6\]\)'
 	expect_line out 'connect\(fd: 24<socket>, uservaddr: \{127.0.0.1:9\}, addrlen: 16\) += 0'
 	expect_line out 'uservaddr: \{/no/socket\}, addrlen: 110\) += -1 ENOENT'

@@ -16,8 +16,8 @@ struct trace_builder *syscall_trace_new(struct trace_shape shape, const char *ra
 		  "__data_loc char[] filename; int pid; int old_pid" },
 		{ "sched", "sched_process_exit", "int pid" },
 		{ "probe", "vfs_getname", "__data_loc char[] pathname" },
-		{ "trace_cmd_1", "path_wanted0", "unsigned long address" },
-		{ "trace_cmd_1", "path_copied0", "unsigned long result; __data_loc char[] path" },
+		{ "trace_cmd_1", "path0",
+		  "unsigned long result; unsigned long address; __data_loc char[] path" },
 		{ "trace_cmd_1", "exec_32_bit", "unsigned long ip" },
 	};
 	struct trace_builder *trace = trace_new(shape);

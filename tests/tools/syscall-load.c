@@ -89,6 +89,8 @@ static int descriptors(char *self)
 	must(dup2(must(open(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, names, 0), O_CREAT, 0600)),
 		  20));
 	must(rename("name", "renamed"));
+	if (access("", F_OK) == 0)
+		return 1;
 	must(dup3(20, 21, O_CLOEXEC));
 	must(fcntl(20, F_DUPFD, 22));
 	close(20);

@@ -69,8 +69,7 @@ static void call(long number, const char *arguments, long result)
 
 static void copy_path(const char *address, const char *path)
 {
-	trace_event(trace, next(), "path_wanted0", address);
-	trace_event(trace, next(), "path_copied0", "result=4096", path);
+	trace_event(trace, next(), "path0", "result=4096", address, path);
 }
 
 static void open_file(const char *arguments, const char *path, int fd)

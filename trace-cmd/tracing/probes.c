@@ -17,7 +17,7 @@
 struct prober {
 	struct tc_journal *journal;
 	struct tc_plan *plan;
-	const char *result; /* how a return probe names its function's result */
+	enum tc_abi abi; /* the kernel's */
 	size_t path_functions;
 	struct tc_error failure;
 };
@@ -39,20 +39,33 @@ static bool add(struct prober *prober, const char *kind, const char *name, const
 				 &prober->failure);
 }
 
-/* The entry tells which argument is being copied; the result's first member is the copy. */
+/* For $retval the kernel loads and searches all its BTF, which takes longer than the probe. */
+static const char *result_of(enum tc_abi abi)
+{
+	return abi == TC_ABI_X86_64 ? "%ax" : abi == TC_ABI_ARM64 ? "%x0" : "$retval";
+}
+
+/*
+ * The result's first member is the copy. The original's address tells which argument that is: a
+ * return probe sees it since Linux 6.9, and until then it was the result's second member.
+ */
 static bool add_path_function(struct prober *prober, const char *function)
 {
-	char wanted[32], copied[32], on_return[16], arguments[64];
+	const char *const result = result_of(prober->abi);
+	char name[32], on_return[16], member[32], arguments[96];
+	const char *const addresses[] = { "$arg1", member };
 
-	snprintf(wanted, sizeof(wanted), "path_wanted%zu", prober->path_functions);
-	snprintf(copied, sizeof(copied), "path_copied%zu", prober->path_functions);
-	if (!add(prober, "p", wanted, function, "address=$arg1"))
-		return false;
-	prober->path_functions++;
+	snprintf(name, sizeof(name), "path%zu", prober->path_functions++);
 	snprintf(on_return, sizeof(on_return), "r%d", RETURN_ROOM);
-	snprintf(arguments, sizeof(arguments), "result=%s path=+0(+0(%s)):string", prober->result,
-		 prober->result);
-	return add(prober, on_return, copied, function, arguments);
+	snprintf(member, sizeof(member), "+%d(%s)", tc_abi_is_32_bit(prober->abi) ? 4 : 8, result);
+	for (size_t i = 0; i < TC_COUNT(addresses); i++) {
+		snprintf(arguments, sizeof(arguments),
+			 "result=%s address=%s path=+0(+0(%s)):string", result, addresses[i],
+			 result);
+		if (add(prober, on_return, name, function, arguments))
+			return true;
+	}
+	return false;
 }
 
 static bool copies_paths(const char *function)
@@ -86,12 +99,6 @@ static bool add_paths(struct prober *prober)
 	return any;
 }
 
-/* For $retval the kernel loads and searches all its BTF, which takes longer than the probe. */
-static const char *result_of(enum tc_abi abi)
-{
-	return abi == TC_ABI_X86_64 ? "%ax" : abi == TC_ABI_ARM64 ? "%x0" : "$retval";
-}
-
 static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi,
 		      enum tc_argument_kind kind)
 {
@@ -104,21 +111,21 @@ static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi
 }
 
 static void add_others(struct prober *prober, const struct tc_call_selection *selection,
-		       enum tc_abi native, const struct tc_log *log)
+		       const struct tc_log *log)
 {
 	bool complete = add(prober, "p", "new_fd", "fd_install", "fd=$arg1:s32");
 
-	if (is_needed(selection, native, TC_ARGUMENT_SOCKET_ADDRESS))
+	if (is_needed(selection, prober->abi, TC_ARGUMENT_SOCKET_ADDRESS))
 		complete &= add(prober, "p", "socket_address", "move_addr_to_kernel",
 				"length=$arg2:s32 w0=+u0($arg1):x64 w1=+u8($arg1):x64 "
 				"w2=+u16($arg1):x64 path=+u3($arg1):ustring");
-	if (is_needed(selection, native, TC_ARGUMENT_TEXT))
+	if (is_needed(selection, prober->abi, TC_ARGUMENT_TEXT))
 		complete &= add(prober, "p", "string", "strndup_user",
 				"address=$arg1 text=+u0($arg1):ustring");
 	if (!complete)
 		tc_warn(log, "some arguments are shown as addresses: %s", prober->failure.message);
 	/* A kernel that lacks this function runs no 32-bit programs. */
-	if (native == TC_ABI_ARM64)
+	if (prober->abi == TC_ABI_ARM64)
 		add(prober, "p", "exec_32_bit", "aarch32_setup_additional_pages", "");
 }
 
@@ -136,13 +143,13 @@ int probes_add(struct tc_journal *journal, struct trace_plan *plan,
 	       const struct tc_call_selection *selection, const struct tc_log *log,
 	       struct tc_error *err)
 {
-	struct prober prober = { journal, &plan->plan, result_of(plan->native) };
+	struct prober prober = { journal, &plan->plan, plan->native };
 	const bool has_users = user_has_probe(tc_journal_tracefs(journal));
 
 	if (has_users && !tc_plan_add_event(tc_plan_current(&plan->plan), USERS_PROBES, err))
 		return -1;
 	if (add_paths(&prober))
-		add_others(&prober, selection, plan->native, log);
+		add_others(&prober, selection, log);
 	else if (!has_users)
 		tc_warn(log,
 			"paths are shown as addresses, since the kernel's getname cannot be probed "

@@ -109,7 +109,6 @@ static void open_entry(const struct tc_sighting *seen)
 	entry->selected = is_selected(view, &entry->call);
 	entry->announced = entry->repeated = false;
 	entry->reporter = reporter_of(seen);
-	entry->copying = 0;
 	tc_files_enter(&seen->thread->files, &entry->call);
 }
 

@@ -81,8 +81,7 @@ void tc_launch(struct tc_view *view, struct tc_thread *thread);
 void tc_abandon_call(struct tc_view *view, struct tc_thread *thread);
 
 /* strings.c */
-void tc_on_path_wanted(const struct tc_sighting *seen);
-void tc_on_path_copied(const struct tc_sighting *seen);
+void tc_on_path(const struct tc_sighting *seen);
 void tc_on_vfs_getname(const struct tc_sighting *seen);
 void tc_on_string(const struct tc_sighting *seen);
 void tc_on_socket_address(const struct tc_sighting *seen);

@@ -26,21 +26,30 @@ static void give_text(const struct tc_sighting *seen, enum tc_argument_kind kind
 					 tc_label_new((const char *)text.data, text.size));
 }
 
-void tc_on_path_wanted(const struct tc_sighting *seen)
+/* Gives the call's only path this text, unless it has one. */
+static void give_only_path(const struct tc_sighting *seen, struct tc_bytes text)
 {
-	seen->thread->entry.copying = tc_seen_number(seen, 0);
+	struct tc_call *call = current_call(seen);
+	const int index = call ? tc_call_find(call, TC_ARGUMENT_PATH) : -1;
+
+	if (index < 0 || call->labels[index])
+		return;
+	for (size_t i = (size_t)index + 1; i < call->count; i++)
+		if (call->signature->arguments[i].kind == TC_ARGUMENT_PATH)
+			return;
+	call->labels[index] = tc_label_new((const char *)text.data, text.size);
 }
 
-void tc_on_path_copied(const struct tc_sighting *seen)
+void tc_on_path(const struct tc_sighting *seen)
 {
 	const int code = tc_error_of_result(
 		tc_sign_extend(tc_seen_number(seen, 0), seen->view->catalog->long_size));
-	const uint64_t address = seen->thread->entry.copying;
 
-	/* An empty path is refused with ENOENT. */
-	if (address && (!code || code == ENOENT))
-		give_text(seen, TC_ARGUMENT_PATH, address,
-			  code ? (struct tc_bytes){ (const void *)"", 0 } : tc_seen_text(seen, 1));
+	/* An empty path is refused with ENOENT, and then older kernels do not tell its address. */
+	if (code == ENOENT)
+		give_only_path(seen, (struct tc_bytes){ (const void *)"", 0 });
+	else if (!code)
+		give_text(seen, TC_ARGUMENT_PATH, tc_seen_number(seen, 1), tc_seen_text(seen, 2));
 }
 
 /* What a probe could not read is empty or, on some kernels, this word. */
@@ -59,15 +68,8 @@ void tc_on_string(const struct tc_sighting *seen)
 
 void tc_offer_path(const struct tc_sighting *seen, struct tc_bytes text)
 {
-	struct tc_call *call = current_call(seen);
-	const int index = call ? tc_call_find(call, TC_ARGUMENT_PATH) : -1;
-
-	if (index < 0 || call->labels[index] || !was_read(text))
-		return;
-	for (size_t i = (size_t)index + 1; i < call->count; i++)
-		if (call->signature->arguments[i].kind == TC_ARGUMENT_PATH)
-			return;
-	call->labels[index] = tc_label_new((const char *)text.data, text.size);
+	if (was_read(text))
+		give_only_path(seen, text);
 }
 
 void tc_on_vfs_getname(const struct tc_sighting *seen)
@@ -121,7 +123,7 @@ void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call)
 {
 	const bool is_stat = call->id == TC_CALL_newfstatat || call->id == TC_CALL_fstatat64;
 
-	if ((is_stat || call->id == TC_CALL_statx) && view->has[TC_SOURCE_PATH_COPIED] &&
+	if ((is_stat || call->id == TC_CALL_statx) && view->has[TC_SOURCE_PATH] &&
 	    (call->values[is_stat ? 3 : 2] & TC_AT_EMPTY_PATH) && call->values[1] &&
 	    !call->labels[1])
 		call->labels[1] = tc_label_new("", 0);
@@ -129,7 +131,7 @@ void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call)
 
 bool tc_call_awaits_text(const struct tc_view *view, const struct tc_call *call)
 {
-	const bool paths = view->has[TC_SOURCE_PATH_COPIED] || view->has[TC_SOURCE_VFS_GETNAME];
+	const bool paths = view->has[TC_SOURCE_PATH] || view->has[TC_SOURCE_VFS_GETNAME];
 
 	for (size_t i = 0; i < call->count; i++) {
 		const enum tc_argument_kind kind = call->signature->arguments[i].kind;

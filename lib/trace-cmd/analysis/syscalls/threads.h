@@ -24,7 +24,6 @@ struct tc_entry {
 	/* The same call may be reported twice, by two kinds of event or in two buffers. */
 	size_t reporter;
 	bool repeated;
-	uint64_t copying; /* the address of the string that the kernel is copying */
 };
 
 struct tc_thread {
