@@ -123,6 +123,7 @@ int tc_setup_arrange(struct tc_setup *setup, struct tc_error *err)
 	    for_each_target(setup, create_and_check, err) ||
 	    for_each_target(setup, turn_off, err) || set_shared_settings(setup, err) ||
 	    for_each_target(setup, tc_target_arm_events, err) ||
+	    for_each_target(setup, tc_target_clear_old_settings, err) ||
 	    for_each_target(setup, tc_target_configure, err))
 		return -1;
 	mention_dead_recordings(setup);

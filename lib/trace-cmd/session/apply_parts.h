@@ -59,6 +59,8 @@ int tc_target_save_effects(const struct tc_target *target, const char *trigger,
 /* apply_settings.c */
 int tc_target_check(struct tc_target *target, struct tc_error *err);
 int tc_target_set_size(const struct tc_target *target, struct tc_error *err);
+/* For every buffer before any is configured: older kernels share func_stack_trace among them. */
+int tc_target_clear_old_settings(struct tc_target *target, struct tc_error *err);
 /* The settings that leave the buffer's contents alone. A new instance has its size already. */
 int tc_target_configure(struct tc_target *target, struct tc_error *err);
 int tc_target_set_graph_functions(const struct tc_target *target, struct tc_error *err);

@@ -353,7 +353,7 @@ static int drop_empty_pid_list(const struct tc_target *target, const char *file,
 	return *pids ? 0 : tc_tracefs_write(target->fs, name, file, "", err);
 }
 
-static int clear_old_settings(const struct tc_target *target, struct tc_error *err)
+int tc_target_clear_old_settings(struct tc_target *target, struct tc_error *err)
 {
 	if (!tc_target_starts_clean(target))
 		return 0;
@@ -370,8 +370,7 @@ static int clear_old_settings(const struct tc_target *target, struct tc_error *e
 
 int tc_target_configure(struct tc_target *target, struct tc_error *err)
 {
-	if (clear_old_settings(target, err) || set_functions(target, err) ||
-	    set_options(target, err) || set_cpu_mask(target, err) ||
+	if (set_functions(target, err) || set_options(target, err) || set_cpu_mask(target, err) ||
 	    tc_target_set_pids(target, 0, err))
 		return -1;
 	return target->created ? 0 : tc_target_set_size(target, err);
