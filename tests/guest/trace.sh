@@ -103,6 +103,7 @@ test_replay_reads_like_the_live_trace() {
 	expect_equal "$(trace-cmd report -i t.dat | grep -c ' fault: ')" "$(grep -c 'fault \[' replayed)"
 	expect_equal "$(trace-cmd trace -i t.dat -e dup2,openat -F min -o out 2>&1)" '' 'warnings'
 	expect_match "$(trace-cmd trace -i t.dat -e openat,write -o out 2>&1)" 'own -e left out write$'
+	expect_equal "$("$BUILD/tests/api/kernelshark" t.dat 2>/dev/null | grep -c trace_cmd/fault)" "$(grep -c 'fault \[' replayed)"
 	need "$UPSTREAM"
 	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
 }

@@ -1,7 +1,6 @@
 /* trace -i: the view of a file. */
-#include <sys/stat.h>
-
 #include "base/cpus.h"
+#include "container/output.h"
 #include "faults/notes.h"
 #include "reading/inputs.h"
 #include "tracing/request.h"
@@ -11,13 +10,11 @@ static int open_input(const struct trace_request *request, struct reading *readi
 {
 	struct reading_input *input = TC_PUSH(&reading->inputs);
 	struct cli *cli = request->cli;
-	struct stat in, out;
 
 	if (!input)
 		return tc_fail_memory(&cli->err);
 	input->path = request->input;
-	if (request->output && !stat(request->input, &in) && !stat(request->output, &out) &&
-	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+	if (request->output && tc_same_file(request->input, request->output))
 		return cli_usage_error(cli, "-o would overwrite the trace %s", request->input);
 	return reading_open(reading, cli);
 }
