@@ -234,6 +234,12 @@ first_time() {
 	wakeups guest 0
 }
 
+@test "-A to a server of another kind says so" {
+	start_listen
+	run ! record -A "127.0.0.1:$PORT" -e sched_wakeup true
+	[[ $output == *"What answers on that port is not 'trace-cmd agent'"* ]]
+}
+
 @test "-A names what it does not go with" {
 	run ! record -A 3 -e sched -N 9 true
 	[[ $output == *"-A incompatible with -N"* ]]

@@ -17,7 +17,7 @@ static void run_both_ways(const struct tc_program *program, const uint8_t *data,
 	tc_program_run(program, data, size, &quick);
 	start_run(&run, program, data, size, &general);
 	tc_fmt_print(&run, program->pieces);
-	if (general.size < MOST_TEXT && strcmp(tc_buf_text(&quick), tc_buf_text(&general)) != 0)
+	if (general.size < TC_MOST_TEXT && strcmp(tc_buf_text(&quick), tc_buf_text(&general)) != 0)
 		abort();
 }
 

@@ -67,6 +67,9 @@ static int hear_agent(struct fetch *fetch, struct tc_message *message, struct tc
 			tc_error_set_hint(err,
 					  "The agent is busy, or refuses this machine or these "
 					  "options: see what it printed.");
+		else if (err->code == EPROTO)
+			tc_error_set_hint(err,
+					  "What answers on that port is not 'trace-cmd agent'.");
 		return tc_context(err, "waiting for the agent");
 	}
 	if (tc_parcel_kind(message) != TC_PARCEL_RECEIPT)
