@@ -19,14 +19,14 @@ load helpers
 		            |
 		            |--%50.00-- outer  # 1
 
+		  %25.00  (5) sh                          outer #1
+		         |
+		         --- outer
+
 		  %25.00  (5) sh                          inner #1
 		         |
 		         --- inner
 		          outer
-
-		  %25.00  (5) sh                          outer #1
-		         |
-		         --- outer
 	END
 }
 
@@ -77,21 +77,63 @@ sleep_and_wake() {
 	[[ $output == *'ask has no numeric field jib'* ]]
 }
 
-@test "hist and mem print upstream's text where it counts rightly" {
+@test "hist prints upstream's text where that counts rightly" {
+	local name
 	need "$UPSTREAM" "$SAMPLES"
 	for name in bench-mixed kprobes-marker kvm lost-events syscalls; do
 		diff <("$UPSTREAM" hist -i "$SAMPLES/$name.dat") <(trace-cmd hist "$SAMPLES/$name.dat")
 		diff <("$UPSTREAM" hist -P -i "$SAMPLES/$name.dat") <(trace-cmd hist -P "$SAMPLES/$name.dat")
 	done
-	diff <("$UPSTREAM" mem -i "$SAMPLES/s390x.dat" | sort) <(trace-cmd mem "$SAMPLES/s390x.dat" | sort)
+	# Here a task's name differs, and in a call graph the two functions beside a missing entry.
+	unnamed() { sed -E 's/^(  %[0-9.]+  \([0-9]+\)) [^ ]+ +/\1 /'; }
+	diff <("$UPSTREAM" hist -i "$SAMPLES/all-events.dat" | unnamed) <(trace-cmd hist "$SAMPLES/all-events.dat" | unnamed)
+	ranking() { grep '^  %' | grep -vE ' (dput|irq_enter_rcu) '; }
+	diff <("$UPSTREAM" hist -i "$SAMPLES/function-graph.dat" | ranking) <(trace-cmd hist "$SAMPLES/function-graph.dat" | ranking)
 }
 
-@test "hist's counts add up to the events in the file" {
-	need "$SAMPLES"
-	for name in function-graph function-stack instances stacks; do
-		wanted=$(trace-cmd report -R "$SAMPLES/$name.dat" | grep ' \[[0-9]*\]-0x' | grep -cvE 'kernel_stack:|funcgraph_exit:')
-		[[ $(trace-cmd hist "$SAMPLES/$name.dat" | awk -F'#' '/^  %/ { n += $NF } END { print n }') == "$wanted" ]]
+# counts_of_hist PROGRAM FILE
+counts_of_hist() {
+	"$1" hist -P -i "$2" | awk '/^  %/ { n[$(NF - 1)] += substr($NF, 2) } END { for (k in n) print k, n[k] }' | sort
+}
+
+# The same, from the lines of upstream's report.
+counts_of_report() {
+	"$UPSTREAM" report -R "$1" | sed -nE 's/^.* \[[0-9]+\]-0x[0-9a-f]+ +[0-9.]+: +([a-zA-Z0-9_]+): *(ip=|func=)?([^ +]*).*/\1 \3/p' |
+		awk '$1 !~ /^(kernel_stack|funcgraph_exit)$/ { n[$1 ~ /^(function|funcgraph_entry)$/ ? $2 : $1]++ }
+			END { for (k in n) print k, n[k] }' | sort
+}
+
+@test "where hist's counts are not upstream's, upstream's own report bears ours out" {
+	local name
+	need "$UPSTREAM" "$SAMPLES"
+	for name in function-graph function-stack instances profile s390x stacks; do
+		counts_of_report "$SAMPLES/$name.dat" >wanted
+		counts_of_hist trace-cmd "$SAMPLES/$name.dat" | diff wanted -
+		[[ $(counts_of_hist "$UPSTREAM" "$SAMPLES/$name.dat") != "$(<wanted)" ]]
 	done
+}
+
+# held REUSED: the bytes still held, by a report. With REUSED=1, an address that comes again was freed.
+held() {
+	awk -v reused="$1" '{ match($0, / ptr=[^ ]+/); address = substr($0, RSTART, RLENGTH) }
+		/ (kfree|kmem_cache_free): / { bytes -= size[address]; size[address] = 0 }
+		/ (kmalloc|kmem_cache_alloc)(_node)?: / {
+			match($0, /bytes_alloc=[0-9]+/)
+			bytes -= reused * size[address]
+			bytes += size[address] = substr($0, RSTART + 12, RLENGTH - 12)
+		} END { print bytes }' events
+}
+
+@test "mem prints upstream's rows, but that it does not hold one address twice" {
+	local file=$SAMPLES/all-events.dat
+	need "$UPSTREAM" "$SAMPLES"
+	diff <("$UPSTREAM" mem -i "$SAMPLES/s390x.dat" | sort) <(trace-cmd mem "$SAMPLES/s390x.dat" | sort)
+	"$UPSTREAM" report -R "$file" >events
+	"$UPSTREAM" mem -i "$file" | sort >theirs
+	trace-cmd mem "$file" | sort >ours
+	[[ $(awk '{ n += $3 } END { print n }' theirs) == "$(held 0)" ]]
+	[[ $(awk '{ n += $3 } END { print n }' ours) == "$(held 1)" ]]
+	[[ $(comm -13 theirs ours | wc -l) == 2 ]]
 }
 
 @test "a profile has upstream's lines, in a steady order" {
@@ -100,5 +142,22 @@ sleep_and_wake() {
 		trace-cmd report --profile "$SAMPLES/$name.dat" >ours
 		trace-cmd report --profile "$SAMPLES/$name.dat" | cmp - ours
 		"$UPSTREAM" report --profile -i "$SAMPLES/$name.dat" | sed 's/switch:W/switch:R+/' | sort | diff - <(sort ours)
+	done
+}
+
+@test "a busier profile differs from upstream's only in soft interrupts' waits and the idle tasks" {
+	local name longest
+	need "$UPSTREAM" "$SAMPLES"
+	the_rest() { sed -E 's/switch:W/switch:R+/; s/switch:K/switch:I/; /softirq_raise/d; s/(switch:R .*) Max: .*/\1/' | sort; }
+	for name in all-events s390x; do
+		trace-cmd report --profile "$SAMPLES/$name.dat" >ours
+		diff <("$UPSTREAM" report --profile "$SAMPLES/$name.dat" | the_rest) <(the_rest <ours)
+		# Each CPU has an idle task of its own, which upstream pairs with another CPU's.
+		longest=$("$UPSTREAM" report -R -t "$SAMPLES/$name.dat" | awk '/ sched_switch: / {
+			cpu = substr($2, 1, 5); now = $3; gsub(/[.:]/, "", now)
+			if (/ prev_pid=0 /) left[cpu] = now
+			if (/ next_pid=0 / && cpu in left && now - left[cpu] > most) most = now - left[cpu]
+		} END { print most }')
+		sed -n '/^task: .*-0$/,/^$/p' ours | grep "sched_switch:R .* Max: $longest("
 	done
 }

@@ -46,7 +46,7 @@ struct hist {
 	struct tc_map tasks, latest;
 	struct tc_names names;
 	struct tc_tree paths, chains;
-	uint64_t events;
+	uint64_t events, occurrences;
 	bool failed;
 };
 
@@ -99,12 +99,15 @@ static void follow_entry(struct hist *hist, struct task *task, const char *name,
 	call(hist, task, name);
 }
 
-/* Of equal counts, the one that first occurs later comes first, taking the CPUs in turn. */
-static void count(struct hist *hist, struct tc_node *node, const struct tc_event *event)
+/*
+ * Of equal counts, the one that first occurs later comes first, taking the CPUs in turn. A call of
+ * a graph occurs when it returns.
+ */
+static void note_occurrence(struct hist *hist, struct tc_node *node, const struct tc_event *event)
 {
-	const uint64_t order = (uint64_t)event->cpu << 48 | hist->events;
+	const uint64_t order = (uint64_t)event->cpu << 48 | ++hist->occurrences;
 
-	if (!node->tally.count++ || order < node->order)
+	if (!node->order || order < node->order)
 		node->order = order;
 }
 
@@ -123,8 +126,9 @@ static void move_to_stack(struct hist *hist, struct latest *latest, const struct
 			node = tc_tree_step(&hist->paths, node, frame);
 	}
 	latest->counted->tally.count--;
-	count(hist, tc_tree_step(&hist->paths, node, *name == '*' ? name : starred(hist, name)),
-	      event);
+	node = tc_tree_step(&hist->paths, node, *name == '*' ? name : starred(hist, name));
+	node->tally.count++;
+	note_occurrence(hist, node, event);
 }
 
 /* Gives the node at which the event counts, if it does. */
@@ -141,7 +145,12 @@ static struct tc_node *follow(struct hist *hist, struct task *task, const struct
 		return tc_tree_step(&hist->paths, task->current, *label);
 	}
 	if (kind->role == ROLE_EXIT) {
-		return_to(task, tc_field_number(kind->second, data, event->size));
+		const uint64_t depth = tc_field_number(kind->second, data, event->size);
+
+		return_to(task, depth + 1);
+		if (task->depth > depth)
+			note_occurrence(hist, task->current, event);
+		return_to(task, depth);
 		return NULL;
 	}
 	if (kind->role == ROLE_ENTRY)
@@ -181,23 +190,26 @@ static void add_event(struct hist *hist, const struct tc_event *event)
 		return;
 	}
 	*latest = (struct latest){ follow(hist, task, kind, event), task, pid };
-	if (latest->counted) {
-		hist->events++;
-		count(hist, latest->counted, event);
-	}
+	if (!latest->counted)
+		return;
+	hist->events++;
+	latest->counted->tally.count++;
+	if (kind->role != ROLE_ENTRY)
+		note_occurrence(hist, latest->counted, event);
 }
 
 /* Adds PATH to `chains`, innermost first. The first level is keyed by both task and name. */
 static void turn_round(struct hist *hist, const struct tc_node *path, const struct tc_node *task,
 		       bool merge_tasks)
 {
+	const uint64_t order = path->order ? path->order : UINT64_MAX; /* 0: it never returned */
 	struct tc_node *node =
 		tc_tree_child(&hist->chains, &hist->chains.root, merge_tasks ? 0 : task->key);
 
 	for (const struct tc_node *frame = path; frame != task; frame = frame->parent) {
 		node = tc_tree_step(&hist->chains, node, frame->note);
-		if (!node->tally.count || path->order < node->order)
-			node->order = path->order;
+		if (!node->tally.count || order < node->order)
+			node->order = order;
 		node->tally.count += path->tally.count;
 	}
 }
