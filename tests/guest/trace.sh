@@ -59,6 +59,14 @@ test_faults_agree_with_getrusage() {
 		"${wanted%$'\n'}" addresses
 }
 
+test_faults_follow_mremap() {
+	local file=/usr/bin/strace memory
+	need "$file"
+	memory=$(trace-cmd trace -o out -F all --no-syscalls syscall-load remap "$file")
+	expect_equal "$(sed -n 's/.*\[touch_pages+0x[0-9a-f]*\] => \(.*\) (d.)/\1/p' out | head -n 2 | xargs)" \
+		"$file+0x1000 //anon+$memory"
+}
+
 test_output_through_a_terminal_does_not_feed_itself() {
 	syscall-load relay trace-cmd trace -a sleep 0.5 >out
 	expect_match "$(head -n 1 out)" 'leaving out the processes that carry this output: syscall-load/'

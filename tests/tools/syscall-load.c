@@ -15,6 +15,10 @@
  *
  * idle FILE: seeks in FILE for ever, from two threads; prints the second's id.
  *
+ * apart: as idle, but the first thread ends, and of two others one has descriptors of its own.
+ *
+ * remap FILE: moves memory to where FILE was mapped, and FILE elsewhere; touches both.
+ *
  * relay COMMAND...: copies the command's output from a pseudo-terminal, as sshd does.
  *
  * latency FIFO: prints the median milliseconds until a call's line arrives there.
@@ -237,6 +241,38 @@ static int idle(const char *path)
 	return seek_for_ever(&fd) != NULL;
 }
 
+static void *seek_apart(void *fd)
+{
+	must(unshare(CLONE_FILES));
+	must(dup2(must(open("own", O_RDWR | O_CREAT, 0600)), *(int *)fd));
+	return seek_for_ever(fd);
+}
+
+static int apart(void)
+{
+	static int fd;
+	pthread_t thread;
+
+	fd = must(open("shared", O_RDWR | O_CREAT, 0600));
+	pthread_create(&thread, NULL, sync_for_ever, &fd);
+	pthread_create(&thread, NULL, seek_apart, &fd);
+	pthread_exit(NULL);
+}
+
+static int remap(const char *path)
+{
+	const size_t size = 2 * TOUCHED * PAGE;
+	const int anonymous = MAP_PRIVATE | MAP_ANONYMOUS, to = MREMAP_MAYMOVE | MREMAP_FIXED;
+	char *file = mmap(NULL, PAGE + size, PROT_READ, MAP_PRIVATE, must(open(path, O_RDONLY)), 0);
+	char *memory = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, anonymous, -1, 0);
+	char *moved = mremap(file + PAGE, size, size, to, mmap(NULL, size, 0, anonymous, -1, 0));
+
+	memory = mremap(memory, PAGE, size, to, file + PAGE);
+	touch_pages(moved, memory);
+	printf("%p\n", (void *)memory);
+	return 0;
+}
+
 static int relay(char **command)
 {
 	char bytes[PAGE];
@@ -289,6 +325,10 @@ int main(int argc, char **argv)
 		return flood();
 	if (strcmp(mode, "hidden") == 0)
 		return hidden();
+	if (strcmp(mode, "apart") == 0)
+		return apart();
+	if (argc > 2 && strcmp(mode, "remap") == 0)
+		return remap(argv[2]);
 	if (argc > 2 && strcmp(mode, "faults") == 0)
 		return faults(argv[2]);
 	if (argc > 2 && strcmp(mode, "i386") == 0)

@@ -126,15 +126,26 @@ static int take_up_targets(struct annotator *self, struct tc_error *err)
 	return 0;
 }
 
+/* NULL if the kernel lacks the event. */
+static char *format_of(const struct annotator *self, const char *file)
+{
+	struct tc_error absent;
+
+	return tc_tracefs_get(self->fs, TC_TOP, file, &absent);
+}
+
 static int start_sampling(struct annotator *self, struct tc_error *err)
 {
 	const struct trace_request *request = self->request;
 	const struct targets *targets = &request->targets;
+	TC_AUTO_FREE char *on_entry = format_of(self, "events/syscalls/sys_enter_mremap/format");
+	TC_AUTO_FREE char *on_exit = format_of(self, "events/syscalls/sys_exit_mremap/format");
 	const struct tc_sampler_options options = {
 		.major = request->view.faults & TC_MAJOR_FAULTS,
 		.minor = request->view.faults & TC_MINOR_FAULTS,
 		.command = targets->everyone || targets_are_named(targets) ? 0 : self->command,
 		.inherit = !targets->no_inherit,
+		.remap_formats = { on_entry, on_exit },
 		.cpus = self->buffers[NOTES].cpus,
 		.ring_kb = request->buffer_kb ? request->buffer_kb : DEFAULT_FAULT_RING_KB,
 	};

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/codes.h"
 #include "base/io.h"
 #include "faults/space.h"
 
@@ -11,6 +12,7 @@
 
 struct process {
 	struct tc_space space;
+	struct tc_map moving; /* by thread, the mapping that its mremap started from */
 	long threads;
 	bool leader_gone;
 	uint64_t losses; /* how many there had been when its mappings were last known */
@@ -25,11 +27,15 @@ struct tc_faults {
 	struct tc_objects objects;
 };
 
-static void free_process(void *pointer)
+static void forget_mappings(struct process *process)
 {
-	struct process *process = pointer;
-
 	tc_space_free(&process->space);
+	tc_map_free(&process->moving, free);
+}
+
+static void free_process(void *process)
+{
+	forget_mappings(process);
 	free(process);
 }
 
@@ -65,7 +71,7 @@ static struct process *start_process(struct tc_faults *faults, pid_t pid, long t
 
 	faults->out_of_memory |= !process;
 	if (process) {
-		tc_space_free(&process->space);
+		forget_mappings(process);
 		*process = (struct process){ .threads = threads, .losses = faults->losses };
 	}
 	return process;
@@ -133,7 +139,7 @@ static void read_mappings(struct tc_faults *faults, struct process *process,
 	struct tc_error ignored;
 	char path[64], *rest, *line;
 
-	tc_space_free(&process->space);
+	forget_mappings(process);
 	process->losses = faults->losses;
 	snprintf(path, sizeof(path), "/proc/%d/maps", sample.pid);
 	if (tc_read_file(AT_FDCWD, path, 256 * TC_MIB, &text, &ignored) || !text.size)
@@ -201,6 +207,40 @@ static void add_fault(struct tc_faults *faults, const struct process *process,
 	tc_notes_add(faults->notes, &note);
 }
 
+/* The source is looked up now: by the exit, another thread may have mapped something there. */
+static void begin_remap(struct tc_faults *faults, struct process *process,
+			const struct tc_sample *sample)
+{
+	const uint64_t start = sample->mapping.start;
+	const struct tc_mapping *source = tc_space_find(&process->space, start);
+	struct tc_mapping *moved;
+
+	free(tc_map_remove(&process->moving, (uint32_t)sample->tid));
+	if (!source)
+		return;
+	moved = tc_map_obtain(&process->moving, (uint32_t)sample->tid, sizeof(*moved));
+	faults->out_of_memory |= !moved;
+	if (moved)
+		*moved = (struct tc_mapping){ start, start + sample->mapping.size,
+					      offset_in(source, start), source->executable,
+					      source->object };
+}
+
+static void end_remap(struct tc_faults *faults, struct process *process, struct tc_sample sample)
+{
+	TC_AUTO_FREE struct tc_mapping *moved =
+		tc_map_remove(&process->moving, (uint32_t)sample.tid);
+
+	if (!moved || tc_error_of_result((int64_t)sample.mapping.start))
+		return;
+	sample.mapping.size = moved->end - moved->start;
+	sample.mapping.offset = moved->offset;
+	sample.mapping.inode = moved->object->inode;
+	sample.mapping.executable = moved->executable;
+	sample.mapping.path = moved->object->path;
+	add_mapping(faults, process, &sample);
+}
+
 static void add_child(struct tc_faults *faults, const struct tc_sample *sample)
 {
 	struct process *parent = tc_map_get(&faults->processes, (uint32_t)sample->parent), *child;
@@ -245,6 +285,10 @@ void tc_faults_take(void *context, const struct tc_sample *sample)
 		return;
 	} else if (sample->kind == TC_SAMPLE_MAPPING) {
 		add_mapping(faults, process, sample);
+	} else if (sample->kind == TC_SAMPLE_REMAPPING) {
+		begin_remap(faults, process, sample);
+	} else if (sample->kind == TC_SAMPLE_REMAPPED) {
+		end_remap(faults, process, *sample);
 	} else if (sample->kind == TC_SAMPLE_EXEC) {
 		start_process(faults, sample->pid, 1);
 	} else {

@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "base/io.h"
+#include "event/format.h"
 
 /* With less room than this a ring may have refused a record. */
 #define NEARLY_FULL 256
@@ -17,6 +18,8 @@
 enum {
 	MAJOR,
 	MINOR,
+	REMAP_ENTRY, /* the kernel reports no mapping for what mremap moves or enlarges */
+	REMAP_EXIT,
 	KINDS
 };
 
@@ -35,6 +38,7 @@ struct queued {
 struct tc_sampler {
 	int poll_fd;
 	size_t page_size, ring_size;
+	struct tc_format formats[KINDS]; /* of the kinds that are trace events */
 	struct tc_buf records;
 	TC_ARRAY(struct queued) queue;
 	uint32_t cpus;
@@ -45,17 +49,19 @@ static int open_event(const struct tc_sampler *sampler, const struct tc_sampler_
 		      int kind, bool follows_tasks, uint32_t cpu)
 {
 	struct perf_event_attr attributes = {
-		.type = PERF_TYPE_SOFTWARE,
+		.type = kind < REMAP_ENTRY ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attributes),
-		.config = kind == MAJOR ? PERF_COUNT_SW_PAGE_FAULTS_MAJ
-					: PERF_COUNT_SW_PAGE_FAULTS_MIN,
+		.config = kind == MAJOR	  ? PERF_COUNT_SW_PAGE_FAULTS_MAJ
+			  : kind == MINOR ? PERF_COUNT_SW_PAGE_FAULTS_MIN
+					  : sampler->formats[kind].id,
 		.sample_period = 1,
 		/*
 		 * A major fault is known by its extra field. The event's id would not do: while
 		 * others sample faults too, some kernels give every sample the first event's.
 		 */
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_ADDR | (kind == MAJOR ? PERF_SAMPLE_PERIOD : 0),
+			       PERF_SAMPLE_ADDR | (kind == MAJOR ? PERF_SAMPLE_PERIOD : 0) |
+			       (kind >= REMAP_ENTRY ? PERF_SAMPLE_RAW : 0),
 		.sample_id_all = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
@@ -97,18 +103,21 @@ static int map_ring(struct tc_sampler *sampler, struct ring *ring, int fd, struc
 static int open_ring(struct tc_sampler *sampler, const struct tc_sampler_options *options,
 		     uint32_t cpu, struct tc_error *err)
 {
+	const bool wanted[KINDS] = { options->major, options->minor, options->remap_formats[0],
+				     options->remap_formats[1] };
 	struct ring *ring = &sampler->rings[cpu];
+	const int first = options->major ? MAJOR : MINOR;
 
 	for (int kind = 0; kind < KINDS; kind++) {
 		int fd;
 
-		if (!(kind == MAJOR ? options->major : options->minor))
+		if (!wanted[kind])
 			continue;
 		fd = ring->fds[kind] = open_event(sampler, options, kind, !ring->control, cpu);
 		if (fd < 0 && errno == ENODEV)
 			return 0;
 		if (fd < 0 ||
-		    (ring->control && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[MAJOR]))) {
+		    (ring->control && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[first]))) {
 			tc_error_set_errno(err, "cannot sample page faults on CPU %u", cpu);
 			return tc_hint(err, "-F needs root or CAP_PERFMON, and a kernel with "
 					    "CONFIG_PERF_EVENTS.");
@@ -132,8 +141,12 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 		sampler->ring_size *= 2;
 	sampler->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	failed = sampler->poll_fd < 0 ? tc_fail_errno(err, "cannot wait for page faults") : 0;
+	for (int i = 0; i < 2 && !failed && options->remap_formats[i]; i++)
+		failed = tc_format_parse(&sampler->formats[REMAP_ENTRY + i], "syscalls",
+					 options->remap_formats[i], TC_HOST_BIG_ENDIAN,
+					 sizeof(long), err);
 	while (!failed && sampler->cpus < options->cpus) {
-		sampler->rings[sampler->cpus] = (struct ring){ .fds = { -1, -1 } };
+		sampler->rings[sampler->cpus] = (struct ring){ .fds = { -1, -1, -1, -1 } };
 		failed = open_ring(sampler, options, sampler->cpus++, err);
 	}
 	if (!failed)
@@ -152,6 +165,8 @@ void tc_sampler_close(struct tc_sampler *sampler)
 		for (int kind = 0; kind < KINDS; kind++)
 			tc_close(&ring->fds[kind]);
 	}
+	for (int kind = REMAP_ENTRY; kind < KINDS; kind++)
+		tc_format_free(&sampler->formats[kind]);
 	tc_close(&sampler->poll_fd);
 	tc_buf_free(&sampler->records);
 	free(sampler->queue.items);
@@ -235,8 +250,32 @@ static void read_mapping(struct tc_cursor *cursor, struct tc_sample *sample)
 	sample->mapping.path = tc_cursor_string(cursor);
 }
 
+static uint64_t number_in(const struct tc_format *format, const char *name, struct tc_bytes event)
+{
+	const struct tc_field *field = tc_format_field(format, name);
+
+	return field ? tc_field_number(field, event.data, event.size) : 0;
+}
+
+static void read_remap(const struct tc_sampler *sampler, struct tc_cursor *cursor,
+		       struct tc_sample *sample)
+{
+	const struct tc_format *entry = &sampler->formats[REMAP_ENTRY];
+	const uint32_t size = tc_cursor_u32(cursor);
+	const struct tc_bytes event = { tc_cursor_bytes(cursor, size), size };
+
+	if (number_in(entry, "common_type", event) == entry->id) {
+		sample->kind = TC_SAMPLE_REMAPPING;
+		sample->mapping.start = number_in(entry, "addr", event);
+		sample->mapping.size = number_in(entry, "new_len", event);
+	} else {
+		sample->kind = TC_SAMPLE_REMAPPED;
+		sample->mapping.start = number_in(&sampler->formats[REMAP_EXIT], "ret", event);
+	}
+}
+
 /* False for a record that is of no interest. */
-static bool decode(const char *record, struct tc_sample *sample)
+static bool decode(const struct tc_sampler *sampler, const char *record, struct tc_sample *sample)
 {
 	const struct perf_event_header header = header_of(record);
 	struct tc_cursor cursor = tc_cursor(record + sizeof(header), header.size - sizeof(header),
@@ -252,6 +291,8 @@ static bool decode(const char *record, struct tc_sample *sample)
 		tc_cursor_u64(&cursor); /* the time */
 		sample->fault.address = tc_cursor_u64(&cursor);
 		sample->fault.major = tc_cursor_left(&cursor) > 0;
+		if (tc_cursor_left(&cursor) > sizeof(uint64_t))
+			read_remap(sampler, &cursor, sample);
 		return true;
 	case PERF_RECORD_MMAP2:
 		sample->kind = TC_SAMPLE_MAPPING;
@@ -316,7 +357,7 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		const struct queued *queued = &sampler->queue.items[i];
 		struct tc_sample sample = { .time = queued->time, .cpu = queued->cpu };
 
-		if (decode(sampler->records.data + queued->at, &sample))
+		if (decode(sampler, sampler->records.data + queued->at, &sample))
 			take(context, &sample);
 	}
 	/* The kernel tells of a loss only with its next record, which now never comes. */

@@ -9,6 +9,8 @@ struct tc_sampler_options {
 	bool major, minor;
 	pid_t command; /* sampled from its exec on; 0: every task is */
 	bool inherit;  /* the command's descendants are too */
+	/* The format files of mremap's entry and exit events. NULL: it is not followed. */
+	const char *remap_formats[2];
 	uint32_t cpus;
 	uint64_t ring_kb; /* for each CPU; it is rounded up to a power of two */
 };
@@ -16,6 +18,8 @@ struct tc_sampler_options {
 enum tc_sample_kind {
 	TC_SAMPLE_FAULT,
 	TC_SAMPLE_MAPPING,
+	TC_SAMPLE_REMAPPING, /* the entry to mremap: the old `start` and the new `size` */
+	TC_SAMPLE_REMAPPED,  /* its exit: the new `start`, or an error */
 	TC_SAMPLE_FORK,
 	TC_SAMPLE_EXEC,
 	TC_SAMPLE_EXIT,
