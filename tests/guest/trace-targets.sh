@@ -24,6 +24,17 @@ test_running_process_and_thread() {
 	expect_equal "$(seekers out)" "$second"
 }
 
+test_thread_with_descriptors_of_its_own() {
+	syscall-load apart >second &
+	idler=$!
+	trap 'kill "$idler"' EXIT
+	wait_for test -s second
+	wait_for grep -q zombie "/proc/$idler/status"
+	trace-cmd trace -o out -p "$idler" -e lseek,fsync --max-events 12
+	expect_equal "$(grep -oE '(lseek|fsync)\(fd: [^,)]*' out | sort -u | xargs)" \
+		"fsync(fd: 3<$PWD/shared> lseek(fd: 3<$PWD/own>"
+}
+
 test_user_and_cpu() {
 	start_idler taskset 2 setpriv --reuid 4242
 	trace-cmd trace -o out -u 4242 -C 1 --show-cpu --max-events 20
@@ -110,6 +121,12 @@ test_delay_filter_and_no_inherit() {
 		sh -c '(:); exec syscall-load threads' 2>said
 	expect_match "$(<said)" 'tasks are followed by task:task_newtask'
 	expect_equal "$(grep -c 'task:task_newtask(pid=' out) $(grep -c ' exit' out)" '3 1'
+}
+
+test_no_inherit_names_nothing_that_new_threads_may_change() {
+	: >held
+	trace-cmd trace -o out --no-inherit -e lseek --max-events 2 syscall-load idle held >second
+	expect_equal "$(grep -c ' lseek(fd: 3, ' out)" 2
 }
 
 test_faults_alone_of_every_task_and_their_summary() {

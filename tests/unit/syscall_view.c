@@ -14,6 +14,7 @@ enum {
 	CLOSE = 3,
 	LSEEK = 8,
 	DUP = 32,
+	FORK = 57,
 	EXECVE = 59,
 	FSYNC = 74,
 	CHDIR = 80,
@@ -22,6 +23,7 @@ enum {
 enum {
 	UNLINK = 87,
 	OPENAT = 257,
+	SETNS = 308,
 	CLOSE_RANGE = 436
 };
 
@@ -285,6 +287,129 @@ static void follows_descriptors(TC_UNUSED void **state)
 	       "fsync(fd: 4</srv/www/logs/../a>) = 4\n");
 }
 
+/* A trace of our own, in which only fsync is shown. */
+static void begin_with_notes(void)
+{
+	begin("x86_64");
+	select_calls("fsync");
+	trace_define(trace, "trace_cmd", "survey", "int done; int inherit", "\"\"");
+	trace_define(
+		trace, "trace_cmd", "task",
+		"int tgid; __data_loc char[] comm; int bits; int role; int files_of; int folder_of",
+		"\"\"");
+	trace_define(trace, "trace_cmd", "descriptor",
+		     "int fd; __data_loc char[] path; int close_on_exec", "\"\"");
+}
+
+static void sync_as(int32_t tid, const char *fd)
+{
+	now.pid = tid;
+	call(FSYNC, fd, 0);
+}
+
+static void drops_what_proc_said_during_a_close(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0x10600");
+	enter(CLOSE, "3");
+	trace_event(trace, next(), "descriptor", "fd=3", "path=/closing");
+	leave(CLOSE, 0);
+	sync_as(10, "3");
+	enter(CLOSE, "4");
+	now.pid = 11;
+	open_file("-100,1,0", "path=/reused", 4);
+	now.pid = 10;
+	leave(CLOSE, 0);
+	sync_as(10, "4");
+	expect("fsync(fd: 3) = 0\nfsync(fd: 4</reused>) = 0\n");
+}
+
+/* The kernel copies the table long before it announces the child. */
+static void gives_a_child_nothing_that_changed_during_the_fork(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	open_file("-100,1,0", "path=/kept", 3);
+	open_file("-100,1,0", "path=/old", 4);
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0x10600");
+	enter(FORK, "0");
+	now.pid = 11;
+	call(CLOSE, "4", 0);
+	open_file("-100,1,0", "path=/new", 4);
+	now.pid = 10;
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0");
+	leave(FORK, 12);
+	sync_as(12, "3");
+	sync_as(12, "4");
+	expect("fsync(fd: 3</kept>) = 0\nfsync(fd: 4) = 0\n");
+}
+
+static void joins_no_path_to_a_doubtful_folder(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	enter(CHDIR, "1");
+	copy_path("address=1", "path=sub");
+	trace_event(trace, next(), "descriptor", "fd=-100", "path=/srv/sub");
+	leave(CHDIR, 0);
+	open_file("-100,1,0", "path=a", 3);
+	sync_as(10, "3");
+	enter(CHDIR, "1");
+	copy_path("address=1", "path=/srv");
+	leave(CHDIR, 0);
+	call(SETNS, "9,0x40000000", 0);
+	open_file("-100,1,0", "path=b", 3);
+	sync_as(10, "3");
+	call(SETNS, "9,0x20000", 0);
+	open_file("-100,1,0", "path=c", 3);
+	sync_as(10, "3");
+	expect("fsync(fd: 3<a>) = 0\nfsync(fd: 3</srv/b>) = 0\nfsync(fd: 3<c>) = 0\n");
+}
+
+/* Until the survey reaches them, 10 and 11 seem to have a table each. 12 has 11's. */
+static void forgets_what_threads_did_before_they_were_known_to_share(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	open_file("-100,1,0", "path=/old", 3);
+	now.pid = 11;
+	call(CLOSE, "3", 0);
+	open_file("-100,1,0", "path=/new", 3);
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0x10600");
+	for (now.pid = 10; now.pid <= 12; now.pid++)
+		trace_event(trace, next(), "task", "tgid=10", "files_of=10", "folder_of=10");
+	now.pid = 10;
+	trace_event(trace, next(), "descriptor", "fd=3", "path=/new");
+	sync_as(10, "3");
+	call(CLOSE, "3", 0);
+	sync_as(12, "3");
+	expect("fsync(fd: 3</new>) = 0\nfsync(fd: 3) = 0\n");
+}
+
+static void takes_either_abi_from_the_survey(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "task", "bits=32", "tgid=10", "files_of=10", "folder_of=10");
+	call(118, "1", 0);
+	trace_event(trace, next(), "task", "bits=64", "tgid=10", "files_of=10", "folder_of=10");
+	sync_as(10, "2");
+	expect("fsync(fd: 1) = 0\nfsync(fd: 2) = 0\n");
+}
+
+static void names_nothing_that_an_untraced_thread_shares(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "survey", "done=1", "inherit=0");
+	open_file("-100,1,0", "path=/a", 3);
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0");
+	sync_as(10, "3");
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0x10600");
+	open_file("-100,1,0", "path=/b", 4);
+	sync_as(10, "3");
+	sync_as(10, "4");
+	call(EXECVE, "1", 0);
+	open_file("-100,1,0", "path=/c", 5);
+	sync_as(10, "5");
+	expect("fsync(fd: 3</a>) = 0\nfsync(fd: 3) = 0\nfsync(fd: 4) = 0\nfsync(fd: 5</c>) = 0\n");
+}
+
 /* The loss is marked only later, on the other CPU, but its gap is open already. */
 static void pairs_nothing_across_a_gap(TC_UNUSED void **state)
 {
@@ -412,6 +537,12 @@ int main(void)
 		cmocka_unit_test(matches_paths_by_address_and_escapes_them),
 		cmocka_unit_test(cuts_a_string_that_claims_too_much),
 		cmocka_unit_test(follows_descriptors),
+		cmocka_unit_test(drops_what_proc_said_during_a_close),
+		cmocka_unit_test(gives_a_child_nothing_that_changed_during_the_fork),
+		cmocka_unit_test(joins_no_path_to_a_doubtful_folder),
+		cmocka_unit_test(forgets_what_threads_did_before_they_were_known_to_share),
+		cmocka_unit_test(takes_either_abi_from_the_survey),
+		cmocka_unit_test(names_nothing_that_an_untraced_thread_shares),
 		cmocka_unit_test(pairs_nothing_across_a_gap),
 		cmocka_unit_test(shows_a_call_once_that_two_events_report),
 		cmocka_unit_test(reads_the_older_pair_of_events),

@@ -90,20 +90,37 @@ static int list_in_kernel(const struct annotator *self, const char *file, const 
 				 err);
 }
 
+/* Notes the threads of these processes, without their descriptors. */
+static int introduce(const struct annotator *self, const struct pids *pids, struct tc_error *err)
+{
+	const struct survey how = { self->surveyed.notes, &self->request->targets, TC_ROLE_SHOWN };
+
+	for (size_t i = 0; i < pids->count; i++) {
+		const pid_t pid = pids->items[i];
+		AUTO_PIDS struct pids threads = { 0 };
+
+		if ((pid != getpid() && proc_list(&threads, err, "%d/task", pid)) ||
+		    survey_process(&how, pid, &threads, err))
+			return -1;
+	}
+	return 0;
+}
+
 static int survey(struct annotator *self, pid_t pid, struct tc_error *err)
 {
 	const struct trace_request *request = self->request;
+	const struct survey how = { self->surveyed.notes, &request->targets,
+				    pid == self->command ? TC_ROLE_LAUNCHING : TC_ROLE_SHOWN,
+				    !request->view.no_calls };
 	AUTO_PIDS struct pids threads = { 0 };
 
 	if (proc_list(&threads, err, "%d/task", pid))
 		return -1;
-	survey_threads(self->surveyed.notes, &request->targets, pid, &threads,
-		       pid == self->command ? TC_ROLE_LAUNCHING : TC_ROLE_SHOWN);
 	if (self->faults && pid == self->command)
 		tc_faults_expect(self->faults, pid);
 	else if (self->faults)
 		tc_faults_follow(self->faults, pid, (unsigned)threads.count);
-	return request->view.no_calls ? 0 : survey_descriptors(self->surveyed.notes, pid, err);
+	return survey_process(&how, pid, &threads, err);
 }
 
 static int take_up_targets(struct annotator *self, struct tc_error *err)
@@ -114,7 +131,9 @@ static int take_up_targets(struct annotator *self, struct tc_error *err)
 	self->next_search = tc_monotonic_ns() + SEARCH_INTERVAL_NS;
 	if (!targets->everyone && !targets_are_named(targets))
 		return survey(self, self->command, err);
-	if (targets_find_new(targets, &found, err))
+	/* One that joins a running trace needs its name and its ABI before its first call. */
+	if (targets_find_new(targets, &found, err) ||
+	    (targets_change(targets) && introduce(self, &found, err)))
 		return -1;
 	/* The second pass finds the threads that were made while the first was under way. */
 	for (int pass = 0; pass < 2 && !targets->everyone; pass++)
@@ -170,7 +189,10 @@ static void note(struct annotator *self, enum tc_note_kind kind, uint64_t time,
 
 static void note_survey(struct annotator *self, uint64_t time, bool done)
 {
-	note(self, TC_NOTE_SURVEY, time, (union tc_note_value){ done }, (union tc_note_value){ 0 });
+	const struct targets *targets = &self->request->targets;
+
+	note(self, TC_NOTE_SURVEY, time, (union tc_note_value){ done },
+	     (union tc_note_value){ targets->everyone || !targets->no_inherit });
 }
 
 static void note_selection(struct annotator *self)
@@ -205,14 +227,8 @@ static int leave_out(struct annotator *self, struct tc_error *err)
 	const struct targets *targets = &self->request->targets;
 	const char *const file = "set_event_notrace_pid";
 
-	for (size_t i = 0; i < targets->left_out.count; i++) {
-		const pid_t pid = targets->left_out.items[i];
-		AUTO_PIDS struct pids threads = { 0 };
-
-		if (pid != getpid() && proc_list(&threads, err, "%d/task", pid))
-			return -1;
-		survey_threads(self->surveyed.notes, targets, pid, &threads, TC_ROLE_SHOWN);
-	}
+	if (introduce(self, &targets->left_out, err))
+		return -1;
 	return tc_tracefs_has(self->fs, self->buffers[INSTANCE].name, file)
 		       ? list_in_kernel(self, file, &targets->left_out, err)
 		       : 0;

@@ -2,75 +2,121 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
 
 #include "base/io.h"
 
-/* 32 or 64; 0 for a kernel thread. */
-static unsigned bits_of(pid_t pid)
+/* Of the threads that share descriptors, or a working folder, the first stands for all. */
+struct owners {
+	struct pids of_files, of_folders;
+};
+
+/* Threads are compared with so many owners at most, or the work would grow by the square. */
+#define MOST_COMPARED 16
+
+/* 32 or 64; 0 for a kernel thread, or one that has ended. */
+static unsigned bits_of(pid_t tid)
 {
 	TC_AUTO_BUF struct tc_buf head = { 0 };
 
-	proc_text(&head, "%d/exe", pid);
+	proc_text(&head, "%d/exe", tid);
 	if (head.size <= EI_CLASS || memcmp(head.data, ELFMAG, SELFMAG) != 0)
 		return 0;
 	return head.data[EI_CLASS] == ELFCLASS32 ? 32 : 64;
 }
 
-void survey_threads(struct tc_notes *notes, const struct targets *targets, pid_t pid,
-		    const struct pids *threads, enum tc_task_role role)
+/* Where the kernel cannot compare them, threads are taken to share, as nearly all do. */
+static int find_owner(struct pids *owners, pid_t tid, enum kcmp_type type, uint64_t *owner,
+		      struct tc_error *err)
 {
+	for (size_t i = 0; i < TC_MIN(owners->count, MOST_COMPARED); i++) {
+		*owner = (uint32_t)owners->items[i];
+		if (syscall(SYS_kcmp, owners->items[i], tid, type, 0UL, 0UL) <= 0)
+			return 0;
+	}
+	*owner = (uint32_t)tid;
+	return pids_add(owners, tid, err);
+}
+
+/* The time is from before /proc is read, so that whatever changes it comes later in the trace. */
+static int add_threads(const struct survey *survey, pid_t pid, const struct pids *threads,
+		       struct owners *owners, struct tc_error *err)
+{
+	const uint64_t time = tc_monotonic_ns();
 	TC_AUTO_BUF struct tc_buf name = { 0 };
-	const unsigned bits = bits_of(pid);
+	unsigned bits = 0;
 
 	for (size_t i = 0; i < threads->count; i++) {
 		const pid_t tid = threads->items[i];
-		struct tc_note note = { TC_NOTE_TASK, 0, tc_monotonic_ns(), tid };
+		const bool hidden =
+			survey->role == TC_ROLE_SHOWN && !targets_show(survey->targets, pid, tid);
+		struct tc_note note = { TC_NOTE_TASK, 0, time, tid };
 
 		if (!*proc_text(&name, "%d/task/%d/comm", pid, tid))
 			continue;
 		name.size--; /* its newline */
+		if (!bits)
+			bits = bits_of(tid);
 		note.values[0].number = (uint32_t)pid;
 		note.values[1].text = tc_buf_text(&name);
 		note.values[2].number = bits;
-		note.values[3].number = role == TC_ROLE_SHOWN && !targets_show(targets, pid, tid)
-						? TC_ROLE_WATCHED
-						: role;
-		tc_notes_add(notes, &note);
-	}
-}
-
-/* TIME is from before PATH was read, so that whatever changes it comes later in the trace. */
-static void add_descriptor(struct tc_notes *notes, uint64_t time, pid_t pid, int fd,
-			   const char *path, bool close_on_exec)
-{
-	const struct tc_note note = {
-		TC_NOTE_DESCRIPTOR,
-		0,
-		time,
-		pid,
-		{ { (uint32_t)fd }, { .text = path }, { close_on_exec } },
-	};
-
-	if (*path)
-		tc_notes_add(notes, &note);
-}
-
-int survey_descriptors(struct tc_notes *notes, pid_t pid, struct tc_error *err)
-{
-	TC_AUTO_BUF struct tc_buf path = { 0 }, info = { 0 };
-	AUTO_PIDS struct pids fds = { 0 };
-	uint64_t time = tc_monotonic_ns();
-
-	add_descriptor(notes, time, pid, AT_FDCWD, proc_link(&path, "%d/cwd", pid), false);
-	if (proc_list(&fds, err, "%d/fd", pid))
-		return -1;
-	for (size_t i = 0; i < TC_MIN(fds.count, MOST_SURVEYED_DESCRIPTORS); i++) {
-		const int fd = fds.items[i];
-
-		time = tc_monotonic_ns();
-		proc_text(&info, "%d/fdinfo/%d", pid, fd);
-		add_descriptor(notes, time, pid, fd, proc_link(&path, "%d/fd/%d", pid, fd),
-			       proc_value(tc_buf_text(&info), "flags", 8) & O_CLOEXEC);
+		note.values[3].number = hidden ? TC_ROLE_WATCHED : survey->role;
+		if (find_owner(&owners->of_files, tid, KCMP_FILES, &note.values[4].number, err) ||
+		    find_owner(&owners->of_folders, tid, KCMP_FS, &note.values[5].number, err))
+			return -1;
+		tc_notes_add(survey->notes, &note);
 	}
 	return 0;
+}
+
+static const char *path_of(struct tc_buf *out, pid_t tid, int fd)
+{
+	return fd == AT_FDCWD ? proc_link(out, "%d/cwd", tid) : proc_link(out, "%d/fd/%d", tid, fd);
+}
+
+/* The path is read before and after the note's time, so it is known to have held at that time. */
+static void add_descriptor(struct tc_notes *notes, pid_t tid, int fd)
+{
+	TC_AUTO_BUF struct tc_buf before = { 0 }, after = { 0 }, info = { 0 };
+	const char *const path = path_of(&before, tid, fd);
+	struct tc_note note = { TC_NOTE_DESCRIPTOR, 0, tc_monotonic_ns(), tid };
+
+	note.values[0].number = (uint32_t)fd;
+	note.values[1].text = path;
+	if (fd != AT_FDCWD)
+		note.values[2].number =
+			!!(proc_value(proc_text(&info, "%d/fdinfo/%d", tid, fd), "flags", 8) &
+			   O_CLOEXEC);
+	if (*path && strcmp(path, path_of(&after, tid, fd)) == 0)
+		tc_notes_add(notes, &note);
+}
+
+static int add_paths(struct tc_notes *notes, const struct owners *owners, struct tc_error *err)
+{
+	for (size_t i = 0; i < owners->of_folders.count; i++)
+		add_descriptor(notes, owners->of_folders.items[i], AT_FDCWD);
+	for (size_t i = 0; i < owners->of_files.count; i++) {
+		const pid_t tid = owners->of_files.items[i];
+		AUTO_PIDS struct pids fds = { 0 };
+
+		if (proc_list(&fds, err, "%d/fd", tid))
+			return -1;
+		for (size_t k = 0; k < TC_MIN(fds.count, MOST_SURVEYED_DESCRIPTORS); k++)
+			add_descriptor(notes, tid, fds.items[k]);
+	}
+	return 0;
+}
+
+int survey_process(const struct survey *survey, pid_t pid, const struct pids *threads,
+		   struct tc_error *err)
+{
+	struct owners owners = { 0 };
+	int result = add_threads(survey, pid, threads, &owners, err);
+
+	if (!result && survey->with_paths)
+		result = add_paths(survey->notes, &owners, err);
+	pids_free(&owners.of_files);
+	pids_free(&owners.of_folders);
+	return result;
 }

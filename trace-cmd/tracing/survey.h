@@ -7,7 +7,13 @@
 /* Descriptors beyond so many in one process show no path until they are opened anew. */
 #define MOST_SURVEYED_DESCRIPTORS 65536
 
-/* THREADS are the process's. TC_ROLE_SHOWN holds only for those that the targets show. */
-void survey_threads(struct tc_notes *notes, const struct targets *targets, pid_t pid,
-		    const struct pids *threads, enum tc_task_role role);
-int survey_descriptors(struct tc_notes *notes, pid_t pid, struct tc_error *err);
+struct survey {
+	struct tc_notes *notes;
+	const struct targets *targets;
+	enum tc_task_role role; /* TC_ROLE_SHOWN holds only for the threads that the targets show */
+	bool with_paths;	/* of descriptors and working folders */
+};
+
+/* THREADS are the process's. */
+int survey_process(const struct survey *survey, pid_t pid, const struct pids *threads,
+		   struct tc_error *err);

@@ -71,6 +71,7 @@ static int hash_descriptors(pid_t pid, uint64_t *hash, struct tc_error *err)
 /* A process is noted only if it has changed, or events were lost, since the previous round. */
 static int visit(struct sweep *sweep, pid_t task, struct tc_error *err)
 {
+	const struct survey survey = { sweep->notes, sweep->targets, TC_ROLE_UNCHANGED, true };
 	const pid_t pid = proc_process_of(task);
 	AUTO_PIDS struct pids threads = { 0 };
 	const uint64_t *old;
@@ -89,10 +90,9 @@ static int visit(struct sweep *sweep, pid_t task, struct tc_error *err)
 	if (old && *old == *hash)
 		return 0;
 	/* The births of threads, which share the descriptors, may be among what was lost. */
-	if (sweep->lost && proc_list(&threads, err, "%d/task", pid))
+	if (sweep->lost ? proc_list(&threads, err, "%d/task", pid) : pids_add(&threads, pid, err))
 		return -1;
-	survey_threads(sweep->notes, sweep->targets, pid, &threads, TC_ROLE_UNCHANGED);
-	return survey_descriptors(sweep->notes, pid, err);
+	return survey_process(&survey, pid, &threads, err);
 }
 
 int sweep_continue(struct sweep *sweep, struct tc_error *err)

@@ -37,12 +37,14 @@ static const struct {
 	struct field fields[12];
 } kinds[TC_NOTE_KINDS] = {
 	[TC_NOTE_SELECTION] = { "selection", { { "calls", TEXT }, { "cpus", TEXT } } },
-	[TC_NOTE_SURVEY] = { "survey", { { "done", FLAG } } },
+	[TC_NOTE_SURVEY] = { "survey", { { "done", FLAG }, { "inherit", FLAG } } },
 	[TC_NOTE_TASK] = { "task",
 			   { { "tgid", SIGNED },
 			     { "comm", TEXT },
 			     { "bits", FLAG },
-			     { "role", FLAG } } },
+			     { "role", FLAG },
+			     { "files_of", SIGNED },
+			     { "folder_of", SIGNED } } },
 	[TC_NOTE_DESCRIPTOR] = { "descriptor",
 				 { { "fd", SIGNED },
 				   { "path", TEXT },

@@ -15,8 +15,8 @@
 /* The values that each takes follow it. */
 enum tc_note_kind {
 	TC_NOTE_SELECTION,  /* calls, cpus */
-	TC_NOTE_SURVEY,	    /* done */
-	TC_NOTE_TASK,	    /* tgid, comm, bits, role */
+	TC_NOTE_SURVEY,	    /* done, inherit */
+	TC_NOTE_TASK,	    /* tgid, comm, bits, role, files_of, folder_of */
 	TC_NOTE_DESCRIPTOR, /* fd, path, close_on_exec */
 	TC_NOTE_MAPPING,    /* start, size, offset, executable, path */
 	/* major, kernel, ip, code, code_offset, address, kind, object, offset, data, data_offset */

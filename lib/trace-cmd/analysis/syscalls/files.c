@@ -10,22 +10,26 @@ enum {
 	RANGE_UNSHARES = 2,
 	RANGE_ON_EXEC = 4,
 	IN_PROGRESS = 115,
+	MOUNT_NAMESPACE = 0x20000,
 };
 
 struct descriptor {
 	struct tc_label *path;
-	bool close_on_exec;
+	uint64_t learned; /* by the ledger's `changes` */
+	bool close_on_exec, from_proc;
 };
 
 struct tc_descriptors {
 	size_t references;
 	uint64_t epoch;
+	bool out_of_sight;
 	struct tc_map by_fd;
 };
 
 struct tc_folder {
 	size_t references;
-	uint64_t epoch;
+	uint64_t epoch, learned;
+	bool out_of_sight;
 	struct tc_label *path;
 };
 
@@ -72,17 +76,57 @@ static struct tc_folder *folder_of(struct tc_files *files)
 	return files->folder;
 }
 
-void tc_files_release(struct tc_files *files)
+static void release_descriptors(struct tc_files *files)
 {
 	if (files->descriptors && !--files->descriptors->references) {
 		forget_all(files);
 		free(files->descriptors);
 	}
+	files->descriptors = NULL;
+}
+
+static void release_folder(struct tc_files *files)
+{
 	if (files->folder && !--files->folder->references) {
 		tc_label_release(files->folder->path);
 		free(files->folder);
 	}
-	*files = (struct tc_files){ .ledger = files->ledger };
+	files->folder = NULL;
+}
+
+void tc_files_release(struct tc_files *files)
+{
+	release_descriptors(files);
+	release_folder(files);
+}
+
+void tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flags)
+{
+	if (clone_flags & TC_CLONE_FILES && table_of(owner) &&
+	    files->descriptors != owner->descriptors) {
+		if (files->descriptors)
+			forget_all(owner);
+		release_descriptors(files);
+		(files->descriptors = owner->descriptors)->references++;
+	}
+	if (clone_flags & TC_CLONE_FS && folder_of(owner) && files->folder != owner->folder) {
+		if (files->folder)
+			tc_label_replace(&owner->folder->path, NULL);
+		release_folder(files);
+		(files->folder = owner->folder)->references++;
+	}
+}
+
+void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags)
+{
+	if (clone_flags & TC_CLONE_FILES && table_of(files)) {
+		forget_all(files);
+		files->descriptors->out_of_sight = true;
+	}
+	if (clone_flags & TC_CLONE_FS && folder_of(files)) {
+		tc_label_replace(&files->folder->path, NULL);
+		files->folder->out_of_sight = true;
+	}
 }
 
 static struct descriptor *find(struct tc_files *files, int fd)
@@ -111,16 +155,39 @@ void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool cl
 		free_descriptor(descriptor);
 		files->ledger->descriptors--;
 	}
-	if (fd == TC_AT_FDCWD && folder_of(files)) {
+	if (fd == TC_AT_FDCWD && folder_of(files) && !files->folder->out_of_sight) {
 		tc_label_replace(&files->folder->path, path);
-	} else if (path && table && fd >= 0 &&
+		files->folder->learned = ++files->ledger->changes;
+	} else if (path && table && fd >= 0 && !files->descriptors->out_of_sight &&
 		   files->ledger->descriptors < TC_MAX_TRACKED_DESCRIPTORS &&
 		   (descriptor = tc_map_obtain(table, (uint32_t)fd, sizeof(*descriptor)))) {
-		*descriptor = (struct descriptor){ path, close_on_exec };
+		*descriptor = (struct descriptor){ path, ++files->ledger->changes, close_on_exec };
 		files->ledger->descriptors++;
 	} else {
 		tc_label_release(path);
 	}
+}
+
+bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec)
+{
+	struct descriptor *descriptor;
+
+	if (tc_files_path(files, fd)) {
+		tc_label_release(path);
+		return false;
+	}
+	tc_files_set(files, fd, path, close_on_exec);
+	descriptor = find(files, fd);
+	if (descriptor)
+		descriptor->from_proc = true;
+	return tc_files_path(files, fd);
+}
+
+/* Lends the working folder, unless it was learned during the call, which may have used another. */
+static struct tc_label *settled_folder(struct tc_files *files)
+{
+	return folder_of(files) && files->folder->learned <= files->settled ? files->folder->path
+									    : NULL;
 }
 
 struct range {
@@ -145,7 +212,8 @@ static void copy_descriptors(struct tc_files *to, struct tc_files *from, const s
 	for (size_t i = 0; table && i < table->capacity; i++) {
 		const struct descriptor *descriptor = table->slots[i].value;
 
-		if (descriptor && !covers(except, &table->slots[i]))
+		if (descriptor && descriptor->learned <= from->settled &&
+		    !covers(except, &table->slots[i]))
 			tc_files_set(to, (int)table->slots[i].key, tc_label_share(descriptor->path),
 				     descriptor->close_on_exec);
 	}
@@ -161,8 +229,7 @@ static void inherit(struct tc_files *child, struct tc_files *parent, uint64_t sh
 	else if (table_of(parent))
 		(made.descriptors = parent->descriptors)->references++;
 	if (!(shared & TC_CLONE_FS))
-		tc_files_set(&made, TC_AT_FDCWD, tc_label_share(tc_files_path(parent, TC_AT_FDCWD)),
-			     false);
+		tc_files_set(&made, TC_AT_FDCWD, tc_label_share(settled_folder(parent)), false);
 	else if (folder_of(parent))
 		(made.folder = parent->folder)->references++;
 	tc_files_release(child);
@@ -174,8 +241,10 @@ void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t 
 	inherit(child, parent, clone_flags, &nothing);
 }
 
+/* The kernel copies the table only when the other threads are gone. */
 void tc_files_exec(struct tc_files *files)
 {
+	files->settled = files->ledger->changes;
 	inherit(files, files, TC_CLONE_FS, &(struct range){ 0, UINT32_MAX, true });
 }
 
@@ -228,8 +297,7 @@ static struct tc_label *named_path(struct tc_files *files, const struct tc_call 
 
 	if (path < 0)
 		return tc_label_share(call->labels[0]);
-	return tc_label_resolve(folder < 0 ? tc_files_path(files, TC_AT_FDCWD)
-					   : call->labels[folder],
+	return tc_label_resolve(folder < 0 ? settled_folder(files) : call->labels[folder],
 				call->labels[path]);
 }
 
@@ -269,8 +337,18 @@ static void name_socket(struct tc_files *files, const struct tc_call *call)
 		tc_label_replace(&descriptor->path, label);
 }
 
+/* /proc may have been read after the entry, and yet before the kernel got to the descriptor. */
+static void finish_close(struct tc_files *files, int fd)
+{
+	const struct descriptor *descriptor = find(files, fd);
+
+	if (descriptor && descriptor->from_proc)
+		tc_files_set(files, fd, NULL, false);
+}
+
 void tc_files_enter(struct tc_files *files, struct tc_call *call)
 {
+	files->settled = files->ledger->changes;
 	for (size_t i = 0; i < call->count; i++) {
 		const struct tc_argument *argument = tc_call_argument(call, i);
 		const int fd = (int)call->values[i];
@@ -304,6 +382,9 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 			tc_files_set(files, (int)(result & INT32_MAX),
 				     tc_label_share(call->labels[0]), asks_close_on_exec(call));
 		break;
+	case TC_EFFECT_CLOSES:
+		finish_close(files, (int)call->values[0]);
+		break;
 	case TC_EFFECT_CLOSES_RANGE:
 		close_range_of(files, call);
 		break;
@@ -319,6 +400,10 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 		break;
 	case TC_EFFECT_CHANGES_FOLDER:
 		tc_files_set(files, TC_AT_FDCWD, named_path(files, call), false);
+		break;
+	case TC_EFFECT_ENTERS_NAMESPACE:
+		if (!request || request & MOUNT_NAMESPACE)
+			tc_files_set(files, TC_AT_FDCWD, NULL, false);
 		break;
 	case TC_EFFECT_UNSHARES:
 		tc_files_inherit(files, files, ~call->values[0]);

@@ -17,7 +17,8 @@
 /* What all tables of one trace share. */
 struct tc_ledger {
 	size_t descriptors;
-	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
+	uint64_t changes; /* how many paths have been learned; it tells their order */
+	uint64_t epoch;	  /* it grows when events were lost, which voids all that was known */
 };
 
 struct tc_descriptors;
@@ -28,17 +29,24 @@ struct tc_files {
 	struct tc_ledger *ledger;
 	struct tc_descriptors *descriptors;
 	struct tc_folder *folder;
+	uint64_t settled; /* the ledger's `changes` when the thread entered its call */
 };
 
 void tc_files_release(struct tc_files *files);
-/* Gives CHILD what clone would with these flags. */
+/* Gives CHILD what clone would with these flags, except what changed during the parent's call. */
 void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t clone_flags);
 void tc_files_exec(struct tc_files *files);
+/* The two turn out to share what these flags say. If each had its own, neither is to be trusted. */
+void tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flags);
+/* A task that is not traced shares what these flags say, so no more is known of that. */
+void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags);
 
 /* FD may be TC_AT_FDCWD in both. This lends its path, or gives NULL. */
 struct tc_label *tc_files_path(struct tc_files *files, int fd);
 /* This takes over the reference to PATH; NULL forgets the descriptor. */
 void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
+/* The same for a path from /proc, which yields to one that is known. True if it was taken. */
+bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
 
 /* Labels the call's descriptors, and takes account of what it does before it can return. */
 void tc_files_enter(struct tc_files *files, struct tc_call *call);

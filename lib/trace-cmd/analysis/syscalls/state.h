@@ -29,7 +29,8 @@ struct tc_view {
 	TAILQ_HEAD(, tc_thread) unannounced; /* those in a call that has had no line yet */
 
 	const struct tc_trace_buffer *buffer;
-	bool surveying; /* /proc is still being read, and nothing is shown yet */
+	bool surveying;	 /* /proc is still being read, and nothing is shown yet */
+	bool no_inherit; /* new tasks are not traced */
 	bool has_origin;
 	uint64_t origin;
 	uint64_t lines;

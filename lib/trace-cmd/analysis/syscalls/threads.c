@@ -57,6 +57,8 @@ void tc_thread_inherit(struct tc_thread *child, struct tc_thread *parent, uint64
 	child->role = parent->role == TC_ROLE_WATCHED ? TC_ROLE_WATCHED : TC_ROLE_SHOWN;
 	child->abi = parent->abi;
 	child->born_in_trace = true;
+	if (!parent->entry.open)
+		parent->files.settled = parent->files.ledger->changes;
 	tc_files_inherit(&child->files, &parent->files, clone_flags);
 }
 

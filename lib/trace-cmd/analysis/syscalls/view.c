@@ -124,6 +124,10 @@ static void on_new_task(const struct tc_sighting *seen)
 	}
 	tc_thread_inherit(child, seen->thread, tc_seen_number(seen, 2));
 	tc_thread_rename(child, tc_seen_text(seen, 1));
+	if (seen->view->no_inherit) {
+		child->role = TC_ROLE_WATCHED;
+		tc_files_lose_sight(&child->files, tc_seen_number(seen, 2));
+	}
 }
 
 static void on_rename(const struct tc_sighting *seen)
@@ -236,23 +240,32 @@ static void warn_of_unrecorded_calls(const struct tc_view *view)
 static void on_survey(const struct tc_sighting *seen)
 {
 	seen->view->surveying = !tc_seen_number(seen, 0);
+	seen->view->no_inherit = !tc_seen_number(seen, 1);
 	if (seen->view->surveying)
 		warn_of_unrecorded_calls(seen->view);
 }
 
+static void join_owner(const struct tc_sighting *seen, size_t field, uint64_t clone_flags)
+{
+	struct tc_thread *owner =
+		tc_threads_obtain(&seen->view->threads, (int32_t)tc_seen_number(seen, field));
+
+	if (owner)
+		tc_files_join(&seen->thread->files, &owner->files, clone_flags);
+}
+
 static void on_task(const struct tc_sighting *seen)
 {
-	struct tc_threads *threads = &seen->view->threads;
+	const uint64_t bits = tc_seen_number(seen, 3), role = tc_seen_number(seen, 4);
+	const enum tc_abi native = seen->view->threads.native;
 	struct tc_thread *thread = seen->thread;
-	struct tc_thread *leader = tc_threads_obtain(threads, (int32_t)tc_seen_number(seen, 0));
-	const uint64_t role = tc_seen_number(seen, 3);
 
-	if (leader && leader != thread && !thread->born_in_trace)
-		tc_files_inherit(&thread->files, &leader->files, TC_CLONE_FILES | TC_CLONE_FS);
+	join_owner(seen, 0, TC_CLONE_FILES);
+	join_owner(seen, 1, TC_CLONE_FS);
 	thread->surveyed = true;
-	tc_thread_rename(thread, tc_seen_text(seen, 1));
-	if (tc_seen_number(seen, 2) == 32)
-		thread->abi = tc_abi_of_32_bit_tasks(threads->native);
+	tc_thread_rename(thread, tc_seen_text(seen, 2));
+	if (bits)
+		thread->abi = bits == 32 ? tc_abi_of_32_bit_tasks(native) : native;
 	if (role < TC_ROLE_UNCHANGED)
 		thread->role = (enum tc_task_role)role;
 }
@@ -262,10 +275,9 @@ static void on_descriptor(const struct tc_sighting *seen)
 {
 	const int fd = (int)tc_seen_number(seen, 0);
 
-	if (tc_files_path(&seen->thread->files, fd))
-		return;
-	tc_files_set(&seen->thread->files, fd, tc_seen_label(seen, 1), tc_seen_number(seen, 2));
-	seen->view->paths_from_proc += fd >= 0;
+	if (tc_files_suggest(&seen->thread->files, fd, tc_seen_label(seen, 1),
+			     tc_seen_number(seen, 2)))
+		seen->view->paths_from_proc += fd >= 0;
 }
 
 static void on_fault(const struct tc_sighting *seen)
