@@ -82,6 +82,19 @@ test_losses_show_and_never_pair_wrongly() {
 		END { print (pairs > 50), wrong }' out)" '1 0'
 }
 
+# The small buffer loses events, and with them the births of threads.
+test_threads_that_churn_descriptors_get_no_wrong_path() {
+	local size
+	churn-descriptors &
+	churner=$!
+	trap 'kill "$churner"' EXIT
+	for size in 4M 16K; do
+		trace-cmd trace -o out -m "$size" -e lseek -p "$churner" --max-events 10000
+		sed -n 's|.* lseek(fd: [0-9]*<\(.*/\)\?\([0-9]*\)>, offset: \([0-9]*\),.*|\2 \3|p' out >seeks
+		expect_equal "$(awk '{ wrong += $1 != $2 } END { print (NR > 100), wrong }' seeks)" '1 0' "with $size"
+	done
+}
+
 test_proc_names_the_descriptors_that_the_trace_cannot() {
 	local tracer
 	trace-cmd trace -o out -m 16K -e fsync,lseek syscall-load hidden 2>said &

@@ -14,6 +14,7 @@ enum {
 	CLOSE = 3,
 	LSEEK = 8,
 	DUP = 32,
+	DUP2 = 33,
 	FORK = 57,
 	EXECVE = 59,
 	FSYNC = 74,
@@ -293,10 +294,9 @@ static void begin_with_notes(void)
 	begin("x86_64");
 	select_calls("fsync");
 	trace_define(trace, "trace_cmd", "survey", "int done; int inherit", "\"\"");
-	trace_define(
-		trace, "trace_cmd", "task",
-		"int tgid; __data_loc char[] comm; int bits; int role; int files_of; int folder_of",
-		"\"\"");
+	trace_define(trace, "trace_cmd", "task",
+		     "__data_loc char[] comm; int bits; int role; int files_of; int folder_of",
+		     "\"\"");
 	trace_define(trace, "trace_cmd", "descriptor",
 		     "int fd; __data_loc char[] path; int close_on_exec", "\"\"");
 }
@@ -340,7 +340,15 @@ static void gives_a_child_nothing_that_changed_during_the_fork(TC_UNUSED void **
 	leave(FORK, 12);
 	sync_as(12, "3");
 	sync_as(12, "4");
-	expect("fsync(fd: 3</kept>) = 0\nfsync(fd: 4) = 0\n");
+	/* The entry to this fork is missing, so it may have begun before the open. */
+	now.pid = 11;
+	call(CLOSE, "9", 0);
+	now.pid = 10;
+	open_file("-100,1,0", "path=/late", 5);
+	now.pid = 11;
+	trace_event(trace, next(), "task_newtask", "pid=13", "clone_flags=0");
+	sync_as(13, "5");
+	expect("fsync(fd: 3</kept>) = 0\nfsync(fd: 4) = 0\nfsync(fd: 5) = 0\n");
 }
 
 static void joins_no_path_to_a_doubtful_folder(TC_UNUSED void **state)
@@ -374,7 +382,7 @@ static void forgets_what_threads_did_before_they_were_known_to_share(TC_UNUSED v
 	open_file("-100,1,0", "path=/new", 3);
 	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0x10600");
 	for (now.pid = 10; now.pid <= 12; now.pid++)
-		trace_event(trace, next(), "task", "tgid=10", "files_of=10", "folder_of=10");
+		trace_event(trace, next(), "task", "files_of=10", "folder_of=10");
 	now.pid = 10;
 	trace_event(trace, next(), "descriptor", "fd=3", "path=/new");
 	sync_as(10, "3");
@@ -383,12 +391,65 @@ static void forgets_what_threads_did_before_they_were_known_to_share(TC_UNUSED v
 	expect("fsync(fd: 3</new>) = 0\nfsync(fd: 3) = 0\n");
 }
 
+/* 12 is born between the listing of the threads and their notes. */
+static void joins_a_thread_that_the_survey_missed(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	now.pid = 11;
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0x10600");
+	trace_event(trace, next(), "task", "files_of=10", "folder_of=10");
+	open_file("-100,1,0", "path=/a", 3);
+	sync_as(12, "3");
+	expect("fsync(fd: 3</a>) = 0\n");
+}
+
+/* The birth of 11 is lost, so until it is surveyed, its descriptors may be anyone's. */
+static void doubts_what_a_thread_of_unknown_origin_changes(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	call(CLOSE, "9", 0);
+	trace_lose(trace, 0, 1);
+	open_file("-100,1,0", "path=/a", 3);
+	open_file("-100,1,0", "path=/b", 4);
+	now.pid = 11;
+	call(CLOSE, "3", 0);
+	open_file("-100,1,0", "path=/c", 5);
+	now.pid = 10;
+	call(CLOSE, "5", 0);
+	sync_as(10, "3");
+	sync_as(10, "4");
+	sync_as(11, "5");
+	trace_event(trace, next(), "task", "files_of=11", "folder_of=11");
+	open_file("-100,1,0", "path=/d", 4);
+	sync_as(11, "4");
+	sync_as(10, "4");
+	expect("LOST 1 events on CPU 0!\nfsync(fd: 3) = 0\nfsync(fd: 4</b>) = 0\nfsync(fd: 5) = 0\n"
+	       "fsync(fd: 4</d>) = 0\nfsync(fd: 4</b>) = 0\n");
+}
+
+static void forgets_the_target_of_a_dup_whose_entry_was_missed(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "descriptor", "fd=3", "path=/replaced");
+	leave(DUP2, 3);
+	sync_as(10, "3");
+	expect("fsync(fd: 3) = 0\n");
+}
+
+static void takes_no_temporary_file_for_its_folder(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	open_file("-100,1,0x410002", "path=/tmp", 3);
+	sync_as(10, "3");
+	expect("fsync(fd: 3<tmpfile in /tmp>) = 0\n");
+}
+
 static void takes_either_abi_from_the_survey(TC_UNUSED void **state)
 {
 	begin_with_notes();
-	trace_event(trace, next(), "task", "bits=32", "tgid=10", "files_of=10", "folder_of=10");
+	trace_event(trace, next(), "task", "bits=32", "files_of=10", "folder_of=10");
 	call(118, "1", 0);
-	trace_event(trace, next(), "task", "bits=64", "tgid=10", "files_of=10", "folder_of=10");
+	trace_event(trace, next(), "task", "bits=64", "files_of=10", "folder_of=10");
 	sync_as(10, "2");
 	expect("fsync(fd: 1) = 0\nfsync(fd: 2) = 0\n");
 }
@@ -541,6 +602,10 @@ int main(void)
 		cmocka_unit_test(gives_a_child_nothing_that_changed_during_the_fork),
 		cmocka_unit_test(joins_no_path_to_a_doubtful_folder),
 		cmocka_unit_test(forgets_what_threads_did_before_they_were_known_to_share),
+		cmocka_unit_test(joins_a_thread_that_the_survey_missed),
+		cmocka_unit_test(doubts_what_a_thread_of_unknown_origin_changes),
+		cmocka_unit_test(forgets_the_target_of_a_dup_whose_entry_was_missed),
+		cmocka_unit_test(takes_no_temporary_file_for_its_folder),
 		cmocka_unit_test(takes_either_abi_from_the_survey),
 		cmocka_unit_test(names_nothing_that_an_untraced_thread_shares),
 		cmocka_unit_test(pairs_nothing_across_a_gap),

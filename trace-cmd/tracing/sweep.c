@@ -15,6 +15,7 @@
 
 static int count_losses(struct sweep *sweep, struct tc_error *err)
 {
+	sweep->lost_earlier = sweep->lost;
 	sweep->lost = 0;
 	for (uint32_t cpu = 0; cpu < sweep->instance->cpus; cpu++) {
 		TC_AUTO_FREE char *statistics = NULL;
@@ -68,7 +69,10 @@ static int hash_descriptors(pid_t pid, uint64_t *hash, struct tc_error *err)
 	return 0;
 }
 
-/* A process is noted only if it has changed, or events were lost, since the previous round. */
+/*
+ * A process is noted only if it has changed since the previous round, and twice after a loss: until
+ * the first round has reached them, tasks whose births were lost cast doubt on what it notes.
+ */
 static int visit(struct sweep *sweep, pid_t task, struct tc_error *err)
 {
 	const struct survey survey = { sweep->notes, sweep->targets, TC_ROLE_UNCHANGED, true };
@@ -83,7 +87,7 @@ static int visit(struct sweep *sweep, pid_t task, struct tc_error *err)
 	hash = tc_map_obtain(&sweep->now, (uint32_t)pid, sizeof(*hash));
 	if (!hash)
 		return tc_fail_memory(err);
-	*hash = sweep->lost;
+	*hash = sweep->lost + sweep->lost_earlier;
 	if (hash_descriptors(pid, hash, err))
 		return -1;
 	old = tc_map_get(&sweep->before, (uint32_t)pid);

@@ -15,8 +15,9 @@ struct sweep {
 	struct tc_notes *notes;
 
 	uint64_t resume_at;
-	struct pids waiting; /* the tasks that this round has yet to visit */
-	uint64_t lost;	     /* by the start of this round */
+	struct pids waiting;   /* the tasks that this round has yet to visit */
+	uint64_t lost;	       /* by the start of this round */
+	uint64_t lost_earlier; /* and of the previous one */
 	/* By pid, a hash of what each process had in the previous round, and in this one. */
 	struct tc_map before, now;
 };

@@ -11,6 +11,14 @@ enum {
 	RANGE_ON_EXEC = 4,
 	IN_PROGRESS = 115,
 	MOUNT_NAMESPACE = 0x20000,
+	TEMPORARY = 0x400000,
+};
+
+/* Only what is followed has paths. */
+enum standing {
+	FOLLOWED,
+	OUT_OF_SIGHT,
+	UNPLACED,
 };
 
 struct descriptor {
@@ -22,14 +30,14 @@ struct descriptor {
 struct tc_descriptors {
 	size_t references;
 	uint64_t epoch;
-	bool out_of_sight;
+	enum standing standing;
 	struct tc_map by_fd;
 };
 
 struct tc_folder {
 	size_t references;
 	uint64_t epoch, learned;
-	bool out_of_sight;
+	enum standing standing;
 	struct tc_label *path;
 };
 
@@ -70,7 +78,8 @@ static struct tc_folder *folder_of(struct tc_files *files)
 			return NULL;
 		files->folder->references = 1;
 	}
-	if (files->folder->epoch != files->ledger->epoch)
+	if (files->folder->epoch != files->ledger->epoch ||
+	    files->folder->learned < files->ledger->folder_doubt)
 		tc_label_replace(&files->folder->path, NULL);
 	files->folder->epoch = files->ledger->epoch;
 	return files->folder;
@@ -100,40 +109,82 @@ void tc_files_release(struct tc_files *files)
 	release_folder(files);
 }
 
-void tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flags)
+void tc_files_unplace(struct tc_files *files)
 {
-	if (clone_flags & TC_CLONE_FILES && table_of(owner) &&
-	    files->descriptors != owner->descriptors) {
-		if (files->descriptors)
-			forget_all(owner);
-		release_descriptors(files);
-		(files->descriptors = owner->descriptors)->references++;
-	}
-	if (clone_flags & TC_CLONE_FS && folder_of(owner) && files->folder != owner->folder) {
-		if (files->folder)
-			tc_label_replace(&owner->folder->path, NULL);
-		release_folder(files);
-		(files->folder = owner->folder)->references++;
-	}
+	if (table_of(files))
+		files->descriptors->standing = UNPLACED;
+	if (folder_of(files))
+		files->folder->standing = UNPLACED;
+}
+
+static bool join_descriptors(struct tc_files *files, struct tc_files *owner)
+{
+	const bool leaves_others = files->descriptors && files->descriptors->references > 1;
+
+	if (owner->descriptors->standing == UNPLACED)
+		owner->descriptors->standing = FOLLOWED;
+	if (files->descriptors == owner->descriptors)
+		return false;
+	if (files->descriptors)
+		forget_all(owner);
+	release_descriptors(files);
+	(files->descriptors = owner->descriptors)->references++;
+	return leaves_others;
+}
+
+static bool join_folder(struct tc_files *files, struct tc_files *owner)
+{
+	const bool leaves_others = files->folder && files->folder->references > 1;
+
+	if (owner->folder->standing == UNPLACED)
+		owner->folder->standing = FOLLOWED;
+	if (files->folder == owner->folder)
+		return false;
+	if (files->folder)
+		tc_label_replace(&owner->folder->path, NULL);
+	release_folder(files);
+	(files->folder = owner->folder)->references++;
+	return leaves_others;
+}
+
+bool tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flag)
+{
+	return clone_flag == TC_CLONE_FILES ? table_of(owner) && join_descriptors(files, owner)
+					    : folder_of(owner) && join_folder(files, owner);
 }
 
 void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags)
 {
 	if (clone_flags & TC_CLONE_FILES && table_of(files)) {
 		forget_all(files);
-		files->descriptors->out_of_sight = true;
+		files->descriptors->standing = OUT_OF_SIGHT;
 	}
 	if (clone_flags & TC_CLONE_FS && folder_of(files)) {
 		tc_label_replace(&files->folder->path, NULL);
-		files->folder->out_of_sight = true;
+		files->folder->standing = OUT_OF_SIGHT;
 	}
+}
+
+static uint64_t *doubt_of(const struct tc_files *files, uint64_t fd)
+{
+	return &files->ledger->doubts[fd % TC_COUNT(files->ledger->doubts)];
 }
 
 static struct descriptor *find(struct tc_files *files, int fd)
 {
 	const struct tc_map *table = table_of(files);
+	struct descriptor *descriptor = table ? tc_map_get(table, (uint32_t)fd) : NULL;
 
-	return table ? tc_map_get(table, (uint32_t)fd) : NULL;
+	return descriptor && descriptor->learned > *doubt_of(files, (uint32_t)fd) ? descriptor
+										  : NULL;
+}
+
+static void raise_doubt(struct tc_files *files, int fd)
+{
+	if (fd == TC_AT_FDCWD && folder_of(files) && files->folder->standing == UNPLACED)
+		files->ledger->folder_doubt = ++files->ledger->changes;
+	else if (fd >= 0 && table_of(files) && files->descriptors->standing == UNPLACED)
+		*doubt_of(files, (uint32_t)fd) = ++files->ledger->changes;
 }
 
 struct tc_label *tc_files_path(struct tc_files *files, int fd)
@@ -151,14 +202,15 @@ void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool cl
 	struct tc_map *table = table_of(files);
 	struct descriptor *descriptor = table ? tc_map_remove(table, (uint32_t)fd) : NULL;
 
+	raise_doubt(files, fd);
 	if (descriptor) {
 		free_descriptor(descriptor);
 		files->ledger->descriptors--;
 	}
-	if (fd == TC_AT_FDCWD && folder_of(files) && !files->folder->out_of_sight) {
+	if (fd == TC_AT_FDCWD && folder_of(files) && files->folder->standing == FOLLOWED) {
 		tc_label_replace(&files->folder->path, path);
 		files->folder->learned = ++files->ledger->changes;
-	} else if (path && table && fd >= 0 && !files->descriptors->out_of_sight &&
+	} else if (path && table && fd >= 0 && files->descriptors->standing == FOLLOWED &&
 		   files->ledger->descriptors < TC_MAX_TRACKED_DESCRIPTORS &&
 		   (descriptor = tc_map_obtain(table, (uint32_t)fd, sizeof(*descriptor)))) {
 		*descriptor = (struct descriptor){ path, ++files->ledger->changes, close_on_exec };
@@ -213,6 +265,7 @@ static void copy_descriptors(struct tc_files *to, struct tc_files *from, const s
 		const struct descriptor *descriptor = table->slots[i].value;
 
 		if (descriptor && descriptor->learned <= from->settled &&
+		    descriptor->learned > *doubt_of(from, table->slots[i].key) &&
 		    !covers(except, &table->slots[i]))
 			tc_files_set(to, (int)table->slots[i].key, tc_label_share(descriptor->path),
 				     descriptor->close_on_exec);
@@ -255,6 +308,9 @@ static void close_range_of(struct tc_files *files, const struct tc_call *call)
 
 	if (call->values[2] & RANGE_UNSHARES)
 		tc_files_inherit(files, files, TC_CLONE_FS);
+	for (size_t i = 0; i < TC_COUNT(files->ledger->doubts) && range.first + i <= range.last;
+	     i++)
+		raise_doubt(files, (int)((range.first + i) & INT32_MAX));
 	table = table_of(files);
 	for (size_t i = 0; table && i < table->capacity; i++) {
 		if (!(call->values[2] & RANGE_ON_EXEC)) {
@@ -299,6 +355,20 @@ static struct tc_label *named_path(struct tc_files *files, const struct tc_call 
 		return tc_label_share(call->labels[0]);
 	return tc_label_resolve(folder < 0 ? settled_folder(files) : call->labels[folder],
 				call->labels[path]);
+}
+
+/* With O_TMPFILE the path is only that of a folder. */
+static struct tc_label *opened_path(struct tc_files *files, const struct tc_call *call)
+{
+	const int flags = tc_call_find(call, TC_ARGUMENT_OPEN_FLAGS);
+	struct tc_label *path = named_path(files, call);
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	if (path && flags >= 0 && call->values[flags] & TEMPORARY) {
+		tc_buf_printf(&text, "tmpfile in %s", path->text);
+		tc_label_replace(&path, tc_label_of_escaped(&text));
+	}
+	return path;
 }
 
 static void make(struct tc_files *files, const struct tc_call *call, int fd)
@@ -371,7 +441,7 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 		return;
 	switch (effect) {
 	case TC_EFFECT_OPENS:
-		tc_files_set(files, (int)(result & INT32_MAX), named_path(files, call),
+		tc_files_set(files, (int)(result & INT32_MAX), opened_path(files, call),
 			     asks_close_on_exec(call));
 		break;
 	case TC_EFFECT_MAKES:

@@ -18,7 +18,10 @@
 struct tc_ledger {
 	size_t descriptors;
 	uint64_t changes; /* how many paths have been learned; it tells their order */
-	uint64_t epoch;	  /* it grows when events were lost, which voids all that was known */
+	/* By number, when an unplaced task last changed such a descriptor, or its working folder.
+	 */
+	uint64_t doubts[256], folder_doubt;
+	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
 };
 
 struct tc_descriptors;
@@ -36,8 +39,13 @@ void tc_files_release(struct tc_files *files);
 /* Gives CHILD what clone would with these flags, except what changed during the parent's call. */
 void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t clone_flags);
 void tc_files_exec(struct tc_files *files);
-/* The two turn out to share what these flags say. If each had its own, neither is to be trusted. */
-void tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flags);
+/* For a task whose birth was lost. Until it is joined, what it changes may be any task's. */
+void tc_files_unplace(struct tc_files *files);
+/*
+ * The two, which may be one, turn out to share what this one flag says. If each had its own,
+ * neither is to be trusted. True if others still hold what FILES had.
+ */
+bool tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flag);
 /* A task that is not traced shares what these flags say, so no more is known of that. */
 void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags);
 

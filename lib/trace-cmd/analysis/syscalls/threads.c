@@ -48,6 +48,8 @@ struct tc_thread *tc_threads_add(struct tc_threads *threads, int32_t tid)
 	thread->tid = tid;
 	thread->abi = threads->native;
 	thread->files.ledger = &threads->ledger;
+	if (threads->surveyed && threads->ledger.epoch)
+		tc_files_unplace(&thread->files);
 	thread->name = saved ? tc_label_new(saved->name, saved->name_size) : NULL;
 	return thread;
 }
@@ -57,9 +59,27 @@ void tc_thread_inherit(struct tc_thread *child, struct tc_thread *parent, uint64
 	child->role = parent->role == TC_ROLE_WATCHED ? TC_ROLE_WATCHED : TC_ROLE_SHOWN;
 	child->abi = parent->abi;
 	child->born_in_trace = true;
-	if (!parent->entry.open)
-		parent->files.settled = parent->files.ledger->changes;
 	tc_files_inherit(&child->files, &parent->files, clone_flags);
+}
+
+static uintptr_t share_of(const struct tc_thread *thread, uint64_t clone_flag)
+{
+	return clone_flag == TC_CLONE_FILES ? (uintptr_t)thread->files.descriptors
+					    : (uintptr_t)thread->files.folder;
+}
+
+void tc_threads_join(struct tc_threads *threads, struct tc_thread *thread, struct tc_thread *owner,
+		     uint64_t clone_flag)
+{
+	const uintptr_t former = share_of(thread, clone_flag);
+	bool more = tc_files_join(&thread->files, &owner->files, clone_flag);
+
+	for (size_t i = 0; more && i < threads->by_tid.capacity; i++) {
+		struct tc_thread *other = threads->by_tid.slots[i].value;
+
+		if (other && share_of(other, clone_flag) == former)
+			more = tc_files_join(&other->files, &owner->files, clone_flag);
+	}
 }
 
 void tc_thread_rename(struct tc_thread *thread, struct tc_bytes name)

@@ -44,6 +44,7 @@ struct tc_thread {
 struct tc_threads {
 	const struct tc_tasks *saved_names;
 	enum tc_abi native;
+	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */
 	struct tc_ledger ledger;
 	struct tc_map by_tid;
 	struct tc_thread *latest;
@@ -71,6 +72,9 @@ static inline struct tc_thread *tc_threads_obtain(struct tc_threads *threads, in
 }
 
 void tc_thread_inherit(struct tc_thread *child, struct tc_thread *parent, uint64_t clone_flags);
+/* As tc_files_join, and also for the threads that were known to share with THREAD. */
+void tc_threads_join(struct tc_threads *threads, struct tc_thread *thread, struct tc_thread *owner,
+		     uint64_t clone_flag);
 void tc_thread_rename(struct tc_thread *thread, struct tc_bytes name);
 /* A thread that calls exec takes over the id of its process. False when memory runs out. */
 bool tc_threads_renumber(struct tc_threads *threads, struct tc_thread *thread, int32_t tid);

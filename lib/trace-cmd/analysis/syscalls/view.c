@@ -66,6 +66,7 @@ struct tc_view *tc_view_new(struct tc_catalog *catalog, const struct tc_view_opt
 		return NULL;
 	}
 	know_formats(view);
+	view->threads.surveyed = view->has[TC_SOURCE_SURVEY];
 	if (view->threads.native == TC_ABI_UNKNOWN && view->has[TC_SOURCE_ENTER])
 		tc_warn(log, "the trace names no architecture that has a table of system calls, so "
 			     "they are shown by number; --arch names one");
@@ -122,6 +123,10 @@ static void on_new_task(const struct tc_sighting *seen)
 		seen->view->out_of_memory = true;
 		return;
 	}
+	/* Another tool's trace need not have the entry to the fork. Ours lacks it only by a loss.
+	 */
+	if (!seen->thread->entry.open && !seen->view->threads.surveyed)
+		seen->thread->files.settled = seen->view->threads.ledger.changes;
 	tc_thread_inherit(child, seen->thread, tc_seen_number(seen, 2));
 	tc_thread_rename(child, tc_seen_text(seen, 1));
 	if (seen->view->no_inherit) {
@@ -245,13 +250,13 @@ static void on_survey(const struct tc_sighting *seen)
 		warn_of_unrecorded_calls(seen->view);
 }
 
-static void join_owner(const struct tc_sighting *seen, size_t field, uint64_t clone_flags)
+static void join_owner(const struct tc_sighting *seen, size_t field, uint64_t clone_flag)
 {
 	struct tc_thread *owner =
 		tc_threads_obtain(&seen->view->threads, (int32_t)tc_seen_number(seen, field));
 
 	if (owner)
-		tc_files_join(&seen->thread->files, &owner->files, clone_flags);
+		tc_threads_join(&seen->view->threads, seen->thread, owner, clone_flag);
 }
 
 static void on_task(const struct tc_sighting *seen)
