@@ -146,4 +146,7 @@ test_faults_alone_of_every_task_and_their_summary() {
 test_running_time_and_statistics() {
 	trace-cmd trace -o out -s --sched --tool_stats syscall-load i386 hi32
 	expect_match "$(<out)" 'syscall-load \([0-9]+\), [0-9]+ events, 100.0%, [0-9.]+ msec.* write +3 +0 .*vfs_getname : [1-9]'
+	# The one more that ls sees is its own folder.
+	trace-cmd trace -o out -s --tool_stats ls /proc/self/fd >descriptors
+	expect_equal "$(sed -n 's/ proc_getname: //p' out)" $(($(wc -l <descriptors) - 1)) 'paths from /proc'
 }

@@ -76,7 +76,7 @@ static const char *path_of(struct tc_buf *out, pid_t tid, int fd)
 }
 
 /* The path is read before and after the note's time, so it is known to have held at that time. */
-static void add_descriptor(struct tc_notes *notes, pid_t tid, int fd)
+static void add_descriptor(const struct survey *survey, pid_t tid, int fd)
 {
 	TC_AUTO_BUF struct tc_buf before = { 0 }, after = { 0 }, info = { 0 };
 	const char *const path = path_of(&before, tid, fd);
@@ -88,14 +88,17 @@ static void add_descriptor(struct tc_notes *notes, pid_t tid, int fd)
 		note.values[2].number =
 			!!(proc_value(proc_text(&info, "%d/fdinfo/%d", tid, fd), "flags", 8) &
 			   O_CLOEXEC);
+	/* Until its exec, our child has our own descriptors too. */
+	if (survey->role == TC_ROLE_LAUNCHING && note.values[2].number)
+		return;
 	if (*path && strcmp(path, path_of(&after, tid, fd)) == 0)
-		tc_notes_add(notes, &note);
+		tc_notes_add(survey->notes, &note);
 }
 
-static int add_paths(struct tc_notes *notes, const struct owners *owners, struct tc_error *err)
+static int add_paths(const struct survey *survey, const struct owners *owners, struct tc_error *err)
 {
 	for (size_t i = 0; i < owners->of_folders.count; i++)
-		add_descriptor(notes, owners->of_folders.items[i], AT_FDCWD);
+		add_descriptor(survey, owners->of_folders.items[i], AT_FDCWD);
 	for (size_t i = 0; i < owners->of_files.count; i++) {
 		const pid_t tid = owners->of_files.items[i];
 		AUTO_PIDS struct pids fds = { 0 };
@@ -103,7 +106,7 @@ static int add_paths(struct tc_notes *notes, const struct owners *owners, struct
 		if (proc_list(&fds, err, "%d/fd", tid))
 			return -1;
 		for (size_t k = 0; k < TC_MIN(fds.count, MOST_SURVEYED_DESCRIPTORS); k++)
-			add_descriptor(notes, tid, fds.items[k]);
+			add_descriptor(survey, tid, fds.items[k]);
 	}
 	return 0;
 }
@@ -115,7 +118,7 @@ int survey_process(const struct survey *survey, pid_t pid, const struct pids *th
 	int result = add_threads(survey, pid, threads, &owners, err);
 
 	if (!result && survey->with_paths)
-		result = add_paths(survey->notes, &owners, err);
+		result = add_paths(survey, &owners, err);
 	pids_free(&owners.of_files);
 	pids_free(&owners.of_folders);
 	return result;
