@@ -96,6 +96,48 @@ static void any_range_of_any_kinds_comes_in_order(void **state TC_UNUSED)
 	}
 }
 
+static void many_at_once_are_as_one_by_one(void **state TC_UNUSED)
+{
+	for (unsigned round = 0, seed = 1; round < 8; round++) {
+		struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = 1 + round });
+		struct tc_stream *one, *many;
+		struct tc_event events[50];
+		size_t losses = 0, calls = 0;
+
+		for (uint64_t time = 1; time < 20000; time++) {
+			const uint32_t cpu = (uint32_t)rand_r(&seed) % (1 + round);
+
+			if (time % 1000 == 0)
+				trace_lose(trace, cpu, 3);
+			trace_event(trace, (struct trace_when){ cpu, time / 2, (int)time },
+				    "sched_waking");
+		}
+		one = open_stream(trace, "none");
+		many = open_stream(trace, round % 2 ? "none" : "zstd");
+		tc_stream_set_readers(many, round % 3);
+		for (size_t count; (count = tc_stream_next_many(many, events, TC_COUNT(events)));
+		     calls++) {
+			for (const struct tc_event *got = events; got < events + count; got++) {
+				const struct tc_event *wanted = tc_stream_next(one);
+
+				assert_true(got->time == wanted->time && got->cpu == wanted->cpu);
+				assert_int_equal(got->lost, wanted->lost);
+				assert_int_equal(tc_stream_loss_ahead(many, got->buffer),
+						 tc_stream_loss_ahead(one, wanted->buffer));
+				if (wanted->data)
+					assert_memory_equal(got->data, wanted->data, wanted->size);
+				losses += !got->data;
+			}
+		}
+		assert_null(tc_stream_next(one));
+		assert_int_equal(losses, 19);
+		assert_in_range(calls, 400, 1000);
+		tc_stream_free(one);
+		tc_stream_free(many);
+		trace_free(trace);
+	}
+}
+
 static void peeking_crosses_batches(void **state TC_UNUSED)
 {
 	struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = 2 });
@@ -201,6 +243,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_range_of_any_kinds_comes_in_order),
 		cmocka_unit_test(peeking_crosses_batches),
+		cmocka_unit_test(many_at_once_are_as_one_by_one),
 		cmocka_unit_test(a_gap_is_known_from_its_start),
 		cmocka_unit_test(clocks_are_corrected_in_order),
 		cmocka_unit_test(pages_of_the_kernel_are_walked),

@@ -36,7 +36,7 @@ static int begin(void *context, struct tc_live *live, struct tc_error *err)
 
 static int take(void *context, const struct tc_event *event, TC_UNUSED struct tc_error *err)
 {
-	tc_profile_add(((struct profiler *)context)->profile, event);
+	tc_profile_add(((struct profiler *)context)->profile, event, 1);
 	return 0;
 }
 

@@ -43,6 +43,15 @@ static void free_profiles(struct profiles *profiles)
 	free(profiles->items);
 }
 
+static void walk(struct tc_selection *selection, const struct profiles *profiles)
+{
+	struct tc_event events[128];
+
+	for (size_t count; (count = tc_selection_next_many(selection, events, TC_COUNT(events)));)
+		for (size_t i = 0; i < profiles->count; i++)
+			tc_profile_add(profiles->items[i], events, count);
+}
+
 int profile_describe(const struct profile_request *request, struct reading *reading,
 		     struct tc_buf *out, struct tc_error *err)
 {
@@ -60,8 +69,7 @@ int profile_describe(const struct profile_request *request, struct reading *read
 			return -1;
 	}
 	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
-	for (const struct tc_event *event; (event = tc_selection_next(reading->selection));)
-		tc_profile_add(profiles.items[event->buffer->trace->index], event);
+	walk(reading->selection, &profiles);
 	for (size_t i = 0; i < profiles.count; i++) {
 		if (profiles.count > 1)
 			tc_buf_printf(out, "\nfile: %s\n",

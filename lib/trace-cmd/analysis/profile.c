@@ -310,7 +310,7 @@ static void add_loss(struct tc_profile *profile)
 	forget_starts(profile->everything);
 }
 
-void tc_profile_add(struct tc_profile *profile, const struct tc_event *event)
+static inline void add_event(struct tc_profile *profile, const struct tc_event *event)
 {
 	struct scene scene = { profile, event };
 	const struct tc_profile_rule *rule;
@@ -345,4 +345,11 @@ void tc_profile_add(struct tc_profile *profile, const struct tc_event *event)
 	}
 	scene.cpu->awaits_stack = start;
 	scene.cpu->counted = counted;
+}
+
+void tc_profile_add(struct tc_profile *profile, const struct tc_event *events, size_t count)
+{
+	for (const struct tc_event *event = events; event < events + count; event++)
+		if (TC_LIKELY(event->buffer->trace->catalog == profile->catalog))
+			add_event(profile, event);
 }

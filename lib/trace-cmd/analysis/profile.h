@@ -19,7 +19,7 @@ struct tc_profile *tc_profile_new(struct tc_catalog *catalog,
 				  const struct tc_profile_options *options, struct tc_error *err);
 void tc_profile_free(struct tc_profile *profile);
 
-/* Takes that catalog's events and losses, in time order. */
-void tc_profile_add(struct tc_profile *profile, const struct tc_event *event);
+/* Takes events and losses in time order, and passes over those of other catalogs. */
+void tc_profile_add(struct tc_profile *profile, const struct tc_event *events, size_t count);
 /* Appends the text, once. */
 int tc_profile_print(struct tc_profile *profile, struct tc_buf *out, struct tc_error *err);

@@ -10,6 +10,7 @@ struct tc_indexer tc_indexer(const struct tc_trace_buffer *buffer, uint32_t cpu)
 
 	return (struct tc_indexer){
 		.buffer = buffer,
+		.catalog = catalog,
 		.cpu = cpu,
 		.layout = { buffer->info.page_size, catalog->long_size, catalog->big_endian },
 		.to = UINT64_MAX,

@@ -30,6 +30,7 @@ struct tc_batch {
 /* Indexes one CPU's runs, one after another. */
 struct tc_indexer {
 	const struct tc_trace_buffer *buffer;
+	const struct tc_catalog *catalog;
 	uint32_t cpu;
 	struct tc_page_layout layout;
 	const struct tc_sieve *sieve; /* may be NULL */
@@ -48,18 +49,26 @@ void tc_batch_free(struct tc_batch *batch);
 
 int64_t tc_batch_lost(const struct tc_indexer *indexer, const uint8_t *page);
 
+/* The members of an event before `offset`. */
+static inline void tc_batch_brief_event(const struct tc_batch *batch, const struct tc_item *item,
+					const struct tc_indexer *indexer, struct tc_event *event)
+{
+	event->time = item->time;
+	event->data =
+		(const uint8_t *)batch->run.bytes.data + item->page + item->at + item->header_size;
+	event->size = item->size;
+	event->cpu = indexer->cpu;
+	event->format = tc_catalog_by_id(indexer->catalog, item->id);
+	event->buffer = indexer->buffer;
+	event->lost = 0;
+}
+
 static inline void tc_batch_event(const struct tc_batch *batch, const struct tc_item *item,
 				  const struct tc_indexer *indexer, struct tc_event *event)
 {
 	const uint8_t *page = (const uint8_t *)batch->run.bytes.data + item->page;
 
-	event->time = item->time;
-	event->data = page + item->at + item->header_size;
-	event->size = item->size;
-	event->cpu = indexer->cpu;
-	event->format = tc_catalog_by_id(indexer->buffer->trace->catalog, item->id);
-	event->buffer = indexer->buffer;
-	event->lost = 0;
+	tc_batch_brief_event(batch, item, indexer, event);
 	event->offset = batch->run.offset + item->page + item->at;
 	event->page = page;
 	event->page_offset = item->at;

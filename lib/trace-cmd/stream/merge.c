@@ -167,6 +167,39 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream)
 	return &stream->event;
 }
 
+/* It stops where a lane needs a new batch or meets a loss, which is left to the next call. */
+static size_t take_plain_events(struct tc_stream *stream, struct tc_event *events, size_t most)
+{
+	struct tc_tournament tournament = stream->tournament;
+	struct tc_lane *const lanes = stream->lanes.items;
+	struct tc_event *event = events;
+
+	for (; event < events + most && tournament.winner.time != TC_TOURNAMENT_ENDED; event++) {
+		struct tc_lane *lane = &lanes[tournament.winner.lane];
+		const struct tc_item *item = lane->next;
+
+		if (item + 1 == lane->end || (item[0].flags | item[1].flags) & TC_ITEM_LOSS)
+			break;
+		tc_batch_brief_event(&lane->batch, item, &lane->indexer, event);
+		__builtin_prefetch(event->data);
+		__builtin_prefetch(item + 8);
+		lane->next = item + 1;
+		tc_tournament_replay(&tournament, TC_MIN(item[1].time, TC_TOURNAMENT_ENDED - 1));
+	}
+	stream->tournament = tournament;
+	return (size_t)(event - events);
+}
+
+size_t tc_stream_next_many(struct tc_stream *stream, struct tc_event *events, size_t most)
+{
+	const struct tc_event *first = tc_stream_next(stream);
+
+	if (!first)
+		return 0;
+	events[0] = *first;
+	return 1 + take_plain_events(stream, events + 1, most - 1);
+}
+
 const struct tc_event *tc_stream_peek(struct tc_stream *stream)
 {
 	const struct tc_lane *lane = stream->latest;

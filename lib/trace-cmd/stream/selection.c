@@ -293,18 +293,22 @@ const struct tc_filter *tc_selection_filter(const struct tc_selection *selection
 	return selection->sources.items[trace->index].filter;
 }
 
+static inline void learn_names(const struct tc_selection *selection, const struct tc_event *event)
+{
+	const struct source *source = selection->lanes[event->buffer->index].source;
+	const struct kind *kind = kind_of(source, event->format);
+
+	if (kind->names.count)
+		tc_tasks_learn_from(&source->trace->catalog->tasks, &kind->names, event->data,
+				    event->size);
+}
+
 static inline const struct tc_event *next_event(struct tc_selection *selection)
 {
 	const struct tc_event *event = tc_stream_next(selection->stream);
 
-	if (TC_LIKELY(event)) {
-		const struct source *source = selection->lanes[event->buffer->index].source;
-		const struct kind *kind = kind_of(source, event->format);
-
-		if (kind->names.count)
-			tc_tasks_learn_from(&source->trace->catalog->tasks, &kind->names,
-					    event->data, event->size);
-	}
+	if (TC_LIKELY(event))
+		learn_names(selection, event);
 	return event;
 }
 
@@ -331,4 +335,20 @@ static __attribute__((noinline)) const struct tc_event *next_kept(struct tc_sele
 const struct tc_event *tc_selection_next(struct tc_selection *selection)
 {
 	return selection->keeps_all ? next_event(selection) : next_kept(selection);
+}
+
+size_t tc_selection_next_many(struct tc_selection *selection, struct tc_event *events, size_t most)
+{
+	const struct tc_event *kept;
+	size_t count;
+
+	if (!selection->keeps_all) {
+		if ((kept = next_kept(selection)))
+			*events = *kept;
+		return kept != NULL;
+	}
+	count = tc_stream_next_many(selection->stream, events, most);
+	for (size_t i = 0; i < count; i++)
+		learn_names(selection, &events[i]);
+	return count;
 }

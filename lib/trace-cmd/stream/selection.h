@@ -44,3 +44,5 @@ const struct tc_filter *tc_selection_filter(const struct tc_selection *selection
  * event that it belongs to. Task names that events reveal are added to their catalog on the way.
  */
 const struct tc_event *tc_selection_next(struct tc_selection *selection);
+/* As tc_stream_next_many. */
+size_t tc_selection_next_many(struct tc_selection *selection, struct tc_event *events, size_t most);
