@@ -109,8 +109,8 @@ static void many_at_once_are_as_one_by_one(void **state TC_UNUSED)
 
 			if (time % 1000 == 0)
 				trace_lose(trace, cpu, 3);
-			trace_event(trace, (struct trace_when){ cpu, time / 2, (int)time },
-				    "sched_waking");
+			trace_event(trace, ((struct trace_when){ cpu, time / 2, (int)time }),
+				    "sched_waking", "pid=1");
 		}
 		one = open_stream(trace, "none");
 		many = open_stream(trace, round % 2 ? "none" : "zstd");
