@@ -70,16 +70,19 @@ static int add_threads(const struct survey *survey, pid_t pid, const struct pids
 	return 0;
 }
 
-static const char *path_of(struct tc_buf *out, pid_t tid, int fd)
+const char *survey_read_link(struct tc_buf *out, struct survey_link link)
 {
-	return fd == AT_FDCWD ? proc_link(out, "%d/cwd", tid) : proc_link(out, "%d/fd/%d", tid, fd);
+	return link.fd == AT_FDCWD ? proc_link(out, "%d/cwd", link.tid)
+				   : proc_link(out, "%d/fd/%d", link.tid, link.fd);
 }
 
 /* The path is read before and after the note's time, so it is known to have held at that time. */
-static void add_descriptor(const struct survey *survey, pid_t tid, int fd)
+void survey_note_link(const struct survey *survey, struct survey_link link)
 {
+	const pid_t tid = link.tid;
+	const int fd = link.fd;
 	TC_AUTO_BUF struct tc_buf before = { 0 }, after = { 0 }, info = { 0 };
-	const char *const path = path_of(&before, tid, fd);
+	const char *const path = survey_read_link(&before, link);
 	struct tc_note note = { TC_NOTE_DESCRIPTOR, 0, tc_monotonic_ns(), tid };
 
 	note.values[0].number = (uint32_t)fd;
@@ -91,35 +94,60 @@ static void add_descriptor(const struct survey *survey, pid_t tid, int fd)
 	/* Until its exec, our child has our own descriptors too. */
 	if (survey->role == TC_ROLE_LAUNCHING && note.values[2].number)
 		return;
-	if (*path && strcmp(path, path_of(&after, tid, fd)) == 0)
+	if (*path && strcmp(path, survey_read_link(&after, link)) == 0)
 		tc_notes_add(survey->notes, &note);
 }
 
-static int add_paths(const struct survey *survey, const struct owners *owners, struct tc_error *err)
+static int add_link(struct survey_links *links, pid_t tid, int fd, struct tc_error *err)
 {
-	for (size_t i = 0; i < owners->of_folders.count; i++)
-		add_descriptor(survey, owners->of_folders.items[i], AT_FDCWD);
-	for (size_t i = 0; i < owners->of_files.count; i++) {
-		const pid_t tid = owners->of_files.items[i];
-		AUTO_PIDS struct pids fds = { 0 };
+	struct survey_link *link = TC_PUSH(links);
 
-		if (proc_list(&fds, err, "%d/fd", tid))
-			return -1;
-		for (size_t k = 0; k < TC_MIN(fds.count, MOST_SURVEYED_DESCRIPTORS); k++)
-			add_descriptor(survey, tid, fds.items[k]);
-	}
+	if (!link)
+		return tc_fail_memory(err);
+	*link = (struct survey_link){ tid, fd };
 	return 0;
+}
+
+static int list_descriptors(pid_t tid, struct survey_links *links, struct tc_error *err)
+{
+	AUTO_PIDS struct pids fds = { 0 };
+
+	if (proc_list(&fds, err, "%d/fd", tid))
+		return -1;
+	for (size_t i = 0; i < TC_MIN(fds.count, MOST_SURVEYED_DESCRIPTORS); i++)
+		if (add_link(links, tid, fds.items[i], err))
+			return -1;
+	return 0;
+}
+
+int survey_list_links(pid_t tid, struct survey_links *links, struct tc_error *err)
+{
+	return add_link(links, tid, AT_FDCWD, err) ? -1 : list_descriptors(tid, links, err);
+}
+
+int survey_threads(const struct survey *survey, pid_t pid, const struct pids *threads,
+		   struct survey_links *links, struct tc_error *err)
+{
+	struct owners owners = { 0 };
+	int result = add_threads(survey, pid, threads, &owners, err);
+
+	for (size_t i = 0; !result && survey->with_paths && i < owners.of_folders.count; i++)
+		result = add_link(links, owners.of_folders.items[i], AT_FDCWD, err);
+	for (size_t i = 0; !result && survey->with_paths && i < owners.of_files.count; i++)
+		result = list_descriptors(owners.of_files.items[i], links, err);
+	pids_free(&owners.of_files);
+	pids_free(&owners.of_folders);
+	return result;
 }
 
 int survey_process(const struct survey *survey, pid_t pid, const struct pids *threads,
 		   struct tc_error *err)
 {
-	struct owners owners = { 0 };
-	int result = add_threads(survey, pid, threads, &owners, err);
+	struct survey_links links = { 0 };
+	const int result = survey_threads(survey, pid, threads, &links, err);
 
-	if (!result && survey->with_paths)
-		result = add_paths(survey, &owners, err);
-	pids_free(&owners.of_files);
-	pids_free(&owners.of_folders);
+	for (size_t i = 0; !result && i < links.count; i++)
+		survey_note_link(survey, links.items[i]);
+	free(links.items);
 	return result;
 }

@@ -6,7 +6,7 @@
 
 #include "faults/notes.h"
 #include "kernel/tracefs.h"
-#include "tracing/targets.h"
+#include "tracing/survey.h"
 
 struct sweep {
 	const struct tc_tracefs *fs;
@@ -15,11 +15,12 @@ struct sweep {
 	struct tc_notes *notes;
 
 	uint64_t resume_at;
-	struct pids waiting;   /* the tasks that this round has yet to visit */
-	uint64_t lost;	       /* by the start of this round */
-	uint64_t lost_earlier; /* and of the previous one */
-	/* By pid, a hash of what each process had in the previous round, and in this one. */
+	struct pids tasks;	   /* that this round has yet to visit */
+	struct survey_links links; /* of the latest task, that it has yet to read */
+	uint64_t lost[3];	   /* by the start of this round, and of the two before */
+	/* Sets of hashes: the links and paths that the previous round saw, and this one. */
 	struct tc_map before, now;
+	struct tc_map visited; /* the processes of this round */
 };
 
 /* Does as much as its share of the time allows. Set the first four members beforehand. */
