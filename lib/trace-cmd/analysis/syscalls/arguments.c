@@ -141,7 +141,8 @@ static inline void add_prefix(struct tc_buf *out, const struct tc_argument *argu
 
 	if (!at)
 		return;
-	memcpy(at, ", ", 2);
+	at[0] = ',';
+	at[1] = ' ';
 	at += follows ? 2 : 0;
 	memcpy(at, argument->prefix, sizeof(argument->prefix));
 	tc_buf_commit(out, at + argument->prefix_size);
