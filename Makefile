@@ -6,7 +6,8 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
-BUILD ?= build
+# Only from the command line: the environment's may be the folder of another checkout.
+BUILD := build
 # One spelling for the folder, or make would not match the dependencies that the compiler wrote down.
 override BUILD := $(patsubst $(CURDIR)/%,%,$(BUILD))
 PKG_CONFIG ?= pkg-config

@@ -47,7 +47,8 @@ complete_in_bash() {
 @test "installed from a clone, from the package and as a static binary, it records and reports" {
 	git -C "$ROOT" rev-parse HEAD || skip 'this is not a git checkout'
 	git clone -q "file://$ROOT" clone
-	make -s -C clone -j2 CFLAGS=-O0 PREFIX=/opt/tc DESTDIR="$PWD/cloned" install >/dev/null
+	BUILD=$PWD/elsewhere make -s -C clone -j2 CFLAGS=-O0 PREFIX=/opt/tc DESTDIR="$PWD/cloned" install >/dev/null
+	[[ -x clone/build/trace-cmd && ! -e elsewhere ]]
 	rm -rf clone
 	dpkg -x "$(make -s -C "$ROOT" BUILD="$BUILD" deb)" packaged
 	make -s -C "$ROOT" BUILD="$BUILD" static
