@@ -10,5 +10,5 @@ bench:
 	@mkdir -p $(BENCH_DIR)
 	@status=0; for name in $(BENCH); do \
 		printf '\n## %s\n\n' $$name; \
-		BENCH_DIR=$(BENCH_DIR) BUILD=$(abspath $(BUILD)) tests/bench/$$name.bench || status=1; \
+		BENCH_DIR=$(BENCH_DIR) BUILD=$(abspath $(BUILD)) tests/own-mounts tests/bench/$$name.bench || status=1; \
 	done; exit $$status

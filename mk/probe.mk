@@ -69,5 +69,5 @@ $(PROBED)/stripped.probes: $(PROBED)/values.gcc.5.O2 $(BINARY)
 
 # Downloads over a gigabyte, once.
 probe-agreement: all
-	tests/probe/agreement
+	tests/own-mounts tests/probe/agreement
 	bats tests/probe/debug-kernel.bats

@@ -77,7 +77,7 @@ refused() {
 	need "$PERF"
 	for spec in 'inspect $params' 'inspect a->b.c[2] a->next->x word:string' 'inspect:7 sum line:string' \
 		'following%return $retval' 'g:e=inspect+2' 'inspect;*puts*'; do
-		theirs=$("$PERF" probe -x "$VALUES" -D "$spec")
+		theirs=$("$ROOT/tests/own-mounts" "$PERF" probe -x "$VALUES" -D "$spec")
 		[[ $theirs == [pr]:* && $(trace-cmd probe -x "$VALUES" -D "$spec" | tail -n +2) == "$theirs" ]]
 	done
 }
