@@ -1,7 +1,5 @@
 #include "tracing/sweep.h"
 
-#include <stdio.h>
-
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/losses.h"
@@ -18,14 +16,11 @@ static int count_losses(struct sweep *sweep, struct tc_error *err)
 	sweep->lost[1] = sweep->lost[0];
 	sweep->lost[0] = 0;
 	for (uint32_t cpu = 0; cpu < sweep->instance->cpus; cpu++) {
-		TC_AUTO_FREE char *statistics = NULL;
-		char file[64];
+		TC_AUTO_BUF struct tc_buf stats = { 0 };
 
-		snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", cpu);
-		statistics = tc_tracefs_get(sweep->fs, sweep->instance->name, file, err);
-		if (!statistics)
+		if (tc_tracefs_read_stats(sweep->fs, sweep->instance->name, cpu, &stats, err))
 			return -1;
-		sweep->lost[0] += tc_statistics_lost(statistics);
+		sweep->lost[0] += tc_statistics_lost(tc_buf_text(&stats));
 	}
 	return 0;
 }

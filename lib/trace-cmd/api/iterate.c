@@ -56,7 +56,7 @@ static inline uint64_t rank(const struct walk *walk, const struct source *source
 
 	if (!item)
 		return TC_TOURNAMENT_ENDED;
-	time = TC_MIN(item->time + source->handle->time_offset, TC_TOURNAMENT_ENDED - 1);
+	time = tc_tournament_time(item->time + source->handle->time_offset);
 	return walk->backward ? TC_TOURNAMENT_ENDED - 1 - time : time;
 }
 

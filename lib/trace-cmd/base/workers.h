@@ -1,21 +1,23 @@
+/* Threads that take jobs under one lock. Signals stay with the program's own threads. */
 #pragma once
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "base/common.h"
 
-/* Starts up to COUNT threads, and gives how many. Signals stay with the program's own threads. */
-static inline size_t tc_start_workers(pthread_t *threads, size_t count, void *(*work)(void *),
-				      void *argument)
-{
-	sigset_t all, before;
-	size_t started = 0;
+#define TC_MOST_WORKERS 16
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	while (started < count && pthread_create(&threads[started], NULL, work, argument) == 0)
-		started++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return started;
-}
+struct tc_workers {
+	pthread_mutex_t lock;
+	pthread_cond_t wanted; /* there is a job, or `stopping` is set */
+	pthread_cond_t ready;  /* a job is done */
+	bool stopping;
+	pthread_t threads[TC_MOST_WORKERS];
+	size_t count; /* perhaps fewer than were asked for */
+};
+
+/* WORKERS is zeroed. WORK returns once it sees `stopping`. */
+void tc_workers_start(struct tc_workers *workers, size_t count, void *(*work)(void *),
+		      void *argument);
+/* Waits for them all. It is needed even if none started. */
+void tc_workers_stop(struct tc_workers *workers);

@@ -2,7 +2,6 @@
 
 #include "base/workers.h"
 
-#define MOST_THREADS 16
 /* Enough that no thread runs dry, and few enough to stay in the cache. */
 #define JOBS_PER_THREAD 4
 
@@ -13,11 +12,7 @@ struct job {
 
 struct tc_packer {
 	struct tc_codec codec; /* the caller's; each worker has a like one */
-	pthread_mutex_t lock;
-	pthread_cond_t wanted, ready;
-	bool stopping;
-	pthread_t workers[MOST_THREADS];
-	size_t worker_count;
+	struct tc_workers workers;
 
 	/* How many jobs have come so far. They lie in a ring, where the next one is being filled.
 	 */
@@ -38,18 +33,18 @@ static void pack_or_wait(struct tc_packer *packer, struct tc_codec *codec,
 	struct job *job = job_at(packer, packer->begun);
 
 	if (packer->begun == packer->submitted) {
-		pthread_cond_wait(otherwise, &packer->lock);
+		pthread_cond_wait(otherwise, &packer->workers.lock);
 		return;
 	}
 	packer->begun++;
-	pthread_mutex_unlock(&packer->lock);
+	pthread_mutex_unlock(&packer->workers.lock);
 	job->block.size = 0;
 	job->block.failed |= job->pages.failed;
 	tc_codec_add_block(codec, job->pages.data, job->pages.size, &job->block);
 	job->pages.size = 0;
-	pthread_mutex_lock(&packer->lock);
+	pthread_mutex_lock(&packer->workers.lock);
 	job->done = true;
-	pthread_cond_signal(&packer->ready);
+	pthread_cond_signal(&packer->workers.ready);
 }
 
 static void *work(void *argument)
@@ -57,10 +52,10 @@ static void *work(void *argument)
 	struct tc_packer *packer = argument;
 	struct tc_codec codec = { packer->codec.compression, packer->codec.big_endian };
 
-	pthread_mutex_lock(&packer->lock);
-	while (!packer->stopping)
-		pack_or_wait(packer, &codec, &packer->wanted);
-	pthread_mutex_unlock(&packer->lock);
+	pthread_mutex_lock(&packer->workers.lock);
+	while (!packer->workers.stopping)
+		pack_or_wait(packer, &codec, &packer->workers.wanted);
+	pthread_mutex_unlock(&packer->workers.lock);
 	tc_codec_free(&codec);
 	return NULL;
 }
@@ -68,7 +63,7 @@ static void *work(void *argument)
 struct tc_packer *tc_packer_new(enum tc_compression compression, bool big_endian, unsigned threads,
 				struct tc_error *err)
 {
-	const size_t workers = TC_MIN(TC_MAX(threads, 1), MOST_THREADS) - 1;
+	const size_t workers = TC_MIN(TC_MAX(threads, 1), TC_MOST_WORKERS) - 1;
 	const size_t jobs = workers ? JOBS_PER_THREAD * (workers + 1) : 1;
 	struct tc_packer *packer = tc_allocate(sizeof(*packer) + jobs * sizeof(struct job), err);
 
@@ -76,10 +71,7 @@ struct tc_packer *tc_packer_new(enum tc_compression compression, bool big_endian
 		return NULL;
 	packer->codec = (struct tc_codec){ compression, big_endian };
 	packer->job_count = jobs;
-	pthread_mutex_init(&packer->lock, NULL);
-	pthread_cond_init(&packer->wanted, NULL);
-	pthread_cond_init(&packer->ready, NULL);
-	packer->worker_count = tc_start_workers(packer->workers, workers, work, packer);
+	tc_workers_start(&packer->workers, workers, work, packer);
 	return packer;
 }
 
@@ -87,20 +79,12 @@ void tc_packer_free(struct tc_packer *packer)
 {
 	if (!packer)
 		return;
-	pthread_mutex_lock(&packer->lock);
-	packer->stopping = true;
-	pthread_cond_broadcast(&packer->wanted);
-	pthread_mutex_unlock(&packer->lock);
-	for (size_t i = 0; i < packer->worker_count; i++)
-		pthread_join(packer->workers[i], NULL);
+	tc_workers_stop(&packer->workers);
 	for (size_t i = 0; i < packer->job_count; i++) {
 		tc_buf_free(&packer->jobs[i].pages);
 		tc_buf_free(&packer->jobs[i].block);
 	}
 	tc_codec_free(&packer->codec);
-	pthread_cond_destroy(&packer->wanted);
-	pthread_cond_destroy(&packer->ready);
-	pthread_mutex_destroy(&packer->lock);
 	free(packer);
 }
 
@@ -115,10 +99,10 @@ void tc_packer_submit(struct tc_packer *packer)
 
 	if (!pages->size && !pages->failed)
 		return;
-	pthread_mutex_lock(&packer->lock);
+	pthread_mutex_lock(&packer->workers.lock);
 	packer->submitted++;
-	pthread_mutex_unlock(&packer->lock);
-	pthread_cond_signal(&packer->wanted);
+	pthread_mutex_unlock(&packer->workers.lock);
+	pthread_cond_signal(&packer->workers.wanted);
 }
 
 const struct tc_buf *tc_packer_take(struct tc_packer *packer, bool all)
@@ -129,12 +113,12 @@ const struct tc_buf *tc_packer_take(struct tc_packer *packer, bool all)
 
 	if (!pending)
 		return NULL;
-	pthread_mutex_lock(&packer->lock);
+	pthread_mutex_lock(&packer->workers.lock);
 	while (!job->done && (all || pending == packer->job_count))
-		pack_or_wait(packer, &packer->codec, &packer->ready);
+		pack_or_wait(packer, &packer->codec, &packer->workers.ready);
 	done = job->done;
 	job->done = false;
-	pthread_mutex_unlock(&packer->lock);
+	pthread_mutex_unlock(&packer->workers.lock);
 	packer->taken += done;
 	return done ? &job->block : NULL;
 }

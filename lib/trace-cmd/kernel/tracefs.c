@@ -397,6 +397,15 @@ int tc_tracefs_check_pids(const struct tc_tracefs *fs, struct tc_error *err)
 	return tc_hint(err, "Run trace-cmd on the host, or in a container with --pid=host.");
 }
 
+int tc_tracefs_read_stats(const struct tc_tracefs *fs, const char *instance, uint32_t cpu,
+			  struct tc_buf *out, struct tc_error *err)
+{
+	char file[64];
+
+	snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", cpu);
+	return tc_tracefs_read(fs, instance, file, out, err);
+}
+
 int tc_tracefs_cpus(const struct tc_tracefs *fs, struct tc_error *err)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };

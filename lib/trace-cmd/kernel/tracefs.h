@@ -91,6 +91,9 @@ int tc_tracefs_check_pids(const struct tc_tracefs *fs, struct tc_error *err);
 
 /* One more than the highest N of per_cpu/cpuN, or -1. */
 int tc_tracefs_cpus(const struct tc_tracefs *fs, struct tc_error *err);
+/* Appends the CPU's `stats` file. */
+int tc_tracefs_read_stats(const struct tc_tracefs *fs, const char *instance, uint32_t cpu,
+			  struct tc_buf *out, struct tc_error *err);
 /* The size in bytes of the buffer's pages (sub-buffers), or -1. */
 int tc_tracefs_page_size(const struct tc_tracefs *fs, const char *instance, struct tc_error *err);
 /* Gives the caller the name of the clock in use, or NULL. */

@@ -78,8 +78,7 @@ int tc_split_lane_copy(struct tc_split_lane *lane, struct tc_writer *writer, str
 
 static uint64_t scout_time(const struct tc_split_lane *lane)
 {
-	return lane->scout.has_event ? TC_MIN(lane->scout.time, TC_TOURNAMENT_ENDED - 1)
-				     : TC_TOURNAMENT_ENDED;
+	return lane->scout.has_event ? tc_tournament_time(lane->scout.time) : TC_TOURNAMENT_ENDED;
 }
 
 int tc_split_lanes_deal(struct tc_split_lane *lanes, size_t count, uint64_t events, uint64_t last,

@@ -388,12 +388,11 @@ static int empty_buffer(const struct tc_target *target, struct tc_error *err)
 	const int cpus = tc_tracefs_cpus(target->fs, err);
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		TC_AUTO_FREE char *stats = NULL;
-		char file[64];
+		TC_AUTO_BUF struct tc_buf stats = { 0 };
 
-		snprintf(file, sizeof(file), "per_cpu/cpu%d/stats", cpu);
-		stats = tc_tracefs_get(target->fs, target->buffer.name, file, err);
-		if (!stats || !counts_nothing(stats))
+		if (tc_tracefs_read_stats(target->fs, target->buffer.name, (uint32_t)cpu, &stats,
+					  err) ||
+		    !counts_nothing(tc_buf_text(&stats)))
 			return tc_tracefs_write(target->fs, target->buffer.name, "trace", "", err);
 	}
 	return cpus < 0 ? -1 : 0;

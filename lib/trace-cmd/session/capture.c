@@ -176,11 +176,9 @@ int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 static int read_cpu(struct tc_capture *capture, struct tc_cpu_ending *ending, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
-	char file[64];
 
-	snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", ending->cpu);
-	if (tc_tracefs_read(capture->fs, capture->buffers.items[ending->buffer].name, file, &text,
-			    err) ||
+	if (tc_tracefs_read_stats(capture->fs, capture->buffers.items[ending->buffer].name,
+				  ending->cpu, &text, err) ||
 	    !(ending->stats = keep(&capture->statistics, tc_buf_text(&text), err)))
 		return -1;
 	ending->events_read = tc_statistic(ending->stats, "\nread events:");

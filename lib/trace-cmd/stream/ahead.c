@@ -2,16 +2,10 @@
 
 #include "base/workers.h"
 
-#define MOST_THREADS 16
-
 struct tc_ahead {
-	pthread_mutex_t lock;
-	pthread_cond_t wanted, ready;
+	struct tc_workers workers;
 	struct tc_lane *lanes;
 	size_t lane_count, turn;
-	bool stopping;
-	pthread_t threads[MOST_THREADS];
-	size_t thread_count;
 };
 
 /* These two run with the lock held. */
@@ -29,27 +23,27 @@ static struct tc_lane *find_wanted(struct tc_ahead *ahead)
 static void load(struct tc_ahead *ahead, struct tc_lane *lane)
 {
 	lane->ahead_state = TC_AHEAD_LOADING;
-	pthread_mutex_unlock(&ahead->lock);
+	pthread_mutex_unlock(&ahead->workers.lock);
 	tc_lane_load(lane, &lane->ahead);
-	pthread_mutex_lock(&ahead->lock);
+	pthread_mutex_lock(&ahead->workers.lock);
 	lane->ahead_state = TC_AHEAD_READY;
-	pthread_cond_signal(&ahead->ready);
+	pthread_cond_signal(&ahead->workers.ready);
 }
 
 static void *work(void *argument)
 {
 	struct tc_ahead *ahead = argument;
 
-	pthread_mutex_lock(&ahead->lock);
-	while (!ahead->stopping) {
+	pthread_mutex_lock(&ahead->workers.lock);
+	while (!ahead->workers.stopping) {
 		struct tc_lane *lane = find_wanted(ahead);
 
 		if (lane)
 			load(ahead, lane);
 		else
-			pthread_cond_wait(&ahead->wanted, &ahead->lock);
+			pthread_cond_wait(&ahead->workers.wanted, &ahead->workers.lock);
 	}
-	pthread_mutex_unlock(&ahead->lock);
+	pthread_mutex_unlock(&ahead->workers.lock);
 	return NULL;
 }
 
@@ -59,16 +53,12 @@ struct tc_ahead *tc_ahead_start(struct tc_lane *lanes, size_t lane_count, unsign
 
 	if (!ahead)
 		return NULL;
-	pthread_mutex_init(&ahead->lock, NULL);
-	pthread_cond_init(&ahead->wanted, NULL);
-	pthread_cond_init(&ahead->ready, NULL);
 	ahead->lanes = lanes;
 	ahead->lane_count = lane_count;
 	for (size_t i = 0; i < lane_count; i++)
 		lanes[i].ahead_state = TC_AHEAD_WANTED;
-	ahead->thread_count = tc_start_workers(
-		ahead->threads, TC_MIN(TC_MIN(threads, lane_count), MOST_THREADS), work, ahead);
-	if (ahead->thread_count)
+	tc_workers_start(&ahead->workers, TC_MIN(threads, lane_count), work, ahead);
+	if (ahead->workers.count)
 		return ahead;
 	tc_ahead_stop(ahead);
 	return NULL;
@@ -78,15 +68,7 @@ void tc_ahead_stop(struct tc_ahead *ahead)
 {
 	if (!ahead)
 		return;
-	pthread_mutex_lock(&ahead->lock);
-	ahead->stopping = true;
-	pthread_cond_broadcast(&ahead->wanted);
-	pthread_mutex_unlock(&ahead->lock);
-	for (size_t i = 0; i < ahead->thread_count; i++)
-		pthread_join(ahead->threads[i], NULL);
-	pthread_cond_destroy(&ahead->wanted);
-	pthread_cond_destroy(&ahead->ready);
-	pthread_mutex_destroy(&ahead->lock);
+	tc_workers_stop(&ahead->workers);
 	free(ahead);
 }
 
@@ -94,7 +76,7 @@ void tc_ahead_take(struct tc_ahead *ahead, struct tc_lane *lane, struct tc_batch
 {
 	const struct tc_batch used = *batch;
 
-	pthread_mutex_lock(&ahead->lock);
+	pthread_mutex_lock(&ahead->workers.lock);
 	/* The merge works rather than waits: on this lane if no thread has it, else on another. */
 	while (lane->ahead_state != TC_AHEAD_READY) {
 		struct tc_lane *other =
@@ -103,11 +85,11 @@ void tc_ahead_take(struct tc_ahead *ahead, struct tc_lane *lane, struct tc_batch
 		if (other)
 			load(ahead, other);
 		else
-			pthread_cond_wait(&ahead->ready, &ahead->lock);
+			pthread_cond_wait(&ahead->workers.ready, &ahead->workers.lock);
 	}
 	*batch = lane->ahead;
 	lane->ahead = used;
 	lane->ahead_state = batch->count ? TC_AHEAD_WANTED : TC_AHEAD_IDLE;
-	pthread_mutex_unlock(&ahead->lock);
-	pthread_cond_signal(&ahead->wanted);
+	pthread_mutex_unlock(&ahead->workers.lock);
+	pthread_cond_signal(&ahead->workers.wanted);
 }

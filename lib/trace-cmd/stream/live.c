@@ -125,7 +125,7 @@ static bool loss_is_next(const struct lane *lane)
 
 static uint64_t next_time(const struct lane *lane)
 {
-	return head(lane) ? TC_MIN(head(lane)->time, TC_TOURNAMENT_ENDED - 1) : TC_TOURNAMENT_ENDED;
+	return head(lane) ? tc_tournament_time(head(lane)->time) : TC_TOURNAMENT_ENDED;
 }
 
 int tc_live_add_page(struct tc_live *live, size_t buffer, uint32_t cpu, const void *page,

@@ -54,7 +54,7 @@ static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
 
 static uint64_t next_time(const struct tc_lane *lane)
 {
-	return lane->next ? TC_MIN(lane->next->time, TC_TOURNAMENT_ENDED - 1) : TC_TOURNAMENT_ENDED;
+	return lane->next ? tc_tournament_time(lane->next->time) : TC_TOURNAMENT_ENDED;
 }
 
 static int start(struct tc_stream *stream, struct tc_error *err)
@@ -184,7 +184,7 @@ static size_t take_plain_events(struct tc_stream *stream, struct tc_event *event
 		__builtin_prefetch(event->data);
 		__builtin_prefetch(item + 8);
 		lane->next = item + 1;
-		tc_tournament_replay(&tournament, TC_MIN(item[1].time, TC_TOURNAMENT_ENDED - 1));
+		tc_tournament_replay(&tournament, tc_tournament_time(item[1].time));
 	}
 	stream->tournament = tournament;
 	return (size_t)(event - events);

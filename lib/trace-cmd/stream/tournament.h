@@ -9,6 +9,11 @@
 /* The time of a lane that has ended; real times are capped just below it. */
 #define TC_TOURNAMENT_ENDED (UINT64_MAX - 1)
 
+static inline uint64_t tc_tournament_time(uint64_t time)
+{
+	return TC_MIN(time, TC_TOURNAMENT_ENDED - 1);
+}
+
 struct tc_contender {
 	uint64_t time;
 	size_t lane; /* the lower one wins a tie */

@@ -187,7 +187,7 @@ static void raise_doubt(struct tc_files *files, int fd)
 		*doubt_of(files, (uint32_t)fd) = ++files->ledger->changes;
 }
 
-struct tc_label *tc_files_path(struct tc_files *files, int fd)
+static struct tc_label *path_of(struct tc_files *files, int fd)
 {
 	const struct descriptor *descriptor;
 
@@ -224,7 +224,7 @@ bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, boo
 {
 	struct descriptor *descriptor;
 
-	if (tc_files_path(files, fd)) {
+	if (path_of(files, fd)) {
 		tc_label_release(path);
 		return false;
 	}
@@ -232,7 +232,7 @@ bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, boo
 	descriptor = find(files, fd);
 	if (descriptor)
 		descriptor->from_proc = true;
-	return tc_files_path(files, fd);
+	return path_of(files, fd);
 }
 
 /* Lends the working folder, unless it was learned during the call, which may have used another. */
@@ -425,7 +425,7 @@ void tc_files_enter(struct tc_files *files, struct tc_call *call)
 
 		if (argument && ((argument->kind == TC_ARGUMENT_FD && fd >= 0) ||
 				 argument->kind == TC_ARGUMENT_DIR))
-			call->labels[i] = tc_label_share(tc_files_path(files, fd));
+			call->labels[i] = tc_label_share(path_of(files, fd));
 	}
 	/* The number is free at once: another thread may have it before close returns. */
 	if (call->signature->effect == TC_EFFECT_CLOSES && (int)call->values[0] >= 0)

@@ -49,9 +49,7 @@ bool tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clon
 /* A task that is not traced shares what these flags say, so no more is known of that. */
 void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags);
 
-/* FD may be TC_AT_FDCWD in both. This lends its path, or gives NULL. */
-struct tc_label *tc_files_path(struct tc_files *files, int fd);
-/* This takes over the reference to PATH; NULL forgets the descriptor. */
+/* FD may be TC_AT_FDCWD. This takes over the reference to PATH; NULL forgets the descriptor. */
 void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
 /* The same for a path from /proc, which yields to one that is known. True if it was taken. */
 bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);

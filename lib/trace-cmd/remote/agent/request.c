@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/io.h"
+#include "base/random.h"
 #include "timesync/now.h"
 #include "wire/agent.h"
 
@@ -95,7 +95,7 @@ int tc_request_send(const struct tc_fetch_plan *plan, bool fifos, struct tc_chan
 		.trace_id = tc_metadata_trace_id(plan->meta),
 		.proxy_cpus = plan->agent->proxy ? cpus : 0,
 		.sync_methods = sync_methods(plan),
-		.terms = { .version = TC_EXTENSION_VERSION, .token = tc_monotonic_ns() },
+		.terms = { .version = TC_EXTENSION_VERSION, .token = tc_random_id() },
 	};
 	TC_AUTO_BUF struct tc_buf bytes = { 0 };
 	const int failed = list_arguments(plan, &request.arguments, err) ||
