@@ -250,11 +250,8 @@ first_time() {
 }
 
 @test "setup-guest makes the FIFOs, and has virsh count the CPUs and attach the channels" {
-	mkdir bin
-	# shellcheck disable=SC2016
-	printf '#!/bin/sh\nif [ "$1" = vcpucount ]; then echo 2; else echo "$@"; cat; fi\n' >bin/virsh
-	chmod +x bin/virsh
-	PATH=$PWD/bin:$PATH run -0 trace-cmd setup-guest -a -p 600 -g "$(id -g)" vm
+	stand_in_virsh
+	run -0 trace-cmd setup-guest -a -p 600 -g "$(id -g)" vm
 	[ "$(find fifos/vm -type p -perm 600 | wc -l) $(stat -c %a fifos/vm)" = '4 750' ]
 	[ "$(grep -c '^attach-device --config --domain vm' <<<"$output")" = 2 ]
 	[[ $output == *"path='$PWD/fifos/vm/trace-pipe-cpu1'"*"name='trace-pipe-cpu1'"* ]]

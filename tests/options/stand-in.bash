@@ -59,12 +59,3 @@ serve_guest() {
 	machine
 	echo 'now ts: 105.000000' >>tracing/per_cpu/cpu0/stats
 }
-
-# A virsh that knows two CPUs, and prints any other request.
-stand_in_virsh() {
-	mkdir bin
-	# shellcheck disable=SC2016
-	printf '#!/bin/sh\nif [ "$1" = vcpucount ]; then echo 2; else echo "$@"; cat; fi\n' >bin/virsh
-	chmod +x bin/virsh
-	export PATH=$PWD/bin:$PATH TRACE_CMD_FIFO_DIR=$PWD/fifos
-}
