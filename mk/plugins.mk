@@ -7,7 +7,7 @@ PLUGIN_NAMES := $(basename $(notdir $(wildcard plugins/*.c)))
 PLUGINS := $(PLUGIN_NAMES:%=$(BUILD)/plugins/plugin_%.so)
 PLUGIN_PARTS = $(wildcard $(1:%=plugins/%/*.c))
 PLUGIN_SUPPORT := $(call objects,plugins/support/entry.c \
-	$(addprefix lib/trace-cmd/,render/plugin/tep-host.c render/plugin/binding.c event/format.c))
+	$(addprefix lib/trace-cmd/,render/plugin/tep_host.c render/plugin/binding.c event/format.c))
 BUILT_IN_PLUGINS := $(PLUGIN_NAMES:%=$(BUILD)/obj/built-in/%.o) \
 	$(call objects,$(call PLUGIN_PARTS,$(PLUGIN_NAMES)))
 

@@ -114,4 +114,4 @@ int cli_limit_operands(struct cli *cli, int most);
 int cli_report(const struct tc_error *err);
 
 void cli_print_help(const struct cli_command *command);
-void cli_print_overview(void);
+void cli_print_summary(void);

@@ -60,7 +60,7 @@ void cli_print_help(const struct cli_command *command)
 	printf("\nMore: man trace-cmd-%s\n", command->name);
 }
 
-void cli_print_overview(void)
+void cli_print_summary(void)
 {
 	static const char *const titles[CLI_GROUP_COUNT] = {
 		[CLI_GROUP_RECORD] = "Capture events",

@@ -44,7 +44,7 @@ static int dispatch(struct cli *cli, int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-		cli_print_overview();
+		cli_print_summary();
 		/* Upstream's forms end with a failure. */
 		return strcmp(word, "--help") == 0 ? EXIT_SUCCESS : CLI_FAILURE;
 	}

@@ -1,7 +1,7 @@
 /* libtraceevent's entry points, linked into each plugin so that any program can load it. */
 #include <event-parse.h>
 
-#include "render/plugin/tep-host.h"
+#include "render/plugin/tep_host.h"
 
 int TEP_PLUGIN_LOADER(struct tep_handle *tep);
 int TEP_PLUGIN_UNLOADER(struct tep_handle *tep);

@@ -116,7 +116,7 @@ first_time() {
 	cut_short trace.dat 'went away'
 }
 
-@test "an agent passes over a stock requester's own options, and parcels that it does not know" {
+@test "an agent passes over a stock requester's own options, and extensions that it does not know" {
 	start_agent
 	"$MOCK/requester" "$PORT" records -e sched_wakeup --nofifos --tsync-interval 5 --notimeout \
 		--temp nowhere --stderr --daemonize -G --by-comm -t

@@ -1,7 +1,7 @@
 /* Probe files, and the probes, ranges and filters that their text could be. */
 #include "debuginfo/names.h"
-#include "probe/file.h"
-#include "probe/filter.h"
+#include "probe_events/file.h"
+#include "probe_events/filter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

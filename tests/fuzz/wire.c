@@ -7,8 +7,8 @@
 #include "base/io.h"
 #include "container/head.h"
 #include "remote/channel.h"
+#include "remote/extension.h"
 #include "remote/host_clock.h"
-#include "remote/parcel.h"
 #include "wire/agent.h"
 #include "wire/pages.h"
 #include "wire/setup.h"
@@ -30,16 +30,16 @@ static void take_datagrams(uint8_t mode, const uint8_t *data, size_t size)
 		abort();
 }
 
-static void take_parcel(struct tc_message *message, struct tc_metadata *meta)
+static void take_extension(struct tc_message *message, struct tc_metadata *meta)
 {
 	struct tc_cpu_ending cpus[CPUS];
 	struct tc_receipt receipt;
 	struct tc_ending ending;
 	struct tc_error err;
 
-	if (tc_parcel_kind(message) == TC_PARCEL_UPDATE)
+	if (tc_extension_kind(message) == TC_EXTENSION_UPDATE)
 		tc_update_apply(&message->rest, meta, &err);
-	else if (tc_parcel_kind(message) == TC_PARCEL_RECEIPT)
+	else if (tc_extension_kind(message) == TC_EXTENSION_RECEIPT)
 		tc_receipt_decode(&message->rest, &receipt, &err);
 	else if (tc_ending_decode(&message->rest, cpus, CPUS, &ending, &err) == 0)
 		for (size_t i = 0; i < ending.cpu_count; i++)
@@ -88,8 +88,8 @@ static void take_messages(struct tc_channel *channel)
 		else if (message.type == TC_MESSAGE_TRACE_REQUEST ||
 			 message.type == TC_MESSAGE_TRACE_PROXY)
 			take_request(&message);
-		else if (message.type == TC_MESSAGE_PARCEL)
-			take_parcel(&message, &meta);
+		else if (message.type == TC_MESSAGE_EXTENSION)
+			take_extension(&message, &meta);
 		else if (message.type == TC_MESSAGE_TINIT &&
 			 tc_tinit_decode(channel->protocol, &message, &setup, &err) == 0)
 			take_head(channel, &meta);
@@ -116,7 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	close(ends[1]);
 	tc_channel_init(&channel, ends[0], data[0] & 1 ? TC_PROTOCOL_3 : TC_PROTOCOL_2,
-			(struct tc_patience){ 0, -1 });
+			(struct tc_timeouts){ 0, -1 });
 	channel.clients_share = data[0] & 4;
 	take_messages(&channel);
 	tc_channel_close(&channel);

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 PAGE_SIZE = 4096
 MARKS_PER_PAGE = 78
-PARCEL = 0x7463
+EXTENSION = 0x7463
 UPDATE, READY, HEARTBEAT, ENDING, RECEIPT, CLOCK_PROBE, CLOCK_REPLY, CLOCK_SAMPLE = range(1, 9)
 UNKNOWN_KIND = 999
 CODES = {
@@ -73,7 +73,7 @@ def page(run: int, cpu: int, index: int) -> bytes:
 
 def frame(protocol: int, name: str, fixed: bytes = b"", rest: bytes = b"") -> bytes:
     body = (be32(len(fixed)) if protocol == 3 else b"") + fixed + rest
-    return be32(8 + len(body), CODES[protocol].get(name, PARCEL)) + body
+    return be32(8 + len(body), CODES[protocol].get(name, EXTENSION)) + body
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Control:
         size, code = struct.unpack(">II", self.read(8))
         body = self.read(size - 8)
         names = {number: name for name, number in CODES[self.protocol].items()}
-        name = "PARCEL" if code == PARCEL else names[code]
+        name = "EXTENSION" if code == EXTENSION else names[code]
         if self.protocol == 2:
             return name, b"", body
         end = 4 + int.from_bytes(body[:4], "big")
@@ -117,7 +117,7 @@ class Control:
     def send_pieces(self, name: str, data: bytes, kind: int = 0) -> None:
         for at in range(0, max(len(data), 1), 8000):
             piece = data[at : at + 8000]
-            if name == "PARCEL":
+            if name == "EXTENSION":
                 fixed = be32(kind | (at + 8000 < len(data)) << 31)
             else:
                 fixed = be32(len(piece)) if self.protocol == 2 else b""

@@ -71,7 +71,7 @@ int main(int argc, char **argv)
 {
 	uint64_t record[RECORD_WORDS];
 	struct trace_builder *trace;
-	struct tc_summary summary;
+	struct tc_recording_result summary;
 	struct tc_spool *spool;
 
 	if (argc != 5)

@@ -5,9 +5,9 @@
 #include <cmocka.h>
 
 #include "analysis/syscalls/constants.h"
-#include "base/codes.h"
 #include "base/cpus.h"
 #include "base/cursor.h"
+#include "base/errno_names.h"
 #include "base/map.h"
 #include "base/text.h"
 

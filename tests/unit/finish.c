@@ -37,7 +37,7 @@ static struct {
 
 static struct tc_error err;
 static struct trace_builder *trace;
-static struct tc_summary summary;
+static struct tc_recording_result summary;
 static uint8_t seen[EVENTS];
 static const struct tc_ending no_news;
 
@@ -231,7 +231,7 @@ static void losses_in_the_kernel_and_on_the_way_are_exact(void **state TC_UNUSED
 	feed_bytes(spool, 1, 0, PAGE + 100);
 	assert_int_equal(tc_finish(spool, &ending, NULL, &summary, &err), 0);
 	tc_spool_free(spool);
-	tc_summary_describe(&summary, &line);
+	tc_recording_result_describe(&summary, &line);
 	assert_string_equal(tc_buf_text(&line),
 			    "510 events, 181 lost, 20.0 KiB in trace.dat (cut short)");
 	assert_int_equal(events_in("trace.dat"), 3 * PAGE_EVENTS);

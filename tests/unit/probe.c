@@ -6,8 +6,8 @@
 #include <cmocka.h>
 
 #include "debuginfo/names.h"
-#include "probe/file.h"
-#include "probe/filter.h"
+#include "probe_events/file.h"
+#include "probe_events/filter.h"
 
 static const char *or_dash(const char *text)
 {

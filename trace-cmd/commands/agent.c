@@ -2,9 +2,9 @@
 #include <sys/ioctl.h>
 
 #include "base/io.h"
+#include "record/agents.h"
 #include "remote/agent/serve.h"
-#include "remote/agents.h"
-#include "remote/service.h"
+#include "servers/service.h"
 #include "transport/socket.h"
 
 #define PID_FILE "/var/run/trace-cmd-agent.pid"
@@ -67,7 +67,7 @@ static int serve_request(const struct settings *settings, struct tc_channel *cha
 		return -1;
 	plan.remote.no_timeout = server->timeout_ms == TC_FOREVER;
 	/* After a signal the ending is still told, to a requester that listens. */
-	channel->link.patience = (struct tc_patience){ server->timeout_ms, server->stop_fd,
+	channel->link.timeouts = (struct tc_timeouts){ server->timeout_ms, server->stop_fd,
 						       .grace_ms = TC_GRACE_MS };
 	return tc_agent_record(channel, request, &plan, server->log, err);
 }
@@ -79,10 +79,10 @@ static bool serve_requester(const struct tc_server *server, int connection, cons
 	struct tc_error err = { 0 };
 
 	tc_channel_init(&channel, connection, TC_PROTOCOL_3,
-			(struct tc_patience){ server->timeout_ms, server->stop_fd });
+			(struct tc_timeouts){ server->timeout_ms, server->stop_fd });
 	/* A request that trickles in would keep everybody else out. */
 	if (server->timeout_ms != TC_FOREVER)
-		channel.link.patience.deadline_ns =
+		channel.link.timeouts.deadline_ns =
 			tc_monotonic_ns() + (uint64_t)server->timeout_ms * TC_NS_PER_MS;
 	if (serve_request(settings, &channel, &request, &err)) {
 		tc_log(server->log, TC_LOG_ERROR, "%s", err.message);

@@ -1,8 +1,8 @@
 #include "export/export.h"
 #include "base/cpus.h"
-#include "reading/digest.h"
-#include "reading/flame.h"
-#include "reading/target.h"
+#include "report/digest.h"
+#include "report/flame.h"
+#include "report/target.h"
 
 #define DEFAULT_MEMORY_MIB 512
 

@@ -1,9 +1,9 @@
 /* trace-cmd extract: saves what the kernel's buffers hold. */
 #include "session/extract.h"
 
-#include "recording/idle.h"
-#include "recording/options.h"
-#include "recording/outcome.h"
+#include "record/ignored_options.h"
+#include "record/options.h"
+#include "record/outcome.h"
 #include "session/local.h"
 #include "session/signals.h"
 
@@ -64,6 +64,6 @@ const struct cli_command extract_command = {
 	.group = CLI_GROUP_RECORD,
 	.summary = "save what the kernel's buffers already hold",
 	.options = { own_options, recording_file_options, recording_time_options,
-		     cli_verbose_options, extract_idle_options },
+		     cli_verbose_options, extract_ignored_options },
 	.run = run,
 };

@@ -1,6 +1,6 @@
-#include "reading/digest.h"
-#include "reading/flame.h"
-#include "reading/target.h"
+#include "report/digest.h"
+#include "report/flame.h"
+#include "report/target.h"
 
 static const char default_path[] = "flame.svg";
 

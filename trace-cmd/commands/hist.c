@@ -1,5 +1,5 @@
 #include "analysis/hist.h"
-#include "reading/digest.h"
+#include "report/digest.h"
 
 static const struct cli_option options[] = {
 	{ 'P', NULL, NULL, "count all tasks together" },

@@ -1,5 +1,5 @@
 #include "remote/listen.h"
-#include "remote/service.h"
+#include "servers/service.h"
 #include "transport/socket.h"
 
 #define PID_FILE "/var/run/trace-cmd-net.pid"

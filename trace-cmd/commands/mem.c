@@ -1,5 +1,5 @@
 #include "analysis/mem.h"
-#include "reading/digest.h"
+#include "report/digest.h"
 
 static int run(struct cli *cli)
 {

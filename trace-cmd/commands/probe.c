@@ -1,10 +1,10 @@
 #include <limits.h>
 
 #include "cli.h"
-#include "probe/file.h"
-#include "probe/filter.h"
-#include "probing/change.h"
-#include "probing/show.h"
+#include "probe/change.h"
+#include "probe/show.h"
+#include "probe_events/file.h"
+#include "probe_events/filter.h"
 
 enum {
 	OPTION_LOAD = CLI_LONG_ONLY,

@@ -5,9 +5,9 @@
 
 #include "base/flush.h"
 #include "base/text.h"
-#include "recording/idle.h"
-#include "recording/live.h"
-#include "recording/options.h"
+#include "record/ignored_options.h"
+#include "record/live.h"
+#include "record/options.h"
 #include "session/signals.h"
 
 static const struct cli_option own_options[] = {
@@ -101,6 +101,6 @@ const struct cli_command profile_command = {
 	.runs_command = true,
 	.options = { own_options, recording_profile_event_options, recording_profile_output_options,
 		     recording_tracing_options, recording_keep_options, recording_reader_options,
-		     recording_time_options, cli_verbose_options, profile_idle_options },
+		     recording_time_options, cli_verbose_options, profile_ignored_options },
 	.run = run,
 };

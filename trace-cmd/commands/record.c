@@ -1,10 +1,10 @@
 /* trace-cmd record: traces into a file, here or on another machine. */
-#include "recording/daemon.h"
-#include "recording/options.h"
-#include "recording/outcome.h"
-#include "remote/agent/fleet.h"
-#include "remote/agents.h"
-#include "remote/destination.h"
+#include "record/agents.h"
+#include "record/daemon.h"
+#include "record/destination.h"
+#include "record/options.h"
+#include "record/outcome.h"
+#include "remote/agent/destination.h"
 #include "session/local.h"
 #include "session/session.h"
 #include "session/signals.h"
@@ -139,7 +139,7 @@ static struct remote_context describe_for_remote(const struct request *request)
 	return context;
 }
 
-static void announce_file(void *context, const struct tc_summary *summary)
+static void announce_file(void *context, const struct tc_recording_result *summary)
 {
 	const struct request *request = context;
 
@@ -159,7 +159,8 @@ static int open_fleet(struct request *request, struct tc_destination **destinati
 		if (!local)
 			return -1;
 	}
-	*destination = tc_fleet_create(plan, local, announce_file, request, &cli->log, &cli->err);
+	*destination = tc_agent_destination_create(plan, local, announce_file, request, &cli->log,
+						   &cli->err);
 	return *destination ? 0 : -1;
 }
 

@@ -3,7 +3,7 @@
 
 #include "cli.h"
 #include "kernel/journal.h"
-#include "recording/outcome.h"
+#include "record/outcome.h"
 
 static const struct cli_option options[] = {
 	{ 'o', NULL, "FILE", "write the one recording found to FILE" },
@@ -54,7 +54,7 @@ static bool was_named(const struct cli *cli, const char *path)
 static void recover_spool(struct recovery *recovery, const char *path)
 {
 	const struct tc_log *log = &recovery->cli->log;
-	struct tc_summary summary;
+	struct tc_recording_result summary;
 	struct tc_error err;
 	const int made =
 		tc_recover_spool(path, recovery->output, recovery->fs.path ? &recovery->fs : NULL,

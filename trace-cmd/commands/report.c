@@ -1,9 +1,9 @@
 #include "base/flush.h"
 #include "base/text.h"
-#include "reading/facts.h"
-#include "reading/output.h"
-#include "reading/profile.h"
 #include "render/pipeline.h"
+#include "report/facts.h"
+#include "report/output.h"
+#include "report/profile.h"
 
 enum {
 	OPTION_TS_DIFF = CLI_LONG_ONLY,

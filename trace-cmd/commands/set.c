@@ -1,5 +1,5 @@
 #include "control/configure.h"
-#include "recording/idle.h"
+#include "record/ignored_options.h"
 
 static int run(struct cli *cli)
 {
@@ -13,6 +13,6 @@ const struct cli_command set_command = {
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.runs_command = true,
 	.options = { recording_tracing_options, configure_options, cli_verbose_options,
-		     set_idle_options },
+		     set_ignored_options },
 	.run = run,
 };

@@ -7,8 +7,8 @@
 #include "base/io.h"
 #include "remote/agent/machine.h"
 #include "remote/domain.h"
-#include "remote/guest_config.h"
-#include "remote/service.h"
+#include "servers/guest_config.h"
+#include "servers/service.h"
 #include "wire/agent.h"
 
 #define FOLDER_MODE 0750

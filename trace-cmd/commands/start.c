@@ -1,5 +1,5 @@
 #include "control/configure.h"
-#include "recording/idle.h"
+#include "record/ignored_options.h"
 
 static int run(struct cli *cli)
 {
@@ -14,6 +14,6 @@ const struct cli_command start_command = {
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_keep_options,
 		     recording_profile_event_options, configure_options, cli_verbose_options,
-		     start_idle_options },
+		     start_ignored_options },
 	.run = run,
 };

@@ -1,8 +1,8 @@
 /* trace-cmd stream: prints events as they happen. */
 #include "base/flush.h"
-#include "recording/idle.h"
-#include "recording/live.h"
-#include "recording/options.h"
+#include "record/ignored_options.h"
+#include "record/live.h"
+#include "record/options.h"
 #include "render/renderer.h"
 #include "session/signals.h"
 
@@ -109,6 +109,6 @@ const struct cli_command stream_command = {
 	.runs_command = true,
 	.options = { recording_tracing_options, recording_time_options, recording_keep_options,
 		     recording_reader_options, recording_profile_event_options, own_options,
-		     cli_verbose_options, stream_idle_options },
+		     cli_verbose_options, stream_ignored_options },
 	.run = run,
 };

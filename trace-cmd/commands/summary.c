@@ -1,6 +1,6 @@
 #include "export/summary.h"
-#include "reading/digest.h"
-#include "reading/target.h"
+#include "report/digest.h"
+#include "report/target.h"
 
 enum {
 	OPTION_HTML = CLI_LONG_ONLY
@@ -18,7 +18,7 @@ static const struct cli_option options[] = {
 static int run(struct cli *cli)
 {
 	TC_AUTO(digest_free) struct digest digest = { 0 };
-	TC_AUTO(tc_overview_free) struct tc_overview overview = { 0 };
+	TC_AUTO(tc_summary_free) struct tc_summary overview = { 0 };
 	const char *path = NULL;
 	bool html = false;
 
@@ -30,8 +30,8 @@ static int run(struct cli *cli)
 	}
 	if (target_check_file(html && !path ? default_page : path, &cli->err) ||
 	    digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
-	    tc_overview_read(&overview, digest.reading.selection, &digest.reading.criteria,
-			     html ? TC_SUMMARY_MOST_CELLS : 0, &cli->err))
+	    tc_summary_read(&overview, digest.reading.selection, &digest.reading.criteria,
+			    html ? TC_SUMMARY_MOST_CELLS : 0, &cli->err))
 		return -1;
 	(html ? tc_summary_html : tc_summary_text)(&overview, &digest.text);
 	if (target_write(html && !path ? default_page : path, &digest.text, &cli->err))

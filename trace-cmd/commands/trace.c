@@ -1,5 +1,5 @@
 /* trace-cmd trace: system calls and page faults, live, recorded or replayed. */
-#include "tracing/request.h"
+#include "trace/request.h"
 
 static int run(struct cli *cli)
 {

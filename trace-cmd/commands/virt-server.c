@@ -1,8 +1,8 @@
 #include <grp.h>
 
 #include "remote/domain.h"
-#include "remote/guest_config.h"
-#include "remote/service.h"
+#include "servers/guest_config.h"
+#include "servers/service.h"
 #include "timesync/now.h"
 #include "wire/setup.h"
 

@@ -1,7 +1,7 @@
 /* What start and set share: they put a plan into the kernel and leave it there. */
 #pragma once
 
-#include "recording/options.h"
+#include "record/options.h"
 
 extern const struct cli_option configure_options[];
 

@@ -1,6 +1,6 @@
 /* Pairs a profile's events up, and adds their times to its tree. */
 #include "analysis/frames.h"
-#include "analysis/profile-state.h"
+#include "analysis/profile_state.h"
 
 /* Starts that never end, such as exit's, must not pile up. */
 #define MOST_OPEN 256

@@ -1,7 +1,7 @@
 /* A CSV file for each table, with a header line. Strings and lists are always in quotes. */
 #include "export/export.h"
 #include "export/quote.h"
-#include "export/shelves.h"
+#include "export/table_files.h"
 #include "render/number.h"
 
 static void add_header(struct tc_buf *out, const struct tc_table *table)
@@ -52,14 +52,14 @@ int tc_export_csv(struct tc_selection *selection, const struct tc_export_options
 		  struct tc_error *err)
 {
 	TC_AUTO(tc_tables_free) struct tc_tables tables = { 0 };
-	TC_AUTO(tc_shelves_free) struct tc_shelves shelves = { options->folder, "csv" };
+	TC_AUTO(tc_table_files_free) struct tc_table_files shelves = { options->folder, "csv" };
 	TC_AUTO_BUF struct tc_buf scratch = { 0 };
 	struct tc_row row;
 
 	if (tc_tables_start(&tables, selection, err))
 		return -1;
 	while (tc_tables_next(&tables, &row)) {
-		struct tc_buf *out = tc_shelves_next(&shelves, row.table, err);
+		struct tc_buf *out = tc_table_files_next(&shelves, row.table, err);
 
 		if (!out)
 			return -1;
@@ -67,7 +67,7 @@ int tc_export_csv(struct tc_selection *selection, const struct tc_export_options
 			add_header(out, row.table);
 		add_row(out, &row, &scratch);
 	}
-	if (tc_buf_check(&scratch, err) || tc_shelves_flush(&shelves, err))
+	if (tc_buf_check(&scratch, err) || tc_table_files_flush(&shelves, err))
 		return -1;
 	return tc_tables_finish(&tables, options->schema, err);
 }

@@ -9,8 +9,8 @@
 
 #include "base/cpus.h"
 #include "export/export.h"
-#include "export/parquet-feed.h"
-#include "export/shelves.h"
+#include "export/parquet_feed.h"
+#include "export/table_files.h"
 
 #define MOST_WORKERS 8
 #define MEMORY_PER_WORKER (96 * TC_MIB)
@@ -32,7 +32,7 @@ struct job {
 	struct tc_duckdb duckdb;
 	void *database;
 	struct tc_tables tables;
-	struct tc_shelves scratch;
+	struct tc_table_files scratch;
 	size_t taken; /* of scratch.all; read and written atomically */
 	struct worker workers[MOST_WORKERS];
 	size_t worker_count;
@@ -46,7 +46,7 @@ static void free_job(struct job *job)
 	}
 	if (job->database)
 		job->duckdb.close(&job->database);
-	tc_shelves_free(&job->scratch);
+	tc_table_files_free(&job->scratch);
 	tc_tables_free(&job->tables);
 }
 
@@ -82,24 +82,24 @@ static int sort_rows(struct job *job, struct tc_error *err)
 	struct tc_row row;
 
 	while (tc_tables_next(&job->tables, &row)) {
-		struct tc_buf *out = tc_shelves_next(&job->scratch, row.table, err);
+		struct tc_buf *out = tc_table_files_next(&job->scratch, row.table, err);
 
 		if (!out)
 			return -1;
 		tc_buf_add(out, &row, sizeof(row));
 		tc_buf_add(out, row.data, row.size);
 	}
-	return tc_shelves_flush(&job->scratch, err);
+	return tc_table_files_flush(&job->scratch, err);
 }
 
 static int write_table(struct worker *worker, const struct tc_table *table)
 {
-	const struct tc_shelves *scratch = &worker->job->scratch;
+	const struct tc_table_files *scratch = &worker->job->scratch;
 	TC_AUTO_BUF struct tc_buf sql = { 0 };
 	TC_AUTO_CLOSE int fd = -1;
 	char path[PATH_MAX];
 
-	tc_shelf_path(scratch, table, path);
+	tc_table_file_path(scratch, table, path);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || unlink(path))
 		return tc_fail_errno(&worker->err, "cannot use %s", path);
@@ -135,7 +135,7 @@ static void *work(void *argument)
 
 static int longer_first(const void *a, const void *b)
 {
-	const struct tc_shelf *left = a, *right = b;
+	const struct tc_table_file *left = a, *right = b;
 
 	return left->table->rows > right->table->rows ? -1 : left->table->rows < right->table->rows;
 }
@@ -145,7 +145,7 @@ static int write_tables(struct job *job, struct tc_error *err)
 	int result = 0;
 
 	if (job->scratch.all.count)
-		qsort(job->scratch.all.items, job->scratch.all.count, sizeof(struct tc_shelf),
+		qsort(job->scratch.all.items, job->scratch.all.count, sizeof(struct tc_table_file),
 		      longer_first);
 	for (size_t i = 1; i < job->worker_count; i++)
 		job->workers[i].threaded =

@@ -10,7 +10,7 @@
 #include "base/flush.h"
 #include "base/text.h"
 #include "export/export.h"
-#include "export/perfetto-packets.h"
+#include "export/perfetto_packets.h"
 #include "export/quote.h"
 
 enum role {

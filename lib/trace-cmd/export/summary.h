@@ -1,13 +1,13 @@
 /* An overview as text, and as a web page. Both show the same tables. */
 #pragma once
 
-#include "analysis/overview.h"
+#include "analysis/summary.h"
 
 /* With a timeline of this many cells, and the limits on rows and text, a page stays under 5 MB. */
 #define TC_SUMMARY_MOST_CELLS 131072
 
-void tc_summary_text(const struct tc_overview *overview, struct tc_buf *out);
-void tc_summary_html(const struct tc_overview *overview, struct tc_buf *out);
+void tc_summary_text(const struct tc_summary *overview, struct tc_buf *out);
+void tc_summary_html(const struct tc_summary *overview, struct tc_buf *out);
 
 #define TC_SHEET_COLUMNS 6
 
@@ -23,5 +23,5 @@ struct tc_sheet {
 typedef void tc_sheet_printer(const struct tc_sheet *sheet, struct tc_buf *out);
 
 /* Makes each table that has rows, and hands it to PRINT. */
-void tc_summary_sheets(const struct tc_overview *overview, tc_sheet_printer *print,
+void tc_summary_sheets(const struct tc_summary *overview, tc_sheet_printer *print,
 		       struct tc_buf *out);

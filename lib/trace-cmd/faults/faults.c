@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/codes.h"
+#include "base/errno_names.h"
 #include "base/io.h"
 #include "faults/space.h"
 

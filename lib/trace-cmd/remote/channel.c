@@ -6,18 +6,18 @@
 #define NEW_CLIENT_QUIET_MS 1000
 
 void tc_channel_init(struct tc_channel *channel, int fd, enum tc_protocol protocol,
-		     struct tc_patience patience)
+		     struct tc_timeouts timeouts)
 {
-	tc_link_init(&channel->link, fd, patience);
+	tc_link_init(&channel->link, fd, timeouts);
 	channel->protocol = protocol;
 	channel->clients_share = false;
-	channel->parcel = (struct tc_buf){ 0 };
+	channel->extension = (struct tc_buf){ 0 };
 }
 
 void tc_channel_close(struct tc_channel *channel)
 {
 	tc_link_close(&channel->link);
-	tc_buf_free(&channel->parcel);
+	tc_buf_free(&channel->extension);
 }
 
 int tc_add_metadata_bytes(struct tc_buf *out, const void *bytes, size_t size, struct tc_error *err)
@@ -80,22 +80,23 @@ static int fail_unexpected(const struct tc_message *message, enum tc_message_typ
 		       tc_message_name(wanted));
 }
 
-/* MESSAGE is the first piece of a parcel, and becomes the whole. */
-static int join_parcel(struct tc_channel *channel, struct tc_message *message, struct tc_error *err)
+/* MESSAGE is the first piece of an extension, and becomes the whole. */
+static int join_extension(struct tc_channel *channel, struct tc_message *message,
+			  struct tc_error *err)
 {
-	channel->parcel.size = 0;
+	channel->extension.size = 0;
 	for (;;) {
-		if (tc_add_metadata_bytes(&channel->parcel, message->rest.data, message->rest.size,
-					  err))
+		if (tc_add_metadata_bytes(&channel->extension, message->rest.data,
+					  message->rest.size, err))
 			return -1;
-		if (!(tc_load32(message->fixed.data, true) & TC_PARCEL_MORE))
+		if (!(tc_load32(message->fixed.data, true) & TC_EXTENSION_MORE))
 			break;
 		if (receive_one(channel, message, err))
 			return -1;
-		if (message->type != TC_MESSAGE_PARCEL)
-			return fail_unexpected(message, TC_MESSAGE_PARCEL, err);
+		if (message->type != TC_MESSAGE_EXTENSION)
+			return fail_unexpected(message, TC_MESSAGE_EXTENSION, err);
 	}
-	message->rest = tc_cursor(channel->parcel.data, channel->parcel.size, true);
+	message->rest = tc_cursor(channel->extension.data, channel->extension.size, true);
 	return 0;
 }
 
@@ -103,7 +104,7 @@ int tc_channel_receive(struct tc_channel *channel, struct tc_message *message, s
 {
 	if (receive_one(channel, message, err))
 		return -1;
-	return message->type == TC_MESSAGE_PARCEL ? join_parcel(channel, message, err) : 0;
+	return message->type == TC_MESSAGE_EXTENSION ? join_extension(channel, message, err) : 0;
 }
 
 int tc_channel_expect(struct tc_channel *channel, enum tc_message_type type,
@@ -155,13 +156,13 @@ int tc_channel_send_data(struct tc_channel *channel, const struct tc_buf *data,
 	return tc_channel_write(channel, &bytes, err);
 }
 
-int tc_channel_send_parcel(struct tc_channel *channel, uint32_t kind, const struct tc_buf *payload,
-			   struct tc_error *err)
+int tc_channel_send_extension(struct tc_channel *channel, uint32_t kind,
+			      const struct tc_buf *payload, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf bytes = { 0 };
 
-	if (tc_message_encode_parcel(channel->protocol, kind,
-				     payload ? payload : &(struct tc_buf){ 0 }, &bytes, err))
+	if (tc_message_encode_extension(channel->protocol, kind,
+					payload ? payload : &(struct tc_buf){ 0 }, &bytes, err))
 		return -1;
 	return tc_channel_write(channel, &bytes, err);
 }

@@ -25,7 +25,7 @@ static struct client *client_of(struct tc_destination *destination)
 
 static struct tc_upload *add_upload(struct client *client, struct tc_error *err)
 {
-	const struct tc_patience patience = {
+	const struct tc_timeouts timeouts = {
 		.timeout_ms = client->options.no_timeout ? TC_FOREVER : TC_TIMEOUT_MS,
 		.stop_fd = -1,
 		/* So that a signal during the set-up can still give a whole, empty file. */
@@ -36,7 +36,7 @@ static struct tc_upload *add_upload(struct client *client, struct tc_error *err)
 	struct tc_upload *upload = TC_PUSH(&client->uploads);
 
 	if (upload)
-		tc_channel_init(&upload->channel, -1, TC_PROTOCOL_3, patience);
+		tc_channel_init(&upload->channel, -1, TC_PROTOCOL_3, timeouts);
 	else
 		tc_fail_memory(err);
 	return upload;
@@ -71,7 +71,7 @@ static bool is_due(int timer)
 static int start_upload(struct client *client, struct tc_upload *upload, struct tc_metadata *meta,
 			const struct tc_buffer_info *buffer, struct tc_error *err)
 {
-	upload->channel.link.patience.stop_fd = client->destination.stop_fd;
+	upload->channel.link.timeouts.stop_fd = client->destination.stop_fd;
 	if (tc_upload_prepare(upload, &client->options, meta, buffer, err) ||
 	    client->route->connect(&client->options, upload, err) ||
 	    tc_upload_metadata(upload, &client->options, meta, err))
@@ -104,8 +104,8 @@ static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, s
 	struct tc_upload *upload = &client->uploads.items[buffer];
 
 	/* This is the recorder's copy, and it learns of a stop in another way. */
-	upload->channel.link.patience.stop_fd = self->stop_fd;
-	upload->channel.link.patience.log = NULL;
+	upload->channel.link.timeouts.stop_fd = self->stop_fd;
+	upload->channel.link.timeouts.log = NULL;
 	*sink = (struct tc_sink){ .fd = -1, .room = UINT64_MAX };
 	return client->route->open_sink(upload, cpu, sink, err);
 }
@@ -138,9 +138,9 @@ static int drain(struct tc_destination *self, struct tc_error *err)
 }
 
 /* All that is known without a receipt. */
-static struct tc_summary count_sent(const struct tc_ending *ending, size_t buffer)
+static struct tc_recording_result count_sent(const struct tc_ending *ending, size_t buffer)
 {
-	struct tc_summary sent = { 0 };
+	struct tc_recording_result sent = { 0 };
 
 	for (size_t i = 0; i < ending->cpu_count; i++) {
 		if (ending->cpus[i].buffer == buffer) {
@@ -153,14 +153,14 @@ static struct tc_summary count_sent(const struct tc_ending *ending, size_t buffe
 }
 
 static void summarize(const struct client *client, const struct tc_ending *ending,
-		      struct tc_summary *summary)
+		      struct tc_recording_result *summary)
 {
 	TC_AUTO_BUF struct tc_buf files = { 0 };
 
-	*summary = (struct tc_summary){ .cut_short = ending->cut_short };
+	*summary = (struct tc_recording_result){ .cut_short = ending->cut_short };
 	for (size_t i = 0; i < client->uploads.count; i++) {
 		const struct tc_upload *upload = &client->uploads.items[i];
-		const struct tc_summary part =
+		const struct tc_recording_result part =
 			upload->has_receipt ? upload->receipt.summary : count_sent(ending, i);
 
 		summary->size += part.size;
@@ -176,7 +176,7 @@ static void summarize(const struct client *client, const struct tc_ending *endin
 }
 
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
-		  struct tc_summary *summary, struct tc_error *err)
+		  struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct client *client = client_of(self);
 	struct tc_upload *uploads = client->uploads.items;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "remote/parcel.h"
+#include "remote/extension.h"
 
 int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const char *guest_clock,
 		       struct tc_error *err)
@@ -37,7 +37,7 @@ static int answer_probe(const struct tc_host_clock *clock, struct tc_channel *ch
 	if (tc_now_read(&clock->now, &time, err))
 		return -1;
 	tc_add_be64(&reply, time);
-	return tc_channel_send_parcel(channel, TC_PARCEL_CLOCK_REPLY, &reply, err);
+	return tc_channel_send_extension(channel, TC_EXTENSION_CLOCK_REPLY, &reply, err);
 }
 
 /* A sample taken at a busy moment only adds noise, if two better ones around it agree with it. */
@@ -81,11 +81,11 @@ int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
 		       struct tc_message *message, uint32_t cpus, const struct tc_log *log,
 		       struct tc_error *err)
 {
-	const uint32_t kind = clock->now.name[0] ? tc_parcel_kind(message) : 0;
+	const uint32_t kind = clock->now.name[0] ? tc_extension_kind(message) : 0;
 
-	if (kind == TC_PARCEL_CLOCK_PROBE)
+	if (kind == TC_EXTENSION_CLOCK_PROBE)
 		return answer_probe(clock, channel, err);
-	if (kind == TC_PARCEL_CLOCK_SAMPLE)
+	if (kind == TC_EXTENSION_CLOCK_SAMPLE)
 		return keep_sample(clock, &message->rest, cpus, log, err);
 	return 0;
 }

@@ -1,14 +1,15 @@
 #include "remote/listen.h"
 
 #include "base/text.h"
-#include "remote/reception.h"
+#include "remote/server_session.h"
 
 #define LONGEST_WORD 32
 #define MAX_VERSION_OFFERS 4
 #define V1_MAX_OPTIONS 16
 #define V1_HEAD_QUIET_MS 50
 
-static int open_ports(struct tc_reception *reception, uint32_t first_port, struct tc_error *err)
+static int open_ports(struct tc_server_session *reception, uint32_t first_port,
+		      struct tc_error *err)
 {
 	struct tc_wire_setup *setup = &reception->setup;
 	const int control = reception->channel->link.fd;
@@ -23,9 +24,9 @@ static int open_ports(struct tc_reception *reception, uint32_t first_port, struc
 	if (setup->carrier != TC_CARRIER_UDP)
 		tc_log(reception->server->log, TC_LOG_INFO, "Using %s for live connection",
 		       setup->carrier == TC_CARRIER_TCP ? "TCP" : "vsocket");
-	return tc_collector_listen(reception->collector, control,
-				   setup->carrier == TC_CARRIER_UDP ? SOCK_DGRAM : SOCK_STREAM,
-				   first_port, setup->ports, err);
+	return tc_page_receiver_listen(reception->collector, control,
+				       setup->carrier == TC_CARRIER_UDP ? SOCK_DGRAM : SOCK_STREAM,
+				       first_port, setup->ports, err);
 }
 
 static int parse_number(const char *word, uint32_t *number, struct tc_error *err)
@@ -46,7 +47,7 @@ static int read_number(struct tc_link *link, uint32_t *number, struct tc_error *
 }
 
 /* Sets the channel's protocol. The first word of protocol 1 is already the count of CPUs. */
-static int agree_on_protocol(struct tc_reception *reception, struct tc_error *err)
+static int agree_on_protocol(struct tc_server_session *reception, struct tc_error *err)
 {
 	struct tc_channel *channel = reception->channel;
 	struct tc_link *link = &channel->link;
@@ -107,56 +108,58 @@ static int read_v1_head(struct tc_link *link, struct tc_buf *head, struct tc_err
 }
 
 /* Nothing marks the end of the metadata, so each pause is a time to see whether it is whole. */
-static int await_v1_head(struct tc_reception *reception, struct tc_buf *head, struct tc_error *err)
+static int await_v1_head(struct tc_server_session *reception, struct tc_buf *head,
+			 struct tc_error *err)
 {
 	struct tc_link *link = &reception->channel->link;
 
 	while (read_v1_head(link, head, err) == 0)
 		if (!tc_is_readable(link->fd, V1_HEAD_QUIET_MS) &&
-		    tc_reception_take_head(reception, head, err) == 0)
+		    tc_server_session_take_head(reception, head, err) == 0)
 			return 0;
 	if (err->code == EPIPE && head->size)
-		return tc_reception_take_head(reception, head, err);
+		return tc_server_session_take_head(reception, head, err);
 	return tc_context(err, "waiting for the metadata");
 }
 
-static int serve_v1(struct tc_reception *reception, uint32_t first_port, struct tc_error *err)
+static int serve_v1(struct tc_server_session *reception, uint32_t first_port, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf ports = { 0 }, head = { 0 };
 	struct tc_link *link = &reception->channel->link;
 	struct tc_error ignored;
 	size_t decoded;
 
-	if (read_v1_setup(link, &reception->setup, err) || tc_reception_admit(reception, err) ||
-	    open_ports(reception, first_port, err))
+	if (read_v1_setup(link, &reception->setup, err) ||
+	    tc_server_session_admit(reception, err) || open_ports(reception, first_port, err))
 		return -1;
 	tc_ports_encode(reception->setup.ports, reception->setup.cpus, ',', &ports);
 	if (tc_channel_write(reception->channel, &ports, err) ||
-	    await_v1_head(reception, &head, err) || tc_reception_open_spool(reception, err))
+	    await_v1_head(reception, &head, err) || tc_server_session_open_spool(reception, err))
 		return -1;
 	/* The head may end before the task names, so they may yet come. */
 	decoded = head.size;
-	while (tc_reception_collect(reception, err) == 0 && read_v1_head(link, &head, err) == 0)
+	while (tc_server_session_collect(reception, err) == 0 &&
+	       read_v1_head(link, &head, err) == 0)
 		;
 	if (head.size > decoded)
-		tc_reception_take_head(reception, &head, &ignored);
+		tc_server_session_take_head(reception, &head, &ignored);
 	return err->code == EPIPE ? 0 : -1;
 }
 
-static int receive(struct tc_reception *reception, uint32_t first_port, struct tc_error *err)
+static int receive(struct tc_server_session *reception, uint32_t first_port, struct tc_error *err)
 {
 	if (agree_on_protocol(reception, err))
 		return tc_context(err, "in the handshake");
 	if (reception->channel->protocol == TC_PROTOCOL_1)
 		return serve_v1(reception, first_port, err);
-	if (tc_reception_greet(reception, err) || open_ports(reception, first_port, err))
+	if (tc_server_session_greet(reception, err) || open_ports(reception, first_port, err))
 		return -1;
-	return tc_reception_run(reception, err);
+	return tc_server_session_run(reception, err);
 }
 
 static bool serve_client(const struct tc_server *server, int connection, const void *first_port)
 {
-	struct tc_reception reception;
+	struct tc_server_session reception;
 	struct tc_channel channel;
 	struct tc_error err = { 0 };
 	struct tc_address peer;
@@ -166,9 +169,9 @@ static bool serve_client(const struct tc_server *server, int connection, const v
 	if (tc_address_peer(connection, &peer, &err))
 		return true;
 	tc_address_host(&peer, true, host);
-	tc_channel_init(&channel, connection, TC_PROTOCOL_3, (struct tc_patience){ 0 });
-	tc_reception_init(&reception, server, &channel, host, tc_address_port(&peer));
-	stored = tc_reception_end(
+	tc_channel_init(&channel, connection, TC_PROTOCOL_3, (struct tc_timeouts){ 0 });
+	tc_server_session_init(&reception, server, &channel, host, tc_address_port(&peer));
+	stored = tc_server_session_end(
 		&reception, receive(&reception, *(const uint32_t *)first_port, &err) ? &err : NULL);
 	tc_channel_close(&channel);
 	return stored;

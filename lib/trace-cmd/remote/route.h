@@ -7,7 +7,7 @@ struct tc_route {
 	/* Before the kernel is changed. It may open the first upload's channel. */
 	int (*check)(const struct tc_client_options *options, struct tc_channel *channel,
 		     struct tc_error *err);
-	/* Opens the channel, keeping its patience, and goes on until the metadata is due. */
+	/* Opens the channel, keeping its timeouts, and goes on until the metadata is due. */
 	int (*connect)(const struct tc_client_options *options, struct tc_upload *upload,
 		       struct tc_error *err);
 	/* In the CPU's recorder. */

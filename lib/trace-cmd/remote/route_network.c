@@ -10,9 +10,9 @@
 #define UNSENT_BYTES (256 * 1024)
 
 static int open_link(const struct tc_client_options *options, struct tc_link *link,
-		     const struct tc_patience *patience, struct tc_error *err)
+		     const struct tc_timeouts *timeouts, struct tc_error *err)
 {
-	tc_link_init(link, tc_connect(&options->server, patience, err), link->patience);
+	tc_link_init(link, tc_connect(&options->server, timeouts, err), link->timeouts);
 	if (link->fd < 0 && err->code == ECONNREFUSED)
 		return tc_hint(err, "Start 'trace-cmd listen -p %u' there.", options->server.port);
 	return link->fd < 0 ? -1 : 0;
@@ -22,14 +22,14 @@ static int open_link(const struct tc_client_options *options, struct tc_link *li
 static int check(const struct tc_client_options *options, struct tc_channel *channel,
 		 struct tc_error *err)
 {
-	const struct tc_patience brief = { FIRST_TRY_MS, -1 };
+	const struct tc_timeouts brief = { FIRST_TRY_MS, -1 };
 
 	return open_link(options, &channel->link, &brief, err) && err->code != ETIMEDOUT ? -1 : 0;
 }
 
 static int dial(const struct tc_client_options *options, struct tc_link *link, struct tc_error *err)
 {
-	if (link->fd < 0 && open_link(options, link, &link->patience, err))
+	if (link->fd < 0 && open_link(options, link, &link->timeouts, err))
 		return -1;
 	if (tc_link_expect(link, TC_GREETING, strlen(TC_GREETING), err) == 0)
 		return 0;
@@ -141,7 +141,7 @@ static int open_sink(struct tc_upload *upload, uint32_t cpu, struct tc_sink *sin
 		return -1;
 	tc_address_set_port(&address, upload->setup.ports[cpu]);
 	sink->fd = tc_connect_for_pages(&address, datagrams ? SOCK_DGRAM : SOCK_STREAM,
-					&upload->channel.link.patience, err);
+					&upload->channel.link.timeouts, err);
 	if (sink->fd < 0)
 		return tc_hint(err, "The pages need a port for each CPU: check the firewall.");
 	if (datagrams) {

@@ -32,7 +32,7 @@ static int open_control_port(const struct tc_client_options *options TC_UNUSED,
 {
 	const int fd = open_port(TC_VIRT_CONTROL_PORT, O_RDWR | O_NONBLOCK, err);
 
-	tc_channel_init(channel, fd, TC_PROTOCOL_2, channel->link.patience);
+	tc_channel_init(channel, fd, TC_PROTOCOL_2, channel->link.timeouts);
 	return fd < 0 ? -1 : 0;
 }
 

@@ -77,18 +77,18 @@ static int listen_to_server(struct tc_upload *upload, struct tc_message *message
 		upload->ended = true;
 		return err->code == EPIPE ? tc_fail(err, EPIPE, "the server went away") : -1;
 	}
-	if (tc_parcel_kind(message) == TC_PARCEL_RECEIPT)
+	if (tc_extension_kind(message) == TC_EXTENSION_RECEIPT)
 		return take_receipt(upload, message, err);
 	return 0;
 }
 
-static int await_parcel(struct tc_upload *upload, enum tc_parcel_kind kind,
-			struct tc_message *message, struct tc_error *err)
+static int await_extension(struct tc_upload *upload, enum tc_extension_kind kind,
+			   struct tc_message *message, struct tc_error *err)
 {
 	for (int i = 0; i < MAX_STALE_MESSAGES && !upload->ended; i++) {
 		if (listen_to_server(upload, message, err))
 			return -1;
-		if (tc_parcel_kind(message) == kind)
+		if (tc_extension_kind(message) == kind)
 			return 0;
 	}
 	return tc_fail(err, EPROTO, "the server's answer is not the one expected");
@@ -100,8 +100,8 @@ static int fail_with_last_word(struct tc_upload *upload, struct tc_error *err)
 	struct tc_message message;
 	struct tc_error said;
 
-	upload->channel.link.patience.timeout_ms = LAST_WORD_MS;
-	if (await_parcel(upload, TC_PARCEL_RECEIPT, &message, &said) && upload->has_receipt)
+	upload->channel.link.timeouts.timeout_ms = LAST_WORD_MS;
+	if (await_extension(upload, TC_EXTENSION_RECEIPT, &message, &said) && upload->has_receipt)
 		*err = said;
 	upload->ended = true;
 	return -1;
@@ -174,7 +174,7 @@ static int send_update(struct tc_upload *upload, struct tc_metadata *meta, struc
 
 	if (tc_update_encode(meta, &upload->told, &update, err))
 		return -1;
-	return tc_channel_send_parcel(&upload->channel, TC_PARCEL_UPDATE, &update, err);
+	return tc_channel_send_extension(&upload->channel, TC_EXTENSION_UPDATE, &update, err);
 }
 
 int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options *options,
@@ -196,11 +196,11 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 		return tc_channel_write(channel, &head, err);
 	if (!upload->setup.terms.version)
 		return tc_channel_send_data(channel, &head, err);
-	if (tc_told_by_head(&upload->told, meta, err) ||
+	if (tc_sent_metadata_of_head(&upload->told, meta, err) ||
 	    tc_channel_send_data(channel, &head, err) || tc_upload_sample_clock(upload, err) ||
 	    send_update(upload, meta, err))
 		return fail_with_last_word(upload, err);
-	return await_parcel(upload, TC_PARCEL_READY, &ready, err);
+	return await_extension(upload, TC_EXTENSION_READY, &ready, err);
 }
 
 int tc_upload_attend(struct tc_upload *upload, struct tc_error *err)
@@ -220,7 +220,7 @@ int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err)
 {
 	if (upload->ended || !(upload->setup.terms.features & TC_FEATURE_HEARTBEAT))
 		return 0;
-	if (tc_channel_send_parcel(&upload->channel, TC_PARCEL_HEARTBEAT, NULL, err))
+	if (tc_channel_send_extension(&upload->channel, TC_EXTENSION_HEARTBEAT, NULL, err))
 		return fail_with_last_word(upload, err);
 	return 0;
 }
@@ -232,9 +232,9 @@ static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, str
 
 	if (tc_now_read(&upload->clock, &sent, err))
 		return -1;
-	if (tc_channel_send_parcel(&upload->channel, TC_PARCEL_CLOCK_PROBE, NULL, err))
+	if (tc_channel_send_extension(&upload->channel, TC_EXTENSION_CLOCK_PROBE, NULL, err))
 		return fail_with_last_word(upload, err);
-	if (await_parcel(upload, TC_PARCEL_CLOCK_REPLY, &reply, err) ||
+	if (await_extension(upload, TC_EXTENSION_CLOCK_REPLY, &reply, err) ||
 	    tc_now_read(&upload->clock, &received, err))
 		return -1;
 	tc_bracket_add(bracket, sent, tc_cursor_u64(&reply.rest), received);
@@ -262,7 +262,7 @@ int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
 	tc_add_be64(&sample, tc_bracket_time(&bracket));
 	tc_add_be64(&sample, (uint64_t)tc_bracket_offset(&bracket));
 	tc_add_be64(&sample, tc_bracket_error(&bracket));
-	return tc_channel_send_parcel(&upload->channel, TC_PARCEL_CLOCK_SAMPLE, &sample, err);
+	return tc_channel_send_extension(&upload->channel, TC_EXTENSION_CLOCK_SAMPLE, &sample, err);
 }
 
 int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size_t buffer,
@@ -284,21 +284,21 @@ int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size
 	}
 	tc_ending_encode(ending, buffer, &payload);
 	if ((ending->meta && send_update(upload, ending->meta, err)) ||
-	    tc_channel_send_parcel(channel, TC_PARCEL_ENDING, &payload, err))
+	    tc_channel_send_extension(channel, TC_EXTENSION_ENDING, &payload, err))
 		return fail_with_last_word(upload, err);
 	return 0;
 }
 
 int tc_upload_await_receipt(struct tc_upload *upload, uint64_t bytes, struct tc_error *err)
 {
-	int *timeout_ms = &upload->channel.link.patience.timeout_ms;
+	int *timeout_ms = &upload->channel.link.timeouts.timeout_ms;
 	struct tc_message message;
 
 	if (upload->ended)
 		return 0;
 	if (*timeout_ms != TC_FOREVER)
 		*timeout_ms += (int)TC_MIN(bytes / SLOWEST_FILING_BYTES_PER_MS, INT_MAX / 2);
-	if (await_parcel(upload, TC_PARCEL_RECEIPT, &message, err) == 0)
+	if (await_extension(upload, TC_EXTENSION_RECEIPT, &message, err) == 0)
 		return 0;
 	return upload->has_receipt ? -1 : tc_context(err, "the recording was not acknowledged");
 }

@@ -6,7 +6,7 @@
 #include <sys/un.h>
 
 #include "remote/domain.h"
-#include "remote/reception.h"
+#include "remote/server_session.h"
 
 #define FOLDER_MODE 0710
 #define CHANNEL_MODE 0660
@@ -91,7 +91,7 @@ struct guest {
 	struct tc_error nameless; /* why it cannot be served, which its client is told */
 };
 
-static int open_fifos(const struct guest *guest, struct tc_reception *reception, int *lock,
+static int open_fifos(const struct guest *guest, struct tc_server_session *reception, int *lock,
 		      struct tc_error *err)
 {
 	if (tc_fifos_claim(guest->folder, lock, err))
@@ -105,19 +105,19 @@ static int open_fifos(const struct guest *guest, struct tc_reception *reception,
 		if (fd < 0)
 			return tc_hint(err, "'virt-server --dom %s -c %u' makes the FIFOs.",
 				       guest->name, reception->setup.cpus);
-		if (tc_collector_add_fifo(reception->collector, cpu, fd, err))
+		if (tc_page_receiver_add_fifo(reception->collector, cpu, fd, err))
 			return -1;
 	}
 	if (reception->setup.terms.version)
 		return 0;
-	return tc_collector_flush(reception->collector, &guest->channel.link.patience, err);
+	return tc_page_receiver_flush(reception->collector, &guest->channel.link.timeouts, err);
 }
 
-static int receive(struct guest *guest, struct tc_reception *reception, int *lock,
+static int receive(struct guest *guest, struct tc_server_session *reception, int *lock,
 		   struct tc_error *err)
 {
 	if (tc_link_write(&guest->channel.link, TC_RCONNECT, TC_RCONNECT_SIZE, err) ||
-	    tc_reception_greet(reception, err))
+	    tc_server_session_greet(reception, err))
 		return -1;
 	if (guest->nameless.code) {
 		*err = guest->nameless;
@@ -125,18 +125,19 @@ static int receive(struct guest *guest, struct tc_reception *reception, int *loc
 	}
 	if (open_fifos(guest, reception, lock, err))
 		return -1;
-	return tc_reception_run(reception, err);
+	return tc_server_session_run(reception, err);
 }
 
 static bool serve_recording(struct guest *guest)
 {
-	struct tc_reception reception;
+	struct tc_server_session reception;
 	struct tc_error err = { 0 };
 	TC_AUTO_CLOSE int lock = -1;
 
-	tc_reception_init(&reception, guest->server, &guest->channel, guest->name,
-			  (uint32_t)guest->pid);
-	return tc_reception_end(&reception, receive(guest, &reception, &lock, &err) ? &err : NULL);
+	tc_server_session_init(&reception, guest->server, &guest->channel, guest->name,
+			       (uint32_t)guest->pid);
+	return tc_server_session_end(&reception,
+				     receive(guest, &reception, &lock, &err) ? &err : NULL);
 }
 
 /* False once QEMU is gone or the server stops. */
@@ -145,7 +146,7 @@ static bool await_client(struct guest *guest)
 	struct tc_link *link = &guest->channel.link;
 	struct tc_error ignored;
 
-	link->patience = (struct tc_patience){ TC_FOREVER, guest->server->stop_fd };
+	link->timeouts = (struct tc_timeouts){ TC_FOREVER, guest->server->stop_fd };
 	if (tc_link_skip_to(link, TC_TCONNECT, TC_TCONNECT_SIZE, &ignored))
 		return false;
 	tc_link_consume(link, TC_TCONNECT_SIZE);
@@ -163,7 +164,7 @@ static bool serve_guest(const struct tc_server *server, int connection, const vo
 	guest.pid = peer.pid;
 	tc_domain_of(guest.pid, guest.name, &guest.nameless);
 	snprintf(guest.folder, sizeof(guest.folder), "%s/%s", (const char *)folder, guest.name);
-	tc_channel_init(&guest.channel, connection, TC_PROTOCOL_2, (struct tc_patience){ 0 });
+	tc_channel_init(&guest.channel, connection, TC_PROTOCOL_2, (struct tc_timeouts){ 0 });
 	guest.channel.clients_share = true;
 	while (await_client(&guest))
 		stored &= serve_recording(&guest);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "kernel/events.h"
 #include "kernel/setting.h"
-#include "probe/recording.h"
+#include "probe_events/recording.h"
 #include "session/apply_parts.h"
 
 static int add_all(struct tc_strings *to, const struct tc_strings *from, struct tc_error *err)

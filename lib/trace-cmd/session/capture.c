@@ -422,7 +422,7 @@ void tc_capture_texts(struct tc_capture *capture, const char *file)
 }
 
 int tc_capture_finish(struct tc_capture *capture, struct tc_ending *ending,
-		      struct tc_summary *summary, bool *finished, struct tc_error *err)
+		      struct tc_recording_result *summary, bool *finished, struct tc_error *err)
 {
 	ending->cut_short = capture->cut_short ? capture->cause.message : NULL;
 	*finished = !capture->destination->ops->finish(capture->destination, ending, summary, err);

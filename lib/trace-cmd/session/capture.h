@@ -72,4 +72,4 @@ struct tc_ending tc_capture_ending(struct tc_capture *capture);
 void tc_capture_texts(struct tc_capture *capture, const char *file);
 /* Sets *FINISHED if the destination has the recording. Fails also if that was cut short. */
 int tc_capture_finish(struct tc_capture *capture, struct tc_ending *ending,
-		      struct tc_summary *summary, bool *finished, struct tc_error *err);
+		      struct tc_recording_result *summary, bool *finished, struct tc_error *err);

@@ -25,7 +25,7 @@ struct tc_destination_ops {
 	int (*attend)(struct tc_destination *self, struct tc_error *err);
 	/* Called after the last recorder has exited. */
 	int (*finish)(struct tc_destination *self, const struct tc_ending *ending,
-		      struct tc_summary *summary, struct tc_error *err);
+		      struct tc_recording_result *summary, struct tc_error *err);
 	/* Also called without `begin` or `finish`, when set-up fails. */
 	void (*free)(struct tc_destination *self);
 
@@ -36,7 +36,7 @@ struct tc_destination_ops {
 	int (*drain)(struct tc_destination *self, struct tc_error *err);
 	/* Makes a file of what has arrived, while the recording goes on. */
 	int (*checkpoint)(struct tc_destination *self, enum tc_checkpoint kind,
-			  const struct tc_ending *ending, struct tc_summary *summary,
+			  const struct tc_ending *ending, struct tc_recording_result *summary,
 			  struct tc_error *err);
 };
 

@@ -12,7 +12,7 @@
 #include "container/layout.h"
 #include "container/output.h"
 #include "container/writer.h"
-#include "session/ledger.h"
+#include "session/loss_accounting.h"
 
 /* The most that is on disk twice. On a full disk it shrinks, down to one segment. */
 #define FIRST_STEP (64 * TC_MIB)
@@ -91,10 +91,10 @@ static int start_writer(struct job *job, int fd, struct tc_error *err)
 			return -1;
 		plan.meta = &lean;
 	}
-	if (!texts || tc_ledger_plan(spool, job->ending, &job->progress, err))
+	if (!texts || tc_loss_accounting_plan(spool, job->ending, &job->progress, err))
 		return -1;
-	plan.amendment_room = tc_ledger_losses_room(spool, &job->progress);
-	result = tc_ledger_options(spool, job->ending, &more, err);
+	plan.amendment_room = tc_loss_accounting_losses_room(spool, &job->progress);
+	result = tc_loss_accounting_options(spool, job->ending, &more, err);
 	for (size_t i = 0; !result && i < spool->buffer_count; i++) {
 		result = tc_spool_load_text(spool, i, &texts[i], err);
 		/*
@@ -170,7 +170,7 @@ static int copy_run(struct job *job, size_t buffer, uint32_t cpu, struct tc_erro
 		    tc_writer_add_pages(job->writer, buffer, cpu, job->pages.data, job->pages.size,
 					err))
 			return -1;
-		tc_ledger_pages(run, &layout, &job->pages);
+		tc_loss_accounting_pages(run, &layout, &job->pages);
 		if (job->pages.size < size)
 			run->flags |= TC_RUN_GAP;
 		run->at += size;
@@ -188,8 +188,8 @@ static int write_rest(struct job *job, struct tc_error *err)
 		for (uint32_t cpu = 0; cpu < spool->buffers[buffer].cpus; cpu++)
 			if (copy_run(job, buffer, cpu, err))
 				return -1;
-	tc_ledger_losses(spool, &job->progress, job->meta->big_endian, &losses);
-	if (tc_ledger_losses_room(spool, &job->progress) &&
+	tc_loss_accounting_losses(spool, &job->progress, job->meta->big_endian, &losses);
+	if (tc_loss_accounting_losses_room(spool, &job->progress) &&
 	    tc_writer_amend(job->writer, TC_OPTION_LOSSES, &losses, err))
 		return -1;
 	return tc_writer_end(job->writer, &job->progress.size, err);
@@ -233,7 +233,7 @@ static void redirect(struct job *job)
 	memcpy(job->progress.path, path, sizeof(path));
 }
 
-static int publish(struct job *job, struct tc_summary *summary, struct tc_error *err)
+static int publish(struct job *job, struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct tc_spool *spool = job->spool;
 	struct tc_progress *progress = &job->progress;
@@ -244,12 +244,12 @@ static int publish(struct job *job, struct tc_summary *summary, struct tc_error 
 	    tc_output_move(draft, progress->path,
 			   spool->never_replace ? TC_EXISTING_AVOID : TC_EXISTING_KEEP_OLD, err))
 		return -1;
-	tc_ledger_summary(spool, progress, summary);
+	tc_loss_accounting_result(spool, progress, summary);
 	if (progress->is_last) {
 		tc_spool_remove(spool);
 		return 0;
 	}
-	tc_ledger_close(spool, progress);
+	tc_loss_accounting_close(spool, progress);
 	return tc_progress_save(spool, progress, job->durable, err);
 }
 
@@ -263,7 +263,7 @@ struct request {
 };
 
 /* Makes one file. Returns 1 if that was an interrupted rotation's, and not the one asked for. */
-static int make_file(const struct request *request, struct tc_summary *summary,
+static int make_file(const struct request *request, struct tc_recording_result *summary,
 		     struct tc_error *err)
 {
 	TC_AUTO(end_job)
@@ -313,8 +313,8 @@ static bool ask_for_less(struct request *request, bool starts_anew)
 	return true;
 }
 
-static int fulfil(struct request *request, const struct tc_log *log, struct tc_summary *summary,
-		  struct tc_error *err)
+static int fulfil(struct request *request, const struct tc_log *log,
+		  struct tc_recording_result *summary, struct tc_error *err)
 {
 	int result;
 
@@ -338,7 +338,7 @@ static int fulfil(struct request *request, const struct tc_log *log, struct tc_s
 }
 
 int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const struct tc_log *log,
-	      struct tc_summary *summary, struct tc_error *err)
+	      struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct request request = { spool, ending, spool->output, true, FIRST_STEP };
 
@@ -355,7 +355,7 @@ int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const stru
 }
 
 int tc_rotate(struct tc_spool *spool, const char *path, const struct tc_ending *ending,
-	      const struct tc_log *log, struct tc_summary *summary, struct tc_error *err)
+	      const struct tc_log *log, struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct request request = { spool, ending, path, false, FIRST_STEP };
 
@@ -363,7 +363,7 @@ int tc_rotate(struct tc_spool *spool, const char *path, const struct tc_ending *
 }
 
 int tc_snapshot(struct tc_spool *spool, const char *path, const struct tc_ending *ending,
-		TC_UNUSED const struct tc_log *log, struct tc_summary *summary,
+		TC_UNUSED const struct tc_log *log, struct tc_recording_result *summary,
 		struct tc_error *err)
 {
 	TC_AUTO(tc_output_close) struct tc_output output = { .fd = -1 };
@@ -377,6 +377,6 @@ int tc_snapshot(struct tc_spool *spool, const char *path, const struct tc_ending
 			     spool->never_replace ? TC_EXISTING_AVOID : TC_EXISTING_KEEP_OLD, err))
 		return -1;
 	memcpy(job.progress.path, output.path, sizeof(output.path));
-	tc_ledger_summary(spool, &job.progress, summary);
+	tc_loss_accounting_result(spool, &job.progress, summary);
 	return 0;
 }

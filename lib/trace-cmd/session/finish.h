@@ -22,7 +22,7 @@ struct tc_ending {
 	const char *cut_short; /* why the recording is incomplete, or NULL */
 };
 
-struct tc_summary {
+struct tc_recording_result {
 	char path[4096];
 	uint64_t size;
 	uint64_t events;
@@ -36,7 +36,7 @@ struct tc_summary {
  * page has been lost. The CPUs of one buffer stand together in ENDING.
  */
 int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const struct tc_log *log,
-	      struct tc_summary *summary, struct tc_error *err);
+	      struct tc_recording_result *summary, struct tc_error *err);
 
 /*
  * These two write what has arrived so far to PATH, as a file that stands alone, while the recorders
@@ -45,9 +45,10 @@ int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const stru
  * what earlier files took is subtracted here. One call at a time on a spool, from any process.
  */
 int tc_rotate(struct tc_spool *spool, const char *path, const struct tc_ending *ending,
-	      const struct tc_log *log, struct tc_summary *summary, struct tc_error *err);
+	      const struct tc_log *log, struct tc_recording_result *summary, struct tc_error *err);
 int tc_snapshot(struct tc_spool *spool, const char *path, const struct tc_ending *ending,
-		const struct tc_log *log, struct tc_summary *summary, struct tc_error *err);
+		const struct tc_log *log, struct tc_recording_result *summary,
+		struct tc_error *err);
 
 /* Appends the closing line, without a newline: "12 events, 0 lost, 1.4 MiB in trace.dat". */
-void tc_summary_describe(const struct tc_summary *summary, struct tc_buf *out);
+void tc_recording_result_describe(const struct tc_recording_result *summary, struct tc_buf *out);

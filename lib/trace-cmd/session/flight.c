@@ -100,7 +100,7 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 		 struct tc_capture_news *news)
 {
 	struct tc_destination *destination = capture->destination;
-	struct tc_summary summary = { 0 };
+	struct tc_recording_result summary = { 0 };
 	struct tc_ending ending;
 	struct tc_error err;
 

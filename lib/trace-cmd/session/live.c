@@ -155,11 +155,11 @@ static int drain(struct tc_destination *base, struct tc_error *err)
 }
 
 static int finish(struct tc_destination *base, const struct tc_ending *ending,
-		  struct tc_summary *summary, struct tc_error *err)
+		  struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct live_destination *self = (struct live_destination *)base;
 
-	*summary = (struct tc_summary){ 0 };
+	*summary = (struct tc_recording_result){ 0 };
 	for (size_t i = 0; i < ending->cpu_count; i++) {
 		summary->events += ending->cpus[i].events_read;
 		summary->lost += ending->cpus[i].events_lost;

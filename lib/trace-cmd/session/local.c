@@ -94,7 +94,7 @@ static int choose_symbols(const struct local *local, struct tc_ending *ending,
 }
 
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
-		  struct tc_summary *summary, struct tc_error *err)
+		  struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct local *local = (struct local *)self;
 	struct tc_ending final = *ending;
@@ -125,7 +125,7 @@ static int keep_newest(const struct local *local, struct tc_strings *kept, const
 }
 
 static int checkpoint(struct tc_destination *self, enum tc_checkpoint kind,
-		      const struct tc_ending *ending, struct tc_summary *summary,
+		      const struct tc_ending *ending, struct tc_recording_result *summary,
 		      struct tc_error *err)
 {
 	struct local *local = (struct local *)self;

@@ -26,7 +26,7 @@ static struct tc_spool *open_patiently(const char *path, struct tc_error *err)
 }
 
 static int finish(struct tc_spool *spool, const struct tc_tracefs *fs, const struct tc_log *log,
-		  struct tc_summary *summary, struct tc_error *err)
+		  struct tc_recording_result *summary, struct tc_error *err)
 {
 	TC_AUTO(tc_collection_free) struct tc_collection collection = { .fs = fs, .log = log };
 	struct tc_ending ending = { .cut_short =
@@ -42,7 +42,8 @@ static int finish(struct tc_spool *spool, const struct tc_tracefs *fs, const str
 }
 
 int tc_recover_spool(const char *path, const char *output, const struct tc_tracefs *fs,
-		     const struct tc_log *log, struct tc_summary *summary, struct tc_error *err)
+		     const struct tc_log *log, struct tc_recording_result *summary,
+		     struct tc_error *err)
 {
 	struct tc_spool *spool = open_patiently(path, err);
 	TC_AUTO_FREE char *target = NULL;

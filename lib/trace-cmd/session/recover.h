@@ -13,4 +13,5 @@ int tc_recover_find(const char *path, struct tc_strings *spools, struct tc_error
  * trace; else, if the recording is of this boot, the names that it lacks are taken from the kernel.
  */
 int tc_recover_spool(const char *path, const char *output, const struct tc_tracefs *fs,
-		     const struct tc_log *log, struct tc_summary *summary, struct tc_error *err);
+		     const struct tc_log *log, struct tc_recording_result *summary,
+		     struct tc_error *err);

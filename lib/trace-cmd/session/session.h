@@ -26,13 +26,13 @@ struct tc_session_options {
 	/* Tracing is on, and the command runs. */
 	void (*started)(void *context);
 	/* A rotation or a snapshot has made a file. */
-	void (*saved)(void *context, const struct tc_summary *summary);
+	void (*saved)(void *context, const struct tc_recording_result *summary);
 	void *context;
 };
 
 struct tc_session_result {
 	bool finished; /* the destination has the recording, even if cut short: see `summary` */
-	struct tc_summary summary;
+	struct tc_recording_result summary;
 	int stop_signal;    /* the one that ended the recording, or 0 */
 	int command_status; /* as from waitpid; -1 if there was no command or it has not ended */
 };

@@ -13,36 +13,36 @@ static int fail_closed(struct tc_error *err)
 	return tc_fail(err, EPIPE, "the other end closed the connection");
 }
 
-static int poll_aloud(struct pollfd *watched, nfds_t count, const struct tc_patience *patience)
+static int poll_aloud(struct pollfd *watched, nfds_t count, const struct tc_timeouts *timeouts)
 {
-	int left_ms = patience->timeout_ms;
+	int left_ms = timeouts->timeout_ms;
 
-	if (patience->log && (left_ms == TC_FOREVER || left_ms > NOTICE_MS)) {
+	if (timeouts->log && (left_ms == TC_FOREVER || left_ms > NOTICE_MS)) {
 		const int ready = (int)TEMP_FAILURE_RETRY(poll(watched, count, NOTICE_MS));
 
 		if (ready)
 			return ready;
-		tc_warn(patience->log, "still waiting for %s; Ctrl-C gives up", patience->awaited);
+		tc_warn(timeouts->log, "still waiting for %s; Ctrl-C gives up", timeouts->awaited);
 		left_ms -= left_ms == TC_FOREVER ? 0 : NOTICE_MS;
 	}
 	return (int)TEMP_FAILURE_RETRY(poll(watched, count, left_ms));
 }
 
-int tc_wait_for(int fd, short events, const struct tc_patience *patience, struct tc_error *err)
+int tc_wait_for(int fd, short events, const struct tc_timeouts *timeouts, struct tc_error *err)
 {
-	struct pollfd watched[] = { { fd, events }, { patience->stop_fd, POLLIN } };
+	struct pollfd watched[] = { { fd, events }, { timeouts->stop_fd, POLLIN } };
 	int ready;
 
-	if (patience->deadline_ns && tc_monotonic_ns() > patience->deadline_ns)
+	if (timeouts->deadline_ns && tc_monotonic_ns() > timeouts->deadline_ns)
 		return tc_fail(err, ETIMEDOUT, "the other end is too slow");
-	ready = poll_aloud(watched, TC_COUNT(watched), patience);
+	ready = poll_aloud(watched, TC_COUNT(watched), timeouts);
 	if (ready < 0)
 		return tc_fail_errno(err, "cannot wait");
 	if (ready == 0)
 		return tc_fail(err, ETIMEDOUT, "the other end was silent for %g s",
-			       patience->timeout_ms / 1000.0);
+			       timeouts->timeout_ms / 1000.0);
 	if (watched[1].revents &&
-	    (!patience->grace_ms || poll(watched, 1, patience->grace_ms) <= 0))
+	    (!timeouts->grace_ms || poll(watched, 1, timeouts->grace_ms) <= 0))
 		return tc_fail(err, ECANCELED, "stopped by a signal");
 	return watched[0].revents;
 }
@@ -54,13 +54,13 @@ bool tc_is_readable(int fd, int timeout_ms)
 	return TEMP_FAILURE_RETRY(poll(&watched, 1, timeout_ms)) > 0;
 }
 
-void tc_link_init(struct tc_link *link, int fd, struct tc_patience patience)
+void tc_link_init(struct tc_link *link, int fd, struct tc_timeouts timeouts)
 {
 	struct stat status;
 
 	link->fd = fd;
 	link->is_socket = fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode);
-	link->patience = patience;
+	link->timeouts = timeouts;
 	link->start = link->end = 0;
 }
 
@@ -78,7 +78,7 @@ static int read_more(struct tc_link *link, struct tc_error *err)
 		link->end -= link->start;
 		link->start = 0;
 	}
-	if (tc_wait_for(link->fd, POLLIN, &link->patience, err) < 0)
+	if (tc_wait_for(link->fd, POLLIN, &link->timeouts, err) < 0)
 		return -1;
 	count = read(link->fd, link->buffer + link->end, sizeof(link->buffer) - link->end);
 	if (count == 0 || (count < 0 && errno == ECONNRESET))
@@ -156,7 +156,7 @@ int tc_link_write(struct tc_link *link, const void *data, size_t size, struct tc
 			return fail_closed(err);
 		if (errno != EAGAIN && errno != EINTR)
 			return tc_fail_errno(err, "cannot write to the connection");
-		events = tc_wait_for(link->fd, POLLOUT, &link->patience, err);
+		events = tc_wait_for(link->fd, POLLOUT, &link->timeouts, err);
 		if (events < 0)
 			return -1;
 		/* A virtio-serial port with nobody at the host's end says so only here. */

@@ -13,7 +13,7 @@
 #define TC_LINK_CAPACITY 65536
 
 /* How long to wait. */
-struct tc_patience {
+struct tc_timeouts {
 	int timeout_ms;	      /* of one silence, or TC_FOREVER */
 	int stop_fd;	      /* readable once a stop was asked for, or -1 */
 	uint64_t deadline_ns; /* not 0: the tc_monotonic_ns at which every wait ends */
@@ -24,20 +24,20 @@ struct tc_patience {
 };
 
 /* Waits for poll's EVENTS on FD, which may be -1, and gives those that came. */
-int tc_wait_for(int fd, short events, const struct tc_patience *patience, struct tc_error *err);
+int tc_wait_for(int fd, short events, const struct tc_timeouts *timeouts, struct tc_error *err);
 bool tc_is_readable(int fd, int timeout_ms);
 
 struct tc_link {
 	int fd;
 	bool is_socket;
-	struct tc_patience patience;
+	struct tc_timeouts timeouts;
 	/* Bytes that have been read and not consumed. */
 	size_t start, end;
 	uint8_t buffer[TC_LINK_CAPACITY];
 };
 
 /* Takes FD, which does not block. */
-void tc_link_init(struct tc_link *link, int fd, struct tc_patience patience);
+void tc_link_init(struct tc_link *link, int fd, struct tc_timeouts timeouts);
 void tc_link_close(struct tc_link *link);
 
 static inline size_t tc_link_available(const struct tc_link *link)

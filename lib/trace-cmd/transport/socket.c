@@ -51,7 +51,7 @@ static int open_socket(const struct tc_address *address, int type)
 }
 
 int tc_connect_address(const struct tc_address *address, int type,
-		       const struct tc_patience *patience, struct tc_error *err)
+		       const struct tc_timeouts *timeouts, struct tc_error *err)
 {
 	TC_AUTO_CLOSE int fd = open_socket(address, type);
 	socklen_t size = sizeof(int);
@@ -59,7 +59,7 @@ int tc_connect_address(const struct tc_address *address, int type,
 
 	if (fd < 0 || (connect(fd, &address->any, address->size) && errno != EINPROGRESS))
 		return fail_at("connect to", address, err);
-	if (tc_wait_for(fd, POLLOUT, patience, err) < 0)
+	if (tc_wait_for(fd, POLLOUT, timeouts, err) < 0)
 		code = err->code;
 	else
 		getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &size);
@@ -70,7 +70,7 @@ int tc_connect_address(const struct tc_address *address, int type,
 	return tc_take_fd(&fd);
 }
 
-int tc_connect(const struct tc_endpoint *endpoint, const struct tc_patience *patience,
+int tc_connect(const struct tc_endpoint *endpoint, const struct tc_timeouts *timeouts,
 	       struct tc_error *err)
 {
 	struct tc_address addresses[TC_MAX_ADDRESSES];
@@ -78,7 +78,7 @@ int tc_connect(const struct tc_endpoint *endpoint, const struct tc_patience *pat
 
 	for (int i = 0; i < count; i++) {
 		struct tc_error failure = { 0 };
-		const int fd = tc_connect_address(&addresses[i], SOCK_STREAM, patience, &failure);
+		const int fd = tc_connect_address(&addresses[i], SOCK_STREAM, timeouts, &failure);
 
 		if (fd >= 0) {
 			tune_connection(fd);
@@ -92,21 +92,21 @@ int tc_connect(const struct tc_endpoint *endpoint, const struct tc_patience *pat
 }
 
 int tc_connect_for_pages(const struct tc_address *address, int type,
-			 const struct tc_patience *patience, struct tc_error *err)
+			 const struct tc_timeouts *timeouts, struct tc_error *err)
 {
-	int fd = tc_connect_address(address, type, patience, err);
+	int fd = tc_connect_address(address, type, timeouts, err);
 
 	/* vsock refuses with a reset. */
 	for (int i = 0;
 	     fd < 0 && (err->code == ECONNREFUSED || err->code == ECONNRESET) && i < RETRIES; i++) {
 		poll(NULL, 0, RETRY_MS);
-		fd = tc_connect_address(address, type, patience, err);
+		fd = tc_connect_address(address, type, timeouts, err);
 	}
 	if (fd < 0)
 		return -1;
 	fcntl(fd, F_SETFL, 0);
-	if (patience->timeout_ms != TC_FOREVER)
-		tune(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, patience->timeout_ms);
+	if (timeouts->timeout_ms != TC_FOREVER)
+		tune(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, timeouts->timeout_ms);
 	return fd;
 }
 

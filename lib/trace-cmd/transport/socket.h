@@ -9,16 +9,16 @@
 
 /* TYPE is SOCK_STREAM or SOCK_DGRAM. */
 int tc_connect_address(const struct tc_address *address, int type,
-		       const struct tc_patience *patience, struct tc_error *err);
+		       const struct tc_timeouts *timeouts, struct tc_error *err);
 /* A control connection, to the first of the endpoint's addresses that answers. */
-int tc_connect(const struct tc_endpoint *endpoint, const struct tc_patience *patience,
+int tc_connect(const struct tc_endpoint *endpoint, const struct tc_timeouts *timeouts,
 	       struct tc_error *err);
 /*
  * A channel for pages, which does block. It tries again for a while if refused, as upstream names
  * its ports before it listens on them.
  */
 int tc_connect_for_pages(const struct tc_address *address, int type,
-			 const struct tc_patience *patience, struct tc_error *err);
+			 const struct tc_timeouts *timeouts, struct tc_error *err);
 
 /* Port 0 is any free one. */
 int tc_listen(const struct tc_endpoint *endpoint, struct tc_error *err);

@@ -1,7 +1,7 @@
 #include "wire/message.h"
 
 #define ABSENT UINT32_MAX
-#define PARCEL_CODE 0x7463
+#define EXTENSION_CODE 0x7463
 /* Fits every receiver: the first virt-server takes no more in one message. */
 #define PIECE_SIZE 8172
 
@@ -26,7 +26,7 @@ static const struct {
 	[TC_MESSAGE_TIME_SYNC] = { "TIME_SYNC", ABSENT, 9, 0, 20 },
 	[TC_MESSAGE_TRACE_PROXY] = { "TRACE_PROXY", ABSENT, 10, 0, 24 },
 	[TC_MESSAGE_CONTINUE] = { "CONT", ABSENT, 11 },
-	[TC_MESSAGE_PARCEL] = { "PARCEL", PARCEL_CODE, PARCEL_CODE, 4, 4 },
+	[TC_MESSAGE_EXTENSION] = { "EXTENSION", EXTENSION_CODE, EXTENSION_CODE, 4, 4 },
 };
 
 static uint32_t header_size(enum tc_protocol protocol)
@@ -159,14 +159,15 @@ int tc_message_encode_data(enum tc_protocol protocol, const struct tc_buf *data,
 	return tc_message_encode(protocol, TC_MESSAGE_DATA_END, NULL, NULL, out, err);
 }
 
-int tc_message_encode_parcel(enum tc_protocol protocol, uint32_t kind, const struct tc_buf *payload,
-			     struct tc_buf *out, struct tc_error *err)
+int tc_message_encode_extension(enum tc_protocol protocol, uint32_t kind,
+				const struct tc_buf *payload, struct tc_buf *out,
+				struct tc_error *err)
 {
 	for (size_t at = 0;; at += PIECE_SIZE) {
 		const bool more = payload->size - at > PIECE_SIZE;
-		const uint32_t word = more ? kind | TC_PARCEL_MORE : kind;
+		const uint32_t word = more ? kind | TC_EXTENSION_MORE : kind;
 
-		if (encode_piece(protocol, TC_MESSAGE_PARCEL, &word, payload, at, out, err))
+		if (encode_piece(protocol, TC_MESSAGE_EXTENSION, &word, payload, at, out, err))
 			return -1;
 		if (!more)
 			return 0;

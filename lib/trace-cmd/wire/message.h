@@ -33,7 +33,7 @@ enum tc_message_type {
 	TC_MESSAGE_TIME_SYNC,
 	TC_MESSAGE_TRACE_PROXY,
 	TC_MESSAGE_CONTINUE,
-	TC_MESSAGE_PARCEL,
+	TC_MESSAGE_EXTENSION,
 };
 
 /* The cursors are big-endian, over the bytes that were decoded. */
@@ -59,11 +59,12 @@ int tc_message_encode(enum tc_protocol protocol, enum tc_message_type type,
 int tc_message_encode_data(enum tc_protocol protocol, const struct tc_buf *data, struct tc_buf *out,
 			   struct tc_error *err);
 
-/* A parcel's fixed part is its kind, with this bit on every piece but the last. */
-#define TC_PARCEL_MORE (UINT32_C(1) << 31)
-/* Appends a parcel of any size, as a series of TC_MESSAGE_PARCEL. */
-int tc_message_encode_parcel(enum tc_protocol protocol, uint32_t kind, const struct tc_buf *payload,
-			     struct tc_buf *out, struct tc_error *err);
+/* An extension's fixed part is its kind, with this bit on every piece but the last. */
+#define TC_EXTENSION_MORE (UINT32_C(1) << 31)
+/* Appends an extension of any size, as a series of TC_MESSAGE_EXTENSION. */
+int tc_message_encode_extension(enum tc_protocol protocol, uint32_t kind,
+				const struct tc_buf *payload, struct tc_buf *out,
+				struct tc_error *err);
 
 static inline void tc_add_be32(struct tc_buf *out, uint32_t value)
 {

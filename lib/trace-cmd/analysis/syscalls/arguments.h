@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/syscalls/threads.h"
-#include "base/codes.h"
+#include "base/errno_names.h"
 
 /* Appends its name, or "syscall_" and its number. */
 void tc_add_call_name(struct tc_buf *out, const struct tc_call *call);

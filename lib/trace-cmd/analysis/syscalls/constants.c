@@ -14,7 +14,7 @@
 #define CHOICE(set, ...) SET(set, false, 0, __VA_ARGS__)
 #define FLAGS(set, close_on_exec, ...) SET(set, true, close_on_exec, __VA_ARGS__)
 #include "analysis/syscalls/constants.def"
-#include "base/codes.h"
+#include "base/errno_names.h"
 
 const char *tc_constant_name(const struct tc_constants *set, uint32_t value)
 {

@@ -15,7 +15,7 @@
 #define TC_CLONE_THREAD 0x10000
 
 /* What all tables of one trace share. */
-struct tc_ledger {
+struct tc_loss_accounting {
 	size_t descriptors;
 	uint64_t changes; /* how many paths have been learned; it tells their order */
 	/* By number, when an unplaced task last changed such a descriptor, or its working folder.
@@ -29,7 +29,7 @@ struct tc_folder;
 
 /* One thread's hold on the two, which threads may share. It starts with only `ledger` set. */
 struct tc_files {
-	struct tc_ledger *ledger;
+	struct tc_loss_accounting *ledger;
 	struct tc_descriptors *descriptors;
 	struct tc_folder *folder;
 	uint64_t settled; /* the ledger's `changes` when the thread entered its call */

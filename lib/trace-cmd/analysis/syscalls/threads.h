@@ -45,7 +45,7 @@ struct tc_threads {
 	const struct tc_tasks *saved_names;
 	enum tc_abi native;
 	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */
-	struct tc_ledger ledger;
+	struct tc_loss_accounting ledger;
 	struct tc_map by_tid;
 	struct tc_thread *latest;
 	int32_t exits[TC_REMEMBERED_EXITS];

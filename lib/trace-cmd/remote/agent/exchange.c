@@ -228,7 +228,7 @@ int tc_exchange_answer(struct tc_exchange *exchange, struct tc_error *err)
 {
 	const struct tc_link *link = &exchange->channel.link;
 	/* The next round may be as far off as the end of the recording. */
-	const struct tc_patience between_rounds = { TC_FOREVER, link->patience.stop_fd };
+	const struct tc_timeouts between_rounds = { TC_FOREVER, link->timeouts.stop_fd };
 
 	for (struct tc_cursor payload;;) {
 		int id;

@@ -48,13 +48,13 @@ bool tc_helper_is_cancelled(const struct tc_helper *helper)
 	return recv(helper->fd, &(char){ 0 }, 1, MSG_DONTWAIT | MSG_PEEK) == 1;
 }
 
-int tc_helper_hear(const struct tc_helper *helper, const struct tc_patience *patience,
+int tc_helper_hear(const struct tc_helper *helper, const struct tc_timeouts *timeouts,
 		   struct tc_buf *bytes, struct tc_error *err)
 {
 	struct tc_error ignored;
 	struct report report;
 
-	if (tc_wait_for(helper->fd, POLLIN, patience, &ignored) < 0)
+	if (tc_wait_for(helper->fd, POLLIN, timeouts, &ignored) < 0)
 		eventfd_write(helper->hurry_fd, 1);
 	if (tc_read_all(helper->fd, &report, sizeof(report)) != (ssize_t)sizeof(report))
 		return tc_fail(err, ECHILD, "process %d died", helper->pid);

@@ -26,7 +26,7 @@ bool tc_helper_is_cancelled(const struct tc_helper *helper);
  * Appends the next report's bytes to BYTES, and fails with its failure. When PATIENCE runs out the
  * helper is hurried, and its report is still awaited.
  */
-int tc_helper_hear(const struct tc_helper *helper, const struct tc_patience *patience,
+int tc_helper_hear(const struct tc_helper *helper, const struct tc_timeouts *timeouts,
 		   struct tc_buf *bytes, struct tc_error *err);
 
 /* These three take one that is zeroed or reaped too. */

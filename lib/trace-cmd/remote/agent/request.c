@@ -20,7 +20,7 @@ static const char *chosen_clock(const struct tc_agent_plan *agent)
 	return NULL;
 }
 
-const char *tc_request_clock(const struct tc_fetch_plan *plan)
+const char *tc_request_clock(const struct tc_agent_client_plan *plan)
 {
 	/* With --date the files are on the time of day already. */
 	if (plan->plan->remote.tsync_interval_ms < 0 || plan->plan->output.date)
@@ -31,7 +31,7 @@ const char *tc_request_clock(const struct tc_fetch_plan *plan)
 	return plan->plan->remote.agents.count > 1 && !plan->agent->proxy ? "mono" : NULL;
 }
 
-static unsigned sync_methods(const struct tc_fetch_plan *plan)
+static unsigned sync_methods(const struct tc_agent_client_plan *plan)
 {
 	const char *ours = tc_request_clock(plan), *theirs = chosen_clock(plan->agent);
 
@@ -51,7 +51,7 @@ static unsigned sync_methods(const struct tc_fetch_plan *plan)
 }
 
 /* The clock to ask the agent for, or NULL. */
-static const char *default_clock(const struct tc_fetch_plan *plan)
+static const char *default_clock(const struct tc_agent_client_plan *plan)
 {
 	if (!plan->buffer || chosen_clock(plan->agent))
 		return NULL;
@@ -62,7 +62,7 @@ static const char *default_clock(const struct tc_fetch_plan *plan)
 							     : plan->buffer->clock;
 }
 
-static int list_arguments(const struct tc_fetch_plan *plan, struct tc_strings *words,
+static int list_arguments(const struct tc_agent_client_plan *plan, struct tc_strings *words,
 			  struct tc_error *err)
 {
 	const struct tc_strings *given = &plan->agent->arguments;
@@ -85,7 +85,7 @@ static int list_arguments(const struct tc_fetch_plan *plan, struct tc_strings *w
 	return 0;
 }
 
-int tc_request_send(const struct tc_fetch_plan *plan, bool fifos, struct tc_channel *channel,
+int tc_request_send(const struct tc_agent_client_plan *plan, bool fifos, struct tc_channel *channel,
 		    struct tc_error *err)
 {
 	const uint32_t cpus =

@@ -8,7 +8,7 @@
 #include "kernel/journal.h"
 #include "remote/agent/machine.h"
 #include "remote/agent/sync.h"
-#include "remote/parcel.h"
+#include "remote/extension.h"
 #include "remote/peer_head.h"
 #include "session/followed.h"
 #include "session/session.h"
@@ -30,7 +30,7 @@ struct agent {
 	struct tc_wire_setup setup;
 	int listeners[TC_WIRE_MAX_CPUS];
 	uint32_t next_port;
-	struct tc_told told;
+	struct tc_sent_metadata told;
 	struct tc_helper sync;
 	struct tc_machine guest;	  /* the requester, if this is its proxy */
 	struct tc_metadata guest_options; /* for that guest's file */
@@ -79,7 +79,7 @@ static int accept_one(const struct agent *agent, int listener, struct tc_error *
 				    { control->fd, POLLRDHUP },
 				    { agent->destination.stop_fd, POLLIN } };
 
-	TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), control->patience.timeout_ms));
+	TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), control->timeouts.timeout_ms));
 	if (watched[0].revents)
 		return tc_accept(listener, &agent->peer, err);
 	if (watched[1].revents)
@@ -87,7 +87,7 @@ static int accept_one(const struct agent *agent, int listener, struct tc_error *
 	if (watched[2].revents)
 		return tc_fail(err, ECANCELED, "stopped by a signal");
 	return tc_fail(err, ETIMEDOUT, "it was silent for %d s",
-		       control->patience.timeout_ms / 1000);
+		       control->timeouts.timeout_ms / 1000);
 }
 
 static int accept_requester(const struct agent *agent, int listener, struct tc_error *err)
@@ -119,7 +119,7 @@ static int encode_head(struct agent *agent, struct tc_metadata *meta, struct tc_
 
 	if (tc_file_format_choose(&format, output->file_version,
 				  ours ? "none" : output->compression, err) ||
-	    tc_told_by_head(&agent->told, meta, err))
+	    tc_sent_metadata_of_head(&agent->told, meta, err))
 		return -1;
 	return tc_peer_head_encode(meta, agent->setup.page_size,
 				   format.version == 6 ? TC_HEAD_V6_OPTIONS : TC_HEAD_V7_STRINGS,
@@ -133,7 +133,7 @@ static int respond(struct agent *agent, const struct tc_buffer_info *buffer, str
 	const struct tc_sync_plan sync = { .method = response->sync_method,
 					   .instance = buffer->name,
 					   .clock = tc_now_source(buffer->clock),
-					   .patience = agent->channel->link.patience,
+					   .timeouts = agent->channel->link.timeouts,
 					   .guest_cpus = request->proxy_cpus,
 					   .vcpus = &agent->guest.vcpus,
 					   .interval_ms = agent->plan->remote.tsync_interval_ms,
@@ -210,10 +210,10 @@ static void announce_start(void *context)
 
 	agent->started = true;
 	if (agent->setup.terms.version)
-		tc_channel_send_parcel(agent->channel, TC_PARCEL_READY, NULL, &ignored);
+		tc_channel_send_extension(agent->channel, TC_EXTENSION_READY, NULL, &ignored);
 }
 
-/* 1 for CLOSE, and 0 for a parcel of a kind that a later release may send. */
+/* 1 for CLOSE, and 0 for an extension of a kind that a later release may send. */
 static int take_message(struct agent *agent, struct tc_error *err)
 {
 	struct tc_message message;
@@ -223,10 +223,10 @@ static int take_message(struct agent *agent, struct tc_error *err)
 		return err->code == EPIPE ? tc_fail(err, EPIPE, "the requester went away") : -1;
 	if (message.type == TC_MESSAGE_CLOSE)
 		return 1;
-	if (message.type != TC_MESSAGE_PARCEL)
+	if (message.type != TC_MESSAGE_EXTENSION)
 		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
 			       tc_message_name(message.type));
-	if (tc_parcel_kind(&message) != TC_PARCEL_RECEIPT)
+	if (tc_extension_kind(&message) != TC_EXTENSION_RECEIPT)
 		return 0;
 	if (tc_receipt_decode(&message.rest, &receipt, err))
 		return -1;
@@ -280,7 +280,7 @@ static bool followed_have_ended(const struct tc_plan *plan)
 /* The end of the tasks of -P stops the tracing, but the recording is the requester's to end. */
 static int await_close(struct agent *agent, struct tc_error *err)
 {
-	const struct tc_patience until_stopped = { TC_FOREVER, agent->destination.stop_fd };
+	const struct tc_timeouts until_stopped = { TC_FOREVER, agent->destination.stop_fd };
 
 	while (!agent->closed && !agent->abandoned)
 		if (tc_wait_for(agent->channel->link.fd, POLLIN, &until_stopped, err) < 0 ||
@@ -292,13 +292,13 @@ static int await_close(struct agent *agent, struct tc_error *err)
 static int drain(struct tc_destination *self, struct tc_error *err)
 {
 	struct agent *agent = agent_of(self);
-	const struct tc_patience *patience = &agent->channel->link.patience;
+	const struct tc_timeouts *timeouts = &agent->channel->link.timeouts;
 	struct tc_error trouble;
 
 	if (agent->started && followed_have_ended(agent->plan) && await_close(agent, err))
 		return -1;
 	if (agent->closed &&
-	    tc_sync_finish(&agent->sync, patience, &agent->guest_options, &trouble))
+	    tc_sync_finish(&agent->sync, timeouts, &agent->guest_options, &trouble))
 		tc_warn(agent->log, "%s", trouble.message);
 	tc_helper_reap(&agent->sync, true);
 	return agent->closed && agent->request->proxy_cpus ? finish_proxy(agent, agent->meta, err)
@@ -306,21 +306,21 @@ static int drain(struct tc_destination *self, struct tc_error *err)
 }
 
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
-		  struct tc_summary *summary, struct tc_error *err)
+		  struct tc_recording_result *summary, struct tc_error *err)
 {
 	struct agent *agent = agent_of(self);
 	TC_AUTO_BUF struct tc_buf update = { 0 }, counts = { 0 };
 
-	*summary = (struct tc_summary){ 0 };
+	*summary = (struct tc_recording_result){ 0 };
 	if (agent->abandoned)
 		return 0;
 	if (!agent->setup.terms.version)
 		return tc_channel_send(agent->channel, TC_MESSAGE_CLOSE_RESPONSE, NULL, NULL, err);
 	tc_ending_encode(ending, 0, &counts);
 	if (tc_update_encode(ending->meta, &agent->told, &update, err) ||
-	    tc_channel_send_parcel(agent->channel, TC_PARCEL_UPDATE, &update, err))
+	    tc_channel_send_extension(agent->channel, TC_EXTENSION_UPDATE, &update, err))
 		return -1;
-	return tc_channel_send_parcel(agent->channel, TC_PARCEL_ENDING, &counts, err);
+	return tc_channel_send_extension(agent->channel, TC_EXTENSION_ENDING, &counts, err);
 }
 
 static void free_agent(struct tc_destination *self)
@@ -384,7 +384,7 @@ void tc_agent_refuse(struct tc_channel *channel, const struct tc_trace_request *
 		 why->hint[0] ? ". " : "", why->hint);
 	tc_receipt_encode(&receipt, &payload);
 	if (request->terms.version)
-		tc_channel_send_parcel(channel, TC_PARCEL_RECEIPT, &payload, &ignored);
+		tc_channel_send_extension(channel, TC_EXTENSION_RECEIPT, &payload, &ignored);
 }
 
 void tc_agent_undo(const struct tc_log *log)

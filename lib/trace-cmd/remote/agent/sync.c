@@ -57,7 +57,7 @@ static _Noreturn void run(const struct tc_helper *self, int connection,
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	tc_channel_init(&exchange.channel, connection, TC_PROTOCOL_3,
-			(struct tc_patience){ plan->patience.timeout_ms, self->hurry_fd });
+			(struct tc_timeouts){ plan->timeouts.timeout_ms, self->hurry_fd });
 	failed = tc_now_open(&exchange.now, plan->instance, plan->clock, &err) ||
 		 (plan->guest_cpus ? measure(self, &exchange, plan, &option, &err)
 				   : tc_exchange_answer(&exchange, &err));
@@ -71,7 +71,7 @@ int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_p
 		  struct tc_error *err)
 {
 	/* The helper keeps the time limit itself, for each step. */
-	const struct tc_patience until_stopped = { TC_FOREVER, plan->patience.stop_fd };
+	const struct tc_timeouts until_stopped = { TC_FOREVER, plan->timeouts.stop_fd };
 	TC_AUTO_BUF struct tc_buf nothing = { 0 };
 	const int forked = connection < 0 ? -1 : tc_helper_fork(sync, err);
 
@@ -85,7 +85,7 @@ int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_p
 	return -1;
 }
 
-int tc_sync_finish(struct tc_helper *sync, const struct tc_patience *patience,
+int tc_sync_finish(struct tc_helper *sync, const struct tc_timeouts *timeouts,
 		   struct tc_metadata *options, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf shift = { 0 };
@@ -94,7 +94,7 @@ int tc_sync_finish(struct tc_helper *sync, const struct tc_patience *patience,
 	if (!sync->pid)
 		return 0;
 	tc_helper_ask_to_end(sync);
-	failed = tc_helper_hear(sync, patience, &shift, err);
+	failed = tc_helper_hear(sync, timeouts, &shift, err);
 	tc_helper_reap(sync, true);
 	if (shift.size &&
 	    tc_metadata_add_option(options, TC_OPTION_TIME_SHIFT, shift.data, shift.size, err))

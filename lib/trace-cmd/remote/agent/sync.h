@@ -7,7 +7,7 @@
 struct tc_sync_plan {
 	enum tc_sync_method method;
 	const char *instance, *clock; /* this machine's buffer, and the name of its clock */
-	struct tc_patience patience;
+	struct tc_timeouts timeouts;
 	/* The rest is for the host, which measures. A guest leaves it zero. */
 	uint32_t guest_cpus;
 	const struct tc_vcpus *vcpus;
@@ -20,5 +20,5 @@ struct tc_sync_plan {
 int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_plan *plan,
 		  struct tc_error *err);
 /* Waits for the last round. The host adds TIME_SHIFT to OPTIONS, even after a failure. */
-int tc_sync_finish(struct tc_helper *sync, const struct tc_patience *patience,
+int tc_sync_finish(struct tc_helper *sync, const struct tc_timeouts *timeouts,
 		   struct tc_metadata *options, struct tc_error *err);

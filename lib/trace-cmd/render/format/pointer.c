@@ -1,7 +1,7 @@
 /* The kernel's %p family. Addresses appear as they do with the option hash-ptr off. */
 #include <ctype.h>
 
-#include "base/codes.h"
+#include "base/errno_names.h"
 #include "render/format/conversion.h"
 #include "render/number.h"
 

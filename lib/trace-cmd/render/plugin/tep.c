@@ -2,7 +2,7 @@
 
 #include <event-parse.h>
 
-#include "render/plugin/tep-host.h"
+#include "render/plugin/tep_host.h"
 
 struct started_plugin {
 	const struct tc_loaded_plugin *plugin;

@@ -1,0 +1,334 @@
+#include "export/perfetto_packets.h"
+
+#include "export/protobuf.h"
+
+enum {
+	TRACE_PACKET = 1
+};
+enum {
+	PACKET_FTRACE_EVENTS = 1,
+	PACKET_TIMESTAMP = 8,
+	PACKET_SEQUENCE_ID = 10,
+	PACKET_TRACK_EVENT = 11,
+	PACKET_INTERNED_DATA = 12,
+	PACKET_SEQUENCE_FLAGS = 13,
+	PACKET_SYSTEM_INFO = 45,
+	PACKET_TRACK_DESCRIPTOR = 60,
+	PACKET_MACHINE_ID = 98,
+};
+enum {
+	SEQUENCE_CLEARED = 1,
+	SEQUENCE_NEEDS_STATE = 2
+};
+enum {
+	SYSTEM_UTSNAME = 1,
+	SYSTEM_MACHINE_NAME = 17,
+	UTSNAME_SYSNAME = 1,
+	UTSNAME_RELEASE = 3,
+	UTSNAME_MACHINE = 4
+};
+enum {
+	TRACK_UUID = 1,
+	TRACK_NAME = 2,
+	TRACK_THREAD = 4,
+	TRACK_PARENT = 5,
+	TRACK_COUNTER = 8
+};
+enum {
+	THREAD_PID = 1,
+	THREAD_TID = 2,
+	THREAD_NAME = 5
+};
+enum {
+	INTERNED_EVENT_NAME = 2,
+	INTERNED_FIELD_NAME = 3,
+	INTERNED_ID = 1,
+	INTERNED_TEXT = 2
+};
+enum {
+	EVENT_FIELD = 4,
+	EVENT_TYPE = 9,
+	EVENT_NAME_ID = 10,
+	EVENT_TRACK = 11,
+	EVENT_NAME = 23,
+	EVENT_COUNTER_VALUE = 30,
+};
+enum {
+	FIELD_NAME_ID = 1,
+	FIELD_UNSIGNED = 3,
+	FIELD_SIGNED = 4,
+	FIELD_STRING = 6,
+	FIELD_ELEMENT = 12
+};
+enum {
+	BUNDLE_CPU = 1,
+	BUNDLE_EVENT = 2,
+	BUNDLE_LOST = 3,
+	FTRACE_TIMESTAMP = 1,
+	FTRACE_PID = 2
+};
+
+/* A packet and the one message in it. */
+struct packet {
+	size_t outer, inner;
+};
+
+static size_t begin_packet(struct tc_perfetto *perfetto)
+{
+	const size_t start = tc_pb_begin(perfetto->out, TRACE_PACKET);
+
+	tc_pb_number(perfetto->out, PACKET_SEQUENCE_ID, perfetto->machine + 1);
+	if (perfetto->machine)
+		tc_pb_number(perfetto->out, PACKET_MACHINE_ID, perfetto->machine);
+	return start;
+}
+
+static struct packet begin_message(struct tc_perfetto *perfetto, uint32_t field)
+{
+	const size_t outer = begin_packet(perfetto);
+
+	return (struct packet){ outer, tc_pb_begin(perfetto->out, field) };
+}
+
+static void end_message(struct tc_perfetto *perfetto, struct packet packet)
+{
+	tc_pb_end(perfetto->out, packet.inner);
+	tc_pb_end(perfetto->out, packet.outer);
+}
+
+void tc_perfetto_free(struct tc_perfetto *perfetto)
+{
+	tc_map_free(&perfetto->names, free);
+	tc_buf_free(&perfetto->scratch);
+}
+
+void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname)
+{
+	/* Perfetto reads task states by the kernel's release. The host's name goes apart. */
+	static const uint32_t words[] = { UTSNAME_SYSNAME, 0, UTSNAME_RELEASE, UTSNAME_MACHINE };
+	struct tc_buf *out = perfetto->out;
+	size_t start = begin_packet(perfetto);
+	struct tc_bytes host = { 0 };
+	struct packet packet;
+
+	tc_pb_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_CLEARED);
+	tc_pb_end(out, start);
+
+	packet = begin_message(perfetto, PACKET_SYSTEM_INFO);
+	start = tc_pb_begin(out, SYSTEM_UTSNAME);
+	for (size_t i = 0; i < TC_COUNT(words) && *uname; i++) {
+		const struct tc_bytes word = { (const uint8_t *)uname,
+					       (uint32_t)strcspn(uname, " ") };
+
+		if (words[i])
+			tc_pb_string(out, words[i], word);
+		else
+			host = word;
+		uname += word.size + (uname[word.size] != '\0');
+	}
+	tc_pb_end(out, start);
+	if (host.size)
+		tc_pb_string(out, SYSTEM_MACHINE_NAME, host);
+	end_message(perfetto, packet);
+}
+
+uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, int32_t pid, struct tc_bytes name)
+{
+	const struct packet packet = begin_message(perfetto, PACKET_TRACK_DESCRIPTOR);
+	struct tc_buf *out = perfetto->out;
+	size_t thread;
+
+	tc_pb_number(out, TRACK_UUID, ++*perfetto->last_id);
+	thread = tc_pb_begin(out, TRACK_THREAD);
+	/* A trace does not say which process a thread belongs to. */
+	tc_pb_number(out, THREAD_PID, (uint64_t)pid);
+	tc_pb_number(out, THREAD_TID, (uint64_t)pid);
+	tc_pb_string(out, THREAD_NAME, name);
+	tc_pb_end(out, thread);
+	end_message(perfetto, packet);
+	return *perfetto->last_id;
+}
+
+uint64_t tc_perfetto_track(struct tc_perfetto *perfetto, uint64_t parent, struct tc_bytes name,
+			   bool is_counter)
+{
+	const struct packet packet = begin_message(perfetto, PACKET_TRACK_DESCRIPTOR);
+	struct tc_buf *out = perfetto->out;
+
+	tc_pb_number(out, TRACK_UUID, ++*perfetto->last_id);
+	tc_pb_string(out, TRACK_NAME, name);
+	if (parent)
+		tc_pb_number(out, TRACK_PARENT, parent);
+	if (is_counter)
+		tc_pb_begin(out, TRACK_COUNTER);
+	end_message(perfetto, packet);
+	return *perfetto->last_id;
+}
+
+uint64_t tc_perfetto_known_name(const struct tc_perfetto *perfetto, uint64_t key)
+{
+	const uint64_t *id = tc_map_get(&perfetto->names, key);
+
+	return id ? *id : 0;
+}
+
+static uint64_t intern(struct tc_perfetto *perfetto, uint32_t table, uint64_t key,
+		       struct tc_bytes name)
+{
+	const struct packet packet = begin_message(perfetto, PACKET_INTERNED_DATA);
+	const size_t start = tc_pb_begin(perfetto->out, table);
+	uint64_t *id = key ? tc_map_obtain(&perfetto->names, key, sizeof(*id)) : NULL;
+
+	tc_pb_number(perfetto->out, INTERNED_ID, ++*perfetto->last_id);
+	tc_pb_string(perfetto->out, INTERNED_TEXT, name);
+	tc_pb_end(perfetto->out, start);
+	end_message(perfetto, packet);
+	if (id)
+		*id = *perfetto->last_id;
+	return *perfetto->last_id;
+}
+
+uint64_t tc_perfetto_add_name(struct tc_perfetto *perfetto, uint64_t key, struct tc_bytes name)
+{
+	return intern(perfetto, INTERNED_EVENT_NAME, key, name);
+}
+
+/* A table's columns have ids in a row; this gives the first. */
+static uint64_t column_names(struct tc_perfetto *perfetto, const struct tc_table *table)
+{
+	const uint64_t key = (uintptr_t)&table->columns,
+		       known = tc_perfetto_known_name(perfetto, key);
+
+	if (known)
+		return known;
+	for (size_t i = 0; i < table->columns.count; i++)
+		intern(perfetto, INTERNED_FIELD_NAME, i ? 0 : key,
+		       tc_text_bytes(table->columns.items[i].name));
+	return *perfetto->last_id + 1 - table->columns.count;
+}
+
+static void add_field(struct tc_perfetto *perfetto, const struct tc_row *row,
+		      const struct tc_column *column)
+{
+	const struct tc_field *field = &column->field;
+	const uint32_t number = field->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
+	struct tc_buf *out = perfetto->out;
+	struct tc_bytes bytes;
+
+	if (column->kind == TC_COLUMN_NUMBER) {
+		tc_pb_number(out, number, tc_field_number(field, row->data, row->size));
+		return;
+	}
+	if (column->kind != TC_COLUMN_LIST) {
+		tc_pb_string(out, FIELD_STRING, tc_cell_text(row, column, &perfetto->scratch));
+		return;
+	}
+	bytes = tc_field_bytes(field, row->data, row->size);
+	for (uint32_t at = 0; at + field->element_size <= bytes.size; at += field->element_size) {
+		const size_t element = tc_pb_begin(out, FIELD_ELEMENT);
+
+		tc_pb_number(out, number, tc_list_element(field, bytes, at));
+		tc_pb_end(out, element);
+	}
+}
+
+void tc_perfetto_event(struct tc_perfetto *perfetto, const struct tc_track_entry *entry)
+{
+	const struct tc_table *table = entry->fields ? entry->fields->table : NULL;
+	const uint64_t first_column = table ? column_names(perfetto, table) : 0;
+	struct packet packet = { begin_packet(perfetto) };
+	struct tc_buf *out = perfetto->out;
+
+	tc_pb_number(out, PACKET_TIMESTAMP, entry->time);
+	tc_pb_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
+	packet.inner = tc_pb_begin(out, PACKET_TRACK_EVENT);
+	tc_pb_number(out, EVENT_TYPE, entry->type);
+	tc_pb_number(out, EVENT_TRACK, entry->track);
+	if (entry->name_id)
+		tc_pb_number(out, EVENT_NAME_ID, entry->name_id);
+	else if (entry->name.size)
+		tc_pb_string(out, EVENT_NAME, entry->name);
+	if (entry->type == TC_COUNTER)
+		tc_pb_number(out, EVENT_COUNTER_VALUE, (uint64_t)entry->value);
+	for (size_t i = 0; table && i < table->columns.count; i++) {
+		const size_t field = tc_pb_begin(out, EVENT_FIELD);
+
+		tc_pb_number(out, FIELD_NAME_ID, first_column + i);
+		add_field(perfetto, entry->fields, &table->columns.items[i]);
+		tc_pb_end(out, field);
+	}
+	end_message(perfetto, packet);
+}
+
+struct tc_native_event tc_perfetto_native_of(const struct tc_format *format)
+{
+	/* The fields are in the order of their numbers; a * marks a string. */
+	static const struct {
+		const char *name;
+		uint32_t number;
+		const char *fields[7];
+	} known[] = {
+		{ "sched_switch",
+		  4,
+		  { "*prev_comm", "prev_pid", "prev_prio", "prev_state", "*next_comm", "next_pid",
+		    "next_prio" } },
+		{ "cpu_frequency", 11, { "state", "cpu_id" } },
+		{ "cpu_idle", 13, { "state", "cpu_id" } },
+		{ "sched_wakeup", 17, { "*comm", "pid", "prio", "success", "target_cpu" } },
+		{ "sched_waking", 20, { "*comm", "pid", "prio", "success", "target_cpu" } },
+		{ "softirq_entry", 24, { "vec" } },
+		{ "softirq_exit", 25, { "vec" } },
+		{ "irq_handler_entry", 36, { "irq", "*name" } },
+		{ "irq_handler_exit", 37, { "irq", "ret" } },
+		{ "sched_wakeup_new", 114, { "*comm", "pid", "prio", "success", "target_cpu" } },
+	};
+	struct tc_native_event native = { 0 };
+
+	for (size_t i = 0; i < TC_COUNT(known); i++) {
+		if (strcmp(format->name, known[i].name) != 0)
+			continue;
+		native.number = known[i].number;
+		for (size_t f = 0; f < TC_COUNT(native.fields) && known[i].fields[f]; f++) {
+			const bool is_string = *known[i].fields[f] == '*';
+			const struct tc_field *field =
+				tc_format_field(format, known[i].fields[f] + is_string);
+
+			native.fields[f] = field && field->is_string == is_string ? field : NULL;
+		}
+	}
+	return native;
+}
+
+void tc_perfetto_native(struct tc_perfetto *perfetto, const struct tc_native_event *native,
+			const struct tc_row *row)
+{
+	const struct packet packet = begin_message(perfetto, PACKET_FTRACE_EVENTS);
+	struct tc_buf *out = perfetto->out;
+	size_t event, fields;
+
+	tc_pb_number(out, BUNDLE_CPU, row->cpu);
+	event = tc_pb_begin(out, BUNDLE_EVENT);
+	tc_pb_number(out, FTRACE_TIMESTAMP, row->time);
+	tc_pb_number(out, FTRACE_PID, (uint32_t)row->pid);
+	fields = tc_pb_begin(out, native->number);
+	for (uint32_t i = 0; i < TC_COUNT(native->fields); i++) {
+		const struct tc_field *field = native->fields[i];
+
+		if (field && field->is_string)
+			tc_pb_string(out, i + 1, tc_field_string(field, row->data, row->size));
+		else if (field)
+			tc_pb_number(out, i + 1, tc_field_number(field, row->data, row->size));
+	}
+	tc_pb_end(out, fields);
+	tc_pb_end(out, event);
+	end_message(perfetto, packet);
+}
+
+void tc_perfetto_loss(struct tc_perfetto *perfetto, uint32_t cpu)
+{
+	const struct packet packet = begin_message(perfetto, PACKET_FTRACE_EVENTS);
+
+	tc_pb_number(perfetto->out, BUNDLE_CPU, cpu);
+	tc_pb_number(perfetto->out, BUNDLE_LOST, 1);
+	end_message(perfetto, packet);
+}

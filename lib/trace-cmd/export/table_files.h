@@ -1,0 +1,28 @@
+/* A file for each table, filled side by side with one descriptor and in bounded memory. */
+#pragma once
+
+#include <limits.h>
+
+#include "export/tables.h"
+
+struct tc_table_file {
+	struct tc_buf pending;
+	const struct tc_table *table;
+	bool created;
+};
+
+struct tc_table_files {
+	const char *folder, *extension;
+	TC_ARRAY(struct tc_table_file) all; /* by table index */
+	size_t memory;
+};
+
+void tc_table_files_free(struct tc_table_files *shelves);
+
+/* Lends the buffer to append the table's next row to. NULL on failure. */
+struct tc_buf *tc_table_files_next(struct tc_table_files *shelves, const struct tc_table *table,
+				   struct tc_error *err);
+int tc_table_files_flush(struct tc_table_files *shelves, struct tc_error *err);
+
+void tc_table_file_path(const struct tc_table_files *shelves, const struct tc_table *table,
+			char path[PATH_MAX]);

@@ -1,0 +1,149 @@
+#include "probe_events/place.h"
+
+#include <inttypes.h>
+
+static const struct tc_symtab_entry *kernel_start(const struct tc_probe_target *target)
+{
+	const struct tc_symtab_entry *start = tc_symtab_named(target->symbols, "_text");
+
+	return start ? start : tc_symtab_named(target->symbols, "_stext");
+}
+
+static bool in_one_section(const struct tc_elf *elf, uint64_t low, uint64_t high)
+{
+	for (size_t i = 0; i < elf->sections.count; i++)
+		if (elf->sections.items[i].address > low && elf->sections.items[i].address <= high)
+			return false;
+	return true;
+}
+
+/* A symbol that the kernel knows by its name alone, at a fixed distance before SYMBOL. Or NULL. */
+static const struct tc_symtab_entry *find_anchor(const struct tc_probe_target *target,
+						 const struct tc_symtab_entry *symbol)
+{
+	const struct tc_symtab_entry *best = NULL;
+
+	/* A vmlinux does not show whether a module has a static function of the same name. */
+	if (!tc_symtab_is_ambiguous(target->symbols, symbol) &&
+	    (symbol->global || target->module || !target->code ||
+	     !target->options->for_this_kernel))
+		return symbol;
+	if (target->addresses_hidden)
+		return NULL;
+	if (!target->module)
+		return kernel_start(target);
+	for (size_t i = 0; target->code && i < target->symbols->entries.count; i++) {
+		const struct tc_symtab_entry *other = &target->symbols->entries.items[i];
+
+		if (other->address <= symbol->address &&
+		    (!best || other->address > best->address) &&
+		    in_one_section(target->code, other->address, symbol->address) &&
+		    !tc_symtab_is_ambiguous(target->symbols, other))
+			best = other;
+	}
+	return best;
+}
+
+static int program_place(const struct tc_probe_target *target, uint64_t address, struct tc_buf *out,
+			 struct tc_error *err)
+{
+	uint64_t offset;
+
+	if (!tc_elf_address_to_offset(target->code, address, &offset)) {
+		tc_error_set(err, ENOEXEC, "%s holds no code for the address 0x%" PRIx64,
+			     target->program, address);
+		return tc_hint(err,
+			       "Give -x the program itself; its debug file is found by build id.");
+	}
+	if (strpbrk(target->program, " \t\r\n#")) {
+		tc_error_set(err, EINVAL,
+			     "the kernel cannot take the path '%s', for its white space "
+			     "or #",
+			     target->program);
+		return tc_hint(err, "Probe a hard link or a bind mount of it with a plain path.");
+	}
+	tc_buf_printf(out, "%s:0x%" PRIx64, target->program, offset);
+	return 0;
+}
+
+int tc_probe_code_place(const struct tc_probe_target *target, uint64_t address, struct tc_buf *out,
+			struct tc_error *err)
+{
+	const struct tc_symtab_entry *symbol, *anchor;
+
+	if (target->program)
+		return program_place(target, address, out, err);
+	if (!(symbol = tc_symtab_at(target->symbols, address)))
+		return tc_fail(err, ENOENT, "%s has no symbol for the address 0x%" PRIx64,
+			       tc_probe_target_name(target), address);
+	if (!(anchor = find_anchor(target, symbol))) {
+		tc_error_set(err, ENOTUNIQ, "several functions are called %s", symbol->name);
+		return target->addresses_hidden ? tc_hint(err, "Only root can tell them apart.")
+						: tc_probe_hint_debug_info(target, err);
+	}
+	if (target->module)
+		tc_buf_printf(out, "%s:", target->module);
+	tc_buf_printf(out, "%s+%" PRIu64, anchor->name, address - anchor->address);
+	return 0;
+}
+
+static bool is_per_cpu(const struct tc_probe_target *target, uint64_t address)
+{
+	const struct tc_elf_section *section = tc_elf_section(target->code, ".data..percpu");
+
+	return section && address - section->address < section->size;
+}
+
+bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, uint64_t address,
+			 struct tc_buf *out)
+{
+	const struct tc_symtab_entry *symbol;
+	uint64_t code_offset;
+
+	/*
+	 * The kernel adds this to where the start of the file would be, were all of it like CODE.
+	 */
+	if (target->program) {
+		if (!tc_elf_address_to_offset(target->code, code, &code_offset))
+			return false;
+		tc_buf_printf(out, "@+0x%" PRIx64, address - code + code_offset);
+		return true;
+	}
+	symbol = is_per_cpu(target, address) ? NULL : tc_symtab_at(target->symbols, address);
+	if (!symbol || !(symbol = find_anchor(target, symbol)))
+		return false;
+	tc_buf_printf(out, "@%s+%" PRIu64, symbol->name, address - symbol->address);
+	return true;
+}
+
+struct tc_probe_obstacles tc_probe_find_obstacles(const struct tc_probe_target *target)
+{
+	static const char *const bounds[][2] = {
+		{ "_sinittext", "__init_end" },
+		{ "__noinstr_text_start", "__noinstr_text_end" },
+		{ "__kprobes_text_start", "__kprobes_text_end" },
+		{ "__entry_text_start", "__entry_text_end" },
+		{ "__cpuidle_text_start", "__cpuidle_text_end" },
+	};
+	struct tc_probe_obstacles obstacles = { 0 };
+
+	for (size_t i = 0; !target->program && !target->module && i < TC_COUNT(bounds); i++) {
+		const struct tc_symtab_entry *start =
+			tc_symtab_named(target->symbols, bounds[i][0]);
+		const struct tc_symtab_entry *end = tc_symtab_named(target->symbols, bounds[i][1]);
+
+		if (start && end)
+			obstacles.ranges[i] =
+				(struct tc_address_range){ start->address, end->address };
+	}
+	return obstacles;
+}
+
+const char *tc_probe_obstacle(const struct tc_probe_obstacles *obstacles, uint64_t address)
+{
+	for (size_t i = 0; i < TC_COUNT(obstacles->ranges); i++)
+		if (address >= obstacles->ranges[i].start && address < obstacles->ranges[i].end)
+			return i ? "that the kernel does not let probes interrupt"
+				 : "that is freed after boot";
+	return NULL;
+}
