@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -191,11 +192,42 @@ int cli_signed(struct cli *cli, int64_t *value)
 	return tc_parse_signed(cli->value, 0, value) ? 0 : cli_bad_value(cli, "a whole number");
 }
 
-int cli_seconds(struct cli *cli, uint64_t *nanoseconds)
+int cli_size(struct cli *cli, uint64_t bare_unit, uint64_t least, uint64_t most, uint64_t *bytes)
 {
-	if (tc_parse_seconds(cli->value, nanoseconds))
+	static const char *const units[] = { "", "K", "M", "G", "T" };
+	uint64_t bound;
+	size_t unit = 0;
+
+	if (!tc_parse_size(cli->value, bare_unit, bytes))
+		return cli_bad_value(cli, "a size, such as 512K, 10M or 1.5G");
+	if (*bytes >= least && *bytes <= most)
 		return 0;
-	return cli_bad_value(cli, "a time in seconds, such as 12.5");
+	for (bound = *bytes < least ? least : most;
+	     bound % TC_KIB == 0 && unit + 1 < TC_COUNT(units); unit++)
+		bound /= TC_KIB;
+	return cli_bad_value(cli, "a size of at %s %" PRIu64 "%sB",
+			     *bytes < least ? "least" : "most", bound, units[unit]);
+}
+
+int cli_duration(struct cli *cli, uint64_t bare_unit, uint64_t least, uint64_t most,
+		 uint64_t *nanoseconds)
+{
+	if (!tc_parse_duration(cli->value, bare_unit, nanoseconds))
+		return cli_bad_value(cli, "a duration, such as 250ms, 1.5s or 1h");
+	if (*nanoseconds >= least && *nanoseconds <= most)
+		return 0;
+	return cli_bad_value(cli, "at %s %.10g seconds", *nanoseconds < least ? "least" : "most",
+			     (double)(*nanoseconds < least ? least : most) / TC_NS_PER_SECOND);
+}
+
+int cli_mode(struct cli *cli, mode_t *mode)
+{
+	uint64_t value;
+
+	if (!tc_parse_unsigned(cli->value, 8, &value) || value > 0777 || !(value & S_IRUSR))
+		return cli_bad_value(cli, "a mode in octal that lets the owner read, such as 0640");
+	*mode = (mode_t)value;
+	return 0;
 }
 
 int cli_choice(struct cli *cli, const char *const *names, size_t count)

@@ -100,7 +100,12 @@ int cli_next(struct cli *cli);
  */
 int cli_unsigned(struct cli *cli, uint64_t least, uint64_t most, uint64_t *value);
 int cli_signed(struct cli *cli, int64_t *value);
-int cli_seconds(struct cli *cli, uint64_t *nanoseconds);
+/* A number with no unit counts BARE_UNIT. That and the bounds are in bytes, or in nanoseconds. */
+int cli_size(struct cli *cli, uint64_t bare_unit, uint64_t least, uint64_t most, uint64_t *bytes);
+int cli_duration(struct cli *cli, uint64_t bare_unit, uint64_t least, uint64_t most,
+		 uint64_t *nanoseconds);
+/* A file's permissions, in octal. Never 0. */
+int cli_mode(struct cli *cli, mode_t *mode);
 /* Gives the index of the value among NAMES, in any letter case. */
 int cli_choice(struct cli *cli, const char *const *names, size_t count);
 int cli_log_level(struct cli *cli);

@@ -67,6 +67,63 @@ static void numbers_are_taken_whole_or_refused(void **state TC_UNUSED)
 	assert_false(tc_parse_unsigned("18446744073709551616", 10, &value));
 }
 
+struct quantity {
+	const char *text;
+	uint64_t value;
+};
+
+static void sizes_take_units(void **state TC_UNUSED)
+{
+	static const struct quantity good[] = {
+		{ "10", 10240 },	   { "10M", 10485760 }, { "10mb", 10485760 },
+		{ "1.5 GiB", 1610612736 }, { "512B", 512 },	{ ".5k", 512 },
+		{ "2T", 2199023255552 },
+	};
+	static const char *const bad[] = {
+		"", "M", "-1M", "1X", "1M1", "1,5M", "1e3", "16777216T"
+	};
+	uint64_t value;
+
+	for (size_t i = 0; i < TC_COUNT(good); i++) {
+		assert_true(tc_parse_size(good[i].text, TC_KIB, &value));
+		assert_int_equal(value, good[i].value);
+	}
+	for (size_t i = 0; i < TC_COUNT(bad); i++)
+		assert_false(tc_parse_size(bad[i], TC_KIB, &value));
+}
+
+static void durations_take_units(void **state TC_UNUSED)
+{
+	static const struct quantity good[] = {
+		{ "1.5", 1500000 },	   { "1.5s", 1500000000 },
+		{ "250\u00b5s", 250000 },  { "7ns", 7 },
+		{ "1H", 3600000000000 },   { "1h30m", 5400000000000 },
+		{ "0.1 min", 6000000000 },
+	};
+	static const char *const bad[] = { "", ".", "s", "1h30", "1 week", "-1s", "300000d" };
+	uint64_t value;
+
+	for (size_t i = 0; i < TC_COUNT(good); i++) {
+		assert_true(tc_parse_duration(good[i].text, TC_NS_PER_MS, &value));
+		assert_int_equal(value, good[i].value);
+	}
+	for (size_t i = 0; i < TC_COUNT(bad); i++)
+		assert_false(tc_parse_duration(bad[i], TC_NS_PER_MS, &value));
+}
+
+static void invisible_characters_are_shown(void **state TC_UNUSED)
+{
+	/* An override, an isolate, a zero-width space, a tag, and then Hebrew and an emoji. */
+	static const char text[] = "a\xe2\x80\xae\xe2\x80\xac|\xe2\x81\xa9|\xe2\x80\x8b|"
+				   "\xf3\xa0\x81\x81|\u05d0\u2764\ufe0f";
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	tc_add_printable(&out, text, strlen(text));
+	assert_string_equal(tc_buf_text(&out),
+			    "a\\xe2\\x80\\xae\\xe2\\x80\\xac|\\xe2\\x81\\xa9|\\xe2\\x80\\x8b|"
+			    "\\xf3\\xa0\\x81\\x81|\u05d0\u2764\ufe0f");
+}
+
 static void only_printable_text_passes(void **state TC_UNUSED)
 {
 	static const char text[] = "a\033[0m\t\xc3\xa9\xc2\x9b\xff\xe2\x82";
@@ -132,6 +189,9 @@ int main(void)
 		cmocka_unit_test(map_agrees_with_an_array),
 		cmocka_unit_test(cursor_stops_at_the_end),
 		cmocka_unit_test(numbers_are_taken_whole_or_refused),
+		cmocka_unit_test(sizes_take_units),
+		cmocka_unit_test(durations_take_units),
+		cmocka_unit_test(invisible_characters_are_shown),
 		cmocka_unit_test(only_printable_text_passes),
 		cmocka_unit_test(words_are_quoted_for_a_shell),
 		cmocka_unit_test(suggestions_are_near_or_absent),

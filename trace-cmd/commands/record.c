@@ -18,13 +18,14 @@ enum {
 	OPTION_SNAPSHOT_IF,
 };
 
-#define MOST_KB (UINT64_MAX / TC_MIB)
+#define MOST_BYTES (UINT64_C(1) << 54)
 #define SHORTEST_ROTATION_NS (100 * TC_NS_PER_MS)
 
 static const struct cli_option own_options[] = {
 	{ 'm', NULL, "KB", "keep only about the newest KB of each CPU" },
-	{ OPTION_ROTATE_SIZE, "rotate-size", "KB", "begin a new file after so many KB of pages" },
-	{ OPTION_ROTATE_TIME, "rotate-time", "SECONDS", "begin a new file so often" },
+	{ OPTION_ROTATE_SIZE, "rotate-size", "KB",
+	  "begin a new file after so many KB (or 10M, 1G) of pages" },
+	{ OPTION_ROTATE_TIME, "rotate-time", "SECONDS", "begin a new file so often (or 10m, 1h)" },
 	{ OPTION_SNAPSHOT_ON, "snapshot-on", "EVENT",
 	  "save a copy when EVENT fires, as SIGUSR1 does" },
 	{ OPTION_SNAPSHOT_IF, "snapshot-if", "FILTER", "only when that event matches FILTER" },
@@ -46,14 +47,6 @@ struct request {
 	struct daemon daemon;
 };
 
-static int kilobytes(struct cli *cli, uint64_t *bytes)
-{
-	if (cli_unsigned(cli, 1, MOST_KB, bytes))
-		return -1;
-	*bytes *= TC_KIB;
-	return 0;
-}
-
 static int take_flight_option(struct request *request, int id)
 {
 	struct tc_flight_plan *flight = &request->session.flight;
@@ -62,13 +55,10 @@ static int take_flight_option(struct request *request, int id)
 	request->file_only = cli->option->name;
 	switch (id) {
 	case OPTION_ROTATE_SIZE:
-		return kilobytes(cli, &flight->rotate_bytes);
+		return cli_size(cli, TC_KIB, TC_KIB, MOST_BYTES, &flight->rotate_bytes);
 	case OPTION_ROTATE_TIME:
-		if (cli_seconds(cli, &flight->rotate_ns))
-			return -1;
-		if (flight->rotate_ns < SHORTEST_ROTATION_NS)
-			return cli_bad_value(cli, "at least 0.1 seconds");
-		return 0;
+		return cli_duration(cli, TC_NS_PER_SECOND, SHORTEST_ROTATION_NS, INT64_MAX,
+				    &flight->rotate_ns);
 	case OPTION_KEEP_FILES:
 		return cli_unsigned(cli, 1, INT32_MAX, &request->local.keep_files);
 	case OPTION_SNAPSHOT_ON:
@@ -94,7 +84,8 @@ static int take_option(struct request *request, int id)
 	if (remote)
 		return remote < 0 ? -1 : 0;
 	if (id == 'm')
-		return kilobytes(request->cli, &request->local.bytes_per_cpu);
+		return cli_size(request->cli, TC_KIB, TC_KIB, MOST_BYTES,
+				&request->local.bytes_per_cpu);
 	if (id >= OPTION_ROTATE_SIZE && id <= OPTION_SNAPSHOT_IF)
 		return take_flight_option(request, id);
 	if (id != OPTION_DAEMONIZE)

@@ -34,20 +34,18 @@ struct request {
 
 static int take_limit(struct tc_split_options *split, struct cli *cli, int id)
 {
-	const uint64_t scale = id == 's'   ? TC_NS_PER_SECOND
-			       : id == 'm' ? TC_NS_PER_MS
-			       : id == 'u' ? TC_NS_PER_US
-					   : 1;
+	const uint64_t bare_unit = id == 's'   ? TC_NS_PER_SECOND
+				   : id == 'm' ? TC_NS_PER_MS
+					       : TC_NS_PER_US;
 
 	if (split->unit != TC_SPLIT_NO_LIMIT)
 		return cli_usage_error(cli, "give only one of -s, -m, -u, -e and -p");
 	split->unit = id == 'e'	  ? TC_SPLIT_EVENTS
 		      : id == 'p' ? TC_SPLIT_PAGES
 				  : TC_SPLIT_NANOSECONDS;
-	if (cli_unsigned(cli, 1, UINT64_MAX / scale, &split->limit))
-		return -1;
-	split->limit *= scale;
-	return 0;
+	if (split->unit == TC_SPLIT_NANOSECONDS)
+		return cli_duration(cli, bare_unit, 1, UINT64_MAX, &split->limit);
+	return cli_unsigned(cli, 1, UINT64_MAX, &split->limit);
 }
 
 static int keep_buffer(struct request *request, struct cli *cli, const char *name)

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "record/ignored_options.h"
 
-#define MOST_KB (UINT64_C(1) << 40)
-#define MOST_SLEEP_US (UINT64_C(3600) * 1000 * 1000)
+#define MOST_BUFFER_BYTES (UINT64_C(1) << 50)
+#define LONGEST_SLEEP_NS (3600 * TC_NS_PER_SECOND)
 #define MOST_PRIORITY 99
 #define TSC_CLOCK "x86-tsc"
 
@@ -57,7 +57,7 @@ const struct cli_option recording_tracing_options[] = {
 	{ 'O', NULL, "OPTION", "set a trace option; noOPTION clears it" },
 	{ 'T', NULL, NULL, "add a stack trace to each event" },
 	{ 'C', NULL, "CLOCK", "use this trace clock" },
-	{ 'b', NULL, "KB", "size of the ring buffer for each CPU" },
+	{ 'b', NULL, "KB", "size of the ring buffer for each CPU (or 10M, 1G)" },
 	{ OPTION_SUBBUF_SIZE, "subbuf-size", "KB", "size of the ring buffer's pages" },
 	{ 'M', NULL, "MASK", "trace only the CPUs of this hexadecimal mask; -1 is all" },
 	{ OPTION_CMDLINES_SIZE, "cmdlines-size", "N", "how many task names the kernel remembers" },
@@ -238,6 +238,14 @@ static int set_clock(struct tc_instance_plan *instance, const char *clock)
 	return 0;
 }
 
+int recording_buffer_size(struct cli *cli, uint64_t *kb)
+{
+	if (cli_size(cli, TC_KIB, TC_KIB, MOST_BUFFER_BYTES, kb))
+		return -1;
+	*kb /= TC_KIB;
+	return 0;
+}
+
 static int set_flag(bool *flag)
 {
 	*flag = true;
@@ -304,7 +312,10 @@ static int run_option(struct cli *cli, struct tc_plan *plan)
 		return cli_unsigned(cli, 1, INT_MAX, &plan->cmdlines_size);
 	case 's':
 		plan->readers.has_sleep = true;
-		return cli_unsigned(cli, 0, MOST_SLEEP_US, &plan->readers.sleep_us);
+		if (cli_duration(cli, TC_NS_PER_US, 0, LONGEST_SLEEP_NS, &number))
+			return -1;
+		plan->readers.sleep_us = number / TC_NS_PER_US;
+		return 0;
 	case 'r':
 		if (cli_unsigned(cli, 0, MOST_PRIORITY, &number))
 			return -1;
@@ -384,9 +395,9 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	case OPTION_TSC2NSEC:
 		return set_clock(instance, "tsc2nsec");
 	case 'b':
-		return cli_unsigned(cli, 1, MOST_KB, &instance->buffer_kb);
+		return recording_buffer_size(cli, &instance->buffer_kb);
 	case OPTION_SUBBUF_SIZE:
-		return cli_unsigned(cli, 1, MOST_KB, &instance->subbuffer_kb);
+		return recording_buffer_size(cli, &instance->subbuffer_kb);
 	case 'M':
 		return set_cpu_mask(cli, instance);
 	case OPTION_PROC_MAP:

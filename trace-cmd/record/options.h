@@ -44,3 +44,5 @@ extern const struct cli_option recording_profile_output_options[];
 int recording_option(struct cli *cli, struct tc_plan *plan);
 /* Takes the operands as the command, and refuses options that make no sense together. */
 int recording_options_end(struct cli *cli, struct tc_plan *plan);
+/* Parses the value of -b, in KiB. */
+int recording_buffer_size(struct cli *cli, uint64_t *kb);

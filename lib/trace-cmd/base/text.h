@@ -11,8 +11,12 @@ static inline bool tc_starts_with(const char *text, const char *prefix)
 /* True if all of TEXT is one number in BASE (0: as in C) that fits. */
 bool tc_parse_unsigned(const char *text, int base, uint64_t *value);
 bool tc_parse_signed(const char *text, int base, int64_t *value);
-/* Decimal seconds, with up to nine places. */
+/* A timestamp: decimal seconds, with up to nine places. */
 bool tc_parse_seconds(const char *text, uint64_t *nanoseconds);
+/* "10M", "1.5 GiB", "64kb": all are powers of 1024. A bare number counts BARE_UNIT bytes. */
+bool tc_parse_size(const char *text, uint64_t bare_unit, uint64_t *bytes);
+/* "250us", "1.5s", "1h30m". A bare number counts BARE_UNIT nanoseconds. */
+bool tc_parse_duration(const char *text, uint64_t bare_unit, uint64_t *nanoseconds);
 
 struct tc_seconds {
 	char text[32];
@@ -21,7 +25,10 @@ struct tc_seconds {
 /* A time as a report shows it: rounded to six places. */
 struct tc_seconds tc_seconds(uint64_t nanoseconds);
 
-/* Appends TEXT with each control character but tab and newline, and each stray byte, as \xNN. */
+/*
+ * Appends TEXT, with \xNN for each byte that is not UTF-8, and for each byte of a control character
+ * (but tab and newline), of a bidirectional control and of any other invisible character.
+ */
 void tc_add_printable(struct tc_buf *out, const char *text, size_t size);
 /* The same for all of TEXT, in place. */
 void tc_make_printable(struct tc_buf *text);
