@@ -6,13 +6,15 @@ BUILD=${BUILD:-$ROOT/build}
 [[ $BUILD == /* ]] || BUILD=$ROOT/$BUILD
 # Kernels and peers, kept between runs.
 CACHE=${TRACE_CMD_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/trace-cmd-tests}
-# Optional material from outside the project: sample traces, and an installer for the newest peers.
-SHARED=${TRACE_CMD_SHARED:-${ROOT%/*}/shared}
-SAMPLES=$SHARED/samples
+SAMPLES=${ROOT%/*}/shared/samples
 
-UPSTREAM=$CACHE/peers/bin/trace-cmd
-PERF=$CACHE/peers/bin/perf
-NEWEST_KERNEL=$CACHE/peers/kernel
+KERNEL_PACKAGES=$CACHE/kernel-packages
+NEWEST_KERNEL=$KERNEL_PACKAGES/newest
+# A guest of another architecture cannot run the peers.
+PEERS=$CACHE/peers
+[[ $HOSTTYPE == x86_64 ]] || PEERS+=-$HOSTTYPE
+UPSTREAM=$PEERS/bin/trace-cmd
+PERF=$PEERS/bin/perf
 DUCKDB=$CACHE/duckdb/lib/libduckdb.so
 PYARROW_PYTHON=$CACHE/pyarrow/bin/python
 # Perfetto's own trace processor and schema, as WebAssembly. Its folder is named after its version.
