@@ -5,7 +5,7 @@
 #include <sys/sysinfo.h>
 
 #include "analysis/syscalls/calls.h"
-#include "analysis/syscalls/sources.h"
+#include "analysis/syscalls/inputs.h"
 #include "base/io.h"
 #include "kernel/events.h"
 

@@ -23,7 +23,7 @@ enum standing {
 
 struct descriptor {
 	struct tc_label *path;
-	uint64_t learned; /* by the ledger's `changes` */
+	uint64_t learned; /* `common->changes` at that time */
 	bool close_on_exec, from_proc;
 };
 
@@ -51,9 +51,9 @@ static void free_descriptor(void *pointer)
 
 static void forget_all(struct tc_files *files)
 {
-	files->ledger->descriptors -= files->descriptors->by_fd.count;
+	files->common->descriptors -= files->descriptors->by_fd.count;
 	tc_map_free(&files->descriptors->by_fd, free_descriptor);
-	files->descriptors->epoch = files->ledger->epoch;
+	files->descriptors->epoch = files->common->epoch;
 }
 
 /* These two give the current state, made on first use. NULL when memory runs out. */
@@ -65,7 +65,7 @@ static struct tc_map *table_of(struct tc_files *files)
 			return NULL;
 		files->descriptors->references = 1;
 	}
-	if (TC_UNLIKELY(files->descriptors->epoch != files->ledger->epoch))
+	if (TC_UNLIKELY(files->descriptors->epoch != files->common->epoch))
 		forget_all(files);
 	return &files->descriptors->by_fd;
 }
@@ -78,10 +78,10 @@ static struct tc_folder *folder_of(struct tc_files *files)
 			return NULL;
 		files->folder->references = 1;
 	}
-	if (files->folder->epoch != files->ledger->epoch ||
-	    files->folder->learned < files->ledger->folder_doubt)
+	if (files->folder->epoch != files->common->epoch ||
+	    files->folder->learned < files->common->folder_doubt)
 		tc_label_replace(&files->folder->path, NULL);
-	files->folder->epoch = files->ledger->epoch;
+	files->folder->epoch = files->common->epoch;
 	return files->folder;
 }
 
@@ -167,7 +167,7 @@ void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags)
 
 static uint64_t *doubt_of(const struct tc_files *files, uint64_t fd)
 {
-	return &files->ledger->doubts[fd % TC_COUNT(files->ledger->doubts)];
+	return &files->common->doubts[fd % TC_COUNT(files->common->doubts)];
 }
 
 static struct descriptor *find(struct tc_files *files, int fd)
@@ -182,9 +182,9 @@ static struct descriptor *find(struct tc_files *files, int fd)
 static void raise_doubt(struct tc_files *files, int fd)
 {
 	if (fd == TC_AT_FDCWD && folder_of(files) && files->folder->standing == UNPLACED)
-		files->ledger->folder_doubt = ++files->ledger->changes;
+		files->common->folder_doubt = ++files->common->changes;
 	else if (fd >= 0 && table_of(files) && files->descriptors->standing == UNPLACED)
-		*doubt_of(files, (uint32_t)fd) = ++files->ledger->changes;
+		*doubt_of(files, (uint32_t)fd) = ++files->common->changes;
 }
 
 static struct tc_label *path_of(struct tc_files *files, int fd)
@@ -205,16 +205,16 @@ void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool cl
 	raise_doubt(files, fd);
 	if (descriptor) {
 		free_descriptor(descriptor);
-		files->ledger->descriptors--;
+		files->common->descriptors--;
 	}
 	if (fd == TC_AT_FDCWD && folder_of(files) && files->folder->standing == FOLLOWED) {
 		tc_label_replace(&files->folder->path, path);
-		files->folder->learned = ++files->ledger->changes;
+		files->folder->learned = ++files->common->changes;
 	} else if (path && table && fd >= 0 && files->descriptors->standing == FOLLOWED &&
-		   files->ledger->descriptors < TC_MAX_TRACKED_DESCRIPTORS &&
+		   files->common->descriptors < TC_MAX_TRACKED_DESCRIPTORS &&
 		   (descriptor = tc_map_obtain(table, (uint32_t)fd, sizeof(*descriptor)))) {
-		*descriptor = (struct descriptor){ path, ++files->ledger->changes, close_on_exec };
-		files->ledger->descriptors++;
+		*descriptor = (struct descriptor){ path, ++files->common->changes, close_on_exec };
+		files->common->descriptors++;
 	} else {
 		tc_label_release(path);
 	}
@@ -275,7 +275,7 @@ static void copy_descriptors(struct tc_files *to, struct tc_files *from, const s
 static void inherit(struct tc_files *child, struct tc_files *parent, uint64_t shared,
 		    const struct range *except)
 {
-	struct tc_files made = { .ledger = parent->ledger };
+	struct tc_files made = { .common = parent->common };
 
 	if (!(shared & TC_CLONE_FILES))
 		copy_descriptors(&made, parent, except);
@@ -297,7 +297,7 @@ void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t 
 /* The kernel copies the table only when the other threads are gone. */
 void tc_files_exec(struct tc_files *files)
 {
-	files->settled = files->ledger->changes;
+	files->settled = files->common->changes;
 	inherit(files, files, TC_CLONE_FS, &(struct range){ 0, UINT32_MAX, true });
 }
 
@@ -308,7 +308,7 @@ static void close_range_of(struct tc_files *files, const struct tc_call *call)
 
 	if (call->values[2] & RANGE_UNSHARES)
 		tc_files_inherit(files, files, TC_CLONE_FS);
-	for (size_t i = 0; i < TC_COUNT(files->ledger->doubts) && range.first + i <= range.last;
+	for (size_t i = 0; i < TC_COUNT(files->common->doubts) && range.first + i <= range.last;
 	     i++)
 		raise_doubt(files, (int)((range.first + i) & INT32_MAX));
 	table = table_of(files);
@@ -418,7 +418,7 @@ static void finish_close(struct tc_files *files, int fd)
 
 void tc_files_enter(struct tc_files *files, struct tc_call *call)
 {
-	files->settled = files->ledger->changes;
+	files->settled = files->common->changes;
 	for (size_t i = 0; i < call->count; i++) {
 		const struct tc_argument *argument = tc_call_argument(call, i);
 		const int fd = (int)call->values[i];

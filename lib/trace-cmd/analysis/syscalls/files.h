@@ -15,7 +15,7 @@
 #define TC_CLONE_THREAD 0x10000
 
 /* What all tables of one trace share. */
-struct tc_loss_accounting {
+struct tc_files_common {
 	size_t descriptors;
 	uint64_t changes; /* how many paths have been learned; it tells their order */
 	/* By number, when an unplaced task last changed such a descriptor, or its working folder.
@@ -27,12 +27,12 @@ struct tc_loss_accounting {
 struct tc_descriptors;
 struct tc_folder;
 
-/* One thread's hold on the two, which threads may share. It starts with only `ledger` set. */
+/* One thread's hold on the two, which threads may share. It starts with only `common` set. */
 struct tc_files {
-	struct tc_loss_accounting *ledger;
+	struct tc_files_common *common;
 	struct tc_descriptors *descriptors;
 	struct tc_folder *folder;
-	uint64_t settled; /* the ledger's `changes` when the thread entered its call */
+	uint64_t settled; /* `common->changes` when the thread entered its call */
 };
 
 void tc_files_release(struct tc_files *files);

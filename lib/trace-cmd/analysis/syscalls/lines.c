@@ -12,7 +12,7 @@
 #define ELLIPSIS_COLUMN 67
 #define UNKNOWN UINT64_MAX
 
-/* The fields of a fault, in the order of sources.c. */
+/* The fields of a fault, in the order of inputs.c. */
 enum {
 	MAJOR,
 	KERNEL,

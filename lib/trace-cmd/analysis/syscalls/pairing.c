@@ -7,7 +7,7 @@
 
 static bool is_of_one_call(const struct tc_sighting *seen)
 {
-	return seen->format->source.kind >= TC_SOURCE_ENTER_ONE;
+	return seen->format->input.kind >= TC_INPUT_ENTER_ONE;
 }
 
 /* It is an int, which some architectures widen without its sign. */
@@ -46,7 +46,7 @@ static void read_registers(const struct tc_sighting *seen, uint64_t registers[TC
 	const struct tc_format *format = event->format;
 
 	if (is_of_one_call(seen)) {
-		const struct tc_field *field = seen->format->source.fields[0] + 1;
+		const struct tc_field *field = seen->format->input.fields[0] + 1;
 
 		for (size_t i = 0;
 		     i < TC_MAX_ARGUMENTS && field < format->fields.items + format->fields.count;
@@ -54,7 +54,7 @@ static void read_registers(const struct tc_sighting *seen, uint64_t registers[TC
 			registers[i] = tc_field_number(field++, event->data, event->size);
 	} else {
 		const struct tc_bytes array =
-			tc_field_bytes(seen->format->source.fields[1], event->data, event->size);
+			tc_field_bytes(seen->format->input.fields[1], event->data, event->size);
 		const size_t size = format->long_size;
 
 		if (size == sizeof(*registers) && format->big_endian == TC_HOST_BIG_ENDIAN &&
@@ -104,7 +104,7 @@ static void open_entry(const struct tc_sighting *seen)
 	tc_call_start(&entry->call, registers);
 	entry->time = seen->event->time;
 	entry->cpu = seen->event->cpu;
-	entry->epoch = view->threads.ledger.epoch;
+	entry->epoch = view->threads.common.epoch;
 	entry->open = true;
 	entry->selected = is_selected(view, &entry->call);
 	entry->announced = entry->repeated = false;
@@ -163,7 +163,7 @@ static bool belongs_to_entry(const struct tc_sighting *seen, int64_t number)
 {
 	const struct tc_entry *entry = &seen->thread->entry;
 
-	if (!entry->open || entry->epoch != seen->view->threads.ledger.epoch)
+	if (!entry->open || entry->epoch != seen->view->threads.common.epoch)
 		return false;
 	/*
 	 * The kernel forgets the number of a call that was skipped, or that ends a signal handler.
@@ -179,7 +179,7 @@ static void finish_exec(const struct tc_sighting *seen, int64_t number)
 
 	if (native == TC_ABI_X86_64)
 		thread->turns_32_bit = number == I386_EXECVE;
-	if (native == TC_ABI_X86_64 || seen->view->has[TC_SOURCE_EXEC_32_BIT])
+	if (native == TC_ABI_X86_64 || seen->view->has[TC_INPUT_EXEC_32_BIT])
 		thread->abi = thread->turns_32_bit ? tc_abi_of_32_bit_tasks(native) : native;
 	thread->in_exec = thread->turns_32_bit = false;
 	tc_files_exec(&thread->files);
@@ -192,7 +192,7 @@ static void adopt_child(const struct tc_sighting *seen, const struct tc_call *ca
 	const int flags = tc_call_find(call, TC_ARGUMENT_NAMED);
 	struct tc_thread *child;
 
-	if (seen->view->has[TC_SOURCE_SURVEY] || tid == seen->thread->tid)
+	if (seen->view->has[TC_INPUT_SURVEY] || tid == seen->thread->tid)
 		return;
 	child = tc_threads_obtain(threads, tid);
 	if (!child || child->born_in_trace)

@@ -1,14 +1,14 @@
 /* What the files of the view share. */
 #pragma once
 
-#include "analysis/syscalls/sources.h"
+#include "analysis/syscalls/inputs.h"
 #include "analysis/syscalls/threads.h"
 #include "analysis/syscalls/view.h"
 #include "render/fields.h"
 
 /* One for each format of the catalog. */
 struct tc_view_format {
-	struct tc_source source;
+	struct tc_view_input input;
 	enum tc_call_id call; /* by its name, for the events of one call */
 	bool selected;
 	struct tc_program *program;
@@ -21,7 +21,7 @@ struct tc_view {
 	const struct tc_log *log;
 	struct tc_buf *out;
 	struct tc_view_format *formats;
-	bool has[TC_SOURCE_KINDS];
+	bool has[TC_INPUT_KINDS];
 
 	struct tc_call_selection recorded;
 	const struct tc_call_selection *calls, *cpus; /* the options' or the recorded one */
@@ -51,13 +51,13 @@ struct tc_sighting {
 
 static inline uint64_t tc_seen_number(const struct tc_sighting *seen, size_t field)
 {
-	return tc_field_number(seen->format->source.fields[field], seen->event->data,
+	return tc_field_number(seen->format->input.fields[field], seen->event->data,
 			       seen->event->size);
 }
 
 static inline struct tc_bytes tc_seen_text(const struct tc_sighting *seen, size_t field)
 {
-	return tc_field_string(seen->format->source.fields[field], seen->event->data,
+	return tc_field_string(seen->format->input.fields[field], seen->event->data,
 			       seen->event->size);
 }
 

@@ -10,7 +10,7 @@ static struct tc_call *current_call(const struct tc_sighting *seen)
 {
 	struct tc_entry *entry = &seen->thread->entry;
 
-	return entry->open && entry->epoch == seen->view->threads.ledger.epoch ? &entry->call
+	return entry->open && entry->epoch == seen->view->threads.common.epoch ? &entry->call
 									       : NULL;
 }
 
@@ -123,7 +123,7 @@ void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call)
 {
 	const bool is_stat = call->id == TC_CALL_newfstatat || call->id == TC_CALL_fstatat64;
 
-	if ((is_stat || call->id == TC_CALL_statx) && view->has[TC_SOURCE_PATH] &&
+	if ((is_stat || call->id == TC_CALL_statx) && view->has[TC_INPUT_PATH] &&
 	    (call->values[is_stat ? 3 : 2] & TC_AT_EMPTY_PATH) && call->values[1] &&
 	    !call->labels[1])
 		call->labels[1] = tc_label_new("", 0);
@@ -131,15 +131,15 @@ void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call)
 
 bool tc_call_awaits_text(const struct tc_view *view, const struct tc_call *call)
 {
-	const bool paths = view->has[TC_SOURCE_PATH] || view->has[TC_SOURCE_VFS_GETNAME];
+	const bool paths = view->has[TC_INPUT_PATH] || view->has[TC_INPUT_VFS_GETNAME];
 
 	for (size_t i = 0; i < call->count; i++) {
 		const enum tc_argument_kind kind = call->signature->arguments[i].kind;
 
 		if (call->values[i] && !call->labels[i] &&
 		    ((kind == TC_ARGUMENT_PATH && paths) ||
-		     (kind == TC_ARGUMENT_SOCKET_ADDRESS && view->has[TC_SOURCE_SOCKET_ADDRESS]) ||
-		     (kind == TC_ARGUMENT_NEW_PAIR && view->has[TC_SOURCE_NEW_FD])))
+		     (kind == TC_ARGUMENT_SOCKET_ADDRESS && view->has[TC_INPUT_SOCKET_ADDRESS]) ||
+		     (kind == TC_ARGUMENT_NEW_PAIR && view->has[TC_INPUT_NEW_FD])))
 			return true;
 	}
 	return false;

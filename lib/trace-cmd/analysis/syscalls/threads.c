@@ -47,8 +47,8 @@ struct tc_thread *tc_threads_add(struct tc_threads *threads, int32_t tid)
 		return NULL;
 	thread->tid = tid;
 	thread->abi = threads->native;
-	thread->files.ledger = &threads->ledger;
-	if (threads->surveyed && threads->ledger.epoch)
+	thread->files.common = &threads->common;
+	if (threads->surveyed && threads->common.epoch)
 		tc_files_unplace(&thread->files);
 	thread->name = saved ? tc_label_new(saved->name, saved->name_size) : NULL;
 	return thread;

@@ -15,7 +15,7 @@
 struct tc_entry {
 	struct tc_call call;
 	uint64_t time;
-	uint64_t epoch; /* the ledger's at that time */
+	uint64_t epoch; /* that of struct tc_files_common at that time */
 	uint32_t cpu;
 	bool open;
 	bool selected;
@@ -45,7 +45,7 @@ struct tc_threads {
 	const struct tc_tasks *saved_names;
 	enum tc_abi native;
 	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */
-	struct tc_loss_accounting ledger;
+	struct tc_files_common common;
 	struct tc_map by_tid;
 	struct tc_thread *latest;
 	int32_t exits[TC_REMEMBERED_EXITS];

@@ -35,11 +35,10 @@ static void know_formats(struct tc_view *view)
 		const struct tc_format *format = &view->catalog->formats[i];
 		struct tc_view_format *own = &view->formats[format->index];
 
-		own->source = tc_source_of(format);
-		view->has[own->source.kind] = true;
+		own->input = tc_view_input_of(format);
+		view->has[own->input.kind] = true;
 		if (view->threads.native == TC_ABI_UNKNOWN &&
-		    (own->source.kind == TC_SOURCE_ENTER_ONE ||
-		     own->source.kind == TC_SOURCE_EXIT_ONE))
+		    (own->input.kind == TC_INPUT_ENTER_ONE || own->input.kind == TC_INPUT_EXIT_ONE))
 			own->call = tc_call_named(strchr(format->name + strlen("sys_"), '_') + 1);
 	}
 }
@@ -66,8 +65,8 @@ struct tc_view *tc_view_new(struct tc_catalog *catalog, const struct tc_view_opt
 		return NULL;
 	}
 	know_formats(view);
-	view->threads.surveyed = view->has[TC_SOURCE_SURVEY];
-	if (view->threads.native == TC_ABI_UNKNOWN && view->has[TC_SOURCE_ENTER])
+	view->threads.surveyed = view->has[TC_INPUT_SURVEY];
+	if (view->threads.native == TC_ABI_UNKNOWN && view->has[TC_INPUT_ENTER])
 		tc_warn(log, "the trace names no architecture that has a table of system calls, so "
 			     "they are shown by number; --arch names one");
 	return view;
@@ -126,7 +125,7 @@ static void on_new_task(const struct tc_sighting *seen)
 	/* Another tool's trace need not have the entry to the fork. Ours lacks it only by a loss.
 	 */
 	if (!seen->thread->entry.open && !seen->view->threads.surveyed)
-		seen->thread->files.settled = seen->view->threads.ledger.changes;
+		seen->thread->files.settled = seen->view->threads.common.changes;
 	tc_thread_inherit(child, seen->thread, tc_seen_number(seen, 2));
 	tc_thread_rename(child, tc_seen_text(seen, 1));
 	if (seen->view->no_inherit) {
@@ -185,7 +184,7 @@ static void on_runtime(const struct tc_sighting *seen)
 
 	view->totals.has_runtimes = true;
 	/* Around a switch, the kernel's list of tasks lets the other task's events through too. */
-	if (!thread || (view->has[TC_SOURCE_SURVEY] && !thread->surveyed && !thread->born_in_trace))
+	if (!thread || (view->has[TC_INPUT_SURVEY] && !thread->surveyed && !thread->born_in_trace))
 		return;
 	if (view->options->runtime && view->options->summary &&
 	    tc_view_shows(view, thread, seen->event->cpu))
@@ -318,47 +317,47 @@ static void on_loss(struct tc_view *view, const struct tc_event *loss)
 {
 	view->totals.lost += (uint64_t)TC_MAX(loss->lost, 0);
 	view->totals.lost_unknown |= loss->lost < 0;
-	if (!view->has[TC_SOURCE_SURVEY] || strcmp(loss->buffer->info.name, TC_FAULTS_BUFFER) != 0)
-		view->threads.ledger.epoch++;
+	if (!view->has[TC_INPUT_SURVEY] || strcmp(loss->buffer->info.name, TC_FAULTS_BUFFER) != 0)
+		view->threads.common.epoch++;
 	if (!view->options->no_lines)
 		tc_line_of_loss(view, loss);
 }
 
 bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_gap)
 {
-	static void (*const handlers[TC_SOURCE_KINDS])(const struct tc_sighting *) = {
-		[TC_SOURCE_ENTER] = tc_on_enter,
-		[TC_SOURCE_EXIT] = tc_on_exit,
-		[TC_SOURCE_ENTER_ONE] = tc_on_enter,
-		[TC_SOURCE_EXIT_ONE] = tc_on_exit,
-		[TC_SOURCE_NEW_TASK] = on_new_task,
-		[TC_SOURCE_RENAME] = on_rename,
-		[TC_SOURCE_EXEC] = on_exec,
-		[TC_SOURCE_TASK_EXIT] = on_task_exit,
-		[TC_SOURCE_RUNTIME] = on_runtime,
-		[TC_SOURCE_VFS_GETNAME] = tc_on_vfs_getname,
-		[TC_SOURCE_PATH] = tc_on_path,
-		[TC_SOURCE_STRING] = tc_on_string,
-		[TC_SOURCE_SOCKET_ADDRESS] = tc_on_socket_address,
-		[TC_SOURCE_NEW_FD] = on_new_fd,
-		[TC_SOURCE_EXEC_32_BIT] = on_exec_32_bit,
-		[TC_SOURCE_SELECTION] = on_selection,
-		[TC_SOURCE_SURVEY] = on_survey,
-		[TC_SOURCE_TASK] = on_task,
-		[TC_SOURCE_DESCRIPTOR] = on_descriptor,
-		[TC_SOURCE_FAULT] = on_fault,
+	static void (*const handlers[TC_INPUT_KINDS])(const struct tc_sighting *) = {
+		[TC_INPUT_ENTER] = tc_on_enter,
+		[TC_INPUT_EXIT] = tc_on_exit,
+		[TC_INPUT_ENTER_ONE] = tc_on_enter,
+		[TC_INPUT_EXIT_ONE] = tc_on_exit,
+		[TC_INPUT_NEW_TASK] = on_new_task,
+		[TC_INPUT_RENAME] = on_rename,
+		[TC_INPUT_EXEC] = on_exec,
+		[TC_INPUT_TASK_EXIT] = on_task_exit,
+		[TC_INPUT_RUNTIME] = on_runtime,
+		[TC_INPUT_VFS_GETNAME] = tc_on_vfs_getname,
+		[TC_INPUT_PATH] = tc_on_path,
+		[TC_INPUT_STRING] = tc_on_string,
+		[TC_INPUT_SOCKET_ADDRESS] = tc_on_socket_address,
+		[TC_INPUT_NEW_FD] = on_new_fd,
+		[TC_INPUT_EXEC_32_BIT] = on_exec_32_bit,
+		[TC_INPUT_SELECTION] = on_selection,
+		[TC_INPUT_SURVEY] = on_survey,
+		[TC_INPUT_TASK] = on_task,
+		[TC_INPUT_DESCRIPTOR] = on_descriptor,
+		[TC_INPUT_FAULT] = on_fault,
 	};
 	struct tc_sighting seen = { view, event };
 	int32_t tid;
 
 	/* Within a gap nothing carries over from one event to the next. */
-	view->threads.ledger.epoch += in_gap;
+	view->threads.common.epoch += in_gap;
 	if (TC_UNLIKELY(!event->data))
 		on_loss(view, event);
 	if (TC_UNLIKELY(!event->data || !event->format))
 		return !tc_view_is_full(view);
 	seen.format = &view->formats[event->format->index];
-	if (!seen.format->source.kind && !seen.format->selected)
+	if (!seen.format->input.kind && !seen.format->selected)
 		return true;
 	tid = tc_common_pid(event->data, view->catalog->big_endian);
 	seen.thread = tc_threads_obtain(&view->threads, tid);
@@ -367,10 +366,10 @@ bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_ga
 		return false;
 	}
 	/* The exec that our child waits for may have been lost. */
-	if (TC_UNLIKELY(view->threads.ledger.epoch))
+	if (TC_UNLIKELY(view->threads.common.epoch))
 		tc_launch(view, seen.thread);
-	if (seen.format->source.kind)
-		handlers[seen.format->source.kind](&seen);
+	if (seen.format->input.kind)
+		handlers[seen.format->input.kind](&seen);
 	if (TC_UNLIKELY(seen.format->selected) &&
 	    (seen.thread = tc_threads_obtain(&view->threads, tid)))
 		on_selected_event(&seen);

@@ -1,0 +1,48 @@
+/* The kinds of event that the view learns from, and where their fields lie. */
+#pragma once
+
+#include "event/catalog.h"
+
+/* The group of our own probes starts so; the recorder's pid follows. */
+#define TC_PROBE_GROUP "trace_cmd_"
+
+enum tc_view_input_kind {
+	TC_INPUT_NONE,
+	TC_INPUT_ENTER,
+	TC_INPUT_EXIT,
+	/*
+	 * Those of one call, such as syscalls:sys_enter_read. An entry's arguments follow its
+	 * number.
+	 */
+	TC_INPUT_ENTER_ONE,
+	TC_INPUT_EXIT_ONE,
+	TC_INPUT_NEW_TASK,
+	TC_INPUT_RENAME,
+	TC_INPUT_EXEC,
+	TC_INPUT_TASK_EXIT,
+	TC_INPUT_RUNTIME,
+	TC_INPUT_VFS_GETNAME,
+	/* Our probes. */
+	TC_INPUT_PATH,
+	TC_INPUT_STRING,
+	TC_INPUT_SOCKET_ADDRESS,
+	TC_INPUT_NEW_FD,
+	TC_INPUT_EXEC_32_BIT,
+	/* Our notes. */
+	TC_INPUT_SELECTION,
+	TC_INPUT_SURVEY,
+	TC_INPUT_TASK,
+	TC_INPUT_DESCRIPTOR,
+	TC_INPUT_FAULT,
+	TC_INPUT_KINDS,
+};
+
+#define TC_INPUT_FIELDS 11
+
+struct tc_view_input {
+	enum tc_view_input_kind kind;
+	const struct tc_field *fields[TC_INPUT_FIELDS]; /* in the order of inputs.c's table */
+};
+
+/* An event that lacks one of the fields is of no kind. */
+struct tc_view_input tc_view_input_of(const struct tc_format *format);
