@@ -84,9 +84,9 @@ static int obtain_trace_id(struct tc_metadata *meta, uint64_t *id, struct tc_err
 
 static int tell_host(const struct linking *link, uint64_t guest_id, struct tc_error *err)
 {
-	const struct tc_guest guest = { "", guest_id, link->cpus };
+	const struct tc_guest guest = { "", guest_id, link->cpus, link->threads };
 
-	return tc_guest_store(&guest, link->threads, link->host->meta, err);
+	return tc_guest_store(&guest, link->host->meta, err);
 }
 
 /* The shift gives the host's raw times, so the guest needs the host's way to nanoseconds too. */
@@ -120,6 +120,7 @@ static int tell_guest(const struct linking *link, uint64_t host_id, struct tc_er
 				: (struct tc_shift_sample){ .scaling = 1 };
 		series[cpu] = (struct tc_shift_series){ &samples[cpu], 1, 1 };
 	}
+	tc_metadata_remove_options(guest, TC_OPTION_SHIFT_BOUND);
 	if (tc_shift_store(&(struct tc_shift){ host_id, false, series, guest->cpus }, guest, err))
 		return -1;
 	return copy_conversion(link->host->clock, guest, err);

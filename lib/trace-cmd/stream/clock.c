@@ -5,8 +5,7 @@
 
 #define TIME_SHIFT_INTERPOLATES 1
 
-/* (A * B) >> SHIFT, through 128 bits. */
-static uint64_t multiply_shift(uint64_t a, uint64_t b, uint64_t shift)
+uint64_t tc_multiply_shift(uint64_t a, uint64_t b, uint64_t shift)
 {
 	const uint64_t a_low = a & UINT32_MAX, a_high = a >> 32, b_low = b & UINT32_MAX,
 		       b_high = b >> 32;
@@ -102,8 +101,10 @@ static bool read_option(struct tc_clock *clock, const struct tc_option *option, 
 
 	switch (option->id) {
 	case TC_OPTION_DATE:
+		clock->has_date = !ignore_date;
 		return ignore_date || add_offset(clock, &option->payload, TC_NS_PER_US);
 	case TC_OPTION_OFFSET:
+		clock->is_adjusted |= !ignore_date;
 		return ignore_date || add_offset(clock, &option->payload, 1);
 	case TC_OPTION_TIME_SHIFT:
 		return read_time_shift(clock, &in);
@@ -125,7 +126,10 @@ struct tc_clock *tc_clock_new(const struct tc_metadata *meta,
 {
 	struct tc_clock *clock = tc_allocate(sizeof(*clock), err);
 
-	if (!clock || options->raw_times)
+	if (!clock)
+		return NULL;
+	clock->is_adjusted = options->raw_times || options->offset || options->ticks_per_second;
+	if (options->raw_times)
 		return clock;
 	clock->offset = (uint64_t)options->offset;
 	clock->ticks_per_second = options->ticks_per_second;
@@ -197,7 +201,7 @@ static uint64_t to_peer(const struct tc_clock *clock, const struct tc_clock_samp
 	const struct tc_clock_sample *sample =
 		&samples->items[interpolates ? TC_MIN(index, samples->count - 2) : index];
 	const uint64_t scaled =
-		sample->scaling ? multiply_shift(time, sample->scaling, sample->fraction_bits)
+		sample->scaling ? tc_multiply_shift(time, sample->scaling, sample->fraction_bits)
 				: time;
 
 	return scaled + (uint64_t)sample->offset +
@@ -215,14 +219,20 @@ static uint64_t ticks_to_nanoseconds(uint64_t ticks, uint64_t per_second)
 	return ticks / per_second * TC_NS_PER_SECOND + fraction;
 }
 
+uint64_t tc_clock_convert(const struct tc_clock *clock, uint64_t ticks)
+{
+	if (clock->ticks_per_second)
+		return ticks_to_nanoseconds(ticks, clock->ticks_per_second);
+	return clock->tsc_multiplier
+		       ? tc_multiply_shift(ticks, clock->tsc_multiplier, clock->tsc_shift)
+		       : ticks;
+}
+
 uint64_t tc_clock_correct(const struct tc_clock *clock, uint32_t cpu, uint64_t time)
 {
 	if (cpu < clock->cpus.count && clock->cpus.items[cpu].count)
 		time = to_peer(clock, &clock->cpus.items[cpu], time);
-	if (clock->ticks_per_second)
-		time = ticks_to_nanoseconds(time, clock->ticks_per_second);
-	else if (clock->tsc_multiplier)
-		time = multiply_shift(time, clock->tsc_multiplier, clock->tsc_shift);
+	time = tc_clock_convert(clock, time);
 	/* A time that wrapped below zero would sort last, and defeat a search by time. */
 	return (int64_t)clock->offset < 0 && time < -clock->offset ? 0 : time + clock->offset;
 }

@@ -33,6 +33,8 @@ struct tc_clock {
 	uint64_t tsc_offset; /* stored, but by convention not applied */
 
 	uint64_t offset;
+	bool has_date;	  /* it leads to the time of day */
+	bool is_adjusted; /* by a person, who recorded or reads with an offset or a rate */
 };
 
 /* Reads the options of META. One that makes no sense is left out, with a warning. */
@@ -50,4 +52,8 @@ static inline bool tc_clock_only_adds(const struct tc_clock *clock)
 	       (int64_t)clock->offset >= 0;
 }
 
+/* (A * B) >> SHIFT, through 128 bits. */
+uint64_t tc_multiply_shift(uint64_t a, uint64_t b, uint64_t shift);
+/* From the clock's ticks to the unit that is shown. */
+uint64_t tc_clock_convert(const struct tc_clock *clock, uint64_t ticks);
 uint64_t tc_clock_correct(const struct tc_clock *clock, uint32_t cpu, uint64_t time);

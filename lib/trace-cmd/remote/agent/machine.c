@@ -89,14 +89,14 @@ void tc_machine_free(struct tc_machine *machine)
 int tc_machine_describe(const struct tc_machine *machine, uint64_t trace_id, uint32_t cpus,
 			struct tc_metadata *meta, struct tc_error *err)
 {
-	const struct tc_guest guest = { machine->name, trace_id, cpus };
 	TC_AUTO_FREE int32_t *threads = tc_allocate((cpus + 1) * sizeof(*threads), err);
 
 	if (!threads)
 		return -1;
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
 		threads[cpu] = tc_vcpus_thread(&machine->vcpus, cpu);
-	return tc_guest_store(&guest, threads, meta, err);
+	return tc_guest_store(&(struct tc_guest){ machine->name, trace_id, cpus, threads }, meta,
+			      err);
 }
 
 void tc_machine_folder(const char *name, char path[static PATH_MAX])
