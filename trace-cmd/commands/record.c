@@ -2,6 +2,7 @@
 #include "record/agents.h"
 #include "record/daemon.h"
 #include "record/destination.h"
+#include "record/flight.h"
 #include "record/options.h"
 #include "record/outcome.h"
 #include "remote/agent/destination.h"
@@ -11,26 +12,10 @@
 
 enum {
 	OPTION_DAEMONIZE = CLI_LONG_ONLY,
-	OPTION_ROTATE_SIZE,
-	OPTION_ROTATE_TIME,
-	OPTION_KEEP_FILES,
-	OPTION_SNAPSHOT_ON,
-	OPTION_SNAPSHOT_IF,
 };
-
-#define MOST_BYTES (UINT64_C(1) << 54)
-#define SHORTEST_ROTATION_NS (100 * TC_NS_PER_MS)
 
 static const struct cli_option own_options[] = {
 	{ 'm', NULL, "KB", "keep only about the newest KB of each CPU" },
-	{ OPTION_ROTATE_SIZE, "rotate-size", "KB",
-	  "begin a new file after so many KB (or 10M, 1G) of pages" },
-	{ OPTION_ROTATE_TIME, "rotate-time", "SECONDS", "begin a new file so often (or 10m, 1h)" },
-	{ OPTION_SNAPSHOT_ON, "snapshot-on", "EVENT",
-	  "save a copy when EVENT fires, as SIGUSR1 does" },
-	{ OPTION_SNAPSHOT_IF, "snapshot-if", "FILTER", "only when that event matches FILTER" },
-	{ OPTION_KEEP_FILES, "keep-files", "N",
-	  "keep only the newest N rotated files and snapshots" },
 	{ OPTION_DAEMONIZE, "daemonize", NULL, "go into the background once tracing is on" },
 	{ 0 },
 };
@@ -39,55 +24,25 @@ struct request {
 	struct cli *cli;
 	struct tc_plan plan;
 	struct remote_request remote;
-	struct tc_local_options local;
-	struct tc_session_options session;
-	const char *file_only; /* the name of an option that needs a local file */
-	bool forwarding;       /* the options are an agent's */
+	struct flight_request flight;
+	bool forwarding; /* the options are an agent's */
 	bool daemonize;
 	struct daemon daemon;
 };
 
-static int take_flight_option(struct request *request, int id)
-{
-	struct tc_flight_plan *flight = &request->session.flight;
-	struct cli *cli = request->cli;
-
-	request->file_only = cli->option->name;
-	switch (id) {
-	case OPTION_ROTATE_SIZE:
-		return cli_size(cli, TC_KIB, TC_KIB, MOST_BYTES, &flight->rotate_bytes);
-	case OPTION_ROTATE_TIME:
-		return cli_duration(cli, TC_NS_PER_SECOND, SHORTEST_ROTATION_NS, INT64_MAX,
-				    &flight->rotate_ns);
-	case OPTION_KEEP_FILES:
-		return cli_unsigned(cli, 1, INT32_MAX, &request->local.keep_files);
-	case OPTION_SNAPSHOT_ON:
-		if (flight->snapshot_event)
-			return cli_usage_error(cli, "--snapshot-on can be given only once");
-		flight->snapshot_event = cli->value;
-		return 0;
-	default:
-		if (!flight->snapshot_event || flight->snapshot_filter)
-			return cli_usage_error(cli,
-					       "--snapshot-if comes once, after --snapshot-on");
-		flight->snapshot_filter = cli->value;
-		return 0;
-	}
-}
-
 static int take_option(struct request *request, int id)
 {
-	int remote = agents_take_option(request->cli, id, &request->plan, &request->forwarding);
+	int taken = agents_take_option(request->cli, id, &request->plan, &request->forwarding);
 
-	if (!remote)
-		remote = remote_take_option(request->cli, id, &request->remote);
-	if (remote)
-		return remote < 0 ? -1 : 0;
+	if (!taken)
+		taken = remote_take_option(request->cli, id, &request->remote);
+	if (!taken)
+		taken = flight_take_option(request->cli, id, &request->flight);
+	if (taken)
+		return taken < 0 ? -1 : 0;
 	if (id == 'm')
-		return cli_size(request->cli, TC_KIB, TC_KIB, MOST_BYTES,
-				&request->local.bytes_per_cpu);
-	if (id >= OPTION_ROTATE_SIZE && id <= OPTION_SNAPSHOT_IF)
-		return take_flight_option(request, id);
+		return cli_size(request->cli, TC_KIB, TC_KIB, FLIGHT_MOST_BYTES,
+				&request->flight.local.bytes_per_cpu);
 	if (id != OPTION_DAEMONIZE)
 		return recording_option(request->cli, &request->plan);
 	request->daemonize = true;
@@ -118,7 +73,7 @@ static struct remote_context describe_for_remote(const struct request *request)
 			.temp_dir = plan->output.temp_dir,
 			.file_version = plan->output.file_version,
 			.compression = plan->output.compression,
-			.bytes_per_cpu = request->local.bytes_per_cpu,
+			.bytes_per_cpu = request->flight.local.bytes_per_cpu,
 		},
 		.has_instances = plan->instances.count > 1,
 .has_agents = plan->remote.agents.count > 0,
@@ -143,10 +98,11 @@ static int open_fleet(struct request *request, struct tc_destination **destinati
 	struct tc_destination *local = NULL;
 	struct cli *cli = request->cli;
 
-	if (request->file_only)
-		return cli_usage_error(cli, "--%s incompatible with -A", request->file_only);
+	if (request->flight.option)
+		return cli_usage_error(cli, "--%s incompatible with -A", request->flight.option);
 	if (tc_plan_traces(plan) || plan->instances.count > 1) {
-		local = tc_local_destination(&plan->output, &request->local, &cli->log, &cli->err);
+		local = tc_local_destination(&plan->output, &request->flight.local, &cli->log,
+					     &cli->err);
 		if (!local)
 			return -1;
 	}
@@ -161,19 +117,15 @@ static int open_destination(struct request *request, struct tc_destination **des
 	const struct remote_request *remote = &request->remote;
 	struct cli *cli = request->cli;
 
-	/*
-	 * Before connecting, so that a wrong request is named whether or not the server is there.
-	 */
-	if (request->file_only && (remote->server || remote->vsock_server || remote->virt))
-		return cli_usage_error(cli, "--%s needs a local file", request->file_only);
-	if (remote_destination(cli, remote, &context, destination))
+	if (flight_check(cli, &request->flight, remote) ||
+	    remote_destination(cli, remote, &context, destination))
 		return -1;
 	if (context.has_agents)
 		return open_fleet(request, destination);
 	if (recording_check_traces(cli, &request->plan))
 		return -1;
 	if (!*destination)
-		*destination = tc_local_destination(&request->plan.output, &request->local,
+		*destination = tc_local_destination(&request->plan.output, &request->flight.local,
 						    &cli->log, &cli->err);
 	return *destination ? 0 : -1;
 }
@@ -192,17 +144,20 @@ static void announce_start(void *context)
 
 static int record(struct request *request)
 {
+	const struct tc_session_options options = {
+		.flight = request->flight.plan,
+		.started = announce_start,
+		.saved = announce_file,
+		.context = request,
+	};
 	struct tc_destination *destination = NULL;
 	struct tc_session_result result = { 0 };
 	struct cli *cli = request->cli;
 	int status = open_destination(request, &destination);
 
-	request->session.started = announce_start;
-	request->session.saved = announce_file;
-	request->session.context = request;
 	if (!status)
-		status = tc_session_run(&request->plan, destination, &request->session, &cli->log,
-					&result, &cli->err);
+		status = tc_session_run(&request->plan, destination, &options, &cli->log, &result,
+					&cli->err);
 	if (result.finished)
 		announce_file(request, &result.summary);
 	if (destination)
@@ -243,6 +198,6 @@ const struct cli_command record_command = {
 	.options = { recording_tracing_options, recording_file_options, recording_metadata_options,
 		     recording_time_options, recording_keep_options, recording_reader_options,
 		     recording_profile_event_options, recording_profile_output_options, own_options,
-		     remote_options, agents_options, cli_verbose_options },
+		     flight_options, remote_options, agents_options, cli_verbose_options },
 	.run = run,
 };
