@@ -86,7 +86,7 @@ static int begin_segment(struct tc_sink *sink, struct tc_error *err)
 		oldest.number -= kept;
 		remove_segment(oldest);
 	}
-	sink->fd = openat(spool->dir, segment_name(*segment, name), O_WRONLY | O_CREAT | O_CLOEXEC,
+	sink->fd = openat(spool->dir, segment_name(*segment, name), O_RDWR | O_CREAT | O_CLOEXEC,
 			  0600);
 	if (sink->fd < 0)
 		return tc_fail_errno(err, "cannot create %s/%s", spool->path, name);
@@ -108,7 +108,7 @@ static int continue_run(struct tc_sink *sink, struct tc_error *err)
 		return begin_segment(sink, err);
 	segment->number = *begun(*segment) - 1;
 	/* Not O_APPEND, which splice refuses. */
-	sink->fd = openat(spool->dir, segment_name(*segment, name), O_WRONLY | O_CLOEXEC);
+	sink->fd = openat(spool->dir, segment_name(*segment, name), O_RDWR | O_CLOEXEC);
 	if (sink->fd < 0 && errno == ENOENT)
 		return begin_segment(sink, err); /* it was full, and a rotation took it */
 	filled = sink->fd < 0 ? -1 : lseek(sink->fd, 0, SEEK_END);

@@ -5,12 +5,13 @@
 
 #include "recorder/recorder.h"
 
-/* Tells a recorder that `wanted` has changed. */
+/* Tells a recorder that `wanted` has changed, or that it is to stop. */
 #define TC_RECORDER_WAKE_SIGNAL SIGUSR2
 
 /* Lives in memory that both sides map. */
 struct tc_recorder_slot {
 	_Atomic uint64_t bytes;
+	_Atomic uint64_t flushed_bytes; /* `bytes` when the latest request was done */
 	/* Requests are numbered. The first is to open the sink; each later one, to flush. */
 	_Atomic uint32_t wanted, done;
 	struct tc_error error; /* set before a failing exit */
@@ -20,6 +21,7 @@ struct tc_recorder_job {
 	const struct tc_recorder_source *source;
 	size_t source_index;
 	uint32_t cpu;
+	size_t pipe_size;
 	const struct tc_recorder_options *options;
 	const struct tc_recorder_sinks *sinks;
 	struct tc_recorder_slot *slot;

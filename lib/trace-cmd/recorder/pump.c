@@ -1,12 +1,9 @@
 #include "recorder/pump.h"
 
 #include <fcntl.h>
-#include <poll.h>
 
 #include "base/io.h"
-
-/* The most that the kernel grants without privilege. */
-#define PIPE_SIZE TC_MIB
+#include "recorder/append.h"
 
 static void close_pipe(struct tc_pump *pump)
 {
@@ -20,7 +17,7 @@ static int open_pipe(struct tc_pump *pump, struct tc_error *err)
 
 	if (pipe2(pump->pipe, O_CLOEXEC))
 		return tc_fail_errno(err, "cannot make a pipe");
-	size = fcntl(pump->pipe[0], F_SETPIPE_SZ, (int)TC_MAX(PIPE_SIZE, pump->layout.page_size));
+	size = fcntl(pump->pipe[0], F_SETPIPE_SZ, (int)pump->pipe_size);
 	if (size < 0)
 		size = fcntl(pump->pipe[0], F_GETPIPE_SZ);
 	if (size < (int)pump->layout.page_size)
@@ -30,21 +27,15 @@ static int open_pipe(struct tc_pump *pump, struct tc_error *err)
 	return 0;
 }
 
-int tc_pump_open(struct tc_pump *pump, const char *path, const struct tc_page_layout *layout,
-		 bool splice, struct tc_sink *sink, _Atomic uint64_t *bytes, struct tc_error *err)
+int tc_pump_open(struct tc_pump *pump, const char *path, bool splice, struct tc_error *err)
 {
-	*pump = (struct tc_pump){
-		.source = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
-		.pipe = { -1, -1 },
-		.pipe_size = TC_MAX(PIPE_SIZE, layout->page_size),
-		.sink_splices = !sink->send_page,
-		.sink = sink,
-		.layout = *layout,
-	};
-	pump->bytes = bytes;
+	pump->pipe[0] = pump->pipe[1] = -1;
+	pump->pipe_size = TC_MAX(pump->pipe_size, pump->layout.page_size);
+	pump->sink_splices = !pump->sink->send_page;
+	pump->source = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (pump->source < 0)
 		return tc_fail_errno(err, "cannot open %s", path);
-	pump->page = tc_allocate(layout->page_size, err);
+	pump->page = tc_allocate(pump->layout.page_size, err);
 	if (!pump->page)
 		return -1;
 	return splice ? open_pipe(pump, err) : 0;
@@ -69,61 +60,28 @@ static bool means_empty(int code)
 	return code == EAGAIN || code == EINTR || code == ENODEV;
 }
 
-static int make_room(struct tc_sink *sink, struct tc_error *err)
+static int write_page(struct tc_pump *pump, struct tc_error *err)
 {
-	return sink->room ? 0 : sink->renew(sink, err);
-}
+	const ssize_t grown =
+		tc_sink_append(pump->sink, &pump->layout, pump->page, pump->layout.page_size,
+			       *pump->bytes > pump->sealed, err);
 
-/* Takes the result of one write or splice to the sink; gives the bytes that it took. */
-static ssize_t account(struct tc_pump *pump, ssize_t written, struct tc_error *err)
-{
-	struct tc_sink *sink = pump->sink;
-
-	if (written < 0 && (errno == EAGAIN || errno == EINTR)) {
-		poll(&(struct pollfd){ .fd = sink->fd, .events = POLLOUT }, 1, -1);
-		return 0;
-	}
-	if (written == 0)
-		errno = EIO;
-	if (written <= 0)
-		return tc_fail_errno(err, "cannot write its pages");
-	if (sink->room != UINT64_MAX)
-		sink->room -= (uint64_t)written;
-	*pump->bytes += (uint64_t)written;
-	return written;
-}
-
-static int write_page(struct tc_pump *pump, size_t size, struct tc_error *err)
-{
-	if (pump->sink->send_page) {
-		if (pump->sink->send_page(pump->sink, pump->page, err))
-			return -1;
-		*pump->bytes += size;
-		return 0;
-	}
-	if (make_room(pump->sink, err))
+	if (grown < 0)
 		return -1;
-	for (size_t done = 0; done < size;) {
-		const ssize_t count =
-			account(pump, write(pump->sink->fd, pump->page + done, size - done), err);
-
-		if (count < 0)
-			return -1;
-		done += (size_t)count;
-	}
+	*pump->bytes += (uint64_t)grown;
 	return 0;
 }
 
 static int copy_from_pipe(struct tc_pump *pump, size_t left, struct tc_error *err)
 {
-	while (left) {
-		const size_t size = (left - 1) % pump->layout.page_size + 1;
+	const size_t size = pump->layout.page_size;
 
-		if (tc_read_all(pump->pipe[0], pump->page, size) != (ssize_t)size)
-			return tc_fail_errno(err, "cannot read its pipe");
-		if (write_page(pump, size, err))
+	for (; left; left -= size) {
+		errno = EIO;
+		if (left < size || tc_read_all(pump->pipe[0], pump->page, size) != (ssize_t)size)
+			return tc_fail_errno(err, "cannot read a whole page from its pipe");
+		if (write_page(pump, err))
 			return -1;
-		left -= size;
 	}
 	return 0;
 }
@@ -135,7 +93,7 @@ static int empty_pipe(struct tc_pump *pump, size_t left, struct tc_error *err)
 	while (left && pump->sink_splices) {
 		ssize_t count;
 
-		if (make_room(sink, err))
+		if (tc_sink_make_room(sink, err))
 			return -1;
 		count = splice(pump->pipe[0], NULL, sink->fd, NULL,
 			       (size_t)TC_MIN(left, sink->room), SPLICE_F_MOVE);
@@ -143,27 +101,29 @@ static int empty_pipe(struct tc_pump *pump, size_t left, struct tc_error *err)
 			pump->sink_splices = false;
 			break;
 		}
-		count = account(pump, count, err);
+		count = tc_sink_account(sink, count, err);
 		if (count < 0)
 			return -1;
+		*pump->bytes += (uint64_t)count;
 		left -= (size_t)count;
 	}
 	return copy_from_pipe(pump, left, err);
 }
 
-/* Reading, unlike splice, also gives the page that the kernel is still filling. */
-static enum tc_pump_result read_page(struct tc_pump *pump, struct tc_error *err)
+enum tc_pump_result tc_pump_read(struct tc_pump *pump, struct tc_error *err)
 {
 	const uint32_t size = pump->layout.page_size;
 	const ssize_t count = read(pump->source, pump->page, size);
 	struct tc_page_walk walk;
 
+	pump->no_buffer = count < 0 && errno == ENODEV;
 	if (count == 0 || (count < 0 && means_empty(errno)))
 		return TC_PUMP_EMPTY;
 	if (count < 0)
 		return tc_fail_errno(err, "cannot read the kernel's buffer");
 	memset(pump->page + count, 0, size - (size_t)count);
-	if (write_page(pump, size, err))
+	pump->taken += size;
+	if (write_page(pump, err))
 		return TC_PUMP_FAILED;
 	tc_page_walk_start(&walk, &pump->layout, pump->page);
 	return walk.end > size / 2 ? TC_PUMP_MORE : TC_PUMP_CAUGHT_UP;
@@ -172,7 +132,7 @@ static enum tc_pump_result read_page(struct tc_pump *pump, struct tc_error *err)
 static enum tc_pump_result move_by_reading(struct tc_pump *pump, struct tc_error *err)
 {
 	for (size_t done = 0; done < pump->pipe_size; done += pump->layout.page_size) {
-		const enum tc_pump_result result = read_page(pump, err);
+		const enum tc_pump_result result = tc_pump_read(pump, err);
 
 		if (result != TC_PUMP_MORE)
 			return result == TC_PUMP_EMPTY && done ? TC_PUMP_CAUGHT_UP : result;
@@ -196,6 +156,7 @@ enum tc_pump_result tc_pump_move(struct tc_pump *pump, struct tc_error *err)
 	}
 	if (count < 0)
 		return tc_fail_errno(err, "cannot splice from the kernel's buffer");
+	pump->taken += (uint64_t)count;
 	if (empty_pipe(pump, (size_t)count, err))
 		return TC_PUMP_FAILED;
 	return (size_t)count == pump->pipe_size ? TC_PUMP_MORE : TC_PUMP_CAUGHT_UP;
@@ -204,14 +165,14 @@ enum tc_pump_result tc_pump_move(struct tc_pump *pump, struct tc_error *err)
 int tc_pump_flush(struct tc_pump *pump, uint64_t bytes, uint64_t partial_pages,
 		  struct tc_error *err)
 {
-	const uint64_t start = *pump->bytes;
+	const uint64_t start = pump->taken;
 	enum tc_pump_result result = TC_PUMP_MORE;
 
 	/* The two alternate because older kernels splice nothing after a partly read page. */
-	while (result > TC_PUMP_EMPTY && partial_pages && *pump->bytes - start < bytes) {
+	while (result > TC_PUMP_EMPTY && partial_pages && pump->taken - start < bytes) {
 		result = tc_pump_move(pump, err);
 		if (result == TC_PUMP_EMPTY || result == TC_PUMP_CAUGHT_UP) {
-			result = read_page(pump, err);
+			result = tc_pump_read(pump, err);
 			partial_pages--;
 		}
 	}

@@ -4,20 +4,24 @@
 #include "base/sink.h"
 #include "ring/page.h"
 
+/* The caller fills in the first group. */
 struct tc_pump {
-	int source;
-	int pipe[2]; /* closed when pages are read instead */
-	size_t pipe_size;
-	bool sink_splices;
 	struct tc_sink *sink;
 	struct tc_page_layout layout;
+	size_t pipe_size;	 /* the most to move at once */
+	_Atomic uint64_t *bytes; /* counts the size of what the sink holds */
+
+	int source;
+	int pipe[2]; /* closed when pages are read instead */
+	bool sink_splices;
 	uint8_t *page;
-	_Atomic uint64_t *bytes; /* counts what the sink has taken */
+	uint64_t taken;	 /* the bytes of all pages taken from the kernel */
+	uint64_t sealed; /* so many of `bytes` may be in a file already, and must not change */
+	bool no_buffer;	 /* the latest read found that the CPU has never been online */
 };
 
-/* PATH is a trace_pipe_raw. SINK and BYTES are lent. Close the pump after a failure too. */
-int tc_pump_open(struct tc_pump *pump, const char *path, const struct tc_page_layout *layout,
-		 bool splice, struct tc_sink *sink, _Atomic uint64_t *bytes, struct tc_error *err);
+/* PATH is a trace_pipe_raw. Close the pump after a failure too. */
+int tc_pump_open(struct tc_pump *pump, const char *path, bool splice, struct tc_error *err);
 void tc_pump_close(struct tc_pump *pump);
 
 enum tc_pump_result {
@@ -29,6 +33,8 @@ enum tc_pump_result {
 
 /* Moves up to a pipeful of full pages. It never waits for the kernel, only for the sink. */
 enum tc_pump_result tc_pump_move(struct tc_pump *pump, struct tc_error *err);
+/* Moves one page, however little it holds. It waits for an event if `source` is set to block. */
+enum tc_pump_result tc_pump_read(struct tc_pump *pump, struct tc_error *err);
 
 /*
  * Moves everything, partly filled pages included. Since the kernel may still be writing, it gives

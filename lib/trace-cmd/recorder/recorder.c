@@ -8,6 +8,14 @@
 #include "base/io.h"
 #include "recorder/process.h"
 
+/* The most that the kernel grants without privilege. */
+#define LARGEST_PIPE TC_MIB
+/*
+ * Once a user's pipes hold 64 MiB (fs.pipe-user-pages-soft), that user's unprivileged tasks get
+ * pipes of two pages. Ours stay well below that.
+ */
+#define ALL_PIPES (16 * TC_MIB)
+
 struct member {
 	struct tc_recorder_job job;
 	pid_t pid; /* 0 once reaped */
@@ -62,10 +70,12 @@ static int allocate(struct tc_recorders *recorders, size_t count, struct tc_erro
 static int spawn_all(struct tc_recorders *recorders, const struct tc_recorder_source *sources,
 		     size_t count, struct tc_error *err)
 {
-	size_t total = 0, index = 0;
+	size_t total = 0, index = 0, pipe_size = LARGEST_PIPE;
 
 	for (size_t i = 0; i < count; i++)
 		total += sources[i].cpus;
+	while (pipe_size * total > ALL_PIPES)
+		pipe_size /= 2;
 	if (allocate(recorders, total, err))
 		return -1;
 	for (size_t i = 0; i < count; i++) {
@@ -75,6 +85,7 @@ static int spawn_all(struct tc_recorders *recorders, const struct tc_recorder_so
 				.source = &sources[i],
 				.source_index = i,
 				.cpu = cpu,
+				.pipe_size = pipe_size,
 				.options = &recorders->options,
 				.sinks = &recorders->sinks,
 				.slot = &recorders->slots[index],
@@ -189,13 +200,18 @@ int tc_recorders_attend(struct tc_recorders *recorders, struct tc_error *err)
 	return recorders->failed == had_failed ? 0 : -1;
 }
 
-void tc_recorders_flush(struct tc_recorders *recorders)
+void tc_recorders_wake(struct tc_recorders *recorders)
 {
-	for (size_t i = 0; i < recorders->count; i++) {
-		recorders->slots[i].wanted++;
+	for (size_t i = 0; i < recorders->count; i++)
 		if (recorders->members[i].pid)
 			kill(recorders->members[i].pid, TC_RECORDER_WAKE_SIGNAL);
-	}
+}
+
+void tc_recorders_flush(struct tc_recorders *recorders)
+{
+	for (size_t i = 0; i < recorders->count; i++)
+		recorders->slots[i].wanted++;
+	tc_recorders_wake(recorders);
 }
 
 bool tc_recorders_ready(const struct tc_recorders *recorders)
@@ -211,6 +227,7 @@ void tc_recorders_stop(struct tc_recorders *recorders)
 {
 	/* Nobody reads the byte, so every recorder sees it, whenever it looks. */
 	tc_write_all(recorders->stop[1], "", 1);
+	tc_recorders_wake(recorders);
 }
 
 size_t tc_recorders_running(const struct tc_recorders *recorders)
@@ -230,7 +247,9 @@ pid_t tc_recorders_pid(const struct tc_recorders *recorders, size_t index)
 
 uint64_t tc_recorders_bytes(const struct tc_recorders *recorders, size_t index)
 {
-	return recorders->slots[index].bytes;
+	const struct tc_recorder_slot *slot = &recorders->slots[index];
+
+	return recorders->members[index].pid ? slot->flushed_bytes : slot->bytes;
 }
 
 uint64_t tc_recorders_total_bytes(const struct tc_recorders *recorders)

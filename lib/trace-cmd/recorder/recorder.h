@@ -27,7 +27,7 @@ struct tc_recorder_options {
 	bool no_splice;
 	bool snapshot;	   /* read the snapshot buffer */
 	bool already_over; /* only take what is there, and never switch tracing off */
-	uint32_t flush_ms; /* not 0: partly filled pages leave so often */
+	uint32_t flush_ms; /* every event leaves the kernel within this time; 0: 250 */
 };
 
 /* Called in a recorder's process. */
@@ -51,6 +51,8 @@ int tc_recorders_fd(const struct tc_recorders *recorders);
 /* Reaps those that have ended. Fails, once, if any ended badly. */
 int tc_recorders_attend(struct tc_recorders *recorders, struct tc_error *err);
 
+/* Has each look at its buffer again, since one that was swapped wakes nobody. */
+void tc_recorders_wake(struct tc_recorders *recorders);
 /* Asks each to move what the kernel holds now, partly filled pages too. */
 void tc_recorders_flush(struct tc_recorders *recorders);
 /* True once each that runs has opened its sink and done the latest flush. */
@@ -64,5 +66,6 @@ size_t tc_recorders_running(const struct tc_recorders *recorders);
 /* Recorders are numbered by source, then by CPU. */
 size_t tc_recorders_count(const struct tc_recorders *recorders);
 pid_t tc_recorders_pid(const struct tc_recorders *recorders, size_t index);
+/* What its sink held when it ended or, while it runs, after its latest flush. */
 uint64_t tc_recorders_bytes(const struct tc_recorders *recorders, size_t index);
 uint64_t tc_recorders_total_bytes(const struct tc_recorders *recorders);

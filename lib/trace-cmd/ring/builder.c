@@ -76,3 +76,26 @@ void tc_page_builder_end(struct tc_page_builder *builder)
 	}
 	tc_store(builder->page + 8, layout->long_size, layout->big_endian, commit);
 }
+
+uint32_t tc_page_merge(const struct tc_page_layout *layout, void *page, const void *more)
+{
+	struct tc_page_builder builder = { .layout = *layout, .page = page };
+	struct tc_page_record record;
+	struct tc_page_walk old, new;
+
+	tc_page_walk_start(&old, layout, page);
+	while (tc_page_next(&old, &record))
+		builder.events++;
+	tc_page_walk_start(&new, layout, more);
+	if (!builder.events || old.damage || old.lost || new.lost)
+		return 0;
+	builder.used = old.end;
+	builder.time = old.time;
+	while (tc_page_next(&new, &record))
+		if (!tc_page_builder_add(&builder, record.time, record.data, record.size))
+			return 0;
+	if (new.damage || builder.used == old.end)
+		return 0;
+	tc_page_builder_end(&builder);
+	return old.end;
+}

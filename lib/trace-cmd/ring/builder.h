@@ -25,3 +25,10 @@ bool tc_page_builder_add(struct tc_page_builder *builder, uint64_t time, const v
 
 /* Completes the header and zeroes the unused part. */
 void tc_page_builder_end(struct tc_page_builder *builder);
+
+/*
+ * Adds the events of the page MORE to those of PAGE, of which only the header and the unused part
+ * change. Gives where that part began, or 0 if the two must stay apart: the events do not fit, or a
+ * page is empty, damaged or marks a loss. After 0, PAGE holds the events that it held.
+ */
+uint32_t tc_page_merge(const struct tc_page_layout *layout, void *page, const void *more);

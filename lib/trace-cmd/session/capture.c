@@ -177,9 +177,13 @@ static int read_cpu(struct tc_capture *capture, struct tc_cpu_ending *ending, st
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
+	/* The numbers of the possible CPUs may have holes. */
 	if (tc_tracefs_read_stats(capture->fs, capture->buffers.items[ending->buffer].name,
-				  ending->cpu, &text, err) ||
-	    !(ending->stats = keep(&capture->statistics, tc_buf_text(&text), err)))
+				  ending->cpu, &text, err) &&
+	    err->code != ENOENT)
+		return -1;
+	ending->stats = keep(&capture->statistics, tc_buf_text(&text), err);
+	if (!ending->stats)
 		return -1;
 	ending->events_read = tc_statistic(ending->stats, "\nread events:");
 	ending->events_lost = tc_statistics_lost(ending->stats);

@@ -49,5 +49,5 @@ struct tc_destination {
 
 	bool can_reopen_sink; /* open_sink may be called again, for a recorder that was killed */
 	bool patient;	      /* a sink that takes nothing for a while is slow, not gone */
-	uint32_t flush_ms;    /* not 0: partly filled pages are wanted so often */
+	uint32_t flush_ms;    /* events are wanted within this time; 0: 250 */
 };

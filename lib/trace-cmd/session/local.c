@@ -9,6 +9,7 @@
 #include "session/kallsyms.h"
 
 #define DEFAULT_OUTPUT "trace.dat"
+#define FLUSH_MS 2000
 #define USUAL_SYMBOLS_SIZE (8 * TC_MIB)
 #define SYMBOLS_BIT (UINT32_C(1) << TC_PART_KALLSYMS)
 
@@ -215,7 +216,8 @@ struct tc_destination *tc_local_destination(const struct tc_output_plan *output,
 			  .watch_fd = -1,
 			  .stop_fd = -1,
 			  .can_reopen_sink = true,
-			  .patient = true },
+			  .patient = true,
+			  .flush_ms = FLUSH_MS },
 		.log = log,
 		.file = file,
 		.keep_files = options ? options->keep_files : 0,

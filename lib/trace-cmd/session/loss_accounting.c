@@ -144,8 +144,10 @@ static struct tc_loss loss_of(const struct tc_run_progress *run, bool is_last)
 		total = TC_MAX(total, run->marked_lost);
 	loss.on_the_way = TC_MIN(missing, total);
 	loss.in_kernel = total - loss.on_the_way;
+	/* A receiver packs pages, so sizes count only where there is no count of events. */
 	loss.more = (run->flags & TC_RUN_UNCOUNTED && !run->events_lost && !missing) ||
-		    (!loss.on_the_way && (run->flags & TC_RUN_GAP || run->bytes_sent > run->end));
+		    (!loss.on_the_way && run->flags & TC_RUN_GAP) ||
+		    (!run->events_read && run->bytes_sent > run->end);
 	return loss;
 }
 
