@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/privilege.h"
 #include "base/text.h"
 #include "cli.h"
 
@@ -34,6 +35,11 @@ static const struct cli_command *find_command(const char *name, struct tc_error 
 	return NULL;
 }
 
+static bool drives_tracing(const struct cli_command *command)
+{
+	return command->group == CLI_GROUP_RECORD || command->group == CLI_GROUP_CONTROL;
+}
+
 static int dispatch(struct cli *cli, int argc, char **argv)
 {
 	const char *word = argc > 1 ? argv[1] : "help";
@@ -49,7 +55,7 @@ static int dispatch(struct cli *cli, int argc, char **argv)
 		return strcmp(word, "--help") == 0 ? EXIT_SUCCESS : CLI_FAILURE;
 	}
 	command = find_command(word, &cli->err);
-	if (!command)
+	if (!command || tc_privilege_drop(drives_tracing(command), &cli->err))
 		return -1;
 	cli_init(cli, command, argc - 1, argv + 1);
 	return command->run(cli);

@@ -43,7 +43,7 @@ static int run(struct cli *cli)
 		return -1;
 	if (only_head)
 		return tc_restore_write_head(&meta, output ? output : "trace-partial.dat",
-					     &cli->err);
+					     &cli->log, &cli->err);
 	output = output ? output : "trace.dat";
 	if (tc_restore(&meta, format, cli->operands, (size_t)cli->operand_count, output, &cli->log,
 		       &cli->err))

@@ -11,14 +11,12 @@
 struct target {
 	int fd;		    /* of a file */
 	const char *folder; /* to fill, for a folder */
-	struct tc_output file;
-	char draft[PATH_MAX];
-	const char *path;
+	struct tc_output output;
 };
 
 #define TARGET_INIT                                                                                \
 	{                                                                                          \
-		.fd = -1, .file.fd = -1                                                            \
+		.fd = -1, .output.draft.fd = -1                                                    \
 	}
 
 /* PATH is NULL or "-" for standard output. Check it before long work, if it is opened after. */

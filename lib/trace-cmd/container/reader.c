@@ -77,6 +77,11 @@ int tc_reader_check(const struct tc_reader *reader, struct tc_error *err)
 	return tc_context(err, "%s", reader->name);
 }
 
+const char *tc_reader_name(const struct tc_reader *reader)
+{
+	return reader->name;
+}
+
 struct tc_metadata *tc_reader_metadata(struct tc_reader *reader)
 {
 	return &reader->contents.meta;

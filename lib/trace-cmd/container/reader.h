@@ -21,6 +21,8 @@ void tc_reader_free(struct tc_reader *reader);
  */
 int tc_reader_check(const struct tc_reader *reader, struct tc_error *err);
 
+/* Lends the path or name that it was opened with. */
+const char *tc_reader_name(const struct tc_reader *reader);
 /* Lent. Kallsyms, BTF and modules are deferred. */
 struct tc_metadata *tc_reader_metadata(struct tc_reader *reader);
 struct tc_file_format tc_reader_format(const struct tc_reader *reader);

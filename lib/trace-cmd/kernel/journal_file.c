@@ -9,6 +9,7 @@
 
 #include "base/cursor.h"
 #include "base/io.h"
+#include "base/privilege.h"
 #include "kernel/journal.h"
 
 #define MAGIC "trace-cmd journal"
@@ -43,7 +44,7 @@ static const char *folder_path(const char *stand_in, struct tc_buf *path)
 {
 	if (stand_in)
 		tc_buf_printf(path, "%s/journal", stand_in);
-	else if (geteuid() == 0 && access("/run", W_OK) == 0)
+	else if (geteuid() == 0 && faccessat(AT_FDCWD, "/run", W_OK, AT_EACCESS) == 0)
 		tc_buf_add_text(path, "/run/trace-cmd");
 	else
 		tc_buf_printf(path, "/dev/shm/trace-cmd-%u", geteuid());
@@ -150,6 +151,7 @@ bool tc_journal_any(void)
 {
 	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED;
 	DIR *dir = opendir(folder_path(stand_in && *stand_in ? stand_in : NULL, &path));
 	bool found = false;
 
@@ -187,6 +189,7 @@ int tc_journal_folder_open(struct tc_journal_folder *folder, const struct tc_tra
 			   struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED;
 
 	folder->dir = open_private_folder(folder_path(fs->stand_in ? fs->path : NULL, &path), err);
 	if (folder->dir < 0)
@@ -225,6 +228,7 @@ int tc_journal_file_create(const struct tc_journal_folder *folder, const char *p
 {
 	TC_AUTO_BUF struct tc_buf header = { 0 };
 	uint64_t offset;
+	TC_PRIVILEGED;
 
 	tc_buf_add_string(&header, MAGIC);
 	tc_buf_add_string(&header, VERSION);
@@ -266,6 +270,8 @@ void tc_journal_file_mark_done(int fd, struct tc_step *step)
 
 void tc_journal_file_remove(const struct tc_journal_folder *folder, struct tc_journal_file *file)
 {
+	TC_PRIVILEGED;
+
 	unlinkat(folder->dir, file->name, 0);
 	tc_close(&file->fd);
 	file->steps.count = 0;

@@ -12,6 +12,7 @@
 
 #include "base/io.h"
 #include "base/metadata.h"
+#include "base/privilege.h"
 #include "base/text.h"
 
 #define FILE_LIMIT TC_GIB
@@ -69,6 +70,7 @@ int tc_tracefs_open(struct tc_tracefs *fs, struct tc_error *err)
 	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);
 	char path[PATH_MAX] = TC_USUAL_TRACING_DIR;
 	TC_AUTO_CLOSE int dir = -1;
+	TC_PRIVILEGED_IF(!stand_in);
 
 	*fs = (struct tc_tracefs){ .dir = -1, .stand_in = stand_in && *stand_in };
 	if (fs->stand_in)
@@ -118,17 +120,27 @@ static const char *path_of(const struct tc_tracefs *fs, const char *instance, co
 	return tc_buf_text(path);
 }
 
+/* Users name instances and events, and must not lead a setuid copy's rights out of tracefs. */
+static bool stays_within(const struct tc_tracefs *fs, const char *instance, const char *file)
+{
+	return !fs->stand_in && !strstr(file, "..") &&
+	       (!strchr(instance, '/') || strcmp(instance, TC_SYSCTL) == 0) &&
+	       strcmp(instance, "..") != 0;
+}
+
 bool tc_tracefs_has(const struct tc_tracefs *fs, const char *instance, const char *file)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED_IF(stays_within(fs, instance, file));
 
-	return access(path_of(fs, instance, file, &path), F_OK) == 0;
+	return faccessat(AT_FDCWD, path_of(fs, instance, file, &path), F_OK, AT_EACCESS) == 0;
 }
 
 int tc_tracefs_open_file(const struct tc_tracefs *fs, const char *instance, const char *file,
 			 int flags, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED_IF(stays_within(fs, instance, file));
 	const int fd = open(path_of(fs, instance, file, &path), flags | O_CLOEXEC);
 
 	if (fd >= 0)
@@ -141,6 +153,7 @@ int tc_tracefs_read(const struct tc_tracefs *fs, const char *instance, const cha
 		    struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED_IF(stays_within(fs, instance, file));
 
 	if (tc_read_file(AT_FDCWD, path_of(fs, instance, file, &path), FILE_LIMIT, out, err))
 		return add_rights_hint(err);
@@ -210,6 +223,7 @@ int tc_tracefs_list_unsorted(const struct tc_tracefs *fs, const char *instance, 
 			     bool folders, struct tc_strings *names, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED_IF(stays_within(fs, instance, folder));
 	DIR *dir = opendir(path_of(fs, instance, folder, &path));
 	int result = 0;
 
@@ -291,6 +305,9 @@ static int put(const struct tc_tracefs *fs, const char *instance, const char *fi
 {
 	TC_AUTO_CLOSE int fd = tc_tracefs_open_file(fs, instance, file, O_WRONLY | flags, err);
 	TC_AUTO_BUF struct tc_buf line = { 0 };
+	/* A sysctl checks each write. Elsewhere a path in TEXT is looked up with the user's rights.
+	 */
+	TC_PRIVILEGED_IF(strcmp(instance, TC_SYSCTL) == 0 && stays_within(fs, instance, file));
 
 	if (fd < 0)
 		return -1;
@@ -361,6 +378,7 @@ int tc_tracefs_require_instance(const struct tc_tracefs *fs, const char *instanc
 int tc_tracefs_create_instance(const struct tc_tracefs *fs, const char *name, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED_IF(stays_within(fs, name, ""));
 
 	if (tc_tracefs_check_instance_name(name, err))
 		return -1;
@@ -373,6 +391,7 @@ int tc_tracefs_create_instance(const struct tc_tracefs *fs, const char *name, st
 int tc_tracefs_remove_instance(const struct tc_tracefs *fs, const char *name, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf path = { 0 };
+	TC_PRIVILEGED_IF(stays_within(fs, name, ""));
 
 	if (tc_tracefs_check_instance_name(name, err))
 		return -1;

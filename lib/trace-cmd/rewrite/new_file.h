@@ -12,14 +12,19 @@ struct tc_new_file {
 };
 
 #define TC_AUTO_NEW_FILE(name)                                                                     \
-	TC_AUTO(tc_new_file_free) struct tc_new_file name = { .output.fd = -1 }
+	TC_AUTO(tc_new_file_free) struct tc_new_file name = { .output.draft.fd = -1 }
 
 /* It compresses on all CPUs that the process may use, whatever the plan says. */
 int tc_new_file_start(struct tc_new_file *file, const char *path, struct tc_writer_plan plan,
-		      struct tc_error *err);
-int tc_new_file_end(struct tc_new_file *file, enum tc_existing existing, struct tc_error *err);
+		      const struct tc_output_options *options, struct tc_error *err);
+int tc_new_file_end(struct tc_new_file *file, struct tc_error *err);
 /* A file that was not ended leaves nothing behind. */
 void tc_new_file_free(struct tc_new_file *file);
+
+/* Stores the option TC_OPTION_MADE_BY. */
+int tc_note_made_by(struct tc_metadata *meta, const char *command, struct tc_error *err);
+/* Whether PATH is a trace that COMMAND made. If so, *TRACE_ID, unless NULL, gets its id, or 0. */
+bool tc_was_made_by(const char *path, const char *command, uint64_t *trace_id);
 
 /* The buffers that a new file takes from a reader, in the form that a plan wants. */
 struct tc_buffer_list {

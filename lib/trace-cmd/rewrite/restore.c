@@ -111,17 +111,18 @@ int tc_restore_read_head(const char *path, struct tc_metadata *meta, struct tc_f
 								       : 0;
 }
 
-int tc_restore_write_head(struct tc_metadata *meta, const char *path, struct tc_error *err)
+int tc_restore_write_head(struct tc_metadata *meta, const char *path, const struct tc_log *log,
+			  struct tc_error *err)
 {
-	TC_AUTO(tc_output_close) struct tc_output output = { .fd = -1 };
 	TC_AUTO_BUF struct tc_buf head = { 0 };
+	TC_AUTO_OUTPUT(output);
 
 	if (tc_head_encode(meta, TC_HEAD_V7_STRINGS, TC_COMPRESSION_NONE, &head, err) ||
-	    tc_output_open(&output, path, err))
+	    tc_output_open(&output, path, &(struct tc_output_options){ .log = log }, err))
 		return -1;
-	if (tc_write_all(output.fd, head.data, head.size))
+	if (tc_write_all(output.draft.fd, head.data, head.size))
 		return tc_fail_errno(err, "cannot write %s", path);
-	return tc_output_commit(&output, TC_EXISTING_KEEP_OLD, err);
+	return tc_output_commit(&output, err);
 }
 
 static bool names_its_cpu(const char *file, uint64_t *cpu)
@@ -237,11 +238,11 @@ int tc_restore(struct tc_metadata *meta, struct tc_file_format format, char *con
 	if (tc_new_file_start(
 		    &file, path,
 		    (struct tc_writer_plan){ format, meta, .buffers = &top, .buffer_count = 1 },
-		    err))
+		    &(struct tc_output_options){ .log = log }, err))
 		return -1;
 	for (uint32_t cpu = 0; cpu < top.cpus; cpu++)
 		if (by_cpu[cpu] &&
 		    copy_file(by_cpu[cpu], cpu, meta->page_size, file.writer, log, err))
 			return -1;
-	return tc_new_file_end(&file, TC_EXISTING_KEEP_OLD, err);
+	return tc_new_file_end(&file, err);
 }

@@ -15,7 +15,8 @@ int tc_restore_read_folder(const char *folder, const char *kallsyms, struct tc_m
 int tc_restore_read_head(const char *path, struct tc_metadata *meta, struct tc_file_format *format,
 			 struct tc_error *err);
 
-int tc_restore_write_head(struct tc_metadata *meta, const char *path, struct tc_error *err);
+int tc_restore_write_head(struct tc_metadata *meta, const char *path, const struct tc_log *log,
+			  struct tc_error *err);
 
 /* If every name ends in cpuN, N is that file's CPU; otherwise they count from 0. */
 int tc_restore(struct tc_metadata *meta, struct tc_file_format format, char *const *files,

@@ -1,13 +1,19 @@
 #include "rewrite/split.h"
 
+#include <dirent.h>
+#include <libgen.h>
 #include <stdio.h>
 
 #include "base/losses.h"
 #include "base/text.h"
 #include "rewrite/lane.h"
 
+#define COMMAND "split"
+#define PIECE_NAME "%s.%04u"
+
 struct splitting {
 	const struct tc_split_options *options;
+	const struct tc_log *log;
 	struct tc_track_input input;
 	struct tc_clock *clock;
 	struct tc_buffer_list buffers;
@@ -120,7 +126,7 @@ static int open_lanes(struct splitting *split, size_t buffer, struct tc_error *e
 	return 0;
 }
 
-static int begin_splitting(struct splitting *split, const struct tc_log *log, struct tc_error *err)
+static int begin_splitting(struct splitting *split, struct tc_error *err)
 {
 	const struct tc_split_options *options = split->options;
 	struct tc_metadata *meta;
@@ -135,9 +141,9 @@ static int begin_splitting(struct splitting *split, const struct tc_log *log, st
 			       meta->cpus, options->cpu);
 	tc_pass_damage(&split->input.damage, tc_reader_check(split->input.reader, err), err);
 	split->input.clock = split->clock =
-		tc_clock_new(meta, &(struct tc_trace_options){ 0 }, log, err);
+		tc_clock_new(meta, &(struct tc_trace_options){ 0 }, split->log, err);
 	if (!split->clock || tc_losses_read(meta, &split->losses, err) ||
-	    choose_buffers(split, err))
+	    tc_note_made_by(meta, COMMAND, err) || choose_buffers(split, err))
 		return -1;
 	if (split->losses.count)
 		tc_metadata_remove_options(meta, TC_OPTION_LOSSES);
@@ -236,6 +242,12 @@ static uint32_t room_for_losses(const struct splitting *split)
 	return split->losses.count ? (uint32_t)room : 0;
 }
 
+/* A piece is less than the whole, so it never takes the place of the input. */
+static bool is_earlier_piece(const struct splitting *split, const char *path)
+{
+	return !tc_same_file(path, split->input.path) && tc_was_made_by(path, COMMAND, NULL);
+}
+
 static int write_piece(struct splitting *split, const char *path, struct tc_error *err)
 {
 	const struct tc_writer_plan plan = {
@@ -246,9 +258,15 @@ static int write_piece(struct splitting *split, const char *path, struct tc_erro
 		.amendment_room = room_for_losses(split),
 	};
 	TC_AUTO_BUF struct tc_buf losses = { 0 };
+	struct tc_output_options options = {
+		.existing = is_earlier_piece(split, path) ? TC_EXISTING_REPLACE
+							  : TC_EXISTING_SPARE_TRACE,
+		.log = split->log,
+	};
 	TC_AUTO_NEW_FILE(file);
 
-	if (set_shares(split, err) || tc_new_file_start(&file, path, plan, err))
+	tc_permissions_derive(&options.permissions, split->input.path);
+	if (set_shares(split, err) || tc_new_file_start(&file, path, plan, &options, err))
 		return -1;
 	for (size_t i = 0; i < split->lanes.count; i++)
 		if (copy_lane(split, &split->lanes.items[i], file.writer, &losses, err))
@@ -256,11 +274,42 @@ static int write_piece(struct splitting *split, const char *path, struct tc_erro
 	if (plan.amendment_room && tc_writer_amend(file.writer, TC_OPTION_LOSSES, &losses, err))
 		return -1;
 	split->pieces++;
-	/* A piece is less than the whole, so it never takes the place of the only copy. */
-	return tc_new_file_end(&file,
-			       tc_same_file(path, split->input.path) ? TC_EXISTING_KEEP_OLD
-								     : TC_EXISTING_REPLACE,
-			       err);
+	return tc_new_file_end(&file, err);
+}
+
+/* A trace named like a piece beyond our last would be taken for one of ours. */
+static int clear_later_piece(const struct splitting *split, const char *name, struct tc_error *err)
+{
+	const char *dot = strrchr(name, '.');
+	char path[PATH_MAX];
+	uint64_t number;
+
+	if (!dot || !tc_parse_unsigned(dot + 1, 10, &number) || number <= split->pieces ||
+	    number > UINT_MAX)
+		return 0;
+	snprintf(path, sizeof(path), PIECE_NAME, split->options->output, (unsigned)number);
+	if (tc_same_file(path, split->input.path))
+		return 0;
+	if (!is_earlier_piece(split, path))
+		return tc_spare_trace(path, split->log, err);
+	return unlink(path) ? tc_fail_errno(err, "cannot remove the old piece %s", path) : 0;
+}
+
+static int clear_later_pieces(const struct splitting *split, struct tc_error *err)
+{
+	char first[PATH_MAX];
+	DIR *folder;
+	int result = 0;
+
+	snprintf(first, sizeof(first), PIECE_NAME, split->options->output, 1);
+	folder = opendir(dirname(first));
+	if (!folder)
+		return tc_fail_errno(err, "cannot look for old pieces of %s",
+				     split->options->output);
+	for (const struct dirent *entry; !result && (entry = readdir(folder));)
+		result = clear_later_piece(split, entry->d_name, err);
+	closedir(folder);
+	return result;
 }
 
 /* The option names the clock of the input's top buffer, which the pieces may not have on top. */
@@ -274,10 +323,10 @@ static void forget_top_clock(struct splitting *split)
 
 int tc_split(const struct tc_split_options *options, const struct tc_log *log, struct tc_error *err)
 {
-	TC_AUTO(end_splitting) struct splitting split = { options };
+	TC_AUTO(end_splitting) struct splitting split = { options, log };
 	uint64_t time;
 
-	if (begin_splitting(&split, log, err))
+	if (begin_splitting(&split, err))
 		return -1;
 	forget_top_clock(&split);
 	if (!next_time(&split, &time))
@@ -286,7 +335,7 @@ int tc_split(const struct tc_split_options *options, const struct tc_log *log, s
 		char path[PATH_MAX];
 
 		if (options->repeats)
-			snprintf(path, sizeof(path), "%s.%04u", options->output, split.pieces + 1);
+			snprintf(path, sizeof(path), PIECE_NAME, options->output, split.pieces + 1);
 		else
 			snprintf(path, sizeof(path), "%s", options->output);
 		if (write_piece(&split, path, err))
@@ -294,6 +343,8 @@ int tc_split(const struct tc_split_options *options, const struct tc_log *log, s
 		if (options->written)
 			options->written(path);
 	} while (options->repeats && next_time(&split, &time));
+	if (options->repeats && clear_later_pieces(&split, err))
+		return -1;
 	tc_pass_damage(&split.input.damage, tc_reader_check(split.input.reader, err), err);
 	if (!tc_check_damage(&split.input.damage, err))
 		return 0;

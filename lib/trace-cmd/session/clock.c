@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/bytes.h"
+#include "base/privilege.h"
 #include "base/text.h"
 
 #define DATE_TRIES 20
@@ -22,6 +23,7 @@ int tc_clock_tsc_rate(struct tc_tick_rate *rate, struct tc_error *err)
 		.disabled = 1,
 		.exclude_kernel = 1,
 	};
+	TC_PRIVILEGED;
 	TC_AUTO_CLOSE int fd =
 		(int)syscall(SYS_perf_event_open, &dummy, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	const size_t size = (size_t)getpagesize();

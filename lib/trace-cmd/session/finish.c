@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/losses.h"
@@ -17,6 +18,8 @@
 /* The most that is on disk twice. On a full disk it shrinks, down to one segment. */
 #define FIRST_STEP (64 * TC_MIB)
 #define NO_STEPS UINT64_MAX
+/* The error for a file that has left the spool, and cannot be found. */
+#define MOVED_AWAY ENXIO
 /*
  * The kernel has not yet written a younger spool to disk, so syncing its file would save nothing.
  */
@@ -201,7 +204,7 @@ static int write_draft(struct job *job, struct tc_error *err)
 	const bool resumes = progress->stage == TC_STAGE_WRITING;
 
 	job->fd = openat(job->spool->dir, TC_SPOOL_DRAFT,
-			 O_RDWR | O_CLOEXEC | O_NOFOLLOW | (resumes ? 0 : O_CREAT | O_TRUNC), 0644);
+			 O_RDWR | O_CLOEXEC | O_NOFOLLOW | (resumes ? 0 : O_CREAT | O_TRUNC), 0600);
 	if (job->fd < 0)
 		return tc_fail_errno(err, "cannot open %s/" TC_SPOOL_DRAFT, job->spool->path);
 	if (resumes) {
@@ -233,24 +236,65 @@ static void redirect(struct job *job)
 	memcpy(job->progress.path, path, sizeof(path));
 }
 
-static int publish(struct job *job, struct tc_recording_result *summary, struct tc_error *err)
+/* Only the recording's last file takes the place of an older one. */
+static struct tc_output_options output_options(const struct job *job)
 {
-	struct tc_spool *spool = job->spool;
+	const bool replaces = job->progress.is_last && !job->spool->never_replace;
+
+	return (struct tc_output_options){
+		.existing = replaces ? TC_EXISTING_KEEP_OLD : TC_EXISTING_AVOID,
+	};
+}
+
+static bool is_in_place(const struct tc_progress *progress, const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && (uint64_t)status.st_size == progress->size;
+}
+
+/*
+ * Returns 1 if the file is in place, and 0 if a process that died has moved it out of the spool to
+ * where it cannot be found. STORED is the path which that process had chosen.
+ */
+static int move_draft(struct job *job, const char *stored, struct tc_error *err)
+{
+	const struct tc_output_options options = output_options(job);
 	struct tc_progress *progress = &job->progress;
 	char draft[PATH_MAX];
 
-	snprintf(draft, sizeof(draft), "%s/" TC_SPOOL_DRAFT, spool->path);
-	if (faccessat(spool->dir, TC_SPOOL_DRAFT, F_OK, 0) == 0 &&
-	    tc_output_move(draft, progress->path,
-			   spool->never_replace ? TC_EXISTING_AVOID : TC_EXISTING_KEEP_OLD, err))
+	snprintf(draft, sizeof(draft), "%s/" TC_SPOOL_DRAFT, job->spool->path);
+	if (job->fd >= 0 || faccessat(job->spool->dir, TC_SPOOL_DRAFT, F_OK, AT_EACCESS) == 0 ||
+	    errno != ENOENT)
+		return tc_output_move(draft, progress->path, &options, err) ? -1 : 1;
+	if (is_in_place(progress, progress->path))
+		return 1;
+	snprintf(progress->path, sizeof(progress->path), "%s", stored);
+	return is_in_place(progress, progress->path);
+}
+
+static int publish(struct job *job, const char *stored, struct tc_recording_result *summary,
+		   struct tc_error *err)
+{
+	struct tc_spool *spool = job->spool;
+	struct tc_progress *progress = &job->progress;
+	const int found = move_draft(job, stored, err);
+
+	if (found < 0)
 		return -1;
 	tc_loss_accounting_result(spool, progress, summary);
 	if (progress->is_last) {
 		tc_spool_remove(spool);
-		return 0;
+	} else {
+		tc_loss_accounting_close(spool, progress);
+		if (tc_progress_save(spool, progress, job->durable, err))
+			return -1;
 	}
-	tc_loss_accounting_close(spool, progress);
-	return tc_progress_save(spool, progress, job->durable, err);
+	if (found)
+		return 0;
+	tc_error_set(err, MOVED_AWAY, "%s was finished earlier, and is no longer under that name",
+		     stored);
+	return tc_hint(err, "If the name was taken, the file has a number added to it.");
 }
 
 struct request {
@@ -269,10 +313,12 @@ static int make_file(const struct request *request, struct tc_recording_result *
 	TC_AUTO(end_job)
 	struct job job = { request->spool, request->ending, .fd = -1, .step = request->step,
 			   .is_lean = request->is_lean };
+	char stored[PATH_MAX];
 	bool is_other;
 
 	if (begin_job(&job, err))
 		return -1;
+	snprintf(stored, sizeof(stored), "%s", job.progress.path);
 	if (job.progress.stage == TC_STAGE_IDLE) {
 		job.progress.is_last = request->is_last;
 		snprintf(job.progress.path, sizeof(job.progress.path), "%s", request->path);
@@ -285,7 +331,7 @@ static int make_file(const struct request *request, struct tc_recording_result *
 		release_segments(&job);
 	else if (write_draft(&job, err))
 		return -1;
-	return publish(&job, summary, err) ? -1 : is_other;
+	return publish(&job, stored, summary, err) ? -1 : is_other;
 }
 
 /* Gives back the space of a draft that nothing depends on; false if something does. */
@@ -345,6 +391,8 @@ int tc_finish(struct tc_spool *spool, const struct tc_ending *ending, const stru
 	unlinkat(spool->dir, TC_SPOOL_RESERVE, 0);
 	if (fulfil(&request, log, summary, err) == 0)
 		return 0;
+	if (err->code == MOVED_AWAY)
+		return -1;
 	if (access(spool->path, F_OK) && errno == ENOENT)
 		return tc_fail(err, ENOENT, "%s, which held the pages, has been removed",
 			       spool->path);
@@ -366,15 +414,15 @@ int tc_snapshot(struct tc_spool *spool, const char *path, const struct tc_ending
 		TC_UNUSED const struct tc_log *log, struct tc_recording_result *summary,
 		struct tc_error *err)
 {
-	TC_AUTO(tc_output_close) struct tc_output output = { .fd = -1 };
 	TC_AUTO(end_job) struct job job = { spool, ending, .fd = -1, .step = NO_STEPS };
+	const struct tc_output_options options = output_options(&job);
+	TC_AUTO_OUTPUT(output);
 
-	if (begin_job(&job, err) || tc_output_open(&output, path, err))
+	if (begin_job(&job, err) || tc_output_open(&output, path, &options, err))
 		return -1;
 	snprintf(job.progress.path, sizeof(job.progress.path), "%s", path);
-	if (start_writer(&job, output.fd, err) || write_rest(&job, err) ||
-	    tc_output_commit(&output,
-			     spool->never_replace ? TC_EXISTING_AVOID : TC_EXISTING_KEEP_OLD, err))
+	if (start_writer(&job, output.draft.fd, err) || write_rest(&job, err) ||
+	    tc_output_commit(&output, err))
 		return -1;
 	memcpy(job.progress.path, output.path, sizeof(output.path));
 	tc_loss_accounting_result(spool, &job.progress, summary);

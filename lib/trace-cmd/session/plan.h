@@ -46,6 +46,7 @@ struct tc_instance_plan {
 struct tc_output_plan {
 	const char *path;	 /* -o; NULL: trace.dat */
 	const char *temp_dir;	 /* --temp */
+	mode_t mode;		 /* --mode; 0: private */
 	unsigned file_version;	 /* 6 or 7; 0: not given */
 	const char *compression; /* as typed */
 	bool all_formats;	 /* -a */
