@@ -139,6 +139,24 @@ static void explain_refusal(struct cli *cli, int refusal)
 		cli_usage_error(cli, "%s has no option -%c", cli->command->name, optopt);
 }
 
+static int refuse(const struct cli *cli)
+{
+	if (!cli->from_peer)
+		exit(cli_report(&cli->err));
+	return CLI_REFUSED;
+}
+
+static int give_help(struct cli *cli, int id)
+{
+	if (cli->from_peer) {
+		tc_error_set(&cli->err, EINVAL, "an agent prints no help");
+		return CLI_REFUSED;
+	}
+	cli_print_help(cli->command);
+	/* Upstream's -h ends with a failure. */
+	exit(id == 'h' ? CLI_FAILURE : EXIT_SUCCESS);
+}
+
 int cli_next(struct cli *cli)
 {
 	for (;;) {
@@ -150,15 +168,13 @@ int cli_next(struct cli *cli)
 			cli->operands = cli->argv + optind;
 			cli->operand_count = cli->argc - optind;
 		} else if (id == OPTION_HELP || (id == 'h' && !cli->option)) {
-			cli_print_help(cli->command);
-			/* Upstream's -h ends with a failure. */
-			exit(id == 'h' ? CLI_FAILURE : EXIT_SUCCESS);
+			return give_help(cli, id);
 		} else if (!cli->option) {
 			explain_refusal(cli, id);
-			exit(cli_report(&cli->err));
+			return refuse(cli);
 		} else if (id == OPTION_VERBOSE) {
 			if (cli_log_level(cli))
-				exit(cli_report(&cli->err));
+				return refuse(cli);
 			continue;
 		}
 		return id;

@@ -28,6 +28,7 @@ enum {
 #define CLI_MAX_TABLES 16
 #define CLI_MAX_OPTIONS 128
 #define CLI_END (-1)
+#define CLI_REFUSED (-2)
 #define CLI_FAILURE 255
 
 /* One row drives parsing, --help and the check of the manual page. An empty row ends a table. */
@@ -69,6 +70,7 @@ struct cli {
 	char **argv;
 	struct tc_log log; /* to stderr */
 	struct tc_error err;
+	bool from_peer; /* the words came from another machine; set it after cli_init */
 
 	/* The latest option. */
 	const struct cli_option *option;
@@ -93,7 +95,10 @@ const struct cli_option *cli_option_at(const struct cli_command *command, size_t
 /* ARGV[0] is the command's name. */
 void cli_init(struct cli *cli, const struct cli_command *command, int argc, char **argv);
 
-/* The id of the next option, or CLI_END. Help and wrong usage are printed, and end the program. */
+/*
+ * The id of the next option, or CLI_END. Help and wrong usage are printed, and end the program;
+ * with `from_peer` they give CLI_REFUSED and an error instead.
+ */
 int cli_next(struct cli *cli);
 
 /*
