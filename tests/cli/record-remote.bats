@@ -45,6 +45,8 @@ refused() {
 	refused '-o incompatible with -N' '-N 9 -o file'
 	refused '-p wakeup incompatible with -V' '-p wakeup -V 1:9'
 	refused '-t only available with -N' -t
+	refused '--udp only available with -N' '--virt --udp'
+	refused '--udp incompatible with -t' '-N 9 -t --udp'
 	refused "'localhost' does not end in a port" '-N localhost'
 	refused "'localhost:65536' does not end in a port" '-N localhost:65536'
 	refused "'host' is not a vsock CID" '-V host:9'
@@ -67,7 +69,7 @@ refused() {
 
 @test "record ends only when the server's file is whole, and names it" {
 	start_listen
-	for transport in -t ''; do
+	for transport in -t --udp; do
 		run -0 record $transport --ts-offset 2000000000 --compression zlib true
 		[[ $output == *"2 events, 0 lost, "*" in $(basename out/*.dat) at 127.0.0.1:$PORT" ]]
 		trace-cmd report out/*.dat | markers check -n 1 -C 2
@@ -75,6 +77,13 @@ refused() {
 		head -c 30 out/*.dat | grep -aq zlib
 		rm out/*.dat
 	done
+}
+
+@test "pages go by TCP unless --udp is given" {
+	start_listen
+	strace -f -o default -e trace=socket trace-cmd record -N "127.0.0.1:$PORT" -e sched_switch true 3>&-
+	strace -f -o udp -e trace=socket trace-cmd record -N "127.0.0.1:$PORT" --udp -e sched_switch true 3>&-
+	[ "$(grep -c 'AF_INET, SOCK_DGRAM' default udp | paste -sd,)" = default:0,udp:2 ]
 }
 
 @test "the server's refusal is the client's error, and the command is not run" {

@@ -7,9 +7,9 @@
 #include "base/io.h"
 #include "container/head.h"
 #include "remote/channel.h"
-#include "remote/extension.h"
 #include "remote/host_clock.h"
 #include "wire/agent.h"
+#include "wire/extension.h"
 #include "wire/pages.h"
 #include "wire/setup.h"
 

@@ -5,13 +5,15 @@
 
 enum {
 	OPTION_VIRT = CLI_IDS_DESTINATION,
+	OPTION_UDP,
 	OPTION_NO_TIMEOUT,
 	OPTION_SYNC_INTERVAL,
 };
 
 const struct cli_option remote_options[] = {
 	{ 'N', NULL, "HOST:PORT", "send the recording to 'trace-cmd listen' there" },
-	{ 't', NULL, NULL, "with -N, send the pages by TCP, not UDP" },
+	{ 't', NULL, NULL, "with -N, send the pages by TCP, which is the default" },
+	{ OPTION_UDP, "udp", NULL, "with -N, send the pages by UDP, which may lose some" },
 	{ 'V', NULL, "CID:PORT", "like -N, over vsock" },
 	{ OPTION_VIRT, "virt", NULL, "in a guest, send it to 'trace-cmd virt-server' on the host" },
 	{ OPTION_NO_TIMEOUT, "notimeout", NULL, "wait for the other machine without a time limit" },
@@ -31,6 +33,9 @@ int remote_take_option(struct cli *cli, int id, struct remote_request *request)
 		break;
 	case 't':
 		request->tcp = true;
+		break;
+	case OPTION_UDP:
+		request->udp = true;
 		break;
 	case OPTION_VIRT:
 		request->virt = true;
@@ -79,7 +84,7 @@ int remote_destination(struct cli *cli, const struct remote_request *request,
 	const char *server = request->server ? request->server : request->vsock_server;
 	struct tc_client_options options = {
 		.virt = request->virt,
-		.tcp = request->tcp,
+		.udp = request->udp,
 		.no_timeout = request->no_timeout,
 		.sync_interval_ms = request->sync_interval_ms,
 		.file_version = context->file.file_version,
@@ -91,6 +96,9 @@ int remote_destination(struct cli *cli, const struct remote_request *request,
 	*destination = NULL;
 	if (request->has_sync_interval && !request->virt && !context->has_agents)
 		return cli_usage_error(cli, "--tsync-interval only available with --virt or -A");
+	if (request->udp && (!request->server || request->tcp))
+		return cli_usage_error(cli, request->tcp ? "--udp incompatible with -t"
+							 : "--udp only available with -N");
 	if (!server && !request->virt)
 		return request->tcp ? cli_usage_error(cli, "-t only available with -N") : 0;
 	if (refuse_conflicts(cli, request, context) ||

@@ -8,7 +8,7 @@
 struct remote_request {
 	const char *server;	  /* -N */
 	const char *vsock_server; /* -V */
-	bool tcp;
+	bool tcp, udp;
 	bool virt;
 	bool no_timeout;
 	bool has_sync_interval;

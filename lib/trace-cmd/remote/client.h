@@ -7,7 +7,7 @@
 struct tc_client_options {
 	bool virt;
 	struct tc_endpoint server; /* unless `virt` */
-	bool tcp;
+	bool udp;
 	bool no_timeout;
 	/* With `virt`, between clock samples. 0: only at the start and the end. Negative: none. */
 	int64_t sync_interval_ms;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "remote/extension.h"
+#include "wire/extension.h"
 
 int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const char *guest_clock,
 		       struct tc_error *err)

@@ -60,234 +60,233 @@ static int check_size(uint32_t cpus, uint32_t page_size, struct tc_error *err)
 struct tc_page_receiver *tc_page_receiver_create(uint32_t cpus, uint32_t page_size,
 						 struct tc_error *err)
 {
-	struct tc_page_receiver *collector;
+	struct tc_page_receiver *receiver;
 
 	if (check_size(cpus, page_size, err))
 		return NULL;
-	collector = tc_allocate(sizeof(*collector) + cpus * sizeof(struct inlet), err);
-	if (!collector)
+	receiver = tc_allocate(sizeof(*receiver) + cpus * sizeof(struct inlet), err);
+	if (!receiver)
 		return NULL;
-	collector->cpus = cpus;
-	collector->page_size = page_size;
+	receiver->cpus = cpus;
+	receiver->page_size = page_size;
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		collector->inlets[cpu].fd = -1;
-	collector->scratch = malloc(page_size + READ_SIZE);
-	collector->poller = epoll_create1(EPOLL_CLOEXEC);
-	if (collector->scratch && collector->poller >= 0)
-		return collector;
+		receiver->inlets[cpu].fd = -1;
+	receiver->scratch = malloc(page_size + READ_SIZE);
+	receiver->poller = epoll_create1(EPOLL_CLOEXEC);
+	if (receiver->scratch && receiver->poller >= 0)
+		return receiver;
 	tc_error_set_errno(err, "cannot prepare to receive pages");
-	tc_page_receiver_free(collector);
+	tc_page_receiver_free(receiver);
 	return NULL;
 }
 
-void tc_page_receiver_free(struct tc_page_receiver *collector)
+void tc_page_receiver_free(struct tc_page_receiver *receiver)
 {
-	if (!collector)
+	if (!receiver)
 		return;
-	for (uint32_t cpu = 0; cpu < collector->cpus; cpu++) {
-		tc_close(&collector->inlets[cpu].fd);
-		tc_buf_free(&collector->inlets[cpu].carry);
+	for (uint32_t cpu = 0; cpu < receiver->cpus; cpu++) {
+		tc_close(&receiver->inlets[cpu].fd);
+		tc_buf_free(&receiver->inlets[cpu].carry);
 	}
-	tc_store_free(collector->store);
-	tc_close(&collector->poller);
-	free(collector->scratch);
-	free(collector);
+	tc_store_free(receiver->store);
+	tc_close(&receiver->poller);
+	free(receiver->scratch);
+	free(receiver);
 }
 
-static void close_inlet(struct tc_page_receiver *collector, struct inlet *inlet)
+static void close_inlet(struct tc_page_receiver *receiver, struct inlet *inlet)
 {
 	/* A forked process may hold the descriptor too, which would keep it in the set. */
 	if (inlet->fd >= 0)
-		epoll_ctl(collector->poller, EPOLL_CTL_DEL, inlet->fd, NULL);
+		epoll_ctl(receiver->poller, EPOLL_CTL_DEL, inlet->fd, NULL);
 	tc_close(&inlet->fd);
 	inlet->kind = INLET_CLOSED;
 }
 
-static int open_inlet(struct tc_page_receiver *collector, uint32_t cpu, enum inlet_kind kind,
-		      int fd, struct tc_error *err)
+static int open_inlet(struct tc_page_receiver *receiver, uint32_t cpu, enum inlet_kind kind, int fd,
+		      struct tc_error *err)
 {
 	struct epoll_event event = { .events = EPOLLIN, .data.u32 = cpu };
-	struct inlet *inlet = &collector->inlets[cpu];
+	struct inlet *inlet = &receiver->inlets[cpu];
 
-	close_inlet(collector, inlet);
+	close_inlet(receiver, inlet);
 	inlet->kind = kind;
 	inlet->fd = fd;
-	if (epoll_ctl(collector->poller, EPOLL_CTL_ADD, fd, &event))
+	if (epoll_ctl(receiver->poller, EPOLL_CTL_ADD, fd, &event))
 		return tc_fail_errno(err, "cannot watch the channel of CPU %u", cpu);
 	return 0;
 }
 
-int tc_page_receiver_listen(struct tc_page_receiver *collector, int control, int type,
+int tc_page_receiver_listen(struct tc_page_receiver *receiver, int control, int type,
 			    uint32_t first_port, uint32_t *ports, struct tc_error *err)
 {
 	const enum inlet_kind kind = type == SOCK_DGRAM ? INLET_DATAGRAMS : INLET_LISTENER;
 	struct tc_address local;
 
 	if (tc_address_local(control, &local, err) ||
-	    tc_address_peer(control, &collector->peer, err))
+	    tc_address_peer(control, &receiver->peer, err))
 		return -1;
-	for (uint32_t cpu = 0, port = first_port; cpu < collector->cpus; cpu++, port++) {
+	for (uint32_t cpu = 0, port = first_port; cpu < receiver->cpus; cpu++, port++) {
 		const int fd = tc_listen_from(&local, type, &port, err);
 
-		if (fd < 0 || open_inlet(collector, cpu, kind, fd, err))
+		if (fd < 0 || open_inlet(receiver, cpu, kind, fd, err))
 			return -1;
 		ports[cpu] = port;
 	}
 	return 0;
 }
 
-int tc_page_receiver_add_stream(struct tc_page_receiver *collector, uint32_t cpu, int fd,
+int tc_page_receiver_add_stream(struct tc_page_receiver *receiver, uint32_t cpu, int fd,
 				struct tc_error *err)
 {
-	return open_inlet(collector, cpu, INLET_STREAM, fd, err);
+	return open_inlet(receiver, cpu, INLET_STREAM, fd, err);
 }
 
-int tc_page_receiver_add_fifo(struct tc_page_receiver *collector, uint32_t cpu, int fd,
+int tc_page_receiver_add_fifo(struct tc_page_receiver *receiver, uint32_t cpu, int fd,
 			      struct tc_error *err)
 {
-	return open_inlet(collector, cpu, INLET_FIFO, fd, err);
+	return open_inlet(receiver, cpu, INLET_FIFO, fd, err);
 }
 
-int tc_page_receiver_flush(struct tc_page_receiver *collector, const struct tc_timeouts *timeouts,
+int tc_page_receiver_flush(struct tc_page_receiver *receiver, const struct tc_timeouts *timeouts,
 			   struct tc_error *err)
 {
 	/* QEMU may hold more, which it writes once there is room. */
-	for (int wait = 0; tc_is_readable(collector->poller, wait); wait = FLUSH_QUIET_MS) {
-		if (tc_wait_for(collector->poller, POLLIN, timeouts, err) < 0)
+	for (int wait = 0; tc_is_readable(receiver->poller, wait); wait = FLUSH_QUIET_MS) {
+		if (tc_wait_for(receiver->poller, POLLIN, timeouts, err) < 0)
 			return tc_context(err, "dropping stale pages");
-		for (uint32_t cpu = 0; cpu < collector->cpus; cpu++)
-			if (read(collector->inlets[cpu].fd, collector->scratch, READ_SIZE) < 0 &&
+		for (uint32_t cpu = 0; cpu < receiver->cpus; cpu++)
+			if (read(receiver->inlets[cpu].fd, receiver->scratch, READ_SIZE) < 0 &&
 			    errno != EAGAIN)
 				return tc_fail_errno(err, "cannot read the FIFO of CPU %u", cpu);
 	}
 	return 0;
 }
 
-void tc_page_receiver_expect_token(struct tc_page_receiver *collector, uint64_t token)
+void tc_page_receiver_expect_token(struct tc_page_receiver *receiver, uint64_t token)
 {
-	collector->has_token = true;
-	collector->token = token;
+	receiver->has_token = true;
+	receiver->token = token;
 }
 
-int tc_page_receiver_start(struct tc_page_receiver *collector, struct tc_spool *spool,
+int tc_page_receiver_start(struct tc_page_receiver *receiver, struct tc_spool *spool,
 			   const struct tc_metadata *meta, const struct tc_disk_limits *limits,
 			   struct tc_error *err)
 {
 	const struct tc_sequence sequence = {
-		{ collector->page_size, tc_metadata_kernel_long_size(meta), meta->big_endian },
-		collector->token,
+		{ receiver->page_size, tc_metadata_kernel_long_size(meta), meta->big_endian },
+		receiver->token,
 	};
 
-	for (uint32_t cpu = 0; cpu < collector->cpus; cpu++) {
-		struct inlet *inlet = &collector->inlets[cpu];
+	for (uint32_t cpu = 0; cpu < receiver->cpus; cpu++) {
+		struct inlet *inlet = &receiver->inlets[cpu];
 
 		inlet->sequence = sequence;
-		inlet->awaits_mark = collector->has_token && inlet->kind == INLET_FIFO;
+		inlet->awaits_mark = receiver->has_token && inlet->kind == INLET_FIFO;
 	}
-	collector->store =
-		tc_store_create(spool, collector->cpus, collector->page_size, limits, err);
-	return collector->store ? 0 : -1;
+	receiver->store = tc_store_create(spool, receiver->cpus, receiver->page_size, limits, err);
+	return receiver->store ? 0 : -1;
 }
 
-int tc_page_receiver_fd(const struct tc_page_receiver *collector)
+int tc_page_receiver_fd(const struct tc_page_receiver *receiver)
 {
-	return collector->poller;
+	return receiver->poller;
 }
 
-static int take_connection(struct tc_page_receiver *collector, uint32_t cpu, struct tc_error *err)
+static int take_connection(struct tc_page_receiver *receiver, uint32_t cpu, struct tc_error *err)
 {
-	const int fd = tc_accept(collector->inlets[cpu].fd, &collector->peer, err);
+	const int fd = tc_accept(receiver->inlets[cpu].fd, &receiver->peer, err);
 
 	if (fd < 0)
 		return err->code == EAGAIN ? 0 : -1;
-	return open_inlet(collector, cpu, INLET_STREAM, fd, err);
+	return open_inlet(receiver, cpu, INLET_STREAM, fd, err);
 }
 
 /* Where in the scratch space the pages start, or where what may be part of the mark does. */
-static size_t pass_stale_bytes(const struct tc_page_receiver *collector, struct inlet *inlet,
+static size_t pass_stale_bytes(const struct tc_page_receiver *receiver, struct inlet *inlet,
 			       size_t size)
 {
 	uint8_t mark[TC_START_MARK_SIZE];
 	const uint8_t *found;
 
-	tc_start_mark(collector->token, mark);
-	found = memmem(collector->scratch, size, mark, sizeof(mark));
+	tc_start_mark(receiver->token, mark);
+	found = memmem(receiver->scratch, size, mark, sizeof(mark));
 	if (!found)
 		return size - TC_MIN(size, sizeof(mark) - 1);
 	inlet->awaits_mark = false;
-	return (size_t)(found - collector->scratch) + sizeof(mark);
+	return (size_t)(found - receiver->scratch) + sizeof(mark);
 }
 
-static int take_bytes(struct tc_page_receiver *collector, uint32_t cpu, struct tc_error *err)
+static int take_bytes(struct tc_page_receiver *receiver, uint32_t cpu, struct tc_error *err)
 {
-	struct inlet *inlet = &collector->inlets[cpu];
-	const ssize_t count = read(inlet->fd, collector->scratch + inlet->carry.size, READ_SIZE);
+	struct inlet *inlet = &receiver->inlets[cpu];
+	const ssize_t count = read(inlet->fd, receiver->scratch + inlet->carry.size, READ_SIZE);
 	size_t size, start, whole;
 
 	if (count <= 0) {
 		if (count == 0 || (errno != EAGAIN && errno != EINTR))
-			close_inlet(collector, inlet);
+			close_inlet(receiver, inlet);
 		return 0;
 	}
-	memcpy(collector->scratch, tc_buf_text(&inlet->carry), inlet->carry.size);
+	memcpy(receiver->scratch, tc_buf_text(&inlet->carry), inlet->carry.size);
 	size = inlet->carry.size + (size_t)count;
-	start = inlet->awaits_mark ? pass_stale_bytes(collector, inlet, size) : 0;
-	whole = (size - start) / collector->page_size * collector->page_size;
+	start = inlet->awaits_mark ? pass_stale_bytes(receiver, inlet, size) : 0;
+	whole = (size - start) / receiver->page_size * receiver->page_size;
 	inlet->bytes += whole;
 	inlet->carry.size = 0;
-	tc_buf_add(&inlet->carry, collector->scratch + start + whole, size - start - whole);
+	tc_buf_add(&inlet->carry, receiver->scratch + start + whole, size - start - whole);
 	if (tc_buf_check(&inlet->carry, err))
 		return -1;
-	return tc_store_add(collector->store, cpu, collector->scratch + start, whole, err);
+	return tc_store_add(receiver->store, cpu, receiver->scratch + start, whole, err);
 }
 
-static void add_datagram(const struct tc_page_receiver *collector, struct inlet *inlet, size_t size,
+static void add_datagram(const struct tc_page_receiver *receiver, struct inlet *inlet, size_t size,
 			 struct tc_buf *pages)
 {
-	if (!collector->has_token && size % collector->page_size == 0) {
-		tc_buf_add(pages, collector->scratch, size);
-	} else if (collector->has_token && size == collector->page_size + TC_TRAILER_SIZE) {
-		tc_sequence_receive(&inlet->sequence, collector->scratch, pages);
-		inlet->bytes = inlet->sequence.pages * collector->page_size;
+	if (!receiver->has_token && size % receiver->page_size == 0) {
+		tc_buf_add(pages, receiver->scratch, size);
+	} else if (receiver->has_token && size == receiver->page_size + TC_TRAILER_SIZE) {
+		tc_sequence_receive(&inlet->sequence, receiver->scratch, pages);
+		inlet->bytes = inlet->sequence.pages * receiver->page_size;
 	}
 }
 
-static int take_datagrams(struct tc_page_receiver *collector, uint32_t cpu, struct tc_error *err)
+static int take_datagrams(struct tc_page_receiver *receiver, uint32_t cpu, struct tc_error *err)
 {
-	struct inlet *inlet = &collector->inlets[cpu];
+	struct inlet *inlet = &receiver->inlets[cpu];
 	TC_AUTO_BUF struct tc_buf pages = { 0 };
 
 	for (int i = 0; i < DATAGRAMS_PER_TURN; i++) {
 		struct tc_address from = { .size = sizeof(from.v6) };
-		const ssize_t size = recvfrom(inlet->fd, collector->scratch, READ_SIZE, 0,
-					      &from.any, &from.size);
+		const ssize_t size =
+			recvfrom(inlet->fd, receiver->scratch, READ_SIZE, 0, &from.any, &from.size);
 
 		if (size < 0)
 			break;
-		if (tc_address_same_host(&from, &collector->peer))
-			add_datagram(collector, inlet, (size_t)size, &pages);
+		if (tc_address_same_host(&from, &receiver->peer))
+			add_datagram(receiver, inlet, (size_t)size, &pages);
 	}
 	if (tc_buf_check(&pages, err))
 		return -1;
-	return tc_store_add(collector->store, cpu, pages.data, pages.size, err);
+	return tc_store_add(receiver->store, cpu, pages.data, pages.size, err);
 }
 
-static int take(struct tc_page_receiver *collector, uint32_t cpu, struct tc_error *err)
+static int take(struct tc_page_receiver *receiver, uint32_t cpu, struct tc_error *err)
 {
-	if (collector->inlets[cpu].kind == INLET_LISTENER)
-		return take_connection(collector, cpu, err);
-	if (collector->inlets[cpu].kind == INLET_DATAGRAMS)
-		return take_datagrams(collector, cpu, err);
-	return take_bytes(collector, cpu, err);
+	if (receiver->inlets[cpu].kind == INLET_LISTENER)
+		return take_connection(receiver, cpu, err);
+	if (receiver->inlets[cpu].kind == INLET_DATAGRAMS)
+		return take_datagrams(receiver, cpu, err);
+	return take_bytes(receiver, cpu, err);
 }
 
-int tc_page_receiver_pump(struct tc_page_receiver *collector, struct tc_error *err)
+int tc_page_receiver_pump(struct tc_page_receiver *receiver, struct tc_error *err)
 {
 	struct epoll_event ready[INLETS_PER_PUMP];
-	const int count = epoll_wait(collector->poller, ready, INLETS_PER_PUMP, 0);
+	const int count = epoll_wait(receiver->poller, ready, INLETS_PER_PUMP, 0);
 
 	for (int i = 0; i < count; i++)
-		if (take(collector, ready[i].data.u32, err))
+		if (take(receiver, ready[i].data.u32, err))
 			return -1;
 	return 0;
 }
@@ -302,16 +301,16 @@ enum prospect {
 };
 
 /* For PROSPECT_OWED, and for pages that can no longer come, MISSING says which. */
-static enum prospect counted_prospect(const struct tc_page_receiver *collector,
+static enum prospect counted_prospect(const struct tc_page_receiver *receiver,
 				      const struct tc_ending *ending, struct tc_error *missing)
 {
 	enum prospect prospect = PROSPECT_NONE;
 
 	for (size_t i = 0; i < ending->cpu_count; i++) {
 		const struct tc_cpu_ending *sent = &ending->cpus[i];
-		const struct inlet *inlet = &collector->inlets[sent->cpu];
+		const struct inlet *inlet = &receiver->inlets[sent->cpu];
 
-		if (inlet->bytes >= sent->bytes - sent->bytes % collector->page_size)
+		if (inlet->bytes >= sent->bytes - sent->bytes % receiver->page_size)
 			continue;
 		if (inlet->kind == INLET_DATAGRAMS) {
 			prospect = PROSPECT_POSSIBLE;
@@ -326,13 +325,13 @@ static enum prospect counted_prospect(const struct tc_page_receiver *collector,
 	return prospect;
 }
 
-static enum prospect uncounted_prospect(const struct tc_page_receiver *collector,
+static enum prospect uncounted_prospect(const struct tc_page_receiver *receiver,
 					struct tc_error *missing)
 {
 	enum prospect prospect = PROSPECT_NONE;
 
-	for (uint32_t cpu = 0; cpu < collector->cpus; cpu++) {
-		const struct inlet *inlet = &collector->inlets[cpu];
+	for (uint32_t cpu = 0; cpu < receiver->cpus; cpu++) {
+		const struct inlet *inlet = &receiver->inlets[cpu];
 
 		if (inlet->kind == INLET_STREAM) {
 			tc_error_set(missing, EPIPE, "the pages of CPU %u never ended", cpu);
@@ -346,23 +345,22 @@ static enum prospect uncounted_prospect(const struct tc_page_receiver *collector
 	return prospect;
 }
 
-int tc_page_receiver_drain(struct tc_page_receiver *collector, const struct tc_ending *ending,
+int tc_page_receiver_drain(struct tc_page_receiver *receiver, const struct tc_ending *ending,
 			   const struct tc_timeouts *timeouts, struct tc_error *err)
 {
 	struct tc_timeouts limit = *timeouts;
 
 	for (;;) {
 		struct tc_error missing = { 0 }, ended;
-		const enum prospect prospect =
-			ending ? counted_prospect(collector, ending, &missing)
-			       : uncounted_prospect(collector, &missing);
+		const enum prospect prospect = ending ? counted_prospect(receiver, ending, &missing)
+						      : uncounted_prospect(receiver, &missing);
 
 		limit.timeout_ms = prospect == PROSPECT_OWED && !limit.deadline_ns
 					   ? timeouts->timeout_ms
 					   : QUIET_MS;
 		if (prospect != PROSPECT_NONE &&
-		    tc_wait_for(collector->poller, POLLIN, &limit, &ended) > 0) {
-			if (tc_page_receiver_pump(collector, err))
+		    tc_wait_for(receiver->poller, POLLIN, &limit, &ended) > 0) {
+			if (tc_page_receiver_pump(receiver, err))
 				return -1;
 		} else if (prospect != PROSPECT_NONE && ended.code == ECANCELED) {
 			/* After a stop, what is on its way still gets a moment. */

@@ -17,182 +17,182 @@
 #define LAST_PAGES_NS (5 * TC_NS_PER_SECOND)
 #define RECEIPT_MS 1000
 
-void tc_server_session_init(struct tc_server_session *reception, const struct tc_server *server,
+void tc_server_session_init(struct tc_server_session *session, const struct tc_server *server,
 			    struct tc_channel *channel, const char *host, uint32_t number)
 {
-	*reception = (struct tc_server_session){ .server = server,
-						 .channel = channel,
-						 .sender = "the client",
-						 .ignored_option = "--max-idle" };
-	snprintf(reception->name, sizeof(reception->name), "%.*s:%u", LONGEST_HOST, host, number);
-	for (char *c = reception->name; *c; c++)
+	*session = (struct tc_server_session){ .server = server,
+					       .channel = channel,
+					       .sender = "the client",
+					       .idle_option = "--max-idle" };
+	snprintf(session->name, sizeof(session->name), "%.*s:%u", LONGEST_HOST, host, number);
+	for (char *c = session->name; *c; c++)
 		if (!(isascii(*c) && isalnum(*c)) && !strchr(".:-", *c))
 			*c = '_';
 	channel->link.timeouts = (struct tc_timeouts){
 		server->timeout_ms, server->stop_fd,
 		tc_monotonic_ns() + SETUP_TIMEOUTS * (uint64_t)server->timeout_ms * TC_NS_PER_MS
 	};
-	tc_log(server->log, TC_LOG_INFO, "Connected with %s", reception->name);
+	tc_log(server->log, TC_LOG_INFO, "Connected with %s", session->name);
 }
 
-int tc_server_session_admit(struct tc_server_session *reception, struct tc_error *err)
+int tc_server_session_admit(struct tc_server_session *session, struct tc_error *err)
 {
-	const struct tc_server *server = reception->server;
-	const struct tc_wire_setup *setup = &reception->setup;
+	const struct tc_server *server = session->server;
+	const struct tc_wire_setup *setup = &session->setup;
 
 	tc_log(server->log, TC_LOG_INFO, "cpus=%u", setup->cpus);
 	tc_log(server->log, TC_LOG_INFO, "pagesize=%u", setup->page_size);
-	tc_log(server->log, TC_LOG_DEBUG, "%s: protocol %d, extension %u", reception->name,
-	       reception->channel->protocol, setup->terms.version);
+	tc_log(server->log, TC_LOG_DEBUG, "%s: protocol %d, extension %u", session->name,
+	       session->channel->protocol, setup->terms.version);
 	if (setup->cpus > server->max_cpus)
 		return tc_fail(err, E2BIG, "%u CPUs are over the server's limit of %u (--max-cpus)",
 			       setup->cpus, server->max_cpus);
-	reception->collector = tc_page_receiver_create(setup->cpus, setup->page_size, err);
-	if (!reception->collector)
+	session->collector = tc_page_receiver_create(setup->cpus, setup->page_size, err);
+	if (!session->collector)
 		return -1;
 	if (setup->terms.version)
-		tc_page_receiver_expect_token(reception->collector, setup->terms.token);
+		tc_page_receiver_expect_token(session->collector, setup->terms.token);
 	return 0;
 }
 
-static bool can_synchronise(struct tc_server_session *reception)
+static bool can_synchronise(struct tc_server_session *session)
 {
-	const struct tc_server *server = reception->server;
-	const struct tc_terms *terms = &reception->setup.terms;
+	const struct tc_server *server = session->server;
+	const struct tc_terms *terms = &session->setup.terms;
 	struct tc_error why;
 
 	if (!server->synchronises || !(terms->features & TC_FEATURE_CLOCK_SYNC))
 		return false;
-	if (tc_host_clock_open(&reception->clock, server->clock, terms->clock, &why) == 0)
+	if (tc_host_clock_open(&session->clock, server->clock, terms->clock, &why) == 0)
 		return true;
-	tc_warn(server->log, "%s keeps its own times: %s", reception->name, why.message);
+	tc_warn(server->log, "%s keeps its own times: %s", session->name, why.message);
 	return false;
 }
 
-int tc_server_session_greet(struct tc_server_session *reception, struct tc_error *err)
+int tc_server_session_greet(struct tc_server_session *session, struct tc_error *err)
 {
-	struct tc_terms *terms = &reception->setup.terms;
+	struct tc_terms *terms = &session->setup.terms;
 	struct tc_message message;
 
-	if (tc_channel_expect(reception->channel, TC_MESSAGE_TINIT, &message, err) ||
-	    tc_tinit_decode(reception->channel->protocol, &message, &reception->setup, err))
+	if (tc_channel_expect(session->channel, TC_MESSAGE_TINIT, &message, err) ||
+	    tc_tinit_decode(session->channel->protocol, &message, &session->setup, err))
 		return -1;
 	terms->version = TC_MIN(terms->version, TC_EXTENSION_VERSION);
 	terms->features &=
-		TC_FEATURE_HEARTBEAT | (can_synchronise(reception) ? TC_FEATURE_CLOCK_SYNC : 0);
-	return tc_server_session_admit(reception, err);
+		TC_FEATURE_HEARTBEAT | (can_synchronise(session) ? TC_FEATURE_CLOCK_SYNC : 0);
+	return tc_server_session_admit(session, err);
 }
 
-int tc_server_session_take_head(struct tc_server_session *reception, const struct tc_buf *head,
+int tc_server_session_take_head(struct tc_server_session *session, const struct tc_buf *head,
 				struct tc_error *err)
 {
 	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { 0 };
 
-	if (tc_head_decode(head->data, head->size, &meta, &reception->format, err))
-		return tc_context(err, "%s's metadata", reception->sender);
+	if (tc_head_decode(head->data, head->size, &meta, &session->format, err))
+		return tc_context(err, "%s's metadata", session->sender);
 	/* An instance's pages may differ in size from the top buffer's, which the head gives. */
-	meta.page_size = reception->setup.page_size;
-	meta.cpus = reception->setup.cpus;
-	tc_metadata_free(&reception->meta);
-	reception->meta = meta;
+	meta.page_size = session->setup.page_size;
+	meta.cpus = session->setup.cpus;
+	tc_metadata_free(&session->meta);
+	session->meta = meta;
 	meta = (struct tc_metadata){ 0 };
 	return 0;
 }
 
 /* A stock client sends the kernel's list of clocks, with the one in use in brackets. */
-static void find_clock(const struct tc_server_session *reception, char clock[static 32])
+static void find_clock(const struct tc_server_session *session, char clock[static 32])
 {
-	const struct tc_buf *list = tc_metadata_option(&reception->meta, TC_OPTION_TRACECLOCK);
+	const struct tc_buf *list = tc_metadata_option(&session->meta, TC_OPTION_TRACECLOCK);
 	const char *chosen = list ? strchr(tc_buf_text(list), '[') : NULL;
 
-	if (sscanf(reception->setup.terms.clock, "%31[a-z0-9_-]", clock) != 1 &&
+	if (sscanf(session->setup.terms.clock, "%31[a-z0-9_-]", clock) != 1 &&
 	    (!chosen || sscanf(chosen, "[%31[a-z0-9_-]", clock) != 1))
 		snprintf(clock, 32, "local");
 }
 
-static int create_spool(struct tc_server_session *reception, struct tc_error *err)
+static int create_spool(struct tc_server_session *session, struct tc_error *err)
 {
 	char path[PATH_MAX], clock[32];
-	const struct tc_buffer_info buffer = { "", clock, reception->setup.page_size,
-					       reception->setup.cpus };
+	const struct tc_buffer_info buffer = { "", clock, session->setup.page_size,
+					       session->setup.cpus };
 	const struct tc_spool_options options = {
-		.output = reception->output ? reception->output : path,
-		.temp_dir = reception->temp_dir,
-		.file_version = reception->format.version,
-		.compression = tc_compression_name(reception->format.compression),
-		.never_replace = !reception->output,
+		.output = session->output ? session->output : path,
+		.temp_dir = session->temp_dir,
+		.file_version = session->format.version,
+		.compression = tc_compression_name(session->format.compression),
+		.never_replace = !session->output,
 	};
 
-	snprintf(path, sizeof(path), "%s.%s.dat", reception->server->stem, reception->name);
-	find_clock(reception, clock);
-	reception->spool = tc_spool_create(&options, &buffer, 1, err);
-	return reception->spool ? 0 : -1;
+	snprintf(path, sizeof(path), "%s.%s.dat", session->server->stem, session->name);
+	find_clock(session, clock);
+	session->spool = tc_spool_create(&options, &buffer, 1, err);
+	return session->spool ? 0 : -1;
 }
 
-int tc_server_session_open_spool(struct tc_server_session *reception, struct tc_error *err)
+int tc_server_session_open_spool(struct tc_server_session *session, struct tc_error *err)
 {
-	const struct tc_disk_limits *disk = &reception->server->disk;
+	const struct tc_disk_limits *disk = &session->server->disk;
 
-	reception->channel->link.timeouts.deadline_ns = 0;
-	if (create_spool(reception, err) == 0 &&
-	    tc_check_free_space(tc_spool_path(reception->spool), disk, err) == 0 &&
-	    tc_spool_save_metadata(reception->spool, &reception->meta, err) == 0 &&
-	    tc_page_receiver_start(reception->collector, reception->spool, &reception->meta, disk,
-				   err) == 0)
+	session->channel->link.timeouts.deadline_ns = 0;
+	if (create_spool(session, err) == 0 &&
+	    tc_check_free_space(tc_spool_path(session->spool), disk, err) == 0 &&
+	    tc_spool_save_metadata(session->spool, &session->meta, err) == 0 &&
+	    tc_page_receiver_start(session->collector, session->spool, &session->meta, disk, err) ==
+		    0)
 		return 0;
-	if (reception->spool) {
-		tc_spool_discard(reception->spool);
-		reception->spool = NULL;
+	if (session->spool) {
+		tc_spool_discard(session->spool);
+		session->spool = NULL;
 	}
-	reception->store_failed = true;
+	session->store_failed = true;
 	return -1;
 }
 
-static int idle_limit_s(const struct tc_server_session *reception)
+static int idle_limit_s(const struct tc_server_session *session)
 {
-	if (reception->server->max_idle_s)
-		return (int)reception->server->max_idle_s;
-	return reception->setup.terms.features & TC_FEATURE_HEARTBEAT ? MAX_IDLE_WITH_HEARTBEAT_S
-								      : MAX_IDLE_S;
+	if (session->server->max_idle_s)
+		return (int)session->server->max_idle_s;
+	return session->setup.terms.features & TC_FEATURE_HEARTBEAT ? MAX_IDLE_WITH_HEARTBEAT_S
+								    : MAX_IDLE_S;
 }
 
 /* Missed heartbeats show a dead guest long before the limit, which leaves time for a paused one. */
-static int await_activity(const struct tc_server_session *reception, struct pollfd *watched,
+static int await_activity(const struct tc_server_session *session, struct pollfd *watched,
 			  nfds_t count, struct tc_error *err)
 {
-	const int idle_s = idle_limit_s(reception);
-	const bool beats = reception->setup.terms.features & TC_FEATURE_HEARTBEAT;
+	const int idle_s = idle_limit_s(session);
+	const bool beats = session->setup.terms.features & TC_FEATURE_HEARTBEAT;
 	const int first_s = beats ? TC_MIN(MISSED_HEARTBEATS_S, idle_s) : idle_s;
 	long ready = TEMP_FAILURE_RETRY(poll(watched, count, first_s * 1000));
 
 	if (ready == 0 && first_s < idle_s) {
-		tc_warn(reception->server->log,
+		tc_warn(session->server->log,
 			"%s has been silent for %d s. Its file is finished in %d s, or as soon as "
 			"its machine or this server is stopped",
-			reception->name, first_s, idle_s - first_s);
+			session->name, first_s, idle_s - first_s);
 		ready = TEMP_FAILURE_RETRY(poll(watched, count, (idle_s - first_s) * 1000));
 	}
 	if (ready < 0)
 		return tc_fail_errno(err, "cannot wait for pages");
 	if (ready == 0)
-		return tc_fail(err, ETIMEDOUT, "%s was silent for %d s (%s)", reception->sender,
-			       idle_s, reception->ignored_option);
+		return tc_fail(err, ETIMEDOUT, "%s was silent for %d s (%s)", session->sender,
+			       idle_s, session->idle_option);
 	return 0;
 }
 
-int tc_server_session_collect(struct tc_server_session *reception, struct tc_error *err)
+int tc_server_session_collect(struct tc_server_session *session, struct tc_error *err)
 {
-	while (!tc_channel_pending(reception->channel)) {
-		struct pollfd watched[] = { { reception->server->stop_fd, POLLIN },
-					    { tc_page_receiver_fd(reception->collector), POLLIN },
-					    { reception->channel->link.fd, POLLIN } };
+	while (!tc_channel_pending(session->channel)) {
+		struct pollfd watched[] = { { session->server->stop_fd, POLLIN },
+					    { tc_page_receiver_fd(session->collector), POLLIN },
+					    { session->channel->link.fd, POLLIN } };
 
-		if (await_activity(reception, watched, TC_COUNT(watched), err))
+		if (await_activity(session, watched, TC_COUNT(watched), err))
 			return -1;
 		if (watched[0].revents)
 			return tc_fail(err, ECANCELED, "the server was stopped");
-		if (watched[1].revents && tc_page_receiver_pump(reception->collector, err)) {
-			reception->store_failed = true;
+		if (watched[1].revents && tc_page_receiver_pump(session->collector, err)) {
+			session->store_failed = true;
 			return -1;
 		}
 		if (watched[2].revents)
@@ -201,45 +201,45 @@ int tc_server_session_collect(struct tc_server_session *reception, struct tc_err
 	return 0;
 }
 
-static int take_ending(struct tc_server_session *reception, const struct tc_cursor *payload,
+static int take_ending(struct tc_server_session *session, const struct tc_cursor *payload,
 		       struct tc_error *err)
 {
-	struct tc_buf *bytes = &reception->ending_bytes;
+	struct tc_buf *bytes = &session->ending_bytes;
 	struct tc_cursor copy;
 
 	tc_buf_add(bytes, payload->data, payload->size);
-	reception->cpu_endings = calloc(reception->setup.cpus, sizeof(struct tc_cpu_ending));
-	if (!reception->cpu_endings || bytes->failed)
+	session->cpu_endings = calloc(session->setup.cpus, sizeof(struct tc_cpu_ending));
+	if (!session->cpu_endings || bytes->failed)
 		return tc_fail_memory(err);
 	copy = tc_cursor(bytes->data, bytes->size, true);
-	return tc_ending_decode(&copy, reception->cpu_endings, reception->setup.cpus,
-				&reception->ending, err);
+	return tc_ending_decode(&copy, session->cpu_endings, session->setup.cpus, &session->ending,
+				err);
 }
 
-static int take_clock_extension(struct tc_server_session *reception, struct tc_message *message,
+static int take_clock_extension(struct tc_server_session *session, struct tc_message *message,
 				struct tc_error *err)
 {
-	return tc_host_clock_take(&reception->clock, reception->channel, message,
-				  reception->setup.cpus, reception->server->log, err);
+	return tc_host_clock_take(&session->clock, session->channel, message, session->setup.cpus,
+				  session->server->log, err);
 }
 
 /* 1 if the message ends the recording. */
-static int take_message(struct tc_server_session *reception, struct tc_error *err)
+static int take_message(struct tc_server_session *session, struct tc_error *err)
 {
-	struct tc_channel *channel = reception->channel;
+	struct tc_channel *channel = session->channel;
 	struct tc_message message;
 
 	if (tc_channel_receive(channel, &message, err))
-		return err->code == EPIPE ? tc_fail(err, EPIPE, "%s went away", reception->sender)
+		return err->code == EPIPE ? tc_fail(err, EPIPE, "%s went away", session->sender)
 					  : -1;
 	if (message.type == TC_MESSAGE_CLOSE || message.type == TC_MESSAGE_CLOSE_RESPONSE)
 		return 1;
-	if (message.type == TC_MESSAGE_EXTENSION && reception->setup.terms.version) {
+	if (message.type == TC_MESSAGE_EXTENSION && session->setup.terms.version) {
 		if (tc_extension_kind(&message) == TC_EXTENSION_UPDATE)
-			return tc_update_apply(&message.rest, &reception->meta, err);
+			return tc_update_apply(&message.rest, &session->meta, err);
 		if (tc_extension_kind(&message) == TC_EXTENSION_ENDING)
-			return take_ending(reception, &message.rest, err) ? -1 : 1;
-		return take_clock_extension(reception, &message, err);
+			return take_ending(session, &message.rest, err) ? -1 : 1;
+		return take_clock_extension(session, &message, err);
 	}
 	if (channel->protocol == TC_PROTOCOL_2)
 		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
@@ -250,100 +250,99 @@ static int take_message(struct tc_server_session *reception, struct tc_error *er
 }
 
 /* A client of ours names the file's form, and sends what its head had no place for. */
-static int take_first_update(struct tc_server_session *reception, struct tc_error *err)
+static int take_first_update(struct tc_server_session *session, struct tc_error *err)
 {
-	const struct tc_terms *terms = &reception->setup.terms;
+	const struct tc_terms *terms = &session->setup.terms;
 	struct tc_message message;
 
-	if (tc_file_format_choose(&reception->format, terms->file_version,
+	if (tc_file_format_choose(&session->format, terms->file_version,
 				  terms->compression[0] ? terms->compression : NULL, err))
 		return -1;
 	do {
-		if (tc_channel_expect(reception->channel, TC_MESSAGE_EXTENSION, &message, err) ||
-		    take_clock_extension(reception, &message, err))
+		if (tc_channel_expect(session->channel, TC_MESSAGE_EXTENSION, &message, err) ||
+		    take_clock_extension(session, &message, err))
 			return -1;
 		if (tc_extension_kind(&message) == TC_EXTENSION_ENDING)
 			return tc_fail(err, EPROTO, "no update followed the metadata");
 	} while (tc_extension_kind(&message) != TC_EXTENSION_UPDATE);
-	if (tc_update_apply(&message.rest, &reception->meta, err))
+	if (tc_update_apply(&message.rest, &session->meta, err))
 		return -1;
-	return tc_host_clock_store(&reception->clock, &reception->meta, err);
+	return tc_host_clock_store(&session->clock, &session->meta, err);
 }
 
-static int set_up(struct tc_server_session *reception, struct tc_error *err)
+static int set_up(struct tc_server_session *session, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf rinit = { 0 }, head = { 0 };
-	struct tc_channel *channel = reception->channel;
+	struct tc_channel *channel = session->channel;
 
-	if (tc_rinit_encode(channel->protocol, &reception->setup, &rinit, err) ||
+	if (tc_rinit_encode(channel->protocol, &session->setup, &rinit, err) ||
 	    tc_channel_write(channel, &rinit, err) ||
 	    tc_channel_receive_data(channel, &head, err) ||
-	    tc_server_session_take_head(reception, &head, err))
+	    tc_server_session_take_head(session, &head, err))
 		return -1;
-	if (!reception->setup.terms.version)
-		return tc_server_session_open_spool(reception, err);
-	if (take_first_update(reception, err) || tc_server_session_open_spool(reception, err))
+	if (!session->setup.terms.version)
+		return tc_server_session_open_spool(session, err);
+	if (take_first_update(session, err) || tc_server_session_open_spool(session, err))
 		return -1;
 	return tc_channel_send_extension(channel, TC_EXTENSION_READY, NULL, err);
 }
 
-int tc_server_session_follow(struct tc_server_session *reception, struct tc_error *err)
+int tc_server_session_follow(struct tc_server_session *session, struct tc_error *err)
 {
 	int result = 0;
 
 	while (result == 0)
-		result = tc_server_session_collect(reception, err) ? -1
-								   : take_message(reception, err);
+		result = tc_server_session_collect(session, err) ? -1 : take_message(session, err);
 	return result < 0 ? -1 : 0;
 }
 
-int tc_server_session_run(struct tc_server_session *reception, struct tc_error *err)
+int tc_server_session_run(struct tc_server_session *session, struct tc_error *err)
 {
-	return set_up(reception, err) ? -1 : tc_server_session_follow(reception, err);
+	return set_up(session, err) ? -1 : tc_server_session_follow(session, err);
 }
 
-static void note_trouble(const struct tc_server_session *reception, const struct tc_error *trouble,
+static void note_trouble(const struct tc_server_session *session, const struct tc_error *trouble,
 			 struct tc_receipt *receipt)
 {
-	tc_log(reception->server->log, TC_LOG_ERROR, "%s: %s%s%s", reception->name,
-	       trouble->message, trouble->hint[0] ? ". " : "", trouble->hint);
+	tc_log(session->server->log, TC_LOG_ERROR, "%s: %s%s%s", session->name, trouble->message,
+	       trouble->hint[0] ? ". " : "", trouble->hint);
 	if (!receipt->trouble[0])
 		snprintf(receipt->trouble, sizeof(receipt->trouble), "%s", trouble->message);
 }
 
-static void take_last_pages(struct tc_server_session *reception, struct tc_receipt *receipt)
+static void take_last_pages(struct tc_server_session *session, struct tc_receipt *receipt)
 {
-	const struct tc_ending *ending = reception->ending.cpus ? &reception->ending : NULL;
-	struct tc_timeouts timeouts = reception->channel->link.timeouts;
+	const struct tc_ending *ending = session->ending.cpus ? &session->ending : NULL;
+	struct tc_timeouts timeouts = session->channel->link.timeouts;
 	struct tc_error err = { 0 };
 	int result;
 
 	/* A client that has not ended may go on sending. */
 	if (receipt->trouble[0])
 		timeouts.deadline_ns = tc_monotonic_ns() + LAST_PAGES_NS;
-	result = tc_page_receiver_drain(reception->collector, ending, &timeouts, &err);
-	reception->store_failed = result < 0;
+	result = tc_page_receiver_drain(session->collector, ending, &timeouts, &err);
+	session->store_failed = result < 0;
 	if (result < 0 || (result && !receipt->trouble[0]))
-		note_trouble(reception, &err, receipt);
+		note_trouble(session, &err, receipt);
 }
 
-static void finish_file(struct tc_server_session *reception, struct tc_receipt *receipt)
+static void finish_file(struct tc_server_session *session, struct tc_receipt *receipt)
 {
-	const struct tc_log *log = reception->server->log;
+	const struct tc_log *log = session->server->log;
 	TC_AUTO_BUF struct tc_buf line = { 0 };
-	struct tc_ending ending = reception->ending;
+	struct tc_ending ending = session->ending;
 	struct tc_error err = { 0 };
 
-	if (tc_host_clock_store(&reception->clock, &reception->meta, &err))
-		note_trouble(reception, &err, receipt);
-	tc_host_clock_describe(&reception->clock, log);
-	ending.meta = &reception->meta;
+	if (tc_host_clock_store(&session->clock, &session->meta, &err))
+		note_trouble(session, &err, receipt);
+	tc_host_clock_describe(&session->clock, log);
+	ending.meta = &session->meta;
 	if (!ending.cut_short && receipt->trouble[0])
 		ending.cut_short = receipt->trouble;
-	if (tc_finish(reception->spool, &ending, log, &receipt->summary, &err)) {
-		reception->store_failed = true;
+	if (tc_finish(session->spool, &ending, log, &receipt->summary, &err)) {
+		session->store_failed = true;
 		receipt->summary = (struct tc_recording_result){ .cut_short = true };
-		note_trouble(reception, &err, receipt);
+		note_trouble(session, &err, receipt);
 		return;
 	}
 	tc_recording_result_describe(&receipt->summary, &line);
@@ -360,30 +359,30 @@ static void send_receipt(struct tc_channel *channel, const struct tc_receipt *re
 	tc_channel_send_extension(channel, TC_EXTENSION_RECEIPT, &payload, &ignored);
 }
 
-bool tc_server_session_end(struct tc_server_session *reception, const struct tc_error *failure)
+bool tc_server_session_end(struct tc_server_session *session, const struct tc_error *failure)
 {
 	const bool replaced = failure && failure->code == ECONNABORTED;
-	struct tc_receipt *receipt = &reception->receipt;
+	struct tc_receipt *receipt = &session->receipt;
 
 	if (failure)
-		note_trouble(reception, failure, receipt);
-	if (reception->spool && !reception->store_failed)
-		take_last_pages(reception, receipt);
+		note_trouble(session, failure, receipt);
+	if (session->spool && !session->store_failed)
+		take_last_pages(session, receipt);
 	/* A limit that the operator set is no fault of the server. */
-	if (failure && failure->code == EDQUOT && reception->server->disk.max_bytes)
-		reception->store_failed = false;
-	tc_page_receiver_free(reception->collector);
-	if (reception->spool && reception->unwanted) {
-		tc_spool_discard(reception->spool);
-	} else if (reception->spool) {
-		finish_file(reception, receipt);
-		tc_spool_free(reception->spool);
+	if (failure && failure->code == EDQUOT && session->server->disk.max_bytes)
+		session->store_failed = false;
+	tc_page_receiver_free(session->collector);
+	if (session->spool && session->unwanted) {
+		tc_spool_discard(session->spool);
+	} else if (session->spool) {
+		finish_file(session, receipt);
+		tc_spool_free(session->spool);
 	}
-	if (reception->setup.terms.version && !replaced)
-		send_receipt(reception->channel, receipt);
-	tc_metadata_free(&reception->meta);
-	tc_host_clock_close(&reception->clock);
-	tc_buf_free(&reception->ending_bytes);
-	free(reception->cpu_endings);
-	return !reception->store_failed;
+	if (session->setup.terms.version && !replaced)
+		send_receipt(session->channel, receipt);
+	tc_metadata_free(&session->meta);
+	tc_host_clock_close(&session->clock);
+	tc_buf_free(&session->ending_bytes);
+	free(session->cpu_endings);
+	return !session->store_failed;
 }

@@ -3,10 +3,10 @@
 
 #include "container/format.h"
 #include "remote/channel.h"
-#include "remote/extension.h"
 #include "remote/host_clock.h"
 #include "remote/page_receiver.h"
 #include "remote/server.h"
+#include "wire/extension.h"
 #include "wire/setup.h"
 
 struct tc_server_session {
@@ -14,7 +14,7 @@ struct tc_server_session {
 	struct tc_channel *channel;
 	char name[TC_HOST_SIZE]; /* of the client, and safe in a file name */
 	/* For messages: what the other end is called, and the option that bears on its silences. */
-	const char *sender, *ignored_option;
+	const char *sender, *idle_option;
 	const char *output; /* not NULL: the file, in place of a new one after that name */
 	const char *temp_dir;
 	bool unwanted; /* no file is to be made */
@@ -35,7 +35,7 @@ struct tc_server_session {
 };
 
 /* The file is named after HOST, which the client may have chosen, and NUMBER. */
-void tc_server_session_init(struct tc_server_session *reception, const struct tc_server *server,
+void tc_server_session_init(struct tc_server_session *session, const struct tc_server *server,
 			    struct tc_channel *channel, const char *host, uint32_t number);
 
 /*
@@ -43,22 +43,22 @@ void tc_server_session_init(struct tc_server_session *reception, const struct tc
  * frees all. FAILURE is why the recording did not run to its end, or NULL. False if the server is
  * at fault.
  */
-bool tc_server_session_end(struct tc_server_session *reception, const struct tc_error *failure);
+bool tc_server_session_end(struct tc_server_session *session, const struct tc_error *failure);
 
-/* Protocols 2 and 3: the server opens the collector's channels between these two. */
-int tc_server_session_greet(struct tc_server_session *reception, struct tc_error *err);
-int tc_server_session_run(struct tc_server_session *reception, struct tc_error *err);
+/* Protocols 2 and 3: the server opens the channels of the pages between these two. */
+int tc_server_session_greet(struct tc_server_session *session, struct tc_error *err);
+int tc_server_session_run(struct tc_server_session *session, struct tc_error *err);
 
 /*
  * The steps of those two, for protocol 1 and agents. The first checks `setup` and makes the
- * collector.
+ * receiver of the pages.
  */
-int tc_server_session_admit(struct tc_server_session *reception, struct tc_error *err);
+int tc_server_session_admit(struct tc_server_session *session, struct tc_error *err);
 /* Replaces `meta`, unless HEAD cannot be decoded. */
-int tc_server_session_take_head(struct tc_server_session *reception, const struct tc_buf *head,
+int tc_server_session_take_head(struct tc_server_session *session, const struct tc_buf *head,
 				struct tc_error *err);
-int tc_server_session_open_spool(struct tc_server_session *reception, struct tc_error *err);
+int tc_server_session_open_spool(struct tc_server_session *session, struct tc_error *err);
 /* Stores pages until the control connection has something to read. */
-int tc_server_session_collect(struct tc_server_session *reception, struct tc_error *err);
+int tc_server_session_collect(struct tc_server_session *session, struct tc_error *err);
 /* Stores pages and takes messages, until one ends the recording. */
-int tc_server_session_follow(struct tc_server_session *reception, struct tc_error *err);
+int tc_server_session_follow(struct tc_server_session *session, struct tc_error *err);

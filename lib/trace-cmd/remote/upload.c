@@ -37,7 +37,7 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 	*setup = (struct tc_wire_setup){ .cpus = buffer->cpus, .page_size = buffer->page_size };
 	if (options->server.vsock)
 		setup->carrier = TC_CARRIER_VSOCK;
-	else if (!options->virt && (options->tcp || setup->page_size > TC_MAX_DATAGRAM))
+	else if (!options->virt && (!options->udp || setup->page_size > TC_MAX_DATAGRAM))
 		setup->carrier = TC_CARRIER_TCP;
 	terms->version = TC_EXTENSION_VERSION;
 	terms->features = options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT;
@@ -172,7 +172,7 @@ static int send_update(struct tc_upload *upload, struct tc_metadata *meta, struc
 {
 	TC_AUTO_BUF struct tc_buf update = { 0 };
 
-	if (tc_update_encode(meta, &upload->told, &update, err))
+	if (tc_update_encode(meta, &upload->sent_metadata, &update, err))
 		return -1;
 	return tc_channel_send_extension(&upload->channel, TC_EXTENSION_UPDATE, &update, err);
 }
@@ -196,7 +196,7 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 		return tc_channel_write(channel, &head, err);
 	if (!upload->setup.terms.version)
 		return tc_channel_send_data(channel, &head, err);
-	if (tc_sent_metadata_of_head(&upload->told, meta, err) ||
+	if (tc_sent_metadata_of_head(&upload->sent_metadata, meta, err) ||
 	    tc_channel_send_data(channel, &head, err) || tc_upload_sample_clock(upload, err) ||
 	    send_update(upload, meta, err))
 		return fail_with_last_word(upload, err);

@@ -3,15 +3,15 @@
 
 #include "remote/channel.h"
 #include "remote/client.h"
-#include "remote/extension.h"
 #include "timesync/now.h"
+#include "wire/extension.h"
 #include "wire/pages.h"
 #include "wire/setup.h"
 
 struct tc_upload {
 	struct tc_channel channel;
 	struct tc_wire_setup setup; /* its terms are those offered, and after RINIT those agreed */
-	struct tc_sent_metadata told;
+	struct tc_sent_metadata sent_metadata;
 	struct tc_now clock;	     /* open if synchronising was offered */
 	struct tc_sequence sequence; /* each recorder counts in its own copy */
 	bool ended;		     /* nothing more is to be said or heard */

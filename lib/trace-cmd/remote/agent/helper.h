@@ -23,7 +23,7 @@ void tc_helper_report(const struct tc_helper *helper, const struct tc_error *fai
 bool tc_helper_is_cancelled(const struct tc_helper *helper);
 
 /*
- * Appends the next report's bytes to BYTES, and fails with its failure. When PATIENCE runs out the
+ * Appends the next report's bytes to BYTES, and fails with its failure. When TIMEOUTS run out the
  * helper is hurried, and its report is still awaited.
  */
 int tc_helper_hear(const struct tc_helper *helper, const struct tc_timeouts *timeouts,

@@ -1,4 +1,4 @@
-#include "remote/extension.h"
+#include "wire/extension.h"
 
 #include <stdio.h>
 #include <zlib.h>
@@ -30,16 +30,16 @@ static uint64_t fingerprint(const struct tc_buf *part)
 	return (uint64_t)part->size << 32 | crc32_z(0, (const Bytef *)part->data, part->size);
 }
 
-int tc_sent_metadata_of_head(struct tc_sent_metadata *told, struct tc_metadata *meta,
+int tc_sent_metadata_of_head(struct tc_sent_metadata *sent, struct tc_metadata *meta,
 			     struct tc_error *err)
 {
-	*told = (struct tc_sent_metadata){ .formats = meta->formats.count };
+	*sent = (struct tc_sent_metadata){ .formats = meta->formats.count };
 	for (enum tc_part id = 0; id <= TC_PART_CMDLINES; id++) {
 		const struct tc_buf *part = tc_metadata_part(meta, id, err);
 
 		if (!part)
 			return -1;
-		told->parts[id] = fingerprint(part);
+		sent->parts[id] = fingerprint(part);
 	}
 	return 0;
 }
@@ -61,7 +61,7 @@ static void add_formats(const struct tc_metadata *meta, struct tc_buf *out)
 	add_record(out, RECORD_FORMATS, &formats);
 }
 
-int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *told, struct tc_buf *out,
+int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *sent, struct tc_buf *out,
 		     struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf options = { 0 };
@@ -69,9 +69,9 @@ int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *told, st
 	if (tc_options_encode(meta, &options, err))
 		return -1;
 	add_record(out, RECORD_OPTIONS, &options);
-	if (meta->formats.count != told->formats)
+	if (meta->formats.count != sent->formats)
 		add_formats(meta, out);
-	told->formats = meta->formats.count;
+	sent->formats = meta->formats.count;
 	for (size_t i = 0; i < TC_COUNT(changing_parts); i++) {
 		const struct tc_buf *part = tc_metadata_part(meta, changing_parts[i], err);
 		uint64_t now;
@@ -79,9 +79,9 @@ int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *told, st
 		if (!part)
 			return -1;
 		now = fingerprint(part);
-		if (now != told->parts[changing_parts[i]])
+		if (now != sent->parts[changing_parts[i]])
 			add_record(out, RECORD_FIRST_PART + i, part);
-		told->parts[changing_parts[i]] = now;
+		sent->parts[changing_parts[i]] = now;
 	}
 	return tc_buf_check(out, err);
 }
