@@ -6,7 +6,7 @@ BUILD=${BUILD:-$ROOT/build}
 [[ $BUILD == /* ]] || BUILD=$ROOT/$BUILD
 # Kernels and peers, kept between runs.
 CACHE=${TRACE_CMD_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/trace-cmd-tests}
-SAMPLES=${ROOT%/*}/shared/samples
+SAMPLES=$ROOT/tests/samples
 
 KERNEL_PACKAGES=$CACHE/kernel-packages
 NEWEST_KERNEL=$KERNEL_PACKAGES/newest

@@ -11,13 +11,10 @@ source "${BASH_SOURCE[0]%/*}/../environment.sh"
 : "${BENCH_DIR:=$BUILD/bench}" "${BENCH_MILLIONS:=10}"
 
 need_big_traces() {
-	local path
-	for path in "$SAMPLES"/{enlarge,bench-mixed.dat,bench-graph.dat} "$UPSTREAM"; do
-		[[ -e $path ]] || {
-			echo "SKIPPED: ${0##*/} needs $path"
-			exit 0
-		}
-	done
+	[[ -e $UPSTREAM ]] || {
+		echo "SKIPPED: ${0##*/} needs $UPSTREAM"
+		exit 0
+	}
 	mkdir -p "$BENCH_DIR"
 }
 
@@ -37,17 +34,16 @@ big_trace() {
 	for word in "${@:2}"; do
 		if [[ $word == zstd ]]; then packing=zstd; else local "$word"; fi
 	done
-	local path=$BENCH_DIR/$kind-${MILLIONS}m-${CPUS}cpus-$packing.dat seed=$BENCH_DIR/$kind-seed.dat
+	local path=$BENCH_DIR/$kind-${MILLIONS}m-${CPUS}cpus-$packing.dat
 
 	[[ -e $path ]] || {
 		if [[ $packing == zstd ]]; then
 			"$UPSTREAM" convert --file-version 7 --compression zstd -o "$path.new" \
 				-i "$(big_trace "$kind" "MILLIONS=$MILLIONS" "CPUS=$CPUS")"
 		else
-			# The samples have two CPUs, whose pages are dealt out in turn.
+			# The samples have two CPUs, whose events are dealt out in turn.
 			local times=$(($(big_trace_events "$kind" "$MILLIONS" "$CPUS") * 2 / CPUS / $(sample_events "$kind")))
-			"$UPSTREAM" convert --file-version 6 -i "$SAMPLES/bench-$kind.dat" -o "$seed" &&
-				"$SAMPLES/enlarge" "$seed" "$path.new" "$times" "$CPUS"
+			"$BUILD/tests/tools/enlarge" "$SAMPLES/bench-$kind.dat" "$path.new" "$times" "$CPUS"
 		fi >/dev/null 2>&1 && mv "$path.new" "$path"
 	} || {
 		echo "cannot make $path" >&2

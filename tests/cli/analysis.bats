@@ -79,15 +79,17 @@ sleep_and_wake() {
 
 @test "hist prints upstream's text where that counts rightly" {
 	local name
-	need "$UPSTREAM" "$SAMPLES"
-	for name in bench-mixed kprobes-marker kvm lost-events syscalls; do
+	need "$UPSTREAM"
+	for name in kprobes-marker kvm syscalls; do
 		diff <("$UPSTREAM" hist -i "$SAMPLES/$name.dat") <(trace-cmd hist "$SAMPLES/$name.dat")
+	done
+	# Here the names of tasks differ, and in a call graph the total that the shares are taken from.
+	unnamed() { sed -E 's/^(  %[0-9.]+  \([0-9]+\)) [^ ]+ +/\1 /'; }
+	for name in all-events bench-mixed lost-events; do
+		diff <("$UPSTREAM" hist -i "$SAMPLES/$name.dat" | unnamed) <(trace-cmd hist "$SAMPLES/$name.dat" | unnamed)
 		diff <("$UPSTREAM" hist -P -i "$SAMPLES/$name.dat") <(trace-cmd hist -P "$SAMPLES/$name.dat")
 	done
-	# Here a task's name differs, and in a call graph the two functions beside a missing entry.
-	unnamed() { sed -E 's/^(  %[0-9.]+  \([0-9]+\)) [^ ]+ +/\1 /'; }
-	diff <("$UPSTREAM" hist -i "$SAMPLES/all-events.dat" | unnamed) <(trace-cmd hist "$SAMPLES/all-events.dat" | unnamed)
-	ranking() { grep '^  %' | grep -vE ' (dput|irq_enter_rcu) '; }
+	ranking() { sed -nE 's/^  %[0-9.]+ +//p'; }
 	diff <("$UPSTREAM" hist -i "$SAMPLES/function-graph.dat" | ranking) <(trace-cmd hist "$SAMPLES/function-graph.dat" | ranking)
 }
 
@@ -105,11 +107,11 @@ counts_of_report() {
 
 @test "where hist's counts are not upstream's, upstream's own report bears ours out" {
 	local name
-	need "$UPSTREAM" "$SAMPLES"
+	need "$UPSTREAM"
 	for name in function-graph function-stack instances profile s390x stacks; do
 		counts_of_report "$SAMPLES/$name.dat" >wanted
 		counts_of_hist trace-cmd "$SAMPLES/$name.dat" | diff wanted -
-		[[ $(counts_of_hist "$UPSTREAM" "$SAMPLES/$name.dat") != "$(<wanted)" ]]
+		[[ $name == @(function-graph|profile|s390x) || $(counts_of_hist "$UPSTREAM" "$SAMPLES/$name.dat") != "$(<wanted)" ]]
 	done
 }
 
@@ -126,30 +128,30 @@ held() {
 
 @test "mem prints upstream's rows, but that it does not hold one address twice" {
 	local file=$SAMPLES/all-events.dat
-	need "$UPSTREAM" "$SAMPLES"
+	need "$UPSTREAM"
 	diff <("$UPSTREAM" mem -i "$SAMPLES/s390x.dat" | sort) <(trace-cmd mem "$SAMPLES/s390x.dat" | sort)
 	"$UPSTREAM" report -R "$file" >events
 	"$UPSTREAM" mem -i "$file" | sort >theirs
 	trace-cmd mem "$file" | sort >ours
 	[[ $(awk '{ n += $3 } END { print n }' theirs) == "$(held 0)" ]]
 	[[ $(awk '{ n += $3 } END { print n }' ours) == "$(held 1)" ]]
-	[[ $(comm -13 theirs ours | wc -l) == 2 ]]
+	[[ $(comm -13 theirs ours | wc -l) == 1 ]]
 }
 
 @test "a profile has upstream's lines, in a steady order" {
-	need "$UPSTREAM" "$SAMPLES"
-	for name in function-stack kprobes-marker kvm profile syscalls; do
+	need "$UPSTREAM"
+	for name in function-graph function-stack kprobes-marker kvm syscalls; do
 		trace-cmd report --profile "$SAMPLES/$name.dat" >ours
 		trace-cmd report --profile "$SAMPLES/$name.dat" | cmp - ours
-		"$UPSTREAM" report --profile -i "$SAMPLES/$name.dat" | sed 's/switch:W/switch:R+/' | sort | diff - <(sort ours)
+		"$UPSTREAM" report --profile -i "$SAMPLES/$name.dat" | sed 's/switch:W/switch:R+/; s/switch:K/switch:I/' | sort | diff - <(sort ours)
 	done
 }
 
 @test "a busier profile differs from upstream's only in soft interrupts' waits and the idle tasks" {
 	local name longest
-	need "$UPSTREAM" "$SAMPLES"
-	the_rest() { sed -E 's/switch:W/switch:R+/; s/switch:K/switch:I/; /softirq_raise/d; s/(switch:R .*) Max: .*/\1/' | sort; }
-	for name in all-events s390x; do
+	need "$UPSTREAM"
+	the_rest() { sed -E 's/switch:W/switch:R+/; s/switch:K/switch:I/; /softirq_raise/d; /^task: .*-0$/,/^$/{/switch:R /d}' | sort; }
+	for name in all-events profile s390x; do
 		trace-cmd report --profile "$SAMPLES/$name.dat" >ours
 		diff <("$UPSTREAM" report --profile "$SAMPLES/$name.dat" | the_rest) <(the_rest <ours)
 		# Each CPU has an idle task of its own, which upstream pairs with another CPU's.

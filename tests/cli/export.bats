@@ -71,7 +71,7 @@ awkward_trace() {
 }
 
 @test "the tables of every sample have the counts and sums of report -R" {
-	need "$DUCKDB" "$PYARROW_PYTHON" "$SAMPLES"
+	need "$DUCKDB" "$PYARROW_PYTHON"
 	for sample in "$SAMPLES"/*.dat; do check_tables "$sample"; done
 }
 

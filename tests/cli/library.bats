@@ -67,7 +67,6 @@ sample() {
 }
 
 @test "KernelShark's library sees the same events in real traces" {
-	need "$SAMPLES"
 	for name in instances kvm lost-events stacks syscalls; do
 		ours kernelshark "$SAMPLES/$name.dat" | cut -f 1-5 >got
 		[[ -s got ]]

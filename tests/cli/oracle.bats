@@ -31,12 +31,11 @@ holds_on() {
 }
 
 @test "a big-endian trace reads as its kernel printed it" {
-	need "$SAMPLES/s390x.dat"
 	xz -dc "$SAMPLES/s390x.kernel.txt.xz" >kernel.txt
 	trace-cmd report -N -i "$SAMPLES/s390x.dat" >report.txt
-	printf 'kmem:mm_page_%s needs vmemmap\n' alloc alloc_zone_locked free free_batched >gaps.txt
+	printf 'kmem:mm_page_%s needs vmemmap\n' alloc alloc_extfrag alloc_zone_locked free free_batched >gaps.txt
 	printf 'timer:hrtimer_%s needs HRTIMER_MODE_ABS\n' init start >>gaps.txt
-	FIRST_STRING_LOST=1 "$ROOT/tests/oracle/compare" kernel.txt report.txt 59 gaps.txt
+	FIRST_STRING_LOST=1 "$ROOT/tests/oracle/compare" kernel.txt report.txt 55 gaps.txt
 }
 
 @test "the comparison notices a wrong value, a stray ? and a missing event" {

@@ -99,7 +99,7 @@ known_trace() {
 }
 
 @test "every sample fits Perfetto's schema, and loads with the switches and interrupts of report" {
-	need "$PERFETTO" "$SAMPLES"
+	need "$PERFETTO"
 	for sample in "$SAMPLES"/*.dat; do
 		[[ $sample != */bench-* ]] || continue
 		trace-cmd export --format perfetto "$sample" 2>/dev/null

@@ -60,7 +60,7 @@ options_of() {
 
 @test "upstream reports the same for each sample after convert and after split" {
 	local name
-	need "$UPSTREAM" "$SAMPLES"
+	need "$UPSTREAM"
 	for name in instances lost-events s390x; do
 		"$UPSTREAM" report -N "$SAMPLES/$name.dat" >expected
 		trace-cmd convert -i "$SAMPLES/$name.dat" --file-version 6 six.dat
@@ -131,7 +131,7 @@ options_of() {
 
 @test "dump prints upstream's text" {
 	local file part
-	need "$UPSTREAM" "$SAMPLES"
+	need "$UPSTREAM"
 	"$UPSTREAM" convert -i "$SAMPLES/s390x.dat" --file-version 6 -o six.dat
 	for file in "$SAMPLES"/{instances,s390x}.dat six.dat; do
 		for part in summary all head-page head-event ftrace-events systems events kallsyms printk \

@@ -32,11 +32,10 @@ refused() {
 }
 
 @test "trace -i: upstream's recording gives one result for each exit in it" {
-	need "$SAMPLES/syscalls.dat"
 	trace-cmd trace -i "$SAMPLES/syscalls.dat" -o all
 	[ "$(grep -c '= [^?]' all)" = "$(trace-cmd report "$SAMPLES/syscalls.dat" | grep -c ' sys_exit_')" ]
 	run -0 trace-cmd trace -i "$SAMPLES/syscalls.dat" -e $' ACCESS,mprot*\r' --failure --no-comm -T
-	[[ $output =~ ^\ *[0-9.]+\ \(\ 0.618\ ms\):\ 191\ access.*ENOENT ]]
+	[[ $output =~ ^\ *[0-9.]+\ \(\ 1.066\ ms\):\ 296\ access.*ENOENT ]]
 	[[ $output != *mprotect* ]]
 	run -0 trace-cmd trace -i "$SAMPLES/syscalls.dat" -F --sched -o some
 	[[ $output == *'holds no such page faults'*'holds no running times'* ]]
