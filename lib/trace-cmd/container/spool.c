@@ -230,6 +230,7 @@ struct tc_spool *tc_spool_create(const struct tc_spool_options *options,
 	if (!spool)
 		return NULL;
 	spool->created = tc_monotonic_ns();
+	spool->mode = options->mode;
 	describe(&spool->description, options, format, buffers, buffer_count);
 	if (make_folder(spool, options, err) ||
 	    tc_spool_put(spool, DESCRIPTION, &spool->description, false, err) ||

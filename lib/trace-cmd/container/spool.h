@@ -16,6 +16,7 @@ struct tc_spool_options {
 	unsigned file_version;	 /* 6 or 7; 0 is 7 */
 	const char *compression; /* "none", "zlib", "zstd"; NULL or "any" is the best */
 	bool never_replace;	 /* take a free name near `output`, instead of moving it to .old */
+	mode_t mode;		 /* of the files made from it; 0: private, as a recovered one is */
 	uint64_t bytes_per_cpu;	 /* not 0: keep only about the newest so many */
 };
 

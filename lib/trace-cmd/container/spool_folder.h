@@ -17,6 +17,7 @@ struct tc_spool {
 	char path[PATH_MAX];
 	char output[PATH_MAX];
 	bool never_replace;
+	mode_t mode;
 	struct tc_file_format format;
 	uint64_t bytes_per_cpu;
 	uint64_t created; /* by tc_monotonic_ns; 0 if a process that died made it */

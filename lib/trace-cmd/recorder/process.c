@@ -15,6 +15,7 @@
 #include <time.h>
 
 #include "base/io.h"
+#include "base/privilege.h"
 #include "recorder/hotplug.h"
 #include "recorder/pump.h"
 
@@ -292,7 +293,7 @@ static void switch_tracing_off(const struct tc_recorder_source *source)
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/tracing_on", source->directory);
-	fd = open(path, O_WRONLY | O_CLOEXEC);
+	fd = tc_privileged_open(path, O_WRONLY);
 	if (fd >= 0)
 		tc_write_all(fd, "0", 1);
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/io.h"
+#include "base/privilege.h"
 #include "recorder/append.h"
 
 static void close_pipe(struct tc_pump *pump)
@@ -32,7 +33,7 @@ int tc_pump_open(struct tc_pump *pump, const char *path, bool splice, struct tc_
 	pump->pipe[0] = pump->pipe[1] = -1;
 	pump->pipe_size = TC_MAX(pump->pipe_size, pump->layout.page_size);
 	pump->sink_splices = !pump->sink->send_page;
-	pump->source = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	pump->source = tc_privileged_open(path, O_RDONLY | O_NONBLOCK);
 	if (pump->source < 0)
 		return tc_fail_errno(err, "cannot open %s", path);
 	pump->page = tc_allocate(pump->layout.page_size, err);

@@ -203,6 +203,7 @@ struct tc_destination *tc_local_destination(const struct tc_output_plan *output,
 	const struct tc_spool_options file = {
 		.output = output->path ? output->path : DEFAULT_OUTPUT,
 		.temp_dir = output->temp_dir,
+		.mode = output->mode,
 		.file_version = output->file_version,
 		.compression = output->compression,
 		.bytes_per_cpu = options ? options->bytes_per_cpu : 0,
