@@ -1,10 +1,7 @@
 #include "session/clock.h"
 
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "base/bytes.h"
@@ -16,28 +13,14 @@
 
 int tc_clock_tsc_rate(struct tc_tick_rate *rate, struct tc_error *err)
 {
-	const struct perf_event_attr dummy = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(dummy),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-	TC_PRIVILEGED;
-	TC_AUTO_CLOSE int fd =
-		(int)syscall(SYS_perf_event_open, &dummy, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	const size_t size = (size_t)getpagesize();
-	struct perf_event_mmap_page *page =
-		fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+	uint64_t zero;
 
-	if (page == MAP_FAILED)
-		return tc_fail_errno(err, "--tsc2nsec cannot ask the kernel for the TSC's rate");
-	*rate = (struct tc_tick_rate){ page->time_mult, page->time_shift };
-	munmap(page, size);
-	if (rate->multiplier)
+	if (tc_tsc_kernel_rate(rate, &zero, err) == 0)
 		return 0;
-	tc_error_set(err, EOPNOTSUPP,
-		     "--tsc2nsec: the kernel gives no rate for this machine's TSC");
+	/* There the kernel takes its time from the host, which keeps the TSC steady too. */
+	if (tc_is_kvm_guest() && (*rate = tc_tsc_measure_rate()).multiplier)
+		return 0;
+	tc_error_prefix(err, "--tsc2nsec");
 	return tc_hint(err, "It must be stable. '-C mono_raw' counts nanoseconds on any machine.");
 }
 
@@ -59,13 +42,6 @@ static uint64_t time_of_day_ns(void)
 	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-static uint64_t ticks_to_ns(uint64_t ticks, const struct tc_tick_rate *rate)
-{
-	const uint64_t low = ticks & ((UINT64_C(1) << rate->shift) - 1);
-
-	return (ticks >> rate->shift) * rate->multiplier + (low * rate->multiplier >> rate->shift);
-}
-
 /* A CPU's statistics show the buffer's clock: in seconds, or as a bare count. */
 static bool parse_now(char *stats, const struct tc_tick_rate *rate, uint64_t *now)
 {
@@ -80,7 +56,7 @@ static bool parse_now(char *stats, const struct tc_tick_rate *rate, uint64_t *no
 		return tc_parse_seconds(value, now);
 	if (!rate->multiplier || !tc_parse_unsigned(value, 10, now))
 		return false;
-	*now = ticks_to_ns(*now, rate);
+	*now = tc_ticks_to_ns(*now, rate);
 	return true;
 }
 

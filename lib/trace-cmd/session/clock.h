@@ -3,14 +3,10 @@
 
 #include "base/metadata.h"
 #include "kernel/tracefs.h"
+#include "kernel/tsc.h"
 #include "session/plan.h"
 
-/* nanoseconds = ticks * multiplier >> shift. A multiplier of 0 stands for no conversion. */
-struct tc_tick_rate {
-	uint32_t multiplier, shift;
-};
-
-/* Asks the kernel for the rate of the x86-tsc clock. */
+/* The rate of the x86-tsc clock: the kernel's or, in a KVM guest, a measured one. */
 int tc_clock_tsc_rate(struct tc_tick_rate *rate, struct tc_error *err);
 int tc_clock_store_rate(const struct tc_tick_rate *rate, struct tc_metadata *meta,
 			struct tc_error *err);
