@@ -12,7 +12,8 @@ install-extras:
 	install -D -m 644 -t $(DESTDIR)$(DATADIR)/doc/trace-cmd README.md LICENSE
 	install -D -m 644 -t $(DESTDIR)$(DATADIR)/doc/trace-cmd/Documentation $(wildcard Documentation/*.*)
 	for name in $(SERVERS:%=trace-cmd-%.service); do \
-		sed 's|@BINDIR@|$(BINDIR)|g' share/systemd/$$name.in | \
+		sed -e 's|@BINDIR@|$(BINDIR)|g' -e '/@CONFINEMENT@/r share/systemd/confinement.conf' \
+			-e '/@CONFINEMENT@/d' share/systemd/$$name.in | \
 			install -D -m 644 /dev/stdin $(DESTDIR)$(UNITDIR)/$$name || exit; done
 
 # The linker warns of each call that can load a library. Without one, names are still looked up in

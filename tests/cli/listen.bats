@@ -23,7 +23,7 @@ teardown() {
 	[ "$(find out -mindepth 1 | grep -cvE '^out/trace\.(localhost|127.0.0.1):[0-9]+\.dat$')" = 0 ]
 	[ "$(grep -cE '^(Connected with .*:[0-9]+|cpus=2|pagesize=4096)$' server.log)" = 18 ]
 	[ "$(grep -c '^Using TCP for live connection$' server.log)" = 3 ]
-	run ! grep trace-cmd: server.log
+	run ! grep -P 'trace-cmd: (?!.* sends by UDP)' server.log
 }
 
 @test "a byte at a time, or a large last burst, is stored as it was sent" {

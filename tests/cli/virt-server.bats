@@ -152,13 +152,22 @@ first_time() {
 
 @test "QEMU accepts the printed arguments, for 40 CPUs and an awkward name" {
 	need /usr/bin/qemu-system-x86_64
-	start_virt_server
 	local arguments
 	eval "arguments=($(trace-cmd virt-server --channels channels --dom 'a b,c' -c 40 --print qemu))"
 	run -0 qemu-system-x86_64 -accel tcg -nodefaults -display none -S -monitor stdio \
 		"${arguments[@]}" <<<$'info name\ninfo qtree\nquit'
 	[[ $output == *"a b,c"* ]]
 	[ "$(grep -cE 'name = "(trace-path-cpu[0-9]+|agent-ctl-path)"' <<<"$output")" = 41 ]
+}
+
+@test "QEMU is told to reconnect in the words of its release" {
+	mkdir bin
+	for pair in 9.1.3:reconnect=1 9.2.0:reconnect-ms=1000 10.2.0:reconnect-ms=1000; do
+		printf '#!/bin/sh\necho QEMU emulator version %s\n' "${pair%:*}" >"bin/qemu-system-$(uname -m)"
+		chmod +x bin/*
+		PATH=$PWD/bin:$PATH trace-cmd virt-server --channels channels --dom one -c 2 --print qemu >printed
+		[ "$(grep -c ",${pair#*:}$" printed)" = 3 ]
+	done
 }
 
 @test "the printed XML fits libvirt's schema" {

@@ -5,7 +5,9 @@
 # start_agent PROGRAM OPTION...
 start_agent() {
 	modprobe vsock_loopback
-	setsid stdbuf -oL "$1" agent "${@:2}" >agent.log 2>&1 &
+	local allow=()
+	[[ $1 != trace-cmd || -n ${HOST_ONLY:-} ]] || allow=(--allow 1)
+	setsid stdbuf -oL "$1" agent "${@:2}" "${allow[@]}" >agent.log 2>&1 &
 	AGENT=$!
 	trap 'kill -KILL -- -$AGENT 2>/dev/null || true; cat agent.log' EXIT
 	wait_for grep -q listening agent.log

@@ -7,12 +7,15 @@
 
 enum {
 	OPTION_BIND = CLI_LONG_ONLY,
+	OPTION_ALLOW,
 	OPTION_DATA_PORT,
 };
 
 static const struct cli_option options[] = {
 	{ 'p', "port", "PORT", "listen on this port; 0 takes a free one" },
 	{ OPTION_BIND, "bind", "ADDRESS", "listen on this address alone" },
+	{ OPTION_ALLOW, "allow", "PEERS",
+	  "let these in too, beside loopback, private and link-local addresses" },
 	{ 'V', NULL, NULL, "listen on vsock, not TCP" },
 	{ OPTION_DATA_PORT, "data-port", "PORT",
 	  "take the pages on ports from this one up (1500)" },
@@ -38,6 +41,8 @@ static int parse(struct cli *cli, struct request *request)
 			endpoint->vsock = true;
 		else if (id == OPTION_BIND)
 			snprintf(endpoint->host, sizeof(endpoint->host), "%s", cli->value);
+		else if (id == OPTION_ALLOW)
+			failed = service_take_allowed(&request->service, cli);
 		else if (id == OPTION_DATA_PORT)
 			failed = cli_unsigned(cli, 1, UINT16_MAX, &request->data_port);
 		else
@@ -50,7 +55,14 @@ static int parse(struct cli *cli, struct request *request)
 	if (port > UINT16_MAX && !endpoint->vsock)
 		return cli_usage_error(cli, "-p needs a TCP port, from 0 to %d", UINT16_MAX);
 	endpoint->port = endpoint->vsock && !port ? VMADDR_PORT_ANY : (uint32_t)port;
-	return 0;
+	/* vsock reaches no further than this machine's host and guests. */
+	if (endpoint->vsock && request->service.allowed.count)
+		return cli_usage_error(cli, "--allow is for TCP: with -V every peer is let in");
+	if (endpoint->vsock)
+		return 0;
+	if (tc_peers_add_local(&request->service.peers, &cli->err))
+		return -1;
+	return service_admit_allowed(&request->service, cli, false);
 }
 
 static int serve(struct cli *cli, struct request *request)

@@ -1,7 +1,6 @@
-#include <grp.h>
-
 #include "remote/domain.h"
-#include "servers/guest_config.h"
+#include "remote/guest_definition.h"
+#include "remote/virt.h"
 #include "servers/service.h"
 #include "timesync/now.h"
 #include "wire/setup.h"
@@ -21,7 +20,7 @@ static const struct cli_option options[] = {
 	{ 'g', NULL, "GROUP", "the group that its QEMU runs in" },
 	{ OPTION_PRINT, "print", "qemu|libvirt",
 	  "print what the guest's definition needs, and end" },
-	{ OPTION_CHANNELS, "channels", "DIR", "the folder of the socket and the FIFOs" },
+	{ OPTION_CHANNELS, "channels", "DIR", "the folder of the sockets and the FIFOs" },
 	{ 'C', NULL, "CLOCK",
 	  "move guests' times to this clock, not the one this host traces with" },
 	{ 0 },
@@ -32,22 +31,8 @@ struct request {
 	const char *channels;
 	TC_ARRAY(struct tc_domain) domains;
 	gid_t group; /* of the socket and its folder */
-	void (*print)(const char *folder, const struct tc_domain *domain);
+	void (*print)(const char *folder, const struct tc_domain *domain, struct tc_buf *out);
 };
-
-/* Distributions run QEMU in one of these. Only root can give files to a group it is not in. */
-static gid_t qemu_group(void)
-{
-	static const char *const names[] = { "qemu", "libvirt-qemu", "kvm" };
-
-	for (size_t i = 0; i < TC_COUNT(names) && geteuid() == 0; i++) {
-		const struct group *group = getgrnam(names[i]);
-
-		if (group)
-			return group->gr_gid;
-	}
-	return (gid_t)-1;
-}
 
 static int add_domain(struct cli *cli, struct request *request)
 {
@@ -55,7 +40,8 @@ static int add_domain(struct cli *cli, struct request *request)
 
 	if (!domain)
 		return tc_fail_memory(&cli->err);
-	*domain = (struct tc_domain){ .name = cli->value, .access = { DOMAIN_MODE, qemu_group() } };
+	*domain = (struct tc_domain){ .name = cli->value,
+				      .access = { DOMAIN_MODE, tc_virt_default_group() } };
 	return tc_domain_check_name(domain->name, &cli->err);
 }
 
@@ -69,7 +55,7 @@ static int describe_domain(struct cli *cli, struct request *request, int id)
 	domain = &request->domains.items[request->domains.count - 1];
 	domain->access.typed |= id != 'c';
 	if (id == 'm')
-		return service_take_mode(cli, &domain->access.mode);
+		return cli_mode(cli, &domain->access.mode);
 	if (id == 'g') {
 		if (service_take_group(cli, &request->group))
 			return -1;
@@ -85,9 +71,9 @@ static int describe_domain(struct cli *cli, struct request *request, int id)
 static int choose_print(struct cli *cli, struct request *request)
 {
 	if (strcasecmp(cli->value, "qemu") == 0)
-		request->print = guest_config_print_qemu;
+		request->print = tc_definition_for_qemu;
 	else if (strcasecmp(cli->value, "libvirt") == 0)
-		request->print = guest_config_print_libvirt;
+		request->print = tc_definition_for_libvirt;
 	else
 		return cli_bad_value(cli, "qemu or libvirt");
 	return 0;
@@ -140,6 +126,15 @@ static int make_channels(struct cli *cli, const struct request *request,
 	return 0;
 }
 
+static int print_definition(struct cli *cli, const struct request *request, const char *folder)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	request->print(folder, &request->domains.items[0], &text);
+	fputs(tc_buf_text(&text), stdout);
+	return tc_buf_check(&text, &cli->err);
+}
+
 static int serve(struct cli *cli, struct request *request, const char *folder)
 {
 	char socket_path[PATH_MAX], pid_path[PATH_MAX];
@@ -158,15 +153,16 @@ static int serve(struct cli *cli, struct request *request, const char *folder)
 
 static int run(struct cli *cli)
 {
-	struct request request = { .channels = TC_VIRT_FOLDER, .group = qemu_group() };
-	char folder[PATH_MAX];
+	char usual[PATH_MAX], folder[PATH_MAX];
+	struct request request = { .channels = usual, .group = tc_virt_default_group() };
 	int failed;
 
+	tc_virt_default_folder(usual);
 	service_init(&request.service, cli);
 	request.service.server.synchronises = true;
 	failed = parse(cli, &request) || make_channels(cli, &request, folder);
 	if (!failed && request.print)
-		request.print(folder, &request.domains.items[0]);
+		failed = print_definition(cli, &request, folder);
 	else if (!failed)
 		failed = serve(cli, &request, folder);
 	free(request.domains.items);

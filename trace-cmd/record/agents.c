@@ -117,7 +117,7 @@ static int read_option(struct cli *cli, int id, struct tc_plan *plan)
 static int read_options(struct cli *cli, struct tc_plan *plan)
 {
 	for (int id; (id = cli_next(cli)) != CLI_END;)
-		if (read_option(cli, id, plan))
+		if (id == CLI_REFUSED || read_option(cli, id, plan))
 			return -1;
 	if (cli->operand_count)
 		return tc_fail(&cli->err, EPERM, "an agent runs no command");
@@ -139,6 +139,7 @@ int agents_read_request(const struct tc_strings *arguments, struct tc_strings *w
 	if (!TC_PUSH(words))
 		return tc_fail_memory(err);
 	cli_init(&cli, &request_command, (int)words->count - 1, words->items);
+	cli.from_peer = true;
 	if (read_options(&cli, plan) == 0)
 		return 0;
 	*err = cli.err;

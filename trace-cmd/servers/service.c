@@ -2,19 +2,19 @@
 
 #include <fcntl.h>
 #include <grp.h>
-#include <signal.h>
-#include <sys/signalfd.h>
+#include <libgen.h>
 
 #include "base/text.h"
 #include "container/output.h"
-#include "session/signals.h"
 #include "transport/link.h"
 #include "wire/setup.h"
 
-#define LONGEST_WAIT_S (20 * 24 * 3600)
+#define LONGEST_WAIT_NS (20 * 24 * 3600 * TC_NS_PER_SECOND)
+#define LARGEST_SIZE (UINT32_MAX * TC_MIB)
 
 enum {
 	OPTION_DEBUG = CLI_IDS_SERVICE,
+	OPTION_AS_OWNER,
 	OPTION_MAX_CLIENTS,
 	OPTION_MAX_CPUS,
 	OPTION_MAX_IDLE,
@@ -28,13 +28,15 @@ const struct cli_option service_options[] = {
 	{ 'o', NULL, "NAME", "start each file's name with this (trace)" },
 	{ 'l', NULL, "FILE", "append the log to this file" },
 	{ 'D', NULL, NULL, "detach, and run as a daemon" },
+	{ OPTION_AS_OWNER, "as-owner", NULL, "serve clients as the owner of the output folder" },
 	{ OPTION_MAX_CLIENTS, "max-clients", "N", "serve at most so many at once (256)" },
 	{ OPTION_MAX_CPUS, "max-cpus", "N", "refuse a client with more CPUs (1024)" },
-	{ OPTION_MAX_SIZE, "max-size", "MIB", "end a recording at so many MiB of pages" },
-	{ OPTION_MIN_FREE, "min-free", "MIB", "end recordings when less is free on the disk (32)" },
-	{ OPTION_TIMEOUT, "timeout", "SECONDS",
-	  "the longest silence as a client starts or ends (30)" },
-	{ OPTION_MAX_IDLE, "max-idle", "SECONDS", "the longest silence while it records" },
+	{ OPTION_MAX_SIZE, "max-size", "SIZE", "end a recording at so many MiB of pages" },
+	{ OPTION_MIN_FREE, "min-free", "SIZE",
+	  "end recordings when fewer MiB are free (a tenth of the disk)" },
+	{ OPTION_TIMEOUT, "timeout", "TIME",
+	  "the longest silence as a client starts or ends (30s)" },
+	{ OPTION_MAX_IDLE, "max-idle", "TIME", "the longest silence while it records" },
 	{ OPTION_DEBUG, "debug", NULL, "log each client's protocol too" },
 	{ 0 },
 };
@@ -45,7 +47,7 @@ void service_init(struct service *service, struct cli *cli)
 		.server = { .max_clients = 256,
 			    .max_cpus = 1024,
 			    .timeout_ms = TC_TIMEOUT_MS,
-			    .disk.min_free = 32 * TC_MIB },
+			    .disk.min_free = TC_TENTH_OF_DISK },
 		.stem = "trace",
 	};
 	cli->log.level = TC_LOG_INFO;
@@ -66,19 +68,17 @@ static int take_limit(struct tc_server *server, struct cli *cli, int id)
 		server->max_cpus = (uint32_t)value;
 		return result;
 	case OPTION_MAX_SIZE:
-		result = cli_unsigned(cli, 1, UINT32_MAX, &value);
-		server->disk.max_bytes = value * TC_MIB;
-		return result;
+		return cli_size(cli, TC_MIB, TC_MIB, LARGEST_SIZE, &server->disk.max_bytes);
 	case OPTION_MIN_FREE:
-		result = cli_unsigned(cli, 0, UINT32_MAX, &value);
-		server->disk.min_free = value * TC_MIB;
-		return result;
-	case OPTION_TIMEOUT:
-		result = cli_unsigned(cli, 1, LONGEST_WAIT_S, &value);
-		server->timeout_ms = (int)(value * 1000);
-		return result;
+		return cli_size(cli, TC_MIB, 0, LARGEST_SIZE, &server->disk.min_free);
 	default:
-		return cli_unsigned(cli, 1, LONGEST_WAIT_S, &server->max_idle_s);
+		result = cli_duration(cli, TC_NS_PER_SECOND, TC_NS_PER_SECOND, LONGEST_WAIT_NS,
+				      &value);
+		if (id == OPTION_TIMEOUT)
+			server->timeout_ms = (int)(value / TC_NS_PER_MS);
+		else
+			server->max_idle_s = (value + TC_NS_PER_SECOND - 1) / TC_NS_PER_SECOND;
+		return result;
 	}
 }
 
@@ -92,6 +92,8 @@ int service_take_option(struct service *service, struct cli *cli, int id)
 		service->log_path = cli->value;
 	else if (id == 'D')
 		service->detach = true;
+	else if (id == OPTION_AS_OWNER)
+		service->server.as_owner = true;
 	else if (id == OPTION_DEBUG)
 		cli->log.level = TC_LOG_DEBUG;
 	else
@@ -116,17 +118,6 @@ static void write_line(void *file, enum tc_log_level level, const char *message)
 	fflush(to);
 }
 
-static int take_signals(struct tc_server *server, struct tc_error *err)
-{
-	const sigset_t stops = tc_stop_signals();
-
-	sigprocmask(SIG_BLOCK, &stops, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	server->stop_fd = signalfd(-1, &stops, SFD_CLOEXEC);
-	return server->stop_fd < 0 ? tc_fail_errno(err, "cannot watch for signals") : 0;
-}
-
 static int check_stem(struct service *service, struct tc_error *err)
 {
 	const bool in_folder = service->folder && service->stem[0] != '/';
@@ -135,7 +126,10 @@ static int check_stem(struct service *service, struct tc_error *err)
 	snprintf(service->path_stem, sizeof(service->path_stem), "%s%s%s",
 		 in_folder ? service->folder : "", in_folder ? "/" : "", service->stem);
 	snprintf(sample, sizeof(sample), "%s.CLIENT.dat", service->path_stem);
-	return tc_output_check(sample, err);
+	if (tc_output_check(sample, err))
+		return -1;
+	snprintf(service->path_folder, sizeof(service->path_folder), "%s", dirname(sample));
+	return 0;
 }
 
 int service_prepare(struct service *service, struct cli *cli)
@@ -144,18 +138,28 @@ int service_prepare(struct service *service, struct cli *cli)
 		return -1;
 	service->log = (struct tc_log){ cli->log.level, write_line };
 	if (service->log_path) {
-		service->log.context = fopen(service->log_path, "ae");
+		const int fd =
+			open(service->log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+
+		service->log.context = fd < 0 ? NULL : fdopen(fd, "a");
 		if (!service->log.context)
 			return tc_fail_errno(&cli->err, "cannot open the log %s",
 					     service->log_path);
 	}
 	service->server.stem = service->path_stem;
+	service->server.folder = service->path_folder;
 	service->server.log = &service->log;
-	return take_signals(&service->server, &cli->err);
+	return tc_server_take_signals(&service->server, &cli->err);
 }
 
 int service_start(struct service *service, struct cli *cli, const char *where, const char *pid_path)
 {
+	struct tc_error full;
+
+	if (service->stem &&
+	    tc_check_free_space(service->path_folder, &service->server.disk, &full))
+		tc_warn(&service->log, "%s, so recordings will be refused. %s", full.message,
+			full.hint);
 	tc_log(&service->log, TC_LOG_INFO, "listening on %s", where);
 	if (!service->detach)
 		return 0;
@@ -169,17 +173,25 @@ int service_start(struct service *service, struct cli *cli, const char *where, c
 void service_end(struct service *service)
 {
 	pid_file_release(&service->pid_file);
+	tc_strings_free(&service->allowed);
+	tc_peers_free(&service->peers);
 	if (service->log.context)
 		fclose(service->log.context);
 }
 
-int service_take_mode(struct cli *cli, mode_t *mode)
+int service_take_allowed(struct service *service, struct cli *cli)
 {
-	uint64_t value;
+	if (!*cli->value)
+		return cli_bad_value(cli, "an address, a network, a host's name, a CID or any");
+	return tc_strings_add(&service->allowed, cli->value, &cli->err);
+}
 
-	if (!tc_parse_unsigned(cli->value, 8, &value) || value > 0777)
-		return cli_bad_value(cli, "a mode in octal, such as 0750");
-	*mode = (mode_t)value;
+int service_admit_allowed(struct service *service, struct cli *cli, bool vsock)
+{
+	service->server.peers = &service->peers;
+	for (size_t i = 0; i < service->allowed.count; i++)
+		if (tc_peers_add(&service->peers, service->allowed.items[i], vsock, &cli->err))
+			return tc_context(&cli->err, "--allow");
 	return 0;
 }
 

@@ -1,6 +1,8 @@
 /* The syntax of probes and line ranges, which is that of `perf probe`. */
 #pragma once
 
+#include <string.h>
+
 #include "base/array.h"
 
 #define TC_PROBE_MAX_SPEC 4096
@@ -12,6 +14,16 @@ struct tc_probe_subject {
 	const char *module; /* a name, or the path of a file */
 	const char *program;
 };
+
+static inline bool tc_probe_module_is_file(const char *module)
+{
+	return module && strpbrk(module, "/.");
+}
+
+static inline bool tc_probe_subject_is_file(const struct tc_probe_subject *subject)
+{
+	return subject->vmlinux || subject->program || tc_probe_module_is_file(subject->module);
+}
 
 /* Absent parts are NULL or 0. */
 struct tc_probe_point {

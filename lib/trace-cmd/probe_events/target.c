@@ -172,7 +172,7 @@ static int open_target(struct tc_probe_target *target, const struct tc_probe_sub
 
 	if (subject->program)
 		return open_program(target, subject->program, err);
-	if (module && strpbrk(module, "/."))
+	if (tc_probe_module_is_file(module))
 		return open_kernel_file(target, module, true, err);
 	if (module && subject->vmlinux && !target->options->for_this_kernel)
 		return tc_fail(err, EINVAL, "with -k, -m needs the path of the module's file");

@@ -1,6 +1,7 @@
 #include "remote/listen.h"
 
 #include "base/text.h"
+#include "remote/confine.h"
 #include "remote/server_session.h"
 
 #define LONGEST_WORD 32
@@ -8,11 +9,11 @@
 #define V1_MAX_OPTIONS 16
 #define V1_HEAD_QUIET_MS 50
 
-static int open_ports(struct tc_server_session *reception, uint32_t first_port,
-		      struct tc_error *err)
+/* Opening them may take root's rights, which end here: the metadata and the pages come next. */
+static int open_ports(struct tc_server_session *session, uint32_t first_port, struct tc_error *err)
 {
-	struct tc_wire_setup *setup = &reception->setup;
-	const int control = reception->channel->link.fd;
+	struct tc_wire_setup *setup = &session->setup;
+	const int control = session->channel->link.fd;
 	struct tc_address local;
 
 	if (tc_address_local(control, &local, err))
@@ -22,11 +23,18 @@ static int open_ports(struct tc_server_session *reception, uint32_t first_port,
 	else if (setup->carrier == TC_CARRIER_VSOCK)
 		return tc_fail(err, EPROTO, "the client asks for vsock, but came over TCP");
 	if (setup->carrier != TC_CARRIER_UDP)
-		tc_log(reception->server->log, TC_LOG_INFO, "Using %s for live connection",
+		tc_log(session->server->log, TC_LOG_INFO, "Using %s for live connection",
 		       setup->carrier == TC_CARRIER_TCP ? "TCP" : "vsocket");
-	return tc_page_receiver_listen(reception->collector, control,
-				       setup->carrier == TC_CARRIER_UDP ? SOCK_DGRAM : SOCK_STREAM,
-				       first_port, setup->ports, err);
+	else if (!setup->terms.version)
+		tc_warn(session->server->log,
+			"%s sends by UDP, and pages lost on the way cannot be counted: give its "
+			"record -t",
+			session->name);
+	if (tc_page_receiver_listen(session->collector, control,
+				    setup->carrier == TC_CARRIER_UDP ? SOCK_DGRAM : SOCK_STREAM,
+				    first_port, setup->ports, err))
+		return -1;
+	return tc_confine(session->server, err);
 }
 
 static int parse_number(const char *word, uint32_t *number, struct tc_error *err)
@@ -47,9 +55,9 @@ static int read_number(struct tc_link *link, uint32_t *number, struct tc_error *
 }
 
 /* Sets the channel's protocol. The first word of protocol 1 is already the count of CPUs. */
-static int agree_on_protocol(struct tc_server_session *reception, struct tc_error *err)
+static int agree_on_protocol(struct tc_server_session *session, struct tc_error *err)
 {
-	struct tc_channel *channel = reception->channel;
+	struct tc_channel *channel = session->channel;
 	struct tc_link *link = &channel->link;
 	char unknown[LONGEST_WORD + 1] = "";
 
@@ -61,7 +69,7 @@ static int agree_on_protocol(struct tc_server_session *reception, struct tc_erro
 
 		channel->protocol = TC_PROTOCOL_1;
 		if (!word || !tc_starts_with(word, TC_VERSION_PREFIX))
-			return parse_number(word, &reception->setup.cpus, err);
+			return parse_number(word, &session->setup.cpus, err);
 		if (strcmp(word, unknown) == 0)
 			break;
 		second = strcmp(word, TC_VERSION_PREFIX "2") == 0;
@@ -108,58 +116,57 @@ static int read_v1_head(struct tc_link *link, struct tc_buf *head, struct tc_err
 }
 
 /* Nothing marks the end of the metadata, so each pause is a time to see whether it is whole. */
-static int await_v1_head(struct tc_server_session *reception, struct tc_buf *head,
+static int await_v1_head(struct tc_server_session *session, struct tc_buf *head,
 			 struct tc_error *err)
 {
-	struct tc_link *link = &reception->channel->link;
+	struct tc_link *link = &session->channel->link;
 
 	while (read_v1_head(link, head, err) == 0)
 		if (!tc_is_readable(link->fd, V1_HEAD_QUIET_MS) &&
-		    tc_server_session_take_head(reception, head, err) == 0)
+		    tc_server_session_take_head(session, head, err) == 0)
 			return 0;
 	if (err->code == EPIPE && head->size)
-		return tc_server_session_take_head(reception, head, err);
+		return tc_server_session_take_head(session, head, err);
 	return tc_context(err, "waiting for the metadata");
 }
 
-static int serve_v1(struct tc_server_session *reception, uint32_t first_port, struct tc_error *err)
+static int serve_v1(struct tc_server_session *session, uint32_t first_port, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf ports = { 0 }, head = { 0 };
-	struct tc_link *link = &reception->channel->link;
+	struct tc_link *link = &session->channel->link;
 	struct tc_error ignored;
 	size_t decoded;
 
-	if (read_v1_setup(link, &reception->setup, err) ||
-	    tc_server_session_admit(reception, err) || open_ports(reception, first_port, err))
+	if (read_v1_setup(link, &session->setup, err) || tc_server_session_admit(session, err) ||
+	    open_ports(session, first_port, err))
 		return -1;
-	tc_ports_encode(reception->setup.ports, reception->setup.cpus, ',', &ports);
-	if (tc_channel_write(reception->channel, &ports, err) ||
-	    await_v1_head(reception, &head, err) || tc_server_session_open_spool(reception, err))
+	tc_ports_encode(session->setup.ports, session->setup.cpus, ',', &ports);
+	if (tc_channel_write(session->channel, &ports, err) || await_v1_head(session, &head, err) ||
+	    tc_server_session_open_spool(session, err))
 		return -1;
 	/* The head may end before the task names, so they may yet come. */
 	decoded = head.size;
-	while (tc_server_session_collect(reception, err) == 0 &&
-	       read_v1_head(link, &head, err) == 0)
+	while (tc_server_session_collect(session, err) == 0 && read_v1_head(link, &head, err) == 0)
 		;
 	if (head.size > decoded)
-		tc_server_session_take_head(reception, &head, &ignored);
+		tc_server_session_take_head(session, &head, &ignored);
 	return err->code == EPIPE ? 0 : -1;
 }
 
-static int receive(struct tc_server_session *reception, uint32_t first_port, struct tc_error *err)
+static int receive(struct tc_server_session *session, uint32_t first_port, struct tc_error *err)
 {
-	if (agree_on_protocol(reception, err))
+	if (agree_on_protocol(session, err))
 		return tc_context(err, "in the handshake");
-	if (reception->channel->protocol == TC_PROTOCOL_1)
-		return serve_v1(reception, first_port, err);
-	if (tc_server_session_greet(reception, err) || open_ports(reception, first_port, err))
+	if (session->channel->protocol == TC_PROTOCOL_1)
+		return serve_v1(session, first_port, err);
+	if (tc_server_session_greet(session, err) || open_ports(session, first_port, err))
 		return -1;
-	return tc_server_session_run(reception, err);
+	return tc_server_session_run(session, err);
 }
 
 static bool serve_client(const struct tc_server *server, int connection, const void *first_port)
 {
-	struct tc_server_session reception;
+	struct tc_server_session session;
 	struct tc_channel channel;
 	struct tc_error err = { 0 };
 	struct tc_address peer;
@@ -170,9 +177,9 @@ static bool serve_client(const struct tc_server *server, int connection, const v
 		return true;
 	tc_address_host(&peer, true, host);
 	tc_channel_init(&channel, connection, TC_PROTOCOL_3, (struct tc_timeouts){ 0 });
-	tc_server_session_init(&reception, server, &channel, host, tc_address_port(&peer));
+	tc_server_session_init(&session, server, &channel, host, tc_address_port(&peer));
 	stored = tc_server_session_end(
-		&reception, receive(&reception, *(const uint32_t *)first_port, &err) ? &err : NULL);
+		&session, receive(&session, *(const uint32_t *)first_port, &err) ? &err : NULL);
 	tc_channel_close(&channel);
 	return stored;
 }

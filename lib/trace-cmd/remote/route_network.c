@@ -34,7 +34,8 @@ static int dial(const struct tc_client_options *options, struct tc_link *link, s
 	if (tc_link_expect(link, TC_GREETING, strlen(TC_GREETING), err) == 0)
 		return 0;
 	if (err->code == EPIPE)
-		tc_error_set_hint(err, "The server may have all the clients that it takes.");
+		tc_error_set_hint(err, "The server may not let this address in (listen --allow), "
+				       "or may have all the clients that it takes. Its log tells.");
 	return tc_context(err, "waiting for the greeting");
 }
 

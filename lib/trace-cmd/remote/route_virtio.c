@@ -1,10 +1,15 @@
 /* To `virt-server`, through the guest's virtio-serial ports. */
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 
 #include "base/io.h"
 #include "remote/route.h"
 #include "transport/virtio.h"
+
+/* QEMU tries to reach the server once a second. */
+#define RECONNECT_MS 3000
+#define PAUSE_MS 50
 
 static int open_port(const char *name, int flags, struct tc_error *err)
 {
@@ -36,6 +41,17 @@ static int open_control_port(const struct tc_client_options *options TC_UNUSED,
 	return fd < 0 ? -1 : 0;
 }
 
+/* A port shows POLLHUP while nothing is at the host's end, and gives no way to wait for a change.
+ */
+static void await_host(const struct tc_link *link)
+{
+	struct pollfd port = { link->fd };
+
+	for (int waited = 0; waited < RECONNECT_MS && poll(&port, 1, 0) > 0; waited += PAUSE_MS)
+		if (tc_is_readable(link->timeouts.stop_fd, PAUSE_MS))
+			return;
+}
+
 static int connect_to_server(const struct tc_client_options *options TC_UNUSED,
 			     struct tc_upload *upload, struct tc_error *err)
 {
@@ -47,6 +63,7 @@ static int connect_to_server(const struct tc_client_options *options TC_UNUSED,
 		if (port < 0)
 			return -1;
 	}
+	await_host(link);
 	if (tc_link_write(link, TC_TCONNECT, TC_TCONNECT_SIZE, err) ||
 	    tc_link_skip_to(link, TC_RCONNECT, TC_RCONNECT_SIZE, err)) {
 		if (err->code == EPIPE)

@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 
 #include "base/io.h"
+#include "session/signals.h"
 #include "transport/socket.h"
 
 #define ACCEPT_PAUSE_MS 100
@@ -18,7 +20,39 @@ struct pool {
 	int listener, exits;
 	TC_ARRAY(pid_t) workers;
 	unsigned failures;
+	uint64_t quiet_until_ns; /* refusals before then are not logged */
 };
+
+int tc_server_take_signals(struct tc_server *server, struct tc_error *err)
+{
+	const sigset_t stops = tc_stop_signals();
+
+	sigprocmask(SIG_BLOCK, &stops, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	server->stop_fd = signalfd(-1, &stops, SFD_CLOEXEC);
+	return server->stop_fd < 0 ? tc_fail_errno(err, "cannot watch for signals") : 0;
+}
+
+/* The message of sd_notify(3). Linking libsystemd for it would slow the start of every command. */
+static void announce_readiness(const struct tc_log *log)
+{
+	static const char message[] = "READY=1";
+	const char *path = secure_getenv("NOTIFY_SOCKET");
+	const size_t length = path ? strlen(path) : 0;
+	struct sockaddr_un address = { AF_UNIX };
+	TC_AUTO_CLOSE int fd = -1;
+
+	if (!length || length >= sizeof(address.sun_path))
+		return;
+	memcpy(address.sun_path, path, length);
+	if (path[0] == '@')
+		address.sun_path[0] = '\0';
+	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (sendto(fd, message, strlen(message), 0, (const struct sockaddr *)&address,
+		   (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)) < 0)
+		tc_warn(log, "cannot tell systemd that the server is ready: %s", strerror(errno));
+}
 
 static _Noreturn void work(struct pool *pool, int connection, pid_t parent)
 {
@@ -55,6 +89,29 @@ static void reap(struct pool *pool, int flags)
 	}
 }
 
+/* A stranger gets no process, and cannot fill the log. */
+static bool is_welcome(struct pool *pool, int connection)
+{
+	const struct tc_server *server = pool->server;
+	char host[TC_HOST_SIZE];
+	struct tc_error ignored;
+	struct tc_address peer;
+
+	if (!server->peers)
+		return true;
+	if (tc_address_peer(connection, &peer, &ignored))
+		return false;
+	if (tc_peers_contain(server->peers, &peer))
+		return true;
+	if (tc_monotonic_ns() >= pool->quiet_until_ns) {
+		tc_address_host(&peer, false, host);
+		tc_warn(server->log, "refused %s: --allow %s would let it in", host,
+			host + (peer.any.sa_family == AF_VSOCK ? strlen("V") : 0));
+		pool->quiet_until_ns = tc_monotonic_ns() + TC_NS_PER_SECOND;
+	}
+	return false;
+}
+
 static int admit(struct pool *pool, struct tc_error *err)
 {
 	TC_AUTO_CLOSE int connection = tc_accept(pool->listener, NULL, err);
@@ -63,6 +120,8 @@ static int admit(struct pool *pool, struct tc_error *err)
 
 	if (connection < 0)
 		return err->code == EAGAIN ? 0 : -1;
+	if (!is_welcome(pool, connection))
+		return 0;
 	/* A client that comes straight back may be ahead of its last process's end. */
 	if (pool->workers.count >= pool->server->max_clients &&
 	    tc_is_readable(pool->exits, pool->workers.count == 1 ? TC_GRACE_MS : ACCEPT_PAUSE_MS))
@@ -121,6 +180,7 @@ int tc_server_run(const struct tc_server *server, int listener, tc_serve_client 
 	pool.exits = signalfd(-1, &exits, SFD_NONBLOCK | SFD_CLOEXEC);
 	if (pool.exits < 0)
 		return tc_fail_errno(err, "cannot watch the clients' processes");
+	announce_readiness(server->log);
 	result = accept_until_stopped(&pool, err);
 	for (size_t i = 0; i < pool.workers.count; i++)
 		kill(pool.workers.items[i], SIGTERM);

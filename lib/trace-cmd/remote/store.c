@@ -58,14 +58,17 @@ void tc_store_free(struct tc_store *store)
 
 int tc_check_free_space(const char *path, const struct tc_disk_limits *limits, struct tc_error *err)
 {
+	const bool tenth = limits->min_free == TC_TENTH_OF_DISK;
 	struct statvfs space;
+	uint64_t least;
 
 	if (statvfs(path, &space))
 		return tc_fail_errno(err, "cannot learn the free space at %s", path);
-	if (!space.f_blocks || (uint64_t)space.f_bavail * space.f_frsize >= limits->min_free)
+	least = tenth ? (uint64_t)space.f_blocks * space.f_frsize / 10 : limits->min_free;
+	if (!space.f_blocks || (uint64_t)space.f_bavail * space.f_frsize >= least)
 		return 0;
-	tc_error_set(err, ENOSPC, "the server's disk has less than %" PRIu64 " MiB free",
-		     limits->min_free / TC_MIB);
+	tc_error_set(err, ENOSPC, "the server's disk has less than %" PRIu64 " MiB free%s",
+		     least / TC_MIB, tenth ? ", a tenth of its size" : "");
 	return tc_hint(err, "Make room, or lower --min-free.");
 }
 

@@ -3,9 +3,11 @@
 
 #include "container/spool.h"
 
+#define TC_TENTH_OF_DISK UINT64_MAX
+
 struct tc_disk_limits {
 	uint64_t max_bytes; /* of one recording's pages; 0 is no limit */
-	uint64_t min_free;  /* to leave on the file system */
+	uint64_t min_free;  /* to leave on the file system, or TC_TENTH_OF_DISK */
 };
 
 struct tc_store;

@@ -1,8 +1,10 @@
 #include "transport/address.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 
 #include "base/text.h"
 
@@ -99,6 +101,15 @@ int tc_address_local(int fd, struct tc_address *address, struct tc_error *err)
 int tc_address_peer(int fd, struct tc_address *address, struct tc_error *err)
 {
 	return ask_address(fd, getpeername, address, err);
+}
+
+uint32_t tc_own_cid(void)
+{
+	TC_AUTO_CLOSE int device = open("/dev/vsock", O_RDONLY | O_CLOEXEC);
+	uint32_t cid = VMADDR_CID_LOCAL;
+
+	ioctl(device, IOCTL_VM_SOCKETS_GET_LOCAL_CID, &cid);
+	return cid;
 }
 
 uint32_t tc_address_port(const struct tc_address *address)

@@ -39,6 +39,9 @@ int tc_endpoint_resolve(const struct tc_endpoint *endpoint, bool listening,
 int tc_address_local(int fd, struct tc_address *address, struct tc_error *err);
 int tc_address_peer(int fd, struct tc_address *address, struct tc_error *err);
 
+/* The number by which vsock knows this machine. */
+uint32_t tc_own_cid(void);
+
 uint32_t tc_address_port(const struct tc_address *address);
 void tc_address_set_port(struct tc_address *address, uint32_t port);
 bool tc_address_same_host(const struct tc_address *a, const struct tc_address *b);
