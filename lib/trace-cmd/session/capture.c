@@ -271,6 +271,7 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 		OTHER,
 		RECORDERS,
 		DESTINATION,
+		SOURCES,
 		EXTRA
 	};
 	struct pollfd watch[] = {
@@ -279,6 +280,7 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 		[RECORDERS] = { tc_recorders_fd(capture->recorders), POLLIN },
 		[DESTINATION] = { capture->destination_done ? -1 : capture->destination->watch_fd,
 				  POLLIN },
+		[SOURCES] = { tc_sources_fd(capture->extra_sources), POLLIN },
 		[EXTRA] = { extra_fd, POLLIN },
 	};
 	struct signalfd_siginfo info;
@@ -292,6 +294,9 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 	}
 	if (watch[OTHER].revents)
 		take_other_signals(capture, news);
+	/* A live destination must have the sources' events before it merges. */
+	if (watch[SOURCES].revents || watch[DESTINATION].revents)
+		tc_sources_notify(capture->extra_sources, TC_SOURCE_ATTEND);
 	if (watch[DESTINATION].revents)
 		attend_destination(capture);
 	if ((watch[OTHER].revents || watch[RECORDERS].revents) &&

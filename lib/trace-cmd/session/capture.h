@@ -6,6 +6,7 @@
 #include "session/destination.h"
 #include "session/plan.h"
 #include "session/signals.h"
+#include "session/source.h"
 
 struct tc_cpu_counts {
 	uint64_t read, lost;
@@ -16,6 +17,7 @@ struct tc_capture {
 	const struct tc_log *log;
 	struct tc_destination *destination;
 	struct tc_signals signals;
+	struct tc_sources *extra_sources; /* or NULL. Their buffers follow the kernel's. */
 
 	TC_ARRAY(struct tc_buffer_info) buffers;
 	/* One for each buffer. A latency tracer's has no CPUs, since its text is what is kept. */

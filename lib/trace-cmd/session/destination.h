@@ -38,6 +38,12 @@ struct tc_destination_ops {
 	int (*checkpoint)(struct tc_destination *self, enum tc_checkpoint kind,
 			  const struct tc_ending *ending, struct tc_recording_result *summary,
 			  struct tc_error *err);
+	/* Takes one page of a synthetic buffer. NULL: its sink is opened in this process. */
+	int (*take_page)(struct tc_destination *self, size_t buffer, uint32_t cpu, const void *page,
+			 struct tc_error *err);
+	/* META's options have changed: keeps them in case the recording is never finished. */
+	int (*save_options)(struct tc_destination *self, struct tc_metadata *meta,
+			    struct tc_error *err);
 };
 
 /* The first member of each kind's own state. */
@@ -46,6 +52,8 @@ struct tc_destination {
 	int watch_fd; /* polled while recording, or -1 */
 	/* Not -1: readable once a stop was asked for. The session sets it; every wait heeds it. */
 	int stop_fd;
+	/* Set by the session: the last so many buffers are its sources', not the kernel's. */
+	size_t synthetic_buffers;
 
 	bool can_reopen_sink; /* open_sink may be called again, for a recorder that was killed */
 	bool patient;	      /* a sink that takes nothing for a while is slow, not gone */

@@ -104,15 +104,20 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 	struct tc_ending ending;
 	struct tc_error err;
 
+	if (kind == TC_CHECKPOINT_ROTATE)
+		tc_sources_notify(capture->extra_sources, TC_SOURCE_ROTATING);
 	tc_recorders_flush(capture->recorders);
 	while (!tc_recorders_ready(capture->recorders) && !capture->cut_short)
 		tc_capture_wait(capture, -1, -1, news);
 	if (kind == TC_CHECKPOINT_ROTATE)
 		flight->rotated_bytes = tc_recorders_total_bytes(capture->recorders);
+	tc_sources_notify(capture->extra_sources, TC_SOURCE_FLUSH);
 	ending = tc_capture_ending(capture);
 	if (capture->cut_short)
 		return;
 	if (!destination->ops->checkpoint(destination, kind, &ending, &summary, &err)) {
+		if (kind == TC_CHECKPOINT_ROTATE)
+			tc_sources_notify(capture->extra_sources, TC_SOURCE_ROTATED);
 		if (flight->options->saved)
 			flight->options->saved(flight->options->context, &summary);
 	} else if (kind == TC_CHECKPOINT_SNAPSHOT) {

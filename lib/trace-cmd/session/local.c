@@ -44,26 +44,34 @@ static struct tc_metadata with_marker_symbols(const struct local *local,
 	return view;
 }
 
-static int begin(struct tc_destination *self, struct tc_metadata *meta,
-		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
 {
 	struct local *local = (struct local *)self;
 	struct tc_metadata view;
 
+	/* Nothing may be left for a view to load, since only the original would be freed. */
+	if (!tc_metadata_part(meta, TC_PART_BTF, err))
+		return -1;
+	view = with_marker_symbols(local, meta);
+	return tc_spool_save_metadata(local->spool, local->marker_symbols.size ? &view : meta, err);
+}
+
+static int begin(struct tc_destination *self, struct tc_metadata *meta,
+		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
+{
+	struct local *local = (struct local *)self;
+
 	local->buffers = buffers;
 	local->buffer_count = buffer_count;
 	local->spool = tc_spool_create(&local->file, buffers, buffer_count, err);
-	/* Nothing may be left for a view to load, since only the original would be freed. */
-	if (!local->spool || !tc_metadata_part(meta, TC_PART_BTF, err))
+	if (!local->spool)
 		return -1;
 	if (meta->deferred & SYMBOLS_BIT)
 		tc_kallsyms_read_marker(&local->marker_symbols);
-	if (!local->marker_symbols.size)
-		return tc_spool_save_metadata(local->spool, meta, err);
-	view = with_marker_symbols(local, meta);
-	if (tc_spool_save_metadata(local->spool, &view, err))
+	if (save_options(self, meta, err))
 		return -1;
-	tc_spool_expect_metadata(local->spool, USUAL_SYMBOLS_SIZE);
+	if (local->marker_symbols.size)
+		tc_spool_expect_metadata(local->spool, USUAL_SYMBOLS_SIZE);
 	return 0;
 }
 
@@ -199,6 +207,7 @@ struct tc_destination *tc_local_destination(const struct tc_output_plan *output,
 		.free = free_local,
 		.take_text = take_text,
 		.checkpoint = checkpoint,
+		.save_options = save_options,
 	};
 	const struct tc_spool_options file = {
 		.output = output->path ? output->path : DEFAULT_OUTPUT,

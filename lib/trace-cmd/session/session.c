@@ -50,13 +50,16 @@ static int set_up_kernel(struct session *session, struct tc_error *err)
 		return -1;
 	session->setup = tc_setup_open(&session->fs, plan, session->log, err);
 	if (!session->setup ||
+	    tc_sources_open(options->sources, &session->capture, plan, session->setup, err) ||
 	    (options->opened && options->opened(options->context, session->setup, err)) ||
 	    tc_setup_arrange(session->setup, err) || tc_setup_enable(session->setup, err))
 		return -1;
 	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++)
 		if (add_buffer(session, tc_setup_buffer(session->setup, i), err))
 			return -1;
-	return tc_capture_describe(&session->capture, plan, err);
+	if (tc_capture_describe(&session->capture, plan, err))
+		return -1;
+	return tc_sources_run(options->sources, TC_SOURCE_DESCRIBE, err);
 }
 
 static int hide_ourselves(struct session *session, struct tc_error *err)
@@ -115,11 +118,13 @@ static int start_tracing(struct session *session, struct tc_error *err)
 	/* The command is forked first, or it could inherit being hidden. */
 	if ((session->plan->command && fork_command(session, err)) ||
 	    hide_ourselves(session, err) ||
+	    tc_sources_start(options->sources, session->command.pid, err) ||
 	    (options->prepared &&
 	     options->prepared(options->context, session->setup, session->command.pid, err)))
 		return -1;
 	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
 	if (tc_flight_start(&session->flight, err) || tc_setup_tracing(session->setup, true, err) ||
+	    tc_sources_run(options->sources, TC_SOURCE_STARTED, err) ||
 	    (session->command.held && tc_command_release(&session->command, err)))
 		return -1;
 	if (options->started)
@@ -185,7 +190,9 @@ static struct tc_ending stop_tracing(struct session *session)
 
 	if (tc_setup_tracing(session->setup, false, &err))
 		tc_capture_cut_short(capture, &err);
+	tc_sources_notify(capture->extra_sources, TC_SOURCE_STOP);
 	ask_command_to_end(session);
+	tc_sources_close(capture->extra_sources);
 	tc_capture_drain(capture, session->plan->remote.no_timeout);
 	tc_capture_texts(capture, "trace");
 	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
@@ -219,6 +226,7 @@ static void close_session(struct session *session)
 
 	tc_maps_release(&session->maps, &session->command);
 	tc_command_cancel(&session->command);
+	tc_sources_close(session->options->sources);
 	tc_capture_close(&session->capture);
 	tc_setup_abandon(session->setup);
 	if (tc_flight_close(&session->flight, &err))

@@ -1,8 +1,7 @@
 /* A recording from start to end: set up the kernel, run, drain, undo, finish. */
 #pragma once
 
-#include "session/apply.h"
-#include "session/destination.h"
+#include "session/source.h"
 
 /* Files made while the recording goes on. These need a destination that has `checkpoint`. */
 struct tc_flight_plan {
@@ -15,6 +14,7 @@ struct tc_flight_plan {
 /* The zero value is a plain recording. Every hook may be NULL. */
 struct tc_session_options {
 	struct tc_flight_plan flight;
+	struct tc_sources *sources; /* lent; may be NULL */
 
 	/* Nothing is changed yet. This may define events, and add them to the plan. */
 	int (*opened)(void *context, struct tc_setup *setup, struct tc_error *err);
