@@ -272,7 +272,13 @@ split_debug_file() {
 }
 
 @test "other commands load none of the debug libraries" {
-	LD_DEBUG=files trace-cmd report -i absent 2>log || true
-	grep -q libtracecmd log
-	run ! grep -E 'libdw|libelf|libbpf|libdebuginfod|libcapstone' log
+	local command libraries='file=lib(dw|elf|bpf|debuginfod|capstone)'
+	for command in report hist summary; do
+		LD_DEBUG=files trace-cmd "$command" "$SAMPLES/all-events.dat" >text 2>log
+		[[ -s text ]]
+		grep -q file=libtracecmd log
+		run -1 grep -E "$libraries" log
+	done
+	LD_DEBUG=files trace-cmd probe -x "$VALUES" -D 'inspect a' 2>log
+	grep -qE "$libraries" log
 }
