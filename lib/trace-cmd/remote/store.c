@@ -89,17 +89,16 @@ static int write_pages(struct tc_sink *sink, const char *pages, size_t size, str
 	return 0;
 }
 
-int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t size,
-		 struct tc_error *err)
+static int add(struct tc_store *store, size_t buffer, uint32_t cpu, struct tc_sink *sink,
+	       const void *pages, size_t size, struct tc_error *err)
 {
 	const uint64_t left =
 		store->limits.max_bytes ? store->limits.max_bytes - store->bytes : UINT64_MAX;
 	const size_t fitting = (size_t)TC_MIN(size, left - left % store->page_size);
-	struct tc_sink *sink = &store->sinks[cpu];
 
 	if (!size)
 		return 0;
-	if ((sink->fd < 0 && tc_spool_open_sink(store->spool, 0, cpu, sink, err)) ||
+	if ((sink->fd < 0 && tc_spool_open_sink(store->spool, buffer, cpu, sink, err)) ||
 	    write_pages(sink, pages, fitting, err))
 		return -1;
 	if (cpu >= store->first_closed)
@@ -112,4 +111,18 @@ int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t
 		return 0;
 	store->checked_at = store->bytes;
 	return tc_check_free_space(tc_spool_path(store->spool), &store->limits, err);
+}
+
+int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t size,
+		 struct tc_error *err)
+{
+	return add(store, 0, cpu, &store->sinks[cpu], pages, size, err);
+}
+
+int tc_store_add_to_buffer(struct tc_store *store, size_t buffer, uint32_t cpu, const void *page,
+			   struct tc_error *err)
+{
+	TC_AUTO(close_sink) struct tc_sink sink = { .fd = -1 };
+
+	return add(store, buffer, cpu, &sink, page, store->page_size, err);
 }

@@ -20,6 +20,9 @@ void tc_store_free(struct tc_store *store);
 /* SIZE is whole pages. Past `max_bytes` it keeps those that fit and fails with EDQUOT. */
 int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t size,
 		 struct tc_error *err);
+/* The same for one page of another buffer of the spool. */
+int tc_store_add_to_buffer(struct tc_store *store, size_t buffer, uint32_t cpu, const void *page,
+			   struct tc_error *err);
 
 /* Fails with ENOSPC if the file system of PATH has less than `min_free`. */
 int tc_check_free_space(const char *path, const struct tc_disk_limits *limits,
