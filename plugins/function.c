@@ -29,11 +29,12 @@ struct chains {
 	struct tc_map by_cpu;
 };
 
-static uint64_t start_of(const struct tc_binding *binding, uint64_t address)
+static uint64_t start_of(const struct tc_binding *binding, const struct tc_record *record,
+			 uint64_t address)
 {
 	struct tc_symbol symbol;
 
-	return binding->host->find_symbol(binding, address, &symbol) ? symbol.address : 0;
+	return binding->host->find_symbol(binding, record, address, &symbol) ? symbol.address : 0;
 }
 
 static void note_depth(const struct tc_binding *binding, struct tc_record *record)
@@ -45,8 +46,8 @@ static void note_depth(const struct tc_binding *binding, struct tc_record *recor
 
 	if (!has_option(binding, OPTION_INDENT))
 		return;
-	function = start_of(binding, number(binding, record, IP));
-	parent = start_of(binding, number(binding, record, PARENT_IP));
+	function = start_of(binding, record, number(binding, record, IP));
+	parent = start_of(binding, record, number(binding, record, PARENT_IP));
 	chain = tc_map_obtain(&chains->by_cpu, record->cpu, sizeof(*chain));
 	if (!function || !parent || !chain)
 		return;
@@ -64,11 +65,12 @@ static void free_chains(void *shared)
 	tc_map_free(&((struct chains *)shared)->by_cpu, free);
 }
 
-static void add_function(struct tc_buf *out, const struct tc_binding *binding, uint64_t address)
+static void add_function(struct tc_buf *out, const struct tc_binding *binding,
+			 const struct tc_record *record, uint64_t address)
 {
 	uint64_t offset;
 
-	if (!add_symbol(out, binding, address, &offset)) {
+	if (!add_symbol(out, binding, record, address, &offset)) {
 		add_hex(out, "0x", address);
 	} else if (has_option(binding, OPTION_OFFSET)) {
 		add_hex(out, "+0x", offset);
@@ -83,15 +85,15 @@ static void print_function(const struct tc_binding *binding, const struct tc_rec
 	const uint64_t address = number(binding, record, IP);
 
 	tc_buf_fill(out, ' ', INDENT * record->mark);
-	add_function(out, binding, address);
+	add_function(out, binding, record, address);
 	if (arguments.size >= binding->format->long_size) {
 		tc_buf_add_char(out, '(');
-		binding->host->print_arguments(binding, address, arguments, out);
+		binding->host->print_arguments(binding, record, address, arguments, out);
 		tc_buf_add_char(out, ')');
 	}
 	if (has_option(binding, OPTION_PARENT)) {
 		tc_buf_add_text(out, " <-- ");
-		add_function(out, binding, number(binding, record, PARENT_IP));
+		add_function(out, binding, record, number(binding, record, PARENT_IP));
 	}
 }
 

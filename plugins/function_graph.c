@@ -146,11 +146,11 @@ static void print_call(const struct tc_binding *binding, const struct tc_record 
 	uint64_t offset;
 
 	add_margin(out, record, depth);
-	if (!add_symbol(out, binding, function, &offset))
+	if (!add_symbol(out, binding, record, function, &offset))
 		tc_add_hex(out, function);
 	tc_buf_add_char(out, '(');
 	if (arguments.size)
-		binding->host->print_arguments(binding, function, arguments, out);
+		binding->host->print_arguments(binding, record, function, arguments, out);
 	if (record->mark)
 		tc_buf_add_text(out, ");");
 	else
@@ -169,7 +169,7 @@ static void print_return(const struct tc_binding *binding, const struct tc_recor
 	add_margin(out, &noted, depth);
 	tc_buf_add_char(out, '}');
 	if (has_option(binding, OPTION_TAIL) &&
-	    binding->host->find_symbol(binding, number(binding, record, FUNC), &symbol)) {
+	    binding->host->find_symbol(binding, record, number(binding, record, FUNC), &symbol)) {
 		tc_buf_add_text(out, " /* ");
 		tc_buf_add(out, symbol.name, symbol.name_size);
 		tc_buf_add_text(out, " */");

@@ -7,7 +7,7 @@ static void print_caller(const struct tc_binding *binding, const struct tc_recor
 	const uint64_t address = number(binding, record, 0);
 	struct tc_symbol symbol;
 
-	if (binding->host->find_symbol(binding, address, &symbol)) {
+	if (binding->host->find_symbol(binding, record, address, &symbol)) {
 		tc_buf_add_char(out, '(');
 		tc_buf_add(out, symbol.name, symbol.name_size);
 		add_hex(out, "+0x", address - symbol.address);

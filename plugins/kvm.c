@@ -52,11 +52,28 @@ static void add_reason(struct tc_buf *out, const struct tc_binding *binding,
 			    (uint32_t)number(binding, record, REASON));
 }
 
+/* Appends LABEL, the guest's address in FIELD and, if the guest's trace is read too, its name. */
+static void add_guest_address(struct tc_buf *out, const struct tc_binding *binding,
+			      const struct tc_record *record, const char *label, size_t field)
+{
+	const uint64_t address = number(binding, record, field);
+	struct tc_symbol symbol;
+
+	add_hex(out, label, address);
+	if (!binding->host->find_guest_symbol ||
+	    !binding->host->find_guest_symbol(binding, record, address, &symbol))
+		return;
+	tc_buf_add_char(out, ' ');
+	tc_buf_add(out, symbol.name, symbol.name_size);
+	if (address != symbol.address)
+		add_hex(out, "+0x", address - symbol.address);
+}
+
 static void print_exit(const struct tc_binding *binding, const struct tc_record *record,
 		       struct tc_buf *out)
 {
 	add_reason(out, binding, record);
-	add_hex(out, " rip 0x", number(binding, record, GUEST_RIP));
+	add_guest_address(out, binding, record, " rip 0x", GUEST_RIP);
 	if (binding->fields[INFO1]) {
 		add_hex(out, " info ", number(binding, record, INFO1));
 		add_hex(out, " ", number(binding, record, INFO2));
@@ -82,7 +99,7 @@ static void print_entry(const struct tc_binding *binding, const struct tc_record
 {
 	add_unsigned(out, " vcpu ", number(binding, record, 0));
 	if (binding->fields[1])
-		add_hex(out, " rip 0x", number(binding, record, 1));
+		add_guest_address(out, binding, record, " rip 0x", 1);
 }
 
 struct emulation {
@@ -122,7 +139,7 @@ static void print_instruction(const struct tc_binding *binding, const struct tc_
 
 	code.size = (uint32_t)TC_MIN(code.size, number(binding, record, LENGTH));
 	tc_add_hex(out, number(binding, record, CS_BASE));
-	add_hex(out, ":", rip);
+	add_guest_address(out, binding, record, ":", RIP);
 	tc_buf_add_char(out, ':');
 	if (!emulation->disassembler ||
 	    !kvm_disassemble(emulation->disassembler, code,

@@ -1,5 +1,5 @@
 /* Task switches and wakeups, in a short form. */
-#include "support/names.h"
+#include "event/value_names.h"
 #include "support/print.h"
 
 /* A task's fields come in this order. */
@@ -32,9 +32,9 @@ static int learn_states(const struct tc_binding *binding, struct tc_error *err T
 	static const struct states recent = { "SDTtXZPI", 0xff };
 	struct states *states = binding->state;
 	const char *text = binding->format->print_fmt;
-	struct value_name pair;
+	struct tc_value_name pair;
 
-	while (next_value_name(&text, &pair)) {
+	while (tc_next_value_name(&text, &pair)) {
 		if (__builtin_popcountll(pair.value) == 1 && pair.value >> STATE_BITS == 0) {
 			states->letters[__builtin_ctzll(pair.value)] = pair.name[0];
 			states->named |= (uint32_t)pair.value;

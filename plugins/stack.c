@@ -32,7 +32,7 @@ static void print_stack(const struct tc_binding *binding, const struct tc_record
 		if (address == end_mark || out->size > most)
 			break;
 		tc_buf_add_text(out, "\n=> ");
-		if (add_symbol(out, binding, address, &offset)) {
+		if (add_symbol(out, binding, record, address, &offset)) {
 			if (has_option(binding, OPTION_OFFSET)) {
 				add_hex(out, "+0x", offset);
 				tc_buf_add_char(out, ' ');

@@ -1,5 +1,5 @@
 /* TLB flushes, with their reason named even where the kernel's format leaves it an enum. */
-#include "support/names.h"
+#include "event/value_names.h"
 #include "support/print.h"
 
 enum {
@@ -8,7 +8,7 @@ enum {
 };
 
 struct reasons {
-	struct value_name names[16];
+	struct tc_value_name names[16];
 };
 
 static int learn_reasons(const struct tc_binding *binding, struct tc_error *err TC_UNUSED)
@@ -19,10 +19,10 @@ static int learn_reasons(const struct tc_binding *binding, struct tc_error *err 
 						{ 3, "local mm shootdown" } } };
 	struct reasons *reasons = binding->state;
 	const char *text = binding->format->print_fmt;
-	struct value_name pair;
+	struct tc_value_name pair;
 
 	*reasons = first;
-	while (next_value_name(&text, &pair))
+	while (tc_next_value_name(&text, &pair))
 		if (pair.value < TC_COUNT(reasons->names))
 			reasons->names[pair.value] = pair;
 	return 0;

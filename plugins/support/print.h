@@ -69,11 +69,11 @@ static inline void add_string(struct tc_buf *out, const struct tc_binding *bindi
 
 /* Appends the name of the symbol that covers ADDRESS, and gives the offset in it; else false. */
 static inline bool add_symbol(struct tc_buf *out, const struct tc_binding *binding,
-			      uint64_t address, uint64_t *offset)
+			      const struct tc_record *record, uint64_t address, uint64_t *offset)
 {
 	struct tc_symbol symbol;
 
-	if (!binding->host->find_symbol(binding, address, &symbol))
+	if (!binding->host->find_symbol(binding, record, address, &symbol))
 		return false;
 	tc_buf_add(out, symbol.name, symbol.name_size);
 	*offset = address - symbol.address;

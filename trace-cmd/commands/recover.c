@@ -1,9 +1,13 @@
-/* trace-cmd recover: finishes what a killed recording left, on disk and in the kernel. */
+/* trace-cmd recover: finishes what a killed recording or a crash left, on disk and in the kernel.
+ */
 #include "session/recover.h"
 
 #include "cli.h"
 #include "kernel/journal.h"
 #include "record/outcome.h"
+#include "session/extract.h"
+#include "session/persistent.h"
+#include "session/signals.h"
 
 static const struct cli_option options[] = {
 	{ 'o', NULL, "FILE", "write the one recording found to FILE" },
@@ -13,8 +17,8 @@ static const struct cli_option options[] = {
 struct recovery {
 	struct cli *cli;
 	const char *output;
-	struct tc_strings spools;
-	struct tc_tracefs fs; /* closed on a machine that has no journal */
+	struct tc_strings spools, boots;
+	struct tc_tracefs fs; /* closed on a machine that has no journal and no lasting buffer */
 	size_t done;
 	bool failed;
 };
@@ -28,10 +32,32 @@ static int find_spools(struct recovery *recovery)
 	for (int i = 0; i < cli->operand_count; i++)
 		if (tc_recover_find(cli->operands[i], &recovery->spools, &cli->err))
 			return -1;
-	if (recovery->output && recovery->spools.count > 1)
-		return cli_usage_error(cli, "-o takes one recording, but there are %zu, such as %s",
-				       recovery->spools.count, recovery->spools.items[0]);
 	return 0;
+}
+
+/* Whoever names a spool asks for that alone. */
+static int find_boots(struct recovery *recovery)
+{
+	struct cli *cli = recovery->cli;
+	const bool wanted = !cli->operand_count && !geteuid() && tc_persistent_may_exist();
+	struct tc_error err;
+
+	if ((wanted || tc_journal_any()) && tc_tracefs_open(&recovery->fs, &err))
+		tc_warn(&cli->log, "the kernel is left as it is: %s", err.message);
+	if (!wanted || !recovery->fs.path)
+		return 0;
+	return tc_recover_find_boots(&recovery->fs, &recovery->boots, &cli->err);
+}
+
+static int check_output(const struct recovery *recovery)
+{
+	const size_t count = recovery->spools.count + recovery->boots.count;
+
+	if (!recovery->output || count <= 1)
+		return 0;
+	return cli_usage_error(
+		recovery->cli, "-o takes one recording, but there are %zu, such as %s", count,
+		recovery->spools.count ? recovery->spools.items[0] : recovery->boots.items[0]);
 }
 
 /* One failure does not stop the rest. The last is left for the program to print. */
@@ -71,6 +97,21 @@ static void recover_spool(struct recovery *recovery, const char *path)
 	recovery->done++;
 }
 
+static void recover_boot(struct recovery *recovery, const char *instance)
+{
+	const struct tc_output_plan output = { .path = recovery->output };
+	struct tc_recording_result summary;
+	struct tc_error err;
+
+	tc_signals_block();
+	if (tc_extract_earlier_boot(instance, &output, !output.path || !access(output.path, F_OK),
+				    &recovery->cli->log, &summary, &err))
+		note_failure(recovery, &err);
+	else
+		recording_print_summary(&summary, false);
+	recovery->done++;
+}
+
 static void restore_kernel(struct recovery *recovery)
 {
 	struct tc_error err;
@@ -85,15 +126,13 @@ static void restore_kernel(struct recovery *recovery)
 
 static int recover(struct recovery *recovery)
 {
-	struct tc_error err;
-
-	if (find_spools(recovery))
+	if (find_spools(recovery) || find_boots(recovery) || check_output(recovery))
 		return -1;
-	if (tc_journal_any() && tc_tracefs_open(&recovery->fs, &err))
-		tc_warn(&recovery->cli->log, "the kernel is left as it is: %s", err.message);
 	/* Files come first, since undoing can make the kernel forget the names of tasks. */
 	for (size_t i = 0; i < recovery->spools.count; i++)
 		recover_spool(recovery, recovery->spools.items[i]);
+	for (size_t i = 0; i < recovery->boots.count; i++)
+		recover_boot(recovery, recovery->boots.items[i]);
 	if (recovery->fs.path)
 		restore_kernel(recovery);
 	if (!recovery->done)
@@ -110,6 +149,7 @@ static int run(struct cli *cli)
 		recovery.output = cli->value;
 	status = recover(&recovery);
 	tc_strings_free(&recovery.spools);
+	tc_strings_free(&recovery.boots);
 	tc_tracefs_close(&recovery.fs);
 	return status;
 }

@@ -32,7 +32,7 @@ static struct tc_cursor find_section(struct tc_cursor *header, uint32_t header_s
 struct tc_btf_walk tc_btf_walk(const struct tc_buf *btf)
 {
 	const struct tc_btf_walk empty = { tc_cursor(NULL, 0, false), tc_cursor(NULL, 0, false) };
-	struct tc_btf_walk walk;
+	struct tc_btf_walk walk = empty;
 	struct tc_cursor header;
 	uint32_t header_size;
 
@@ -65,4 +65,21 @@ bool tc_btf_walk_next(struct tc_btf_walk *walk, struct tc_btf_entry *entry)
 	entry->detail =
 		tc_cursor(tc_cursor_bytes(&walk->types, size), size, walk->types.big_endian);
 	return !walk->types.overrun;
+}
+
+bool tc_btf_next_enumerator(const struct tc_btf_walk *walk, struct tc_btf_entry *type,
+			    const char **name, int64_t *value)
+{
+	uint32_t low;
+
+	if ((type->kind != TC_BTF_ENUM && type->kind != TC_BTF_ENUM64) ||
+	    !tc_cursor_left(&type->detail))
+		return false;
+	*name = tc_btf_walk_name(walk, tc_cursor_u32(&type->detail));
+	low = tc_cursor_u32(&type->detail);
+	if (type->kind == TC_BTF_ENUM64)
+		*value = (int64_t)((uint64_t)tc_cursor_u32(&type->detail) << 32 | low);
+	else
+		*value = type->flag ? (int32_t)low : (int64_t)low;
+	return true;
 }

@@ -28,6 +28,7 @@ enum tc_btf_kind {
 
 struct tc_btf_walk {
 	struct tc_cursor types, names;
+	struct tc_cursor base_names; /* for a module's BTF, set it to the `names` of the kernel's */
 };
 
 struct tc_btf_entry {
@@ -44,8 +45,15 @@ struct tc_btf_walk tc_btf_walk(const struct tc_buf *btf);
 /* False at the end, or at the first type that makes no sense. */
 bool tc_btf_walk_next(struct tc_btf_walk *walk, struct tc_btf_entry *entry);
 
+/* Takes the next member of TYPE. False at the end, and for a type that is no enum. */
+bool tc_btf_next_enumerator(const struct tc_btf_walk *walk, struct tc_btf_entry *type,
+			    const char **name, int64_t *value);
+
 /* Lends the name at OFFSET, or "". */
 static inline const char *tc_btf_walk_name(const struct tc_btf_walk *walk, uint32_t offset)
 {
+	if (offset < walk->base_names.size)
+		return (const char *)walk->base_names.data + offset;
+	offset -= (uint32_t)walk->base_names.size;
 	return offset < walk->names.size ? (const char *)walk->names.data + offset : "";
 }

@@ -3,8 +3,8 @@
 
 #include "base/metadata.h"
 #include "event/format.h"
+#include "event/module_history.h"
 #include "event/printk.h"
-#include "event/symbols.h"
 #include "event/tasks.h"
 
 struct tc_catalog {
@@ -17,7 +17,11 @@ struct tc_catalog {
 	const struct tc_format **by_id;
 	size_t id_limit;
 	struct tc_tasks tasks;
-	struct tc_catalog_tables *tables; /* loaded on demand */
+	/* The trace's tables were read after a reboot, and have been moved back to the boot before.
+	 */
+	bool is_earlier_boot;
+	struct tc_time_correction correction; /* whoever corrects the events' times sets it */
+	struct tc_catalog_tables *tables;     /* loaded on demand */
 };
 
 /*
@@ -26,6 +30,13 @@ struct tc_catalog {
 struct tc_catalog *tc_catalog_new(struct tc_metadata *meta, const struct tc_log *log,
 				  struct tc_error *err);
 void tc_catalog_free(struct tc_catalog *catalog);
+
+/*
+ * Lends the catalog for the records of one buffer: CATALOG itself, unless the trace mixes boots.
+ * The formats are the same objects in each. Call it before any thread uses them. NULL on failure.
+ */
+struct tc_catalog *tc_catalog_of_buffer(struct tc_catalog *catalog, const char *name,
+					struct tc_error *err);
 
 static inline const struct tc_format *tc_catalog_by_id(const struct tc_catalog *catalog,
 						       uint16_t id)
@@ -45,6 +56,10 @@ const struct tc_format *tc_catalog_find(const struct tc_catalog *catalog, const 
 const struct tc_symbols *tc_catalog_symbols(struct tc_catalog *catalog);
 const struct tc_printk *tc_catalog_printk(struct tc_catalog *catalog);
 const struct tc_buf *tc_catalog_btf(struct tc_catalog *catalog);
+
+/* As tc_metadata_part, but the symbols, strings and task names are those of the records' boot. */
+const struct tc_buf *tc_catalog_part(struct tc_catalog *catalog, enum tc_part part,
+				     struct tc_error *err);
 
 int tc_catalog_check(const struct tc_catalog *catalog, struct tc_error *err);
 

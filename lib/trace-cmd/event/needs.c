@@ -10,11 +10,11 @@
 /* Enumerators are in capitals, or else are several words; the exceptions are listed. */
 bool tc_may_be_enumerator(const char *name, size_t size)
 {
-	static const char *const others[] = { "REC", "NULL", "__", "vmemmap_base",
-					      "memstart_addr" };
+	static const char *const others[] = { "REC",	      "NULL",	       "__",
+					      "vmemmap_base", "memstart_addr", "_stext" };
 
 	for (size_t i = 0; i < TC_COUNT(others); i++)
-		if (tc_starts_with(name, others[i]) && (size == strlen(others[i]) || *name == '_'))
+		if (tc_starts_with(name, others[i]) && (size == strlen(others[i]) || !others[i][2]))
 			return *name == '_' && size > 2 && isupper((unsigned char)name[2]) &&
 			       !tc_starts_with(name, "__UNIQUE_ID");
 	if (size > 2 && tc_starts_with(name + size - 2, "_t"))
@@ -59,12 +59,18 @@ static bool has_enumerator(const char *text)
 
 static bool prints_symbols(const char *text)
 {
+	static const char *const signs[] = { "__get_stacktrace", "REC->__probe_ip",
+					     "REC->__probe_ret_ip", "_stext" };
+
 	for (const char *at = text; (at = strchr(at, '%'));) {
 		at += 1 + strspn(at + 1, "-0123456789.*");
 		if (at[0] == 'p' && at[1] && strchr("SsBFf", at[1]))
 			return true;
 	}
-	return strstr(text, "__get_stacktrace");
+	for (size_t i = 0; i < TC_COUNT(signs); i++)
+		if (strstr(text, signs[i]))
+			return true;
+	return false;
 }
 
 unsigned int tc_format_needs(const char *format_text)

@@ -1,86 +1,38 @@
 #include "event/symbols.h"
 
-#include <endian.h>
-#include <string.h>
-
-#include "base/array.h"
 #include "base/huge.h"
+#include "event/kallsyms.h"
 
 struct entry {
 	uint64_t address;
 	uint32_t name; /* its offset in the text */
 	uint16_t name_size;
 	uint8_t module_size; /* the module's name follows the symbol's, after a tab and a bracket */
+	bool is_code;
 };
 
 /* A report meets the same few thousand addresses again and again. */
 #define CACHE_BITS 14
 /* A little under the average, so that the table seldom has to grow. */
 #define USUAL_LINE 36
+#define REACH_INTO_HOLE (16 * TC_KIB)
+/* Each part of a module gets whole pages, of at least this size. */
+#define SMALLEST_PAGE (4 * TC_KIB)
+
+/* A module that was loaded for only part of the trace. */
+struct stay {
+	uint64_t from, to;
+	struct tc_symbols *symbols; /* empty if they are not known */
+};
 
 struct tc_symbols {
 	const char *text;
 	TC_ARRAY(struct entry) entries;
 	/* Guesses of an entry's index. A guess is checked before use, so threads need no lock. */
 	uint32_t *cache;
+	bool is_incomplete;
+	TC_ARRAY(struct stay) stays;
 };
-
-/* Eight hex digits at once: this is most of the cost of loading a kernel's table. */
-static bool parse_eight_digits(const char *text, uint64_t *value)
-{
-	const uint64_t ones = UINT64_C(0x0101010101010101), tops = 0x80 * ones;
-	uint64_t word, digits, letters;
-
-	memcpy(&word, text, sizeof(word));
-	word = be64toh(word);
-	digits = (word + (0x80 - '0') * ones) & ~(word + (0x7f - '9') * ones);
-	letters = (word + (0x80 - 'a') * ones) & ~(word + (0x7f - 'f') * ones);
-	if (word & tops || ((digits | letters) & tops) != tops)
-		return false;
-	word = (word & 0x0f * ones) + ((letters & tops) >> 7) * 9;
-	word = (word | word >> 4) & UINT64_C(0x00ff00ff00ff00ff);
-	word = (word | word >> 8) & UINT64_C(0x0000ffff0000ffff);
-	*value = *value << 32 | ((word | word >> 16) & UINT32_MAX);
-	return true;
-}
-
-static const char *parse_address(const char *at, const char *end, uint64_t *address)
-{
-	static const char digits[] = "0123456789abcdef";
-	const char *digit;
-
-	*address = 0;
-	while (end - at >= 8 && parse_eight_digits(at, address))
-		at += 8;
-	for (; at != end && *at > ' ' && (digit = strchr(digits, *at | 0x20)); at++)
-		*address = *address << 4 | (uint64_t)(digit - digits);
-	return at;
-}
-
-/* A line is "ADDRESS TYPE NAME", then for a module a tab and "[MODULE]". */
-static bool parse_line(const char *text, const char *line, const char *end, struct entry *entry)
-{
-	const char *at = parse_address(line, end, &entry->address), *name, *name_end;
-
-	end -= end > line && end[-1] == '\r';
-	if (end - at < 4 || at[0] != ' ' || at[2] != ' ')
-		return false;
-	name = at + 3;
-	/* Absolute symbols and Arm's mapping symbols are not places; 0 is a hidden address. */
-	if ((at[1] | 0x20) == 'a' || *name == '$' || !entry->address)
-		return false;
-	name_end = end[-1] == ']' ? memrchr(name, '[', (size_t)(end - name)) : NULL;
-	if (name_end && name_end > name) {
-		entry->module_size = (uint8_t)TC_MIN(end - name_end - 2, UINT8_MAX);
-		name_end--;
-	} else {
-		entry->module_size = 0;
-		name_end = end;
-	}
-	entry->name = (uint32_t)(name - text);
-	entry->name_size = (uint16_t)(name_end - name);
-	return name_end - name <= UINT16_MAX;
-}
 
 static int compare_entries(const void *a, const void *b)
 {
@@ -108,28 +60,37 @@ static void sort_entries(struct entry *entries, size_t count)
 	qsort(entries + start, count - start, sizeof(*entries), compare_entries);
 }
 
-static bool add_entries(struct tc_symbols *symbols, const char *text, const char *end)
+/* Absolute symbols and Arm's mapping symbols are not places; 0 is a hidden address. */
+static bool is_place(const struct tc_kallsyms_line *line)
 {
-	const size_t guess = (size_t)(end - text) / USUAL_LINE + 1;
+	return (line->type | 0x20) != 'a' && *line->name != '$' && line->address &&
+	       line->name_size <= UINT16_MAX;
+}
+
+static bool add_entries(struct tc_symbols *symbols, size_t size)
+{
+	struct tc_kallsyms_walk walk = { symbols->text, symbols->text + size };
+	const size_t guess = size / USUAL_LINE + 1;
+	struct tc_kallsyms_line line;
 
 	symbols->entries.items = reallocarray(NULL, guess, sizeof(struct entry));
 	if (!symbols->entries.items)
 		return false;
 	symbols->entries.capacity = guess;
 	tc_expect_filled(symbols->entries.items, guess * sizeof(struct entry));
-	for (const char *line = text, *line_end; line < end; line = line_end + 1) {
-		struct entry parsed, *entry;
+	while (tc_kallsyms_next(&walk, &line)) {
+		struct entry *entry;
 
-		line_end = memchr(line, '\n', (size_t)(end - line));
-		if (!line_end)
-			line_end = end;
-		if (!parse_line(text, line, line_end, &parsed))
+		if (!is_place(&line))
 			continue;
 		if (symbols->entries.count < symbols->entries.capacity)
 			entry = &symbols->entries.items[symbols->entries.count++];
 		else if (!(entry = TC_PUSH(&symbols->entries)))
 			return false;
-		*entry = parsed;
+		*entry = (struct entry){ line.address, (uint32_t)(line.name - symbols->text),
+					 (uint16_t)line.name_size,
+					 (uint8_t)TC_MIN(line.module_size, UINT8_MAX),
+					 tc_kallsyms_is_code(line.type) };
 	}
 	return true;
 }
@@ -138,27 +99,54 @@ struct tc_symbols *tc_symbols_new(const char *text, size_t size, struct tc_error
 {
 	struct tc_symbols *symbols = calloc(1, sizeof(*symbols));
 
-	if (symbols) {
+	if (symbols)
 		symbols->text = text ? text : "";
-		symbols->cache = calloc(1U << CACHE_BITS, sizeof(*symbols->cache));
-	}
-	if (!symbols || !symbols->cache ||
-	    !add_entries(symbols, symbols->text, symbols->text + TC_MIN(size, UINT32_MAX))) {
+	if (!symbols || !add_entries(symbols, TC_MIN(size, UINT32_MAX))) {
 		tc_symbols_free(symbols);
 		tc_fail_memory(err);
 		return NULL;
 	}
 	sort_entries(symbols->entries.items, symbols->entries.count);
+	if (symbols->entries.count > 1U << CACHE_BITS / 2)
+		symbols->cache = calloc(1U << CACHE_BITS, sizeof(*symbols->cache));
 	return symbols;
+}
+
+void tc_symbols_forget_stays(struct tc_symbols *symbols)
+{
+	while (symbols->stays.count)
+		tc_symbols_free(symbols->stays.items[--symbols->stays.count].symbols);
 }
 
 void tc_symbols_free(struct tc_symbols *symbols)
 {
 	if (!symbols)
 		return;
+	tc_symbols_forget_stays(symbols);
+	free(symbols->stays.items);
 	free(symbols->entries.items);
 	free(symbols->cache);
 	free(symbols);
+}
+
+void tc_symbols_set_incomplete(struct tc_symbols *symbols)
+{
+	symbols->is_incomplete = true;
+}
+
+int tc_symbols_add_stay(struct tc_symbols *symbols, uint64_t from, uint64_t to, const char *text,
+			size_t size, struct tc_error *err)
+{
+	struct tc_symbols *own = tc_symbols_new(text, size, err);
+	struct stay *stay = own ? TC_PUSH(&symbols->stays) : NULL;
+
+	if (!stay) {
+		tc_symbols_free(own);
+		return tc_fail_memory(err);
+	}
+	*stay = (struct stay){ from, to, own };
+	symbols->is_incomplete = own->is_incomplete = true;
+	return 0;
 }
 
 size_t tc_symbols_count(const struct tc_symbols *symbols)
@@ -197,32 +185,119 @@ struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
 		.name_size = entry->name_size,
 		.module = entry->module_size ? name + entry->name_size + 2 : "",
 		.module_size = entry->module_size,
+		.is_code = entry->is_code,
 	};
 }
 
-/* The last symbol's end is not known, so it covers only its own address. */
-static bool covers(const struct tc_symbol *symbol, uint64_t address)
+/* Whether the symbol after SYMBOL belongs to the same part of the same module. */
+static bool ends_at_next(const struct tc_symbols *symbols, const struct tc_symbol *symbol)
 {
-	return address - symbol->address < symbol->size || address == symbol->address;
+	const size_t index = count_up_to(symbols, symbol->address);
+	struct tc_symbol next;
+
+	if (index == symbols->entries.count)
+		return false;
+	next = tc_symbols_at(symbols, index);
+	return next.is_code == symbol->is_code && next.module_size == symbol->module_size &&
+	       memcmp(next.module, symbol->module, next.module_size) == 0;
 }
 
-bool tc_symbols_find(const struct tc_symbols *symbols, uint64_t address, struct tc_symbol *symbol)
+/* No table gives sizes, so the gap after a symbol may hold something that the table lacks. */
+static inline bool covers(const struct tc_symbols *symbols, const struct tc_symbol *symbol,
+			  uint64_t address)
 {
-	uint32_t *guess;
+	const uint64_t offset = address - symbol->address;
+
+	if (TC_UNLIKELY(symbols->is_incomplete) && symbol->module_size &&
+	    (symbol->size > TC_MOST_SYMBOL_SIZE || !ends_at_next(symbols, symbol)))
+		return address / SMALLEST_PAGE == symbol->address / SMALLEST_PAGE &&
+		       address >= symbol->address && (!symbol->size || offset < symbol->size);
+	if (TC_UNLIKELY(symbol->size > TC_MOST_SYMBOL_SIZE))
+		return offset <= REACH_INTO_HOLE;
+	return offset < symbol->size || !offset;
+}
+
+static bool find_in(const struct tc_symbols *symbols, uint64_t address, struct tc_symbol *symbol)
+{
+	uint32_t *guess = NULL;
 	size_t index;
 
-	if (!tc_symbols_count(symbols))
-		return false;
-	guess = &symbols->cache[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
-	*symbol = tc_symbols_at(symbols, __atomic_load_n(guess, __ATOMIC_RELAXED));
-	if (TC_LIKELY(covers(symbol, address)))
-		return true;
-
+	if (TC_LIKELY(symbols->cache)) {
+		guess = &symbols->cache[address * UINT64_C(0x9e3779b97f4a7c15) >>
+					(64 - CACHE_BITS)];
+		*symbol = tc_symbols_at(symbols, __atomic_load_n(guess, __ATOMIC_RELAXED));
+		if (TC_LIKELY(covers(symbols, symbol, address)))
+			return true;
+	}
 	index = count_up_to(symbols, address);
 	if (!index)
 		return false;
 	index = count_up_to(symbols, symbols->entries.items[index - 1].address - 1);
-	__atomic_store_n(guess, (uint32_t)index, __ATOMIC_RELAXED);
+	if (guess)
+		__atomic_store_n(guess, (uint32_t)index, __ATOMIC_RELAXED);
 	*symbol = tc_symbols_at(symbols, index);
-	return covers(symbol, address);
+	return covers(symbols, symbol, address);
+}
+
+static bool are_same(const struct tc_symbol *a, const struct tc_symbol *b)
+{
+	return a->address == b->address && a->name_size == b->name_size &&
+	       a->module_size == b->module_size && memcmp(a->name, b->name, a->name_size) == 0 &&
+	       memcmp(a->module, b->module, a->module_size) == 0;
+}
+
+/* The times of a stay are outer bounds, so two modules can both have a claim to an address. */
+static bool find_among_stays(const struct tc_symbols *symbols, uint64_t address, uint64_t time,
+			     struct tc_symbol *symbol)
+{
+	const bool is_in_table = find_in(symbols, address, symbol);
+	bool changed_hands = false, is_found = false, is_unsure = false;
+
+	if (is_in_table && !symbol->module_size)
+		return true;
+	for (size_t i = 0; i < symbols->stays.count; i++) {
+		const struct stay *stay = &symbols->stays.items[i];
+		const bool is_then =
+			time == TC_ANY_TIME || (time >= stay->from && time <= stay->to);
+		struct tc_symbol claim;
+
+		is_unsure |= is_then && !stay->symbols->entries.count;
+		if (!find_in(stay->symbols, address, &claim))
+			continue;
+		changed_hands = true;
+		if (!is_then)
+			continue;
+		is_unsure |= is_found && !are_same(symbol, &claim);
+		is_found = true;
+		*symbol = claim;
+	}
+	return changed_hands ? is_found && !is_unsure : is_in_table;
+}
+
+bool tc_symbols_find_at(const struct tc_symbols *symbols, uint64_t address, uint64_t time,
+			struct tc_symbol *symbol)
+{
+	if (!symbols)
+		return false;
+	return TC_UNLIKELY(symbols->stays.count) ? find_among_stays(symbols, address, time, symbol)
+						 : find_in(symbols, address, symbol);
+}
+
+bool tc_symbols_named(const struct tc_symbols *symbols, const char *name, struct tc_symbol *symbol)
+{
+	const size_t size = strlen(name);
+	bool is_found = false;
+
+	for (size_t i = 0; i < tc_symbols_count(symbols); i++) {
+		const struct entry *entry = &symbols->entries.items[i];
+
+		if (entry->name_size != size ||
+		    memcmp(symbols->text + entry->name, name, size) != 0)
+			continue;
+		if (is_found && symbol->address != entry->address)
+			return false;
+		*symbol = tc_symbols_at(symbols, i);
+		is_found = true;
+	}
+	return is_found;
 }

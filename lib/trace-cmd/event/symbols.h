@@ -3,6 +3,10 @@
 
 #include "base/error.h"
 
+/* A larger distance to the next symbol is a hole in the address space, not a symbol's size. */
+#define TC_MOST_SYMBOL_SIZE (16 * TC_MIB)
+#define TC_ANY_TIME UINT64_MAX
+
 struct tc_symbols;
 
 /* The names are lent by the table's text, and are not NUL-terminated. */
@@ -11,14 +15,39 @@ struct tc_symbol {
 	uint64_t size; /* the distance to the next symbol; 0 for the last */
 	const char *name, *module;
 	uint32_t name_size, module_size; /* module_size is 0 in the kernel proper */
+	bool is_code;
 };
 
 /* TEXT must outlive the table. Lines that make no sense are passed over. */
 struct tc_symbols *tc_symbols_new(const char *text, size_t size, struct tc_error *err);
 void tc_symbols_free(struct tc_symbols *symbols);
 
-/* The symbol that covers ADDRESS. Of several at one address, the first in the text is given. */
-bool tc_symbols_find(const struct tc_symbols *symbols, uint64_t address, struct tc_symbol *symbol);
+/* Modules that the table lacks may lie between its own, so none reaches past its last page. */
+void tc_symbols_set_incomplete(struct tc_symbols *symbols);
+/*
+ * Adds a module that was loaded no earlier than FROM and gone by TO. TEXT has its symbols, and must
+ * outlive the table. If it has none, no address that changed hands has a name during that time.
+ */
+int tc_symbols_add_stay(struct tc_symbols *symbols, uint64_t from, uint64_t to, const char *text,
+			size_t size, struct tc_error *err);
+void tc_symbols_forget_stays(struct tc_symbols *symbols);
+
+/*
+ * The symbol that covered ADDRESS at an event's TIME; false if none did, or it is not certain
+ * which. Of several at one address, the first in the text is given.
+ */
+bool tc_symbols_find_at(const struct tc_symbols *symbols, uint64_t address, uint64_t time,
+			struct tc_symbol *symbol);
+
+/* For sums over a whole trace: an address that several modules held in turn has no name. */
+static inline bool tc_symbols_find(const struct tc_symbols *symbols, uint64_t address,
+				   struct tc_symbol *symbol)
+{
+	return tc_symbols_find_at(symbols, address, TC_ANY_TIME, symbol);
+}
+
+/* False if no symbol has that name, or several do. It searches the whole table. */
+bool tc_symbols_named(const struct tc_symbols *symbols, const char *name, struct tc_symbol *symbol);
 
 /* For listings, in address order. */
 size_t tc_symbols_count(const struct tc_symbols *symbols);

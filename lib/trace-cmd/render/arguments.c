@@ -144,19 +144,18 @@ static void print_value(const struct type *type, struct tc_cursor *values, uint8
 	}
 }
 
-bool tc_arguments_print(struct tc_arguments *arguments, uint64_t function, struct tc_bytes values,
-			struct tc_buf *out)
+bool tc_arguments_print(struct tc_arguments *arguments, const struct tc_symbol *function,
+			struct tc_bytes values, struct tc_buf *out)
 {
 	struct tc_catalog *catalog = arguments->catalog;
 	struct tc_cursor left = tc_cursor(values.data, values.size, catalog->big_endian),
 			 parameters;
 	const size_t most = out->size + TC_MOST_TEXT;
 	const struct type *prototype;
-	struct tc_symbol symbol;
 
 	index_once(arguments);
-	if (!tc_symbols_find(tc_catalog_symbols(catalog), function, &symbol) ||
-	    !(prototype = find_prototype(arguments, &symbol)))
+	prototype = find_prototype(arguments, function);
+	if (!prototype)
 		return false;
 	parameters = tc_cursor(prototype->detail, PARAMETER_SIZE * (size_t)prototype->member_count,
 			       arguments->btf.types.big_endian);

@@ -13,5 +13,5 @@ void tc_arguments_free(struct tc_arguments *arguments);
  * Appends "name=value, ..." for the longs in VALUES. False, with nothing added, if the trace does
  * not describe FUNCTION. Any number of threads may call it.
  */
-bool tc_arguments_print(struct tc_arguments *arguments, uint64_t function, struct tc_bytes values,
-			struct tc_buf *out);
+bool tc_arguments_print(struct tc_arguments *arguments, const struct tc_symbol *function,
+			struct tc_bytes values, struct tc_buf *out);

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/guest.h"
 #include "render/number.h"
+#include "render/tracers.h"
 
 static const struct tc_body *body_of(const struct tc_binding *binding)
 {
@@ -27,25 +29,50 @@ void tc_body_print_plain(const struct tc_binding *binding, const struct tc_recor
 	if (body->failed)
 		tc_buf_add_text(out, "[FAILED TO PARSE]");
 	if (body->program)
-		tc_program_run(body->program, record->data, record->size, out);
+		tc_program_run_at(body->program, record->data, record->size,
+				  tc_body_time(body, record), out);
 	else if (body->fields)
-		tc_field_list_print(body->fields, record->data, record->size, out);
+		tc_field_list_print_at(body->fields, record->data, record->size,
+				       tc_body_time(body, record), out);
 	else
 		print_unknown(body, record, out);
 }
 
-static bool find_symbol(const struct tc_binding *binding, uint64_t address,
-			struct tc_symbol *symbol)
+static bool find_symbol(const struct tc_binding *binding, const struct tc_record *record,
+			uint64_t address, struct tc_symbol *symbol)
 {
-	return tc_symbols_find(tc_catalog_symbols(body_of(binding)->source->catalog), address,
-			       symbol);
+	const struct tc_body *body = body_of(binding);
+
+	return tc_symbols_find_at(tc_catalog_symbols(body->source->catalog), address,
+				  tc_body_time(body, record), symbol);
 }
 
-static void print_arguments(const struct tc_binding *binding, uint64_t function,
-			    struct tc_bytes values, struct tc_buf *out)
+static bool find_guest_symbol(const struct tc_binding *binding, const struct tc_record *record,
+			      uint64_t address, struct tc_symbol *symbol)
 {
-	if (!tc_arguments_print(body_of(binding)->source->arguments, function, values, out))
-		tc_print_bare_arguments(binding, function, values, out);
+	const struct tc_body *body = body_of(binding);
+	const int32_t thread = tc_common_pid(record->data, binding->format->big_endian);
+	struct tc_catalog *guest = tc_map_get(&body->source->guests, (uint32_t)thread);
+
+	return guest && tc_symbols_find_at(tc_catalog_symbols(guest), address,
+					   tc_body_time(body, record), symbol);
+}
+
+static void print_arguments(const struct tc_binding *binding, const struct tc_record *record,
+			    uint64_t function, struct tc_bytes values, struct tc_buf *out)
+{
+	struct tc_symbol symbol;
+
+	if (!find_symbol(binding, record, function, &symbol) ||
+	    !tc_arguments_print(body_of(binding)->source->arguments, &symbol, values, out))
+		tc_print_bare_arguments(binding, record, function, values, out);
+}
+
+static const char *task_name(const struct tc_binding *binding, int32_t pid)
+{
+	const struct tc_body_source *source = body_of(binding)->source;
+
+	return tc_tasks_name(&source->catalog->tasks, pid);
 }
 
 static const struct tc_format *peek(const struct tc_binding *binding, struct tc_bytes *record)
@@ -75,17 +102,39 @@ static void drop_peeked(const struct tc_binding *binding)
 
 static const struct tc_plugin_host services = {
 	.find_symbol = find_symbol,
+	.find_guest_symbol = find_guest_symbol,
 	.print_plain = tc_body_print_plain,
 	.print_arguments = print_arguments,
+	.task_name = task_name,
 	.peek = peek,
 	.drop_peeked = drop_peeked,
 };
+
+static bool find_guests(struct tc_body_source *source)
+{
+	TC_AUTO(tc_guests_free) struct tc_guests guests = { 0 };
+	struct tc_error ignored;
+
+	if (tc_guests_read(source->catalog->meta, &guests, &ignored))
+		return false;
+	for (size_t i = 0; source->stream && i < tc_stream_trace_count(source->stream); i++) {
+		const struct tc_trace *trace = tc_stream_trace(source->stream, i);
+		const uint64_t id = tc_metadata_trace_id(trace->meta);
+		const struct tc_guest *guest = id ? tc_guests_find(&guests, id) : NULL;
+
+		for (uint32_t cpu = 0; guest && cpu < guest->cpus; cpu++)
+			if (!tc_map_put(&source->guests, (uint32_t)guest->threads[cpu],
+					trace->catalog))
+				return false;
+	}
+	return true;
+}
 
 static bool start_handler(struct tc_body *body, const struct tc_plugins *plugins, size_t index)
 {
 	struct tc_body_source *source = body->source;
 
-	if (!source->shared)
+	if (!source->shared && find_guests(source))
 		source->shared = calloc(plugins->count, sizeof(*source->shared));
 	if (source->shared && !source->shared[index])
 		source->shared[index] = tc_plugin_shared_new(plugins->items[index].descriptor);
@@ -106,6 +155,7 @@ void tc_body_source_free(struct tc_body_source *source)
 	for (size_t i = 0; source->shared && i < plugins->count; i++)
 		tc_plugin_shared_free(plugins->items[i].descriptor, source->shared[i]);
 	free(source->shared);
+	tc_map_free(&source->guests, NULL);
 }
 
 static bool bind_handler(struct tc_body *body, const struct tc_plugins *plugins)
@@ -123,35 +173,6 @@ static bool bind_handler(struct tc_body *body, const struct tc_plugins *plugins)
 	}
 	return true;
 }
-
-/* The layout of a stack's print fmt, but for the frames that it has instead of a fixed eight. */
-static void print_frames(const struct tc_binding *binding, const struct tc_record *record,
-			 struct tc_buf *out)
-{
-	const struct tc_format *format = binding->format;
-	const uint32_t word = format->long_size;
-	const size_t most = out->size + TC_MOST_TEXT;
-
-	for (uint64_t at = binding->fields[0]->offset; at + word <= record->size; at += word) {
-		const uint64_t address = tc_load(record->data + at, word, format->big_endian);
-		struct tc_symbol symbol;
-
-		if (!address || address == UINT64_MAX >> (64 - 8 * word) || out->size > most)
-			break;
-		tc_buf_add_text(out, "\t=> ");
-		if (find_symbol(binding, address, &symbol)) {
-			tc_buf_add(out, symbol.name, symbol.name_size);
-		} else {
-			tc_buf_add_text(out, "0x");
-			tc_add_hex(out, address);
-		}
-		tc_buf_add_char(out, '\n');
-	}
-}
-
-static const struct tc_handler plain_stack = {
-	"ftrace", "kernel_stack", { "caller" }, print_frames
-};
 
 static bool list_fields(struct tc_body *body)
 {
@@ -175,22 +196,51 @@ static bool needs_foreign_function(const struct tc_body *body)
 	       tc_tep_can_print(tep, body->format);
 }
 
+/* The kernel prints some events by hand; a layout that does not fit this kernel's is passed over.
+ */
+static bool use_kernel_layout(struct tc_body *body, enum tc_style style)
+{
+	TC_AUTO_BUF struct tc_buf layout = { 0 };
+	struct tc_program *program;
+	struct tc_error ignored;
+
+	if (!tc_tracer_layout(body->format, style, &layout))
+		return true;
+	program = tc_program_compile_styled(body->source->catalog, body->format,
+					    tc_buf_text(&layout), style, &ignored);
+	if (program) {
+		tc_program_free(body->program);
+		body->program = program;
+	}
+	return !layout.failed;
+}
+
+static void bind_tracer_handler(struct tc_body *body)
+{
+	for (const struct tc_handler *handler = tc_tracer_handlers; handler->event; handler++)
+		if (tc_binding_match(&body->binding, handler, body->format))
+			body->binding.host = &services;
+}
+
 bool tc_body_init(struct tc_body *body, struct tc_body_source *source,
 		  const struct tc_format *format)
 {
 	const struct tc_render_options *options = source->options;
 	const bool with_plugins = options->plugins && options->plugins->enabled;
+	const enum tc_style style = with_plugins ? TC_STYLE_UPSTREAM : TC_STYLE_KERNEL;
 	struct tc_error err = { 0 };
 
 	body->source = source;
 	body->format = format;
 	if (!format)
 		return true;
+	body->migrate_disable = tc_format_field(format, "common_migrate_disable");
 	body->program =
-		tc_program_compile_styled(source->catalog, format, format->print_fmt,
-					  with_plugins ? TC_STYLE_UPSTREAM : TC_STYLE_KERNEL, &err);
+		tc_program_compile_styled(source->catalog, format, format->print_fmt, style, &err);
 	if (options->raw || tc_patterns_match(source->raw, format))
 		return list_fields(body);
+	if (!use_kernel_layout(body, style))
+		return false;
 
 	if (with_plugins && !tc_patterns_match(source->unhandled, format)) {
 		body->foreign = source->tep && tc_tep_has_handler(source->tep, format);
@@ -198,7 +248,7 @@ bool tc_body_init(struct tc_body *body, struct tc_body_source *source,
 			return false;
 	}
 	if (!body->foreign && !body->binding.handler)
-		tc_binding_match(&body->binding, &plain_stack, format);
+		bind_tracer_handler(body);
 	body->foreign |= !body->binding.handler && needs_foreign_function(body);
 	if (body->foreign || body->program)
 		return true;

@@ -34,8 +34,10 @@ static enum manner default_manner(const struct tc_field *field)
 		return field->is_string || (field->element_size == 1 && strstr(field->type, "8"))
 			       ? AS_TEXT_OR_BYTES
 			       : AS_BYTES;
-	return field->is_pointer || (!field->is_signed && strstr(field->type, "long")) ? AS_HEX
-										       : AS_DECIMAL;
+	/* Upstream takes any long of four bytes for an address, and scripts rely on its base. */
+	if (strstr(field->type, "long") && (!field->is_signed || field->size == 4))
+		return AS_HEX;
+	return field->is_pointer ? AS_HEX : AS_DECIMAL;
 }
 
 /* Whether CONVERSION ends the format's string, and FIELD, used once, its arguments. */
@@ -128,11 +130,11 @@ static bool is_text(const struct tc_field *field, struct tc_bytes text)
 }
 
 static void print_symbol(const struct tc_field_list *list, const struct entry *entry,
-			 uint64_t address, struct tc_buf *out)
+			 uint64_t address, uint64_t time, struct tc_buf *out)
 {
 	struct tc_symbol symbol;
 
-	if (tc_symbols_find(list->symbols, address, &symbol)) {
+	if (tc_symbols_find_at(list->symbols, address, time, &symbol)) {
 		tc_buf_add(out, symbol.name, symbol.name_size);
 		if (entry->manner == AS_SYMBOL_AND_OFFSET) {
 			tc_buf_add_text(out, "+0x");
@@ -145,7 +147,7 @@ static void print_symbol(const struct tc_field_list *list, const struct entry *e
 }
 
 static void print_value(const struct tc_field_list *list, const struct entry *entry,
-			const uint8_t *data, uint32_t size, struct tc_buf *out)
+			const uint8_t *data, uint32_t size, uint64_t time, struct tc_buf *out)
 {
 	const struct tc_field *field = entry->field;
 	const uint64_t number = tc_field_number(field, data, size);
@@ -174,7 +176,7 @@ static void print_value(const struct tc_field_list *list, const struct entry *en
 		break;
 	case AS_SYMBOL:
 	case AS_SYMBOL_AND_OFFSET:
-		print_symbol(list, entry, number, out);
+		print_symbol(list, entry, number, time, out);
 		break;
 	case AS_PROGRAM:
 		tc_program_run(entry->program, data, size, out);
@@ -182,8 +184,8 @@ static void print_value(const struct tc_field_list *list, const struct entry *en
 	}
 }
 
-void tc_field_list_print(const struct tc_field_list *list, const uint8_t *data, uint32_t size,
-			 struct tc_buf *out)
+void tc_field_list_print_at(const struct tc_field_list *list, const uint8_t *data, uint32_t size,
+			    uint64_t time, struct tc_buf *out)
 {
 	const size_t most = out->size + TC_MOST_TEXT;
 
@@ -193,6 +195,6 @@ void tc_field_list_print(const struct tc_field_list *list, const uint8_t *data, 
 		tc_buf_add_char(out, ' ');
 		tc_buf_add(out, entry->field->name, entry->name_size);
 		tc_buf_add_char(out, '=');
-		print_value(list, entry, data, size, out);
+		print_value(list, entry, data, size, time, out);
 	}
 }

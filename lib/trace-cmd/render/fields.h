@@ -11,5 +11,11 @@ struct tc_field_list *tc_field_list_new(struct tc_catalog *catalog, const struct
 void tc_field_list_free(struct tc_field_list *list);
 
 /* Any bytes are safe to pass, and any number of threads may run it. */
-void tc_field_list_print(const struct tc_field_list *list, const uint8_t *data, uint32_t size,
-			 struct tc_buf *out);
+void tc_field_list_print_at(const struct tc_field_list *list, const uint8_t *data, uint32_t size,
+			    uint64_t time, struct tc_buf *out);
+
+static inline void tc_field_list_print(const struct tc_field_list *list, const uint8_t *data,
+				       uint32_t size, struct tc_buf *out)
+{
+	tc_field_list_print_at(list, data, size, TC_ANY_TIME, out);
+}

@@ -24,9 +24,19 @@ struct tc_program *tc_program_compile_styled(struct tc_catalog *catalog,
 					     enum tc_style style, struct tc_error *err);
 void tc_program_free(struct tc_program *program);
 
-/* Appends the record's text. Any bytes are safe to pass, and any number of threads may run it. */
-void tc_program_run(const struct tc_program *program, const uint8_t *data, uint32_t size,
-		    struct tc_buf *out);
+/*
+ * Appends the text of the record, whose event has this TIME. Any bytes are safe to pass, and any
+ * number of threads may run it.
+ */
+void tc_program_run_at(const struct tc_program *program, const uint8_t *data, uint32_t size,
+		       uint64_t time, struct tc_buf *out);
+
+/* Without a time, an address that several modules held in turn has no name. */
+static inline void tc_program_run(const struct tc_program *program, const uint8_t *data,
+				  uint32_t size, struct tc_buf *out)
+{
+	tc_program_run_at(program, data, size, TC_ANY_TIME, out);
+}
 
 /*
  * Lends the names of what the format uses and the trace does not hold: kernel variables,

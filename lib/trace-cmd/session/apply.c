@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "session/apply_parts.h"
+#include "session/persistent.h"
 
 #define LONGEST_PURPOSE 200
 
@@ -57,6 +58,8 @@ static int add_targets(struct tc_setup *setup, struct tc_error *err)
 			.journal = setup->journal,
 			.log = setup->log,
 		};
+		if (tc_persistent_check(setup->fs, instance->name, err))
+			return -1;
 		/* `set` is how a running recording is adjusted. */
 		if (plan->kind != TC_PLAN_SET &&
 		    tc_journal_claim(setup->journal, instance->name, err))
@@ -160,7 +163,11 @@ int tc_setup_enable(struct tc_setup *setup, struct tc_error *err)
 	if (for_each_target(setup, tc_target_enable_events, err))
 		return -1;
 	/* Last, because a function tracer slows all that follows. */
-	return for_each_target(setup, tc_target_enable_tracer, err);
+	if (for_each_target(setup, tc_target_enable_tracer, err))
+		return -1;
+	for (size_t i = 0; i < setup->targets.count; i++)
+		tc_persistent_arm(setup->fs, setup->targets.items[i].buffer.name, setup->log);
+	return 0;
 }
 
 size_t tc_setup_buffer_count(const struct tc_setup *setup)

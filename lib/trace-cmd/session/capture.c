@@ -272,6 +272,7 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 		RECORDERS,
 		DESTINATION,
 		SOURCES,
+		MODULES,
 		EXTRA
 	};
 	struct pollfd watch[] = {
@@ -281,6 +282,7 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 		[DESTINATION] = { capture->destination_done ? -1 : capture->destination->watch_fd,
 				  POLLIN },
 		[SOURCES] = { tc_sources_fd(capture->extra_sources), POLLIN },
+		[MODULES] = { tc_module_watch_fd(&capture->collection.modules), POLLIN },
 		[EXTRA] = { extra_fd, POLLIN },
 	};
 	struct signalfd_siginfo info;
@@ -301,6 +303,8 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 		attend_destination(capture);
 	if ((watch[OTHER].revents || watch[RECORDERS].revents) &&
 	    tc_recorders_attend(capture->recorders, &err))
+		tc_capture_cut_short(capture, &err);
+	if (watch[MODULES].revents && tc_collect_modules(&capture->collection, &err) < 0)
 		tc_capture_cut_short(capture, &err);
 	news->extra_ready |= watch[EXTRA].revents != 0;
 }

@@ -7,8 +7,11 @@
 #include "base/io.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "event/module_history.h"
 #include "event/needs.h"
 #include "kernel/events.h"
+#include "session/blk_format.h"
+#include "session/constants.h"
 #include "session/kallsyms.h"
 
 #define PART_LIMIT (256 * TC_MIB)
@@ -40,11 +43,11 @@ static void defer_symbols(struct tc_collection *collection)
 }
 
 /* Empty if the kernel does not tell. */
-static const char *read_boot_id(const struct tc_collection *collection, struct tc_buf *id)
+static const char *read_boot_id(const struct tc_tracefs *fs, struct tc_buf *id)
 {
 	struct tc_error ignored;
 
-	tc_tracefs_read(collection->fs, TC_SYSCTL, "random/boot_id", id, &ignored);
+	tc_tracefs_read(fs, TC_SYSCTL, "random/boot_id", id, &ignored);
 	return tc_buf_text(id);
 }
 
@@ -55,26 +58,6 @@ static int read_part(struct tc_collection *collection, enum tc_part part, const 
 
 	text->size = 0;
 	return unless_absent(tc_tracefs_read(collection->fs, TC_TOP, file, text, err), err);
-}
-
-/* Sets *CHANGED if a module came or went. Each line also holds a use count, which is no change. */
-static int read_modules(struct tc_collection *collection, bool *changed, struct tc_error *err)
-{
-	struct tc_buf *modules = &collection->modules;
-	TC_AUTO_BUF struct tc_buf before = *modules;
-	const char *old = tc_buf_text(&before), *new;
-
-	*modules = (struct tc_buf){ 0 };
-	if (unless_absent(tc_read_file(AT_FDCWD, "/proc/modules", PART_LIMIT, modules, err), err))
-		return -1;
-	for (new = tc_buf_text(modules); *old &&strncmp(old, new, strcspn(old, " ") + 1) == 0;) {
-		old += strcspn(old, "\n");
-		new += strcspn(new, "\n");
-		old += *old != '\0';
-		new += *new != '\0';
-	}
-	*changed = *old || *new;
-	return 0;
 }
 
 static int add_format(struct tc_collection *collection, const char *event, struct tc_error *err)
@@ -122,6 +105,13 @@ static int compare_formats(const void *left, const void *right)
 	return order ? order : strcmp(tc_buf_text(&a->text), tc_buf_text(&b->text));
 }
 
+static void sort_formats(struct tc_metadata *meta)
+{
+	if (meta->formats.count)
+		qsort(meta->formats.items, meta->formats.count, sizeof(*meta->formats.items),
+		      compare_formats);
+}
+
 /* Adds those that it lacks. */
 static int add_formats(struct tc_collection *collection, const struct tc_strings *events,
 		       struct tc_error *err)
@@ -132,9 +122,7 @@ static int add_formats(struct tc_collection *collection, const struct tc_strings
 		if (!has_format(meta, events->items[i]) &&
 		    add_format(collection, events->items[i], err))
 			return -1;
-	if (meta->formats.count)
-		qsort(meta->formats.items, meta->formats.count, sizeof(*meta->formats.items),
-		      compare_formats);
+	sort_formats(meta);
 	return 0;
 }
 
@@ -182,7 +170,7 @@ static bool reads_as(const struct tc_collection *collection, const char *instanc
 	return text && strcmp(text, value) == 0;
 }
 
-static void note_tracers(struct tc_collection *collection)
+static int note_tracers(struct tc_collection *collection, struct tc_error *err)
 {
 	for (size_t i = 0; i < collection->buffer_count; i++) {
 		const char *name = collection->buffers[i].name;
@@ -191,11 +179,15 @@ static void note_tracers(struct tc_collection *collection)
 			reads_as(collection, name, "options/stacktrace", "1");
 		if (reads_as(collection, name, "current_tracer", "nop"))
 			continue;
+		if (reads_as(collection, name, "current_tracer", "blk") &&
+		    tc_add_blk_format(&collection->meta, err))
+			return -1;
 		collection->expects_addresses = true;
 		if (reads_as(collection, name, "options/func-args", "1") ||
 		    reads_as(collection, name, "options/funcgraph-args", "1"))
 			collection->meta.deferred |= BIT(TC_PART_BTF);
 	}
+	return 0;
 }
 
 /* The other strings in that table are bare words that events point to. */
@@ -225,20 +217,62 @@ static int add_origin(struct tc_collection *collection, char *const *arguments,
 	    tc_metadata_add_text_option(meta, TC_OPTION_UNAME, tc_buf_text(&machine), err) ||
 	    tc_metadata_add_text_option(meta, TC_OPTION_VERSION,
 					TC_UPSTREAM_VERSION " " TC_BUILD_ID, err) ||
-	    tc_metadata_add_text_option(meta, TC_OPTION_BOOT_ID, read_boot_id(collection, &boot),
-					err) ||
+	    tc_metadata_add_text_option(meta, TC_OPTION_BOOT_ID,
+					read_boot_id(collection->fs, &boot), err) ||
 	    tc_metadata_add_option(meta, TC_OPTION_TRACEID, &id, sizeof(id), err))
 		return -1;
 	return tc_metadata_add_text_option(meta, TC_OPTION_COMMAND_LINE, tc_buf_text(&line), err);
 }
 
-static int read_changing_parts(struct tc_collection *collection, bool *modules_changed,
-			       struct tc_error *err)
+static int read_changing_parts(struct tc_collection *collection, struct tc_error *err)
 {
-	if (read_part(collection, TC_PART_PRINTK, "printk_formats", err) ||
-	    read_part(collection, TC_PART_CMDLINES, "saved_cmdlines", err))
+	if (read_part(collection, TC_PART_PRINTK, "printk_formats", err))
 		return -1;
-	return read_modules(collection, modules_changed, err);
+	return read_part(collection, TC_PART_CMDLINES, "saved_cmdlines", err);
+}
+
+/* A stand-in's events have nothing to do with this machine's kernel. */
+static int add_constants(struct tc_collection *collection, struct tc_error *err)
+{
+	if (collection->fs->stand_in)
+		return 0;
+	return tc_collect_constants(&collection->meta, &collection->events, err);
+}
+
+static int watch_modules(struct tc_collection *collection, struct tc_error *err)
+{
+	const struct tc_buffer_info *buffers = collection->buffers;
+	const char *instance = collection->buffer_count ? buffers->name : NULL;
+
+	for (size_t i = 1; i < collection->buffer_count; i++)
+		if (strcmp(buffers[i].clock, buffers->clock) != 0)
+			instance = NULL;
+	if (collection->fs->stand_in)
+		return 0;
+	return tc_module_watch_start(&collection->modules, collection->fs, instance, err);
+}
+
+static int look_at_modules(struct tc_collection *collection, bool always, struct tc_error *err)
+{
+	struct tc_metadata *meta = &collection->meta;
+	const struct tc_buf *symbols = &meta->parts[TC_PART_KALLSYMS];
+	const int changed = tc_module_watch_look(&collection->modules, symbols, always, err);
+
+	if (changed < 0 ||
+	    (!changed && !(always && tc_metadata_option(meta, TC_OPTION_MODULE_HISTORY))))
+		return changed;
+	if (changed)
+		defer_symbols(collection);
+	/* By the end, a new module may be gone again. */
+	if ((always || collection->expects_addresses) &&
+	    !tc_metadata_part(meta, TC_PART_KALLSYMS, err))
+		return -1;
+	return tc_module_watch_store(&collection->modules, symbols, meta, err) ? -1 : 1;
+}
+
+int tc_collect_modules(struct tc_collection *collection, struct tc_error *err)
+{
+	return look_at_modules(collection, false, err);
 }
 
 int tc_collect(struct tc_collection *collection, char *const *arguments, struct tc_error *err)
@@ -246,7 +280,6 @@ int tc_collect(struct tc_collection *collection, char *const *arguments, struct 
 	struct tc_metadata *meta = &collection->meta;
 	const int cpus = tc_tracefs_cpus(collection->fs, err);
 	const int page_size = cpus < 0 ? -1 : tc_tracefs_page_size(collection->fs, TC_TOP, err);
-	bool unused;
 
 	if (page_size < 0)
 		return -1;
@@ -257,44 +290,51 @@ int tc_collect(struct tc_collection *collection, char *const *arguments, struct 
 		.cpus = (uint32_t)cpus,
 	};
 	defer_symbols(collection);
-	if (read_part(collection, TC_PART_HEADER_PAGE, "events/header_page", err) ||
+	if (watch_modules(collection, err) ||
+	    read_part(collection, TC_PART_HEADER_PAGE, "events/header_page", err) ||
 	    read_part(collection, TC_PART_HEADER_EVENT, "events/header_event", err) ||
-	    read_changing_parts(collection, &unused, err) || add_enabled_formats(collection, err) ||
-	    add_idle_formats(collection, err) || add_origin(collection, arguments, err))
+	    read_changing_parts(collection, err) || add_enabled_formats(collection, err) ||
+	    add_idle_formats(collection, err) || note_tracers(collection, err) ||
+	    add_constants(collection, err) || add_origin(collection, arguments, err))
 		return -1;
-	note_tracers(collection);
+	sort_formats(meta);
 	collection->expects_addresses |= has_trace_printk(meta);
 	return 0;
 }
 
 int tc_collect_again(struct tc_collection *collection, struct tc_error *err)
 {
-	bool modules_changed;
+	const size_t events_before = collection->events.count;
 
-	if (read_changing_parts(collection, &modules_changed, err))
+	if (collection->is_final)
+		return 0;
+	if (read_changing_parts(collection, err) || look_at_modules(collection, true, err) < 0 ||
+	    add_enabled_formats(collection, err))
 		return -1;
-	if (modules_changed)
-		defer_symbols(collection);
-	return add_enabled_formats(collection, err);
+	return collection->events.count > events_before ? add_constants(collection, err) : 0;
+}
+
+bool tc_is_of_this_boot(const struct tc_tracefs *fs, const struct tc_metadata *meta)
+{
+	const struct tc_buf *recorded = tc_metadata_option(meta, TC_OPTION_BOOT_ID);
+	TC_AUTO_BUF struct tc_buf boot = { 0 };
+	const char *current = read_boot_id(fs, &boot);
+
+	return recorded && *current && strcmp(tc_buf_text(recorded), current) == 0;
 }
 
 int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *err)
 {
-	const struct tc_buf *recorded = tc_metadata_option(&collection->meta, TC_OPTION_BOOT_ID);
-	TC_AUTO_BUF struct tc_buf boot = { 0 };
-	const char *current = read_boot_id(collection, &boot);
-	bool unused;
-
-	if (!recorded || !*current || strcmp(tc_buf_text(recorded), current) != 0)
+	if (!tc_is_of_this_boot(collection->fs, &collection->meta))
 		return 0;
 	if (tc_kallsyms_is_partial(&collection->meta.parts[TC_PART_KALLSYMS]))
 		defer_symbols(collection);
-	return read_changing_parts(collection, &unused, err);
+	return read_changing_parts(collection, err);
 }
 
 void tc_collection_free(struct tc_collection *collection)
 {
 	tc_strings_free(&collection->events);
-	tc_buf_free(&collection->modules);
+	tc_module_watch_free(&collection->modules);
 	tc_metadata_free(&collection->meta);
 }

@@ -1,8 +1,7 @@
 /* The metadata of a recording, gathered from the running kernel. */
 #pragma once
 
-#include "base/metadata.h"
-#include "kernel/tracefs.h"
+#include "session/module_watch.h"
 
 struct tc_collection {
 	/* The caller sets these. */
@@ -20,16 +19,21 @@ struct tc_collection {
 	 */
 	struct tc_metadata meta;
 	bool expects_addresses; /* what is traced will hold some of the kernel's code */
-	struct tc_buf modules;	/* as last read */
+	bool is_final; /* it describes an earlier boot, so the present one has nothing to add */
+	struct tc_module_watch modules;
 };
 
 /* Call it with events and tracers set up. ARGUMENTS, ended by NULL, may itself be NULL. */
 int tc_collect(struct tc_collection *collection, char *const *arguments, struct tc_error *err);
 /* Takes in what has changed since: task names, strings, modules and events. */
 int tc_collect_again(struct tc_collection *collection, struct tc_error *err);
+/* Call it when tc_module_watch_fd is readable. Returns 1 if the options of `meta` have changed. */
+int tc_collect_modules(struct tc_collection *collection, struct tc_error *err);
 /*
  * Takes the names and symbols of `meta`, which was loaded from elsewhere, anew if this boot made
  * it.
  */
 int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *err);
 void tc_collection_free(struct tc_collection *collection);
+
+bool tc_is_of_this_boot(const struct tc_tracefs *fs, const struct tc_metadata *meta);

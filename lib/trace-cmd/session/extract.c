@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "session/capture.h"
+#include "session/local.h"
+#include "session/persistent.h"
 #include "session/reset.h"
 
 struct extraction {
@@ -14,6 +16,7 @@ struct extraction {
 	struct tc_journal *journal;
 	struct tc_strings names;
 	struct tc_capture capture;
+	struct tc_earlier_boot earlier; /* if the one buffer holds such; else it has no instance */
 };
 
 /* After a snapshot is saved, the live buffer still holds events that were not. */
@@ -43,6 +46,78 @@ static int choose_buffers(struct extraction *job, struct tc_error *err)
 		return 0;
 	tc_error_set(err, ENOENT, "there is no instance to extract");
 	return tc_hint(err, "Add -t for the top buffer.");
+}
+
+/* "FOLDER/NAME.last-boot.dat" in the folder of BESIDE, with a number if that is taken. */
+static void name_file(const char *beside, const char *instance, char path[static PATH_MAX])
+{
+	const char *slash = beside ? strrchr(beside, '/') : NULL;
+	const int folder = slash ? (int)(slash + 1 - beside) : 0;
+
+	snprintf(path, PATH_MAX, "%.*s%s.last-boot.dat", folder, slash ? beside : "", instance);
+	for (unsigned int i = 1; access(path, F_OK) == 0; i++)
+		snprintf(path, PATH_MAX, "%.*s%s.last-boot.%u.dat", folder, slash ? beside : "",
+			 instance, i);
+}
+
+int tc_extract_earlier_boot(const char *instance, const struct tc_output_plan *output,
+			    bool is_beside, const struct tc_log *log,
+			    struct tc_recording_result *summary, struct tc_error *err)
+{
+	TC_AUTO_PLAN struct tc_plan plan = { 0 };
+	struct tc_destination *destination;
+	struct tc_session_result result;
+	char path[PATH_MAX];
+	int status;
+
+	if (tc_plan_init(&plan, TC_PLAN_RECORD, err) || tc_plan_select(&plan, instance, err))
+		return -1;
+	plan.output = *output;
+	plan.output.date = false;
+	if (is_beside) {
+		name_file(output->path, instance, path);
+		plan.output.path = path;
+	}
+	destination = tc_local_destination(&plan.output, NULL, log, err);
+	if (!destination)
+		return -1;
+	status = tc_session_extract(&plan, &(struct tc_extract_options){ 0 }, destination, log,
+				    &result, err);
+	destination->ops->free(destination);
+	*summary = result.summary;
+	return status;
+}
+
+/* A file has one set of symbols and one timeline, so an earlier boot shares it with no other
+ * buffer. */
+static int separate_boots(struct extraction *job, const struct tc_log *log, struct tc_error *err)
+{
+	struct tc_strings *names = &job->names;
+
+	for (size_t i = names->count; i-- && !job->options->snapshot;) {
+		struct tc_recording_result summary;
+
+		if (!tc_persistent_holds_earlier_boot(&job->fs, names->items[i]))
+			continue;
+		if (names->count == 1 && job->plan->output.date)
+			return tc_fail(
+				err, EINVAL,
+				"--date cannot be used: %s holds an earlier boot, whose clock "
+				"has stopped",
+				names->items[i]);
+		if (names->count == 1)
+			return tc_earlier_boot_read(&job->earlier, &job->fs, names->items[i], log,
+						    err);
+		if (tc_extract_earlier_boot(names->items[i], &job->plan->output, true, log,
+					    &summary, err))
+			return -1;
+		tc_warn(log, "%s held an earlier boot, which has a file of its own: %s",
+			names->items[i], summary.path);
+		free(names->items[i]);
+		memmove((void *)&names->items[i], (void *)&names->items[i + 1],
+			(--names->count - i) * sizeof(*names->items));
+	}
+	return 0;
 }
 
 /* What was typed for this buffer, or else before any -B. */
@@ -87,9 +162,9 @@ static int take_buffer(struct extraction *job, const char *name, struct tc_error
 	/* Else the extraction would chase its own events. */
 	if (resets(job) && tc_journal_set(job->journal, name, "tracing_on", "0", err))
 		return -1;
-	return tc_capture_add_buffer(&job->capture, name, clock,
-				     tc_is_latency_tracer(typed->tracer ? typed->tracer : tracer),
-				     err);
+	return tc_capture_add_buffer(
+		&job->capture, name, *job->earlier.clock ? job->earlier.clock : clock,
+		tc_is_latency_tracer(typed->tracer ? typed->tracer : tracer), err);
 }
 
 static int prepare(struct extraction *job, struct tc_error *err)
@@ -100,8 +175,6 @@ static int prepare(struct extraction *job, struct tc_error *err)
 		.already_over = true,
 	};
 
-	if (tc_tracefs_open(&job->fs, err) || choose_buffers(job, err))
-		return -1;
 	job->journal = tc_journal_open(&job->fs, "trace-cmd extract", job->capture.log, err);
 	if (!job->journal)
 		return -1;
@@ -110,7 +183,9 @@ static int prepare(struct extraction *job, struct tc_error *err)
 			return -1;
 	/* The buffers may hold any event that was ever enabled. */
 	job->capture.collection.all_formats = true;
-	if (tc_capture_describe(&job->capture, job->plan, err))
+	if (tc_capture_describe(&job->capture, job->plan, err) ||
+	    (job->earlier.instance &&
+	     tc_earlier_boot_describe(&job->earlier, &job->capture.collection, err)))
 		return -1;
 	return tc_capture_start(&job->capture, &recorders, err);
 }
@@ -137,21 +212,33 @@ static int reset_buffers(struct extraction *job, struct tc_error *err)
 	return tc_journal_undo(TC_TAKE(job->journal), err);
 }
 
+static int extract(struct extraction *job, struct tc_destination *destination,
+		   const struct tc_log *log, struct tc_session_result *result, struct tc_error *err)
+{
+	struct tc_error undo_err;
+	const bool failed =
+		tc_capture_open(&job->capture, &job->fs, destination, log, err) ||
+		prepare(job, err) || save(job, result, err) ||
+		(job->earlier.instance && tc_earlier_boot_forget(&job->earlier, &job->fs, err)) ||
+		(resets(job) && reset_buffers(job, err));
+
+	tc_capture_close(&job->capture);
+	if (tc_journal_undo(job->journal, &undo_err))
+		tc_warn(log, "%s", undo_err.message);
+	return failed ? -1 : 0;
+}
+
 int tc_session_extract(const struct tc_plan *plan, const struct tc_extract_options *options,
 		       struct tc_destination *destination, const struct tc_log *log,
 		       struct tc_session_result *result, struct tc_error *err)
 {
 	struct extraction job = { .plan = plan, .options = options };
-	struct tc_error undo_err;
 	bool failed;
 
 	*result = (struct tc_session_result){ .command_status = -1 };
-	failed = tc_capture_open(&job.capture, &job.fs, destination, log, err) ||
-		 prepare(&job, err) || save(&job, result, err) ||
-		 (resets(&job) && reset_buffers(&job, err));
-	tc_capture_close(&job.capture);
-	if (tc_journal_undo(job.journal, &undo_err))
-		tc_warn(log, "%s", undo_err.message);
+	failed = tc_tracefs_open(&job.fs, err) || choose_buffers(&job, err) ||
+		 separate_boots(&job, log, err) || extract(&job, destination, log, result, err);
+	tc_earlier_boot_free(&job.earlier);
 	tc_strings_free(&job.names);
 	tc_tracefs_close(&job.fs);
 	return failed ? -1 : 0;

@@ -16,3 +16,11 @@ struct tc_extract_options {
 int tc_session_extract(const struct tc_plan *plan, const struct tc_extract_options *options,
 		       struct tc_destination *destination, const struct tc_log *log,
 		       struct tc_session_result *result, struct tc_error *err);
+
+/*
+ * Extracts an instance that holds an earlier boot. With IS_BESIDE, the file is NAME.last-boot.dat
+ * in the folder of the output, and replaces none.
+ */
+int tc_extract_earlier_boot(const char *instance, const struct tc_output_plan *output,
+			    bool is_beside, const struct tc_log *log,
+			    struct tc_recording_result *summary, struct tc_error *err);

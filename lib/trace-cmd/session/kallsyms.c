@@ -3,15 +3,17 @@
 #include <stdio.h>
 
 #include "base/io.h"
+#include "base/privilege.h"
 #include "event/catalog.h"
 #include "event/needs.h"
 #include "kernel/journal.h"
 #include "ring/page.h"
 
 #define KALLSYMS "/proc/kallsyms"
+#define MODULES "/proc/modules"
 #define KALLSYMS_LIMIT (512 * TC_MIB)
 #define LONGEST_LINE TC_KIB
-#define MARKER_FUNCTION " tracing_mark_write\n"
+#define MARKER_FUNCTION "tracing_mark_write"
 /* Beside more pages than this, the table costs little. */
 #define SMALL_SPOOL (16 * TC_MIB)
 
@@ -27,11 +29,12 @@ static bool hides_addresses(const struct tc_tracefs *fs)
 /*
  * Level 2 hides addresses even from root. The kernel decides on opening, so it is 1 only that long.
  */
-static int open_revealed(const struct tc_tracefs *fs, const struct tc_log *log)
+static int open_revealed(const struct tc_tracefs *fs, const char *path, const struct tc_log *log)
 {
 	struct tc_journal *journal = NULL;
 	struct tc_error err;
 	int fd;
+	TC_PRIVILEGED;
 
 	if (hides_addresses(fs)) {
 		journal = tc_journal_open(fs, "reading " KALLSYMS, log, &err);
@@ -39,8 +42,8 @@ static int open_revealed(const struct tc_tracefs *fs, const struct tc_log *log)
 		    tc_journal_set_shared(journal, TC_SYSCTL, "kptr_restrict", "1", &err))
 			tc_warn(log, "the kernel hides its symbols: %s", err.message);
 	}
-	fd = open(KALLSYMS, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && strcmp(path, KALLSYMS) == 0)
 		tc_warn(log, "functions will show as addresses: cannot open " KALLSYMS ": %m");
 	if (tc_journal_undo(journal, &err))
 		tc_warn(log, "%s", err.message);
@@ -50,27 +53,49 @@ static int open_revealed(const struct tc_tracefs *fs, const struct tc_log *log)
 int tc_kallsyms_read(const struct tc_tracefs *fs, const struct tc_log *log, struct tc_buf *out,
 		     struct tc_error *err)
 {
-	TC_AUTO_CLOSE int fd = open_revealed(fs, log);
+	TC_AUTO_CLOSE int fd = open_revealed(fs, KALLSYMS, log);
 
 	return fd < 0 ? 0 : tc_read_fd(fd, KALLSYMS, KALLSYMS_LIMIT, out, err);
 }
 
+int tc_kallsyms_read_modules(const struct tc_tracefs *fs, const struct tc_log *log,
+			     struct tc_buf *out, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd = open_revealed(fs, MODULES, log);
+
+	return fd < 0 ? 0 : tc_read_fd(fd, MODULES, KALLSYMS_LIMIT, out, err);
+}
+
+int tc_kallsyms_list_modules(struct tc_modules *modules, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd = tc_privileged_open(MODULES, O_RDONLY);
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	if (fd >= 0 && tc_read_fd(fd, MODULES, KALLSYMS_LIMIT, &text, err))
+		return -1;
+	return tc_modules_parse(modules, tc_buf_text(&text), err);
+}
+
 void tc_kallsyms_read_marker(struct tc_buf *out)
 {
+	TC_PRIVILEGED;
 	FILE *file = fopen(KALLSYMS, "re");
-	char line[LONGEST_LINE];
+	struct tc_kallsyms_line line;
+	char text[LONGEST_LINE];
 	bool found = false;
 
 	if (!file)
 		return;
 	/* The table is in address order, and this is in its first part. */
-	while (!found && fgets(line, sizeof(line), file))
-		found = strstr(line, MARKER_FUNCTION);
-	if (found && strtoull(line, NULL, 16)) {
-		tc_buf_add_text(out, line);
+	while (!found && fgets(text, sizeof(text), file))
+		found = tc_kallsyms_next(&(struct tc_kallsyms_walk){ text, text + strlen(text) },
+					 &line) &&
+			tc_kallsyms_is_named(&line, MARKER_FUNCTION);
+	if (found && line.address) {
+		tc_buf_add_text(out, text);
 		/* The next symbol tells readers where the function ends. */
-		if (fgets(line, sizeof(line), file))
-			tc_buf_add_text(out, line);
+		if (fgets(text, sizeof(text), file))
+			tc_buf_add_text(out, text);
 	}
 	fclose(file);
 }
@@ -154,24 +179,24 @@ static bool run_needs_symbols(const struct scan *scan, size_t buffer, uint32_t p
 
 static bool prepare_scan(struct scan *scan, const struct tc_buf *marker)
 {
-	const char *first = tc_buf_text(marker), *second = strchr(first, '\n');
+	struct tc_kallsyms_walk walk = tc_kallsyms_walk(marker);
+	struct tc_kallsyms_line first, second;
 
 	scan->needy = calloc(scan->catalog->format_count + 1, sizeof(*scan->needy));
-	if (!scan->needy || !second)
+	if (!scan->needy || !tc_kallsyms_next(&walk, &first) || !tc_kallsyms_next(&walk, &second))
 		return false;
 	for (size_t i = 0; i < scan->catalog->format_count; i++)
 		scan->needy[i] = tc_kallsyms_wanted_by(scan->catalog->formats[i].system,
 						       scan->catalog->formats[i].text);
 	scan->marker = tc_catalog_find(scan->catalog, "ftrace", "print");
 	scan->marker_ip = scan->marker ? tc_format_field(scan->marker, "ip") : NULL;
-	scan->marker_start = strtoull(first, NULL, 16);
-	scan->marker_end = strtoull(second + 1, NULL, 16);
+	scan->marker_start = first.address;
+	scan->marker_end = second.address;
 	return true;
 }
 
 bool tc_kallsyms_needed(struct tc_spool *spool, struct tc_metadata *meta,
 			const struct tc_buffer_info *buffers, size_t buffer_count,
-
 			const struct tc_buf *marker)
 {
 	struct scan scan = { .spool = spool };

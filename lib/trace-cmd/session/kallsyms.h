@@ -5,11 +5,18 @@
 #pragma once
 
 #include "container/spool.h"
+#include "event/kallsyms.h"
 #include "kernel/tracefs.h"
 
 /* Appends the whole table. If the kernel hides it, that is a warning and no error. */
 int tc_kallsyms_read(const struct tc_tracefs *fs, const struct tc_log *log, struct tc_buf *out,
 		     struct tc_error *err);
+
+/* The same for /proc/modules. A kernel without modules has none. */
+int tc_kallsyms_read_modules(const struct tc_tracefs *fs, const struct tc_log *log,
+			     struct tc_buf *out, struct tc_error *err);
+/* It changes no setting, so the addresses may be hidden. */
+int tc_kallsyms_list_modules(struct tc_modules *modules, struct tc_error *err);
 
 /*
  * Appends the lines that name the function behind trace_marker; nothing if they are not to be had.
@@ -25,5 +32,4 @@ bool tc_kallsyms_is_partial(const struct tc_buf *table);
 /* False only if the spool is small, and no record in it needs more than the lines of MARKER. */
 bool tc_kallsyms_needed(struct tc_spool *spool, struct tc_metadata *meta,
 			const struct tc_buffer_info *buffers, size_t buffer_count,
-
 			const struct tc_buf *marker);

@@ -1,7 +1,7 @@
 #include "session/recover.h"
 
 #include "base/io.h"
-#include "session/collect.h"
+#include "session/persistent.h"
 
 /* Recorders outlive a killed parent for as long as it takes them to empty the kernel's buffers. */
 #define PATIENCE_NS (3 * TC_NS_PER_SECOND)
@@ -12,6 +12,20 @@ int tc_recover_find(const char *path, struct tc_strings *spools, struct tc_error
 		return tc_hint(err,
 			       "Give a folder named FILE.spool-XXXXXX, or one that holds such.");
 	return tc_is_spool_name(path) ? tc_strings_add(spools, path, err) : 0;
+}
+
+int tc_recover_find_boots(const struct tc_tracefs *fs, struct tc_strings *instances,
+			  struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 };
+
+	if (tc_tracefs_instances(fs, &all, err))
+		return -1;
+	for (size_t i = 0; i < all.count; i++)
+		if (tc_persistent_holds_earlier_boot(fs, all.items[i]) &&
+		    tc_strings_add(instances, all.items[i], err))
+			return -1;
+	return 0;
 }
 
 static struct tc_spool *open_patiently(const char *path, struct tc_error *err)

@@ -15,3 +15,7 @@ int tc_recover_find(const char *path, struct tc_strings *spools, struct tc_error
 int tc_recover_spool(const char *path, const char *output, const struct tc_tracefs *fs,
 		     const struct tc_log *log, struct tc_recording_result *summary,
 		     struct tc_error *err);
+
+/* Appends the instances that hold an earlier boot. */
+int tc_recover_find_boots(const struct tc_tracefs *fs, struct tc_strings *instances,
+			  struct tc_error *err);

@@ -163,6 +163,18 @@ static struct node *read_same_type(struct compiler *c, const struct function *fu
 				       first.is_signed == second.is_signed);
 }
 
+/* The name tells whether it is signed, and `count` is the size of the divisor. */
+static struct node *read_division(struct compiler *c, const struct function *function)
+{
+	const bool is_signed = strstr(function->name, "_s64") || strstr(function->name, "_long");
+	const uint32_t size = function->count ? function->count : c->format->long_size;
+	struct node *arguments[2];
+
+	read_arguments(c, arguments, TC_COUNT(arguments));
+	return tc_fmt_binary(c, OP_DIVIDE, tc_fmt_cast(c, integer_type(8, is_signed), arguments[0]),
+			     tc_fmt_cast(c, integer_type(size, is_signed), arguments[1]));
+}
+
 static struct node *read_inline(struct compiler *c, const struct inline_function *function)
 {
 	struct node *argument = tc_fmt_declare(c, "x", tc_fmt_read_argument(c)), *body;
@@ -218,6 +230,12 @@ static const struct function functions[] = {
 	{ "__be16_to_cpup", read_ordered_load, .count = 2 },
 	{ "__be32_to_cpup", read_ordered_load, .count = 4 },
 	{ "strlen", read_operands, OP_STRLEN, 1 },
+	{ "div_s64", read_division, .count = 4 },
+	{ "div_u64", read_division, .count = 4 },
+	{ "div64_s64", read_division, .count = 8 },
+	{ "div64_u64", read_division, .count = 8 },
+	{ "div64_long", read_division },
+	{ "div64_ul", read_division },
 
 	{ "scsi_trace_parse_cdb", read_operands, OP_SCSI_COMMAND, 2, .uses_scratch = true },
 };

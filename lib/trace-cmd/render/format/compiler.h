@@ -37,7 +37,7 @@ struct compiler {
 	struct field_list *mentions; /* the fields in the argument being read */
 	struct enums enums;
 	bool has_enums;
-	unsigned int enum_uses;
+	unsigned int enum_uses, symbol_searches;
 };
 
 /* compiler.c: faults, memory and tokens. */
@@ -140,6 +140,13 @@ struct node *tc_fmt_member(struct compiler *c, struct node *whole, const char *n
 struct node *tc_fmt_read_expression(struct compiler *c);
 /* An expression without a comma at its top. */
 struct node *tc_fmt_read_argument(struct compiler *c);
+
+/* identifiers.c: the names that the kernel left in a format. */
+struct node *tc_fmt_identifier(struct compiler *c, const char *name);
+/* For `&NAME`. */
+struct node *tc_fmt_symbol_address(struct compiler *c, const char *name);
+/* One that the recorder saved for the whole kernel; false if it did not. */
+bool tc_fmt_kernel_constant(const struct compiler *c, const char *name, int64_t *value);
 
 /* literals.c: a number, a character, or strings that stand side by side. */
 struct node *tc_fmt_read_literal(struct compiler *c);

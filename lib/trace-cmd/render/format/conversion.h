@@ -23,6 +23,7 @@ struct traced_kernel {
 	bool names_modules; /* a module's symbol is followed by "[module]" */
 	bool upstream_style;
 	const struct tc_symbols *symbols;
+	uint64_t time;			       /* of the event, since modules come and go */
 	const struct tc_printk_entry *strings; /* its constant strings, in address order */
 	size_t string_count;
 };
@@ -61,9 +62,12 @@ enum pointer_use tc_fmt_pointer_use(const struct conversion *how);
 /* For the first three uses. */
 void tc_fmt_add_pointer(struct tc_buf *out, const struct traced_kernel *kernel,
 			const struct conversion *how, uint64_t address);
-/* VARIANT is the letter after %p. */
-void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel, char variant,
-		       uint64_t address);
+/*
+ * EXTENSION is what follows %p. Two second letters are for our own layouts: 'n' names no module,
+ * and 'x' also puts no "0x" before an address that has no name.
+ */
+void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel,
+		       const char *extension, uint64_t address);
 /* False, with nothing added, if BYTES are too few. */
 bool tc_fmt_add_pointee(struct tc_buf *out, const struct traced_kernel *kernel,
 			const struct conversion *how, struct tc_bytes bytes);

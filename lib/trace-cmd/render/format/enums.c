@@ -46,29 +46,17 @@ static void add(struct enums *enums, const char *name, int64_t value)
 	wanted->value = value;
 }
 
-static void add_members(struct enums *enums, const struct tc_btf_walk *walk,
-			struct tc_btf_entry *type)
-{
-	for (uint32_t i = 0; i < type->member_count; i++) {
-		const uint32_t name = tc_cursor_u32(&type->detail),
-			       low = tc_cursor_u32(&type->detail);
-		int64_t value = type->flag ? (int32_t)low : (int64_t)low;
-
-		if (type->kind == TC_BTF_ENUM64)
-			value = (int64_t)((uint64_t)tc_cursor_u32(&type->detail) << 32 | low);
-		add(enums, tc_btf_walk_name(walk, name), value);
-	}
-}
-
 void tc_fmt_load_enums(struct enums *enums, const struct tc_buf *btf, const char *text)
 {
 	struct tc_btf_walk walk = tc_btf_walk(btf);
 	struct tc_btf_entry type;
+	const char *name;
+	int64_t value;
 
 	want_names(enums, tc_fmt_lexer(text));
 	while (tc_btf_walk_next(&walk, &type))
-		if (type.kind == TC_BTF_ENUM || type.kind == TC_BTF_ENUM64)
-			add_members(enums, &walk, &type);
+		while (tc_btf_next_enumerator(&walk, &type, &name, &value))
+			add(enums, name, value);
 }
 
 void tc_fmt_free_enums(struct enums *enums)

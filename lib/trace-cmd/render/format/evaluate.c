@@ -132,7 +132,7 @@ static uint64_t go_on_from(struct run *run, const struct node *node, uint64_t fi
 		bytes = tc_fmt_resolve(run, first);
 		if (bytes.size < node->type.size)
 			return unknown(run);
-		return wrap(tc_load(bytes.data, node->type.size, run->program->kernel.big_endian),
+		return wrap(tc_load(bytes.data, node->type.size, run->kernel.big_endian),
 			    &node->type);
 	case OP_STORE:
 		return run->locals[node->slot] = first;
@@ -169,7 +169,7 @@ uint64_t tc_fmt_evaluate(struct run *run, const struct node *node)
 	case OP_BITS:
 		if (node->bits.window + sizeof(uint64_t) > run->size)
 			return unknown(run);
-		return extract_bits(&node->bits, run->data, run->program->kernel.big_endian);
+		return extract_bits(&node->bits, run->data, run->kernel.big_endian);
 	case OP_CONTENTS:
 		return view_of_field(run, node->field);
 	case OP_LENGTH:

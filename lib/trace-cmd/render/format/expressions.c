@@ -1,5 +1,4 @@
 /* C's expressions, by recursive descent. */
-#include "event/needs.h"
 #include "render/format/compiler.h"
 
 struct infix {
@@ -31,29 +30,6 @@ static const struct infix infixes[] = {
 };
 
 static struct node *read_unary(struct compiler *c);
-
-/* A name that the kernel left in the format is an enumerator, or else one of its variables. */
-static struct node *resolve_name(struct compiler *c, const char *name)
-{
-	int64_t value;
-
-	if (strcmp(name, "true") == 0 || strcmp(name, "false") == 0)
-		return int_constant(c, name[0] == 't');
-	if (strcmp(name, "NULL") == 0)
-		return tc_fmt_constant(c, tc_fmt_pointer_to(c, void_type(), false), 0);
-	if (!tc_may_be_enumerator(name, strlen(name)))
-		return tc_fmt_unknown(c, name);
-	if (!c->has_enums)
-		tc_fmt_load_enums(&c->enums, tc_catalog_btf(c->catalog), c->arguments);
-	c->has_enums = true;
-	if (!tc_fmt_find_enum(&c->enums, name, &value))
-		return tc_fmt_unknown(c, name);
-	c->enum_uses++;
-	if (value == (int32_t)value)
-		return int_constant(c, (int)value);
-	return tc_fmt_constant(c, integer_type(value == (uint32_t)value ? 4 : 8, false),
-			       (uint64_t)value);
-}
 
 /* Macros wrap REC in any number of parentheses. */
 static bool take_record(struct compiler *c)
@@ -92,7 +68,7 @@ static struct node *read_primary(struct compiler *c)
 	name = tc_fmt_expect_name(c);
 	if (local)
 		return tc_fmt_local_value(c, local);
-	return take(c, "(") ? tc_fmt_read_call(c, name) : resolve_name(c, name);
+	return take(c, "(") ? tc_fmt_read_call(c, name) : tc_fmt_identifier(c, name);
 }
 
 static struct node *read_postfix(struct compiler *c)
@@ -138,6 +114,19 @@ static struct node *read_sizeof(struct compiler *c)
 	return tc_fmt_constant(c, unsigned_long_type(c), type.size);
 }
 
+/* Reads what follows the '&'. */
+static struct node *read_address(struct compiler *c)
+{
+	struct lexer ahead = c->lexer;
+
+	tc_fmt_advance(&ahead);
+	if (c->lexer.token.kind == TOKEN_NAME && !tc_fmt_find_local(c, &c->lexer.token) &&
+	    !token_is(&ahead.token, "->") && !token_is(&ahead.token, ".") &&
+	    !token_is(&ahead.token, "[") && !token_is(&ahead.token, "("))
+		return tc_fmt_symbol_address(c, tc_fmt_expect_name(c));
+	return tc_fmt_address_of(c, read_unary(c));
+}
+
 static struct node *read_prefixed(struct compiler *c)
 {
 	struct type type;
@@ -153,7 +142,7 @@ static struct node *read_prefixed(struct compiler *c)
 	if (take(c, "*"))
 		return tc_fmt_dereference(c, read_unary(c));
 	if (take(c, "&"))
-		return tc_fmt_address_of(c, read_unary(c));
+		return read_address(c);
 	if (take(c, "sizeof"))
 		return read_sizeof(c);
 	if (take_type_in_parentheses(c, &type))

@@ -3,6 +3,7 @@
 #include "render/number.h"
 
 #define MOST_BYTES UINT16_MAX
+#define MOST_FRAMES 255
 
 static uint64_t operand(struct run *run, const struct node *node, size_t index)
 {
@@ -44,8 +45,7 @@ static void add_array(struct run *run, const struct node *node)
 	tc_buf_add_char(run->out, '{');
 	for (uint32_t at = 0; at + size <= bytes.size; at += size) {
 		tc_buf_add_text(run->out, at ? ",0x" : "0x");
-		tc_add_hex(run->out,
-			   tc_load(bytes.data + at, size, run->program->kernel.big_endian));
+		tc_add_hex(run->out, tc_load(bytes.data + at, size, run->kernel.big_endian));
 	}
 	tc_buf_add_char(run->out, '}');
 }
@@ -83,7 +83,7 @@ static void add_hex_dump(struct run *run, const struct node *node)
 		.row_size = row == 32 ? 32 : 16,
 		.group_size = group == 2 || group == 4 || group == 8 ? (uint32_t)group : 1,
 		.with_text = operand(run, node, 6),
-		.big_endian = run->program->kernel.big_endian,
+		.big_endian = run->kernel.big_endian,
 	};
 
 	tc_buf_add_char(run->out, '\n');
@@ -103,7 +103,7 @@ static void add_hex_dump(struct run *run, const struct node *node)
 
 static void add_stack(struct run *run, struct tc_bytes bytes)
 {
-	const struct traced_kernel *kernel = &run->program->kernel;
+	const struct traced_kernel *kernel = &run->kernel;
 
 	tc_buf_add_text(run->out, "STACK:\n");
 	for (uint32_t at = 0; at + kernel->long_size <= bytes.size; at += kernel->long_size) {
@@ -112,8 +112,11 @@ static void add_stack(struct run *run, struct tc_bytes bytes)
 
 		if (!address || text_is_too_long(run))
 			break;
+		/* A stack that passed through a histogram's variable starts with its length. */
+		if (!at && address <= MOST_FRAMES)
+			continue;
 		tc_buf_add_text(run->out, "=> ");
-		tc_fmt_add_symbol(run->out, kernel, 'S', address);
+		tc_fmt_add_symbol(run->out, kernel, "S", address);
 		tc_buf_add_char(run->out, '\n');
 	}
 }
@@ -121,7 +124,7 @@ static void add_stack(struct run *run, struct tc_bytes bytes)
 /* For the helpers whose first operand leads to bytes. */
 static void add_from_bytes(struct run *run, const struct node *node, uint64_t view)
 {
-	const struct traced_kernel *kernel = &run->program->kernel;
+	const struct traced_kernel *kernel = &run->kernel;
 	const bool counted = node->op == OP_HEX || node->op == OP_HEX_STRING;
 	const struct tc_bytes bytes =
 		bytes_at(run, view, counted ? (int32_t)operand(run, node, 1) : MOST_BYTES);

@@ -16,6 +16,8 @@ static const struct inline_function inlines[] = {
 	{ "ktime_to_ns", "(s64)x" },
 	{ "ktime_to_us", "(s64)x / 1000" },
 	{ "ktime_to_ms", "(s64)x / 1000000" },
+	{ "jiffies_to_msecs", "(u32)(((u64)(unsigned long)x * 1000 + HZ - 1) / HZ)" },
+	{ "jiffies_to_usecs", "(u32)((u64)(unsigned long)x * 1000000 / HZ)" },
 	{ "drm_rect_width", "((int *)x)[2] - ((int *)x)[0]" },
 	{ "drm_rect_height", "((int *)x)[3] - ((int *)x)[1]" },
 	{ "str_yes_no", WORDS(yes, no) },

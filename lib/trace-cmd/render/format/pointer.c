@@ -6,9 +6,6 @@
 #include "render/number.h"
 
 #define MOST_HEX_BYTES 64
-/* A larger distance to the next symbol is a hole in the address space, not a symbol's size. */
-#define MOST_SYMBOL_SIZE (16 * TC_MIB)
-#define REACH_INTO_HOLE (16 * TC_KIB)
 
 enum pointer_use tc_fmt_pointer_use(const struct conversion *how)
 {
@@ -33,16 +30,17 @@ static char *put_prefixed_hex(char *at, char before, uint64_t value)
 	return tc_put_hex(at, value);
 }
 
-void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel, char variant,
-		       uint64_t address)
+void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel,
+		       const char *extension, uint64_t address)
 {
+	const char variant = extension[0];
 	struct tc_symbol symbol;
 	char *at;
 
 	/* %pB names the call before a return address. */
-	if (!tc_symbols_find(kernel->symbols, address - (variant == 'B'), &symbol) ||
-	    (symbol.size > MOST_SYMBOL_SIZE && address - symbol.address > REACH_INTO_HOLE)) {
-		tc_buf_add_text(out, "0x");
+	if (!tc_symbols_find_at(kernel->symbols, address - (variant == 'B'), kernel->time,
+				&symbol)) {
+		tc_buf_add_text(out, extension[1] == 'x' ? "" : "0x");
 		tc_add_hex(out, address);
 		return;
 	}
@@ -52,10 +50,10 @@ void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel, c
 	at = mempcpy(at, symbol.name, symbol.name_size);
 	if (variant != 's' && variant != 'f') {
 		at = put_prefixed_hex(at, '+', address - symbol.address);
-		if (!kernel->upstream_style && symbol.size && symbol.size <= MOST_SYMBOL_SIZE)
+		if (!kernel->upstream_style && symbol.size && symbol.size <= TC_MOST_SYMBOL_SIZE)
 			at = put_prefixed_hex(at, '/', symbol.size);
 	}
-	if (symbol.module_size && kernel->names_modules) {
+	if (symbol.module_size && kernel->names_modules && extension[1] != 'n') {
 		at = mempcpy(mempcpy(at, " [", 2), symbol.module, symbol.module_size);
 		*at++ = ']';
 	}
@@ -88,7 +86,7 @@ void tc_fmt_add_pointer(struct tc_buf *out, const struct traced_kernel *kernel,
 
 	address &= UINT64_MAX >> (64 - 8 * kernel->long_size);
 	if (use == POINTER_SYMBOL) {
-		tc_fmt_add_symbol(out, kernel, how->extension[0], address);
+		tc_fmt_add_symbol(out, kernel, how->extension, address);
 		tc_fmt_fit_text(out, start, how);
 	} else if (use == POINTER_ERROR && error_in(kernel, address)) {
 		add_error(out, error_in(kernel, address));

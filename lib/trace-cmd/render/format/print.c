@@ -20,12 +20,12 @@ static void print_string(struct run *run, const struct node *node)
 	else if (node->type.is_view && address >> 2 * VIEW_BITS == SPACE_RECORD)
 		run->unknown = true;
 	else
-		tc_fmt_add_kernel_string(run->out, &run->program->kernel, address);
+		tc_fmt_add_kernel_string(run->out, &run->kernel, address);
 }
 
 static void print_pointer(struct run *run, const struct conversion *how, const struct node *node)
 {
-	const struct traced_kernel *kernel = &run->program->kernel;
+	const struct traced_kernel *kernel = &run->kernel;
 	const uint64_t address = tc_fmt_evaluate(run, node);
 
 	if (tc_fmt_pointer_use(how) != POINTER_BYTES)

@@ -94,6 +94,7 @@ static struct tc_program *compile(struct tc_catalog *catalog, const struct tc_fo
 	c.program->kernel = (struct traced_kernel){
 		.big_endian = format->big_endian,
 		.long_size = format->long_size,
+		.time = TC_ANY_TIME,
 		/* The kernel prints its tracer's own events by hand, and leaves modules out. */
 		.names_modules = style == TC_STYLE_KERNEL && strcmp(format->system, "ftrace") != 0,
 		.upstream_style = style == TC_STYLE_UPSTREAM,

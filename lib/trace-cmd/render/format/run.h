@@ -7,6 +7,7 @@
 
 struct run {
 	const struct tc_program *program;
+	struct traced_kernel kernel; /* the program's, at the event's time */
 	const uint8_t *data;
 	uint32_t size;
 	struct tc_buf *out;
@@ -23,6 +24,7 @@ static inline void start_run(struct run *run, const struct tc_program *program, 
 			     uint32_t size, struct tc_buf *out)
 {
 	run->program = program;
+	run->kernel = program->kernel;
 	run->data = data;
 	run->size = TC_MIN(size, VIEW_MASK);
 	run->out = out;

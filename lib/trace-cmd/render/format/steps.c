@@ -170,7 +170,7 @@ int tc_fmt_plan_steps(struct tc_program *program, struct tc_error *err)
 static inline uint64_t simple_value(struct run *run, const struct node *node)
 {
 	if (TC_LIKELY(node->op == OP_BITS))
-		return extract_bits(&node->bits, run->data, run->program->kernel.big_endian);
+		return extract_bits(&node->bits, run->data, run->kernel.big_endian);
 	return tc_fmt_evaluate(run, node);
 }
 
@@ -217,9 +217,9 @@ static char *run_unbounded(struct run *run, const struct step *step, uint64_t va
 
 		tc_buf_add(out, text.data, text.size);
 	} else if (step->kind == STEP_KERNEL_STRING) {
-		tc_fmt_add_kernel_string(out, &run->program->kernel, value);
+		tc_fmt_add_kernel_string(out, &run->kernel, value);
 	} else if (step->kind == STEP_SYMBOL) {
-		tc_fmt_add_symbol(out, &run->program->kernel, piece->how.extension[0], value);
+		tc_fmt_add_symbol(out, &run->kernel, piece->how.extension, value);
 	} else if (step->kind == STEP_GENERAL) {
 		tc_fmt_print_conversion(run, piece);
 	} else {
@@ -271,8 +271,8 @@ static inline char *run_step(struct run *run, const struct step *step, const uin
 	return run_unbounded(run, step, value, at);
 }
 
-void tc_program_run(const struct tc_program *program, const uint8_t *data, uint32_t size,
-		    struct tc_buf *out)
+void tc_program_run_at(const struct tc_program *program, const uint8_t *data, uint32_t size,
+		       uint64_t time, struct tc_buf *out)
 {
 	const struct step *step = program->steps.items, *end = step + program->steps.count;
 	const bool big_endian = program->kernel.big_endian;
@@ -280,6 +280,7 @@ void tc_program_run(const struct tc_program *program, const uint8_t *data, uint3
 	char *at;
 
 	start_run(&run, program, data, size, out);
+	run.kernel.time = time;
 	if (TC_UNLIKELY(size < program->whole_size)) {
 		tc_fmt_print(&run, program->pieces);
 		return;

@@ -1,5 +1,8 @@
 /* The names of types, with the sizes that they have in the traced kernel. */
+#include <stdio.h>
+
 #include "base/text.h"
+#include "event/constants.h"
 #include "render/format/compiler.h"
 
 #define LONG 0
@@ -208,11 +211,23 @@ static struct type read_integer_words(struct compiler *c)
 			    is_signed || (!is_unsigned && (size > 1 || char_is_signed(c->format))));
 }
 
+static struct type structure_type(const struct compiler *c, const char *tag)
+{
+	struct type type = opaque_type(tag);
+	char name[128];
+	int64_t size;
+
+	snprintf(name, sizeof(name), TC_SIZE_OF "%s", tag);
+	if (tc_fmt_kernel_constant(c, name, &size) && size == (uint16_t)size)
+		type.size = (uint32_t)size;
+	return type;
+}
+
 /* A structure defined on the spot is one of the kernel's compile-time checks, and is empty. */
 static struct type read_structure(struct compiler *c)
 {
 	if (!comes_next(c, "{"))
-		return opaque_type(tc_fmt_expect_name(c));
+		return structure_type(c, tc_fmt_expect_name(c));
 	tc_fmt_skip_brackets(c);
 	return opaque_type(NULL);
 }

@@ -54,7 +54,8 @@ void tc_plugin_shared_free(const struct tc_plugin *plugin, void *shared)
 	free(shared);
 }
 
-void tc_print_bare_arguments(const struct tc_binding *binding, uint64_t function TC_UNUSED,
+void tc_print_bare_arguments(const struct tc_binding *binding,
+			     const struct tc_record *record TC_UNUSED, uint64_t function TC_UNUSED,
 			     struct tc_bytes arguments, struct tc_buf *out)
 {
 	const struct tc_format *format = binding->format;

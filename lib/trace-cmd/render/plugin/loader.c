@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <event-parse.h>
 
+#include "base/privilege.h"
 #include "base/text.h"
 
 /* The linker fills these in when plugins are built into the program. */
@@ -193,7 +194,11 @@ static void open_foreign_folders(struct search *search)
 			open_plugin(search, path, RTLD_GLOBAL);
 	}
 	for (size_t i = 0; i < search->user_paths.count; i++)
-		open_plugin(search, search->user_paths.items[i], RTLD_GLOBAL);
+		if (tc_privilege_is_kept())
+			tc_warn(search->log, "%s is not loaded: this trace-cmd is setuid",
+				search->user_paths.items[i]);
+		else
+			open_plugin(search, search->user_paths.items[i], RTLD_GLOBAL);
 }
 
 int tc_plugins_load(struct tc_plugins *plugins, const struct tc_plugin_settings *settings,

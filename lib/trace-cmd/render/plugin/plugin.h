@@ -9,7 +9,7 @@
 #include "event/symbols.h"
 
 /* Raise it with any change to the structures that this header declares or includes. */
-#define TC_PLUGIN_VERSION 1
+#define TC_PLUGIN_VERSION 2
 #define TC_PLUGIN_SYMBOL "tc_plugin_descriptor"
 #define TC_PLUGIN_MAX_OPTIONS 8
 #define TC_HANDLER_MAX_FIELDS 8
@@ -20,7 +20,10 @@ struct tc_record {
 	uint32_t cpu;
 	uint64_t time;
 	/* From `note` to `print`; zero at first. */
-	uint64_t notes[2];
+	union {
+		uint64_t notes[2];
+		const char *name;
+	};
 	uint32_t mark;
 };
 
@@ -28,14 +31,21 @@ struct tc_binding;
 
 /* What a handler can ask of the program that loaded it. */
 struct tc_plugin_host {
-	bool (*find_symbol)(const struct tc_binding *binding, uint64_t address,
-			    struct tc_symbol *symbol);
+	/* What ADDRESS was at the time of RECORD. */
+	bool (*find_symbol)(const struct tc_binding *binding, const struct tc_record *record,
+			    uint64_t address, struct tc_symbol *symbol);
+	/* The same in the guest that RECORD's thread runs, if its trace is read too. May be NULL.
+	 */
+	bool (*find_guest_symbol)(const struct tc_binding *binding, const struct tc_record *record,
+				  uint64_t address, struct tc_symbol *symbol);
 	/* Appends the text that the event has without a handler. */
 	void (*print_plain)(const struct tc_binding *binding, const struct tc_record *record,
 			    struct tc_buf *out);
 	/* Appends a call's arguments, which are longs, under their names if those are known. */
-	void (*print_arguments)(const struct tc_binding *binding, uint64_t function,
-				struct tc_bytes arguments, struct tc_buf *out);
+	void (*print_arguments)(const struct tc_binding *binding, const struct tc_record *record,
+				uint64_t function, struct tc_bytes arguments, struct tc_buf *out);
+	/* For `note`: the name that a task has now, which stays valid. May be NULL. */
+	const char *(*task_name)(const struct tc_binding *binding, int32_t pid);
 	/* For `note`: the next record of the same CPU and its format, or NULL. */
 	const struct tc_format *(*peek)(const struct tc_binding *binding, struct tc_bytes *record);
 	/* For `note`: that record gets no line of its own. */
@@ -110,5 +120,5 @@ void *tc_plugin_shared_new(const struct tc_plugin *plugin);
 void tc_plugin_shared_free(const struct tc_plugin *plugin, void *shared);
 
 /* `print_arguments` for a host that knows no names: the values in hex. */
-void tc_print_bare_arguments(const struct tc_binding *binding, uint64_t function,
-			     struct tc_bytes arguments, struct tc_buf *out);
+void tc_print_bare_arguments(const struct tc_binding *binding, const struct tc_record *record,
+			     uint64_t function, struct tc_bytes arguments, struct tc_buf *out);

@@ -2,6 +2,7 @@
 
 #include <event-parse.h>
 
+#include "event/catalog.h"
 #include "render/plugin/tep_host.h"
 
 struct started_plugin {
@@ -58,8 +59,9 @@ static int load_layout(struct tep_handle *handle, struct tc_metadata *meta, stru
 	return 0;
 }
 
-/* What libtraceevent cannot parse affects only the events that need it. */
-static int load_tables(struct tep_handle *handle, struct tc_metadata *meta, struct tc_error *err)
+/* CATALOG is NULL if the trace's tables are those of its records' boot. */
+static int load_parts(struct tep_handle *handle, struct tc_metadata *meta,
+		      struct tc_catalog *catalog, struct tc_error *err)
 {
 	static const struct {
 		enum tc_part part;
@@ -70,14 +72,9 @@ static int load_tables(struct tep_handle *handle, struct tc_metadata *meta, stru
 		{ TC_PART_CMDLINES, tep_parse_saved_cmdlines },
 	};
 
-	for (size_t i = 0; i < meta->formats.count; i++) {
-		const struct tc_format_text *format = &meta->formats.items[i];
-
-		tep_parse_event(handle, tc_buf_text(&format->text), format->text.size,
-				format->system);
-	}
 	for (size_t i = 0; i < TC_COUNT(tables); i++) {
-		const struct tc_buf *text = tc_metadata_part(meta, tables[i].part, err);
+		const struct tc_buf *text = catalog ? tc_catalog_part(catalog, tables[i].part, err)
+						    : tc_metadata_part(meta, tables[i].part, err);
 
 		if (!text)
 			return -1;
@@ -85,6 +82,26 @@ static int load_tables(struct tep_handle *handle, struct tc_metadata *meta, stru
 			tables[i].parse(handle, tc_buf_text(text));
 	}
 	return 0;
+}
+
+/* What libtraceevent cannot parse affects only the events that need it. */
+static int load_tables(struct tep_handle *handle, struct tc_metadata *meta, struct tc_error *err)
+{
+	struct tc_catalog *catalog = NULL;
+	int result;
+
+	for (size_t i = 0; i < meta->formats.count; i++) {
+		const struct tc_format_text *format = &meta->formats.items[i];
+
+		tep_parse_event(handle, tc_buf_text(&format->text), format->text.size,
+				format->system);
+	}
+	if (tc_metadata_option(meta, TC_OPTION_LAST_BOOT_INFO) &&
+	    !(catalog = tc_catalog_new(meta, NULL, err)))
+		return -1;
+	result = load_parts(handle, meta, catalog, err);
+	tc_catalog_free(catalog);
+	return result;
 }
 
 /* Plugins come before the formats, which may call the functions that they add. */

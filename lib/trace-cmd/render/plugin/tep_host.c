@@ -29,8 +29,8 @@ static const struct slot *slot_of(const struct tc_binding *binding)
 	return (const struct slot *)binding;
 }
 
-static bool find_symbol(const struct tc_binding *binding, uint64_t address,
-			struct tc_symbol *symbol)
+static bool find_symbol(const struct tc_binding *binding, const struct tc_record *record TC_UNUSED,
+			uint64_t address, struct tc_symbol *symbol)
 {
 	struct tep_handle *tep = slot_of(binding)->host->tep;
 	const char *name = tep_find_function(tep, address);
