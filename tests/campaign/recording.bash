@@ -6,6 +6,7 @@ TRACING=/sys/kernel/tracing
 RECORD=(record -e sched_process_exec -f 'pid == 1' -C mono -b 2048 -O sym-addr)
 FAULTS=(hung children status file markers kernel)
 DUMPED_SYSTEMS=() # all
+WINDOW=$((128 * 1024 / 36)) # the markers of one CPU that -m 128 keeps
 declare -gA runs=() faults=()
 
 dump_settings() {
@@ -130,11 +131,77 @@ starve_once() {
 	judge_kernel
 }
 
+# await COMMAND...: until it succeeds. After two minutes the run counts as hung.
+await() {
+	local deadline=$((SECONDS + 120))
+	until "$@"; do
+		((SECONDS < deadline)) || { note_fault hung "$*" && return; }
+		sleep 0.1
+	done
+}
+
+read_counts() {
+	read -r -a written < <(od -An -tu8 -N16 counts 2>/dev/null)
+}
+
+have_written() {
+	local written=()
+	read_counts
+	((${written[0]:-0} >= $1 && ${written[1]:-0} >= $1))
+}
+
+# judge_window FILE: it holds, on each CPU and with no gap, what -m kept when `written` was read.
+judge_window() {
+	local cpu numbers
+	judge_file "$1" -t
+	for cpu in 0 1; do
+		mapfile -t numbers < <(grep -o ": marker $cpu .*" listing | sed -n 's/.* //; 1p; $p')
+		((${#numbers[@]} && numbers[1] + 1 >= written[cpu] && numbers[1] - numbers[0] >= WINDOW / 2)) ||
+			note_fault markers "CPU $cpu was at ${written[cpu]}, and $1 has: ${numbers[*]}"
+	done
+}
+
+# flood_once KIND: files are made while markers come as fast as they can.
+flood_once() {
+	local recorder writer status=0 written=(0 0) file
+	local -A options=([snapshot]='-m 128' [snapshot-on]='-m 128 --snapshot-on sys_enter_syncfs'
+		[rotation]='--rotate-size 512' [bounded-rotation]='-m 128 --rotate-size 1024')
+	begin_run "${1%-on}" "$1 under a flood"
+	# shellcheck disable=SC2086
+	"$tool" "${RECORD[@]}" ${options[$1]} >log 2>&1 &
+	recorder=$!
+	markers write -w -n 0 -c counts &
+	writer=$!
+	await have_written $((2 * WINDOW + RANDOM % WINDOW))
+	[[ $1 != snapshot* ]] || read_counts
+	case $1 in
+	snapshot) kill -USR1 "$recorder" ;;
+	snapshot-on) sync -f . ;;
+	esac
+	await grep -qE 'in trace.dat(.snapshot)?.1$' log
+	kill "$writer"
+	wait "$writer" || true
+	kill -INT "$recorder"
+	wait "$recorder" || status=$?
+	((status == 0)) || note_fault status "$status"
+	case $1 in
+	snapshot*) judge_window trace.dat.snapshot.1 ;;
+	bounded-rotation) judge_window trace.dat.1 ;;
+	rotation)
+		for file in $(printf '%s\n' trace.dat.* | sort -V) trace.dat; do
+			trace-cmd report -i "$file" || note_fault file "$file"
+		done >listing
+		markers check -c counts <listing >>log || note_fault markers
+		;;
+	esac
+	judge_kernel
+}
+
 print_figures() {
 	local kind fault
 	echo '| Fault | Runs | Hung | Left processes | Wrong status | File lost | Markers lost | Kernel changed |'
 	echo '|---|---|---|---|---|---|---|---|'
-	for kind in INT TERM HUP KILL INT+KILL recorder disk; do
+	for kind in INT TERM HUP KILL INT+KILL recorder disk snapshot rotation bounded-rotation; do
 		printf '| %s | %s |' "$kind" "${runs[$kind]:-0}"
 		for fault in "${FAULTS[@]}"; do printf ' %s |' "${faults[$kind.$fault]:-0}"; done
 		echo
@@ -167,6 +234,10 @@ campaign() {
 		stop_once recorder $((2 * startup + RANDOM % 500))
 	done
 	for stage in start metadata recording finishing; do starve_once "$stage"; done
+	for ((i = 0; i < (stops + 39) / 40; i++)); do
+		[[ $tool == trace-cmd ]] || break
+		for stage in snapshot snapshot-on rotation bounded-rotation; do flood_once "$stage"; done
+	done
 	clear_scene
 	print_figures
 	((${#faults[@]} == 0))

@@ -34,3 +34,45 @@ test_single_events_reach_the_spool_and_share_a_page() {
 	expect_match "$(<said)" '3 events, 0 lost'
 	expect_match "$(trace-cmd report)" 'number 1.*number 2.*number 3$'
 }
+
+recorder_switches() {
+	local pid total=0
+	for pid in $(<"/proc/$recorder/task/$recorder/children"); do
+		total=$((total + $(sed -n 's/^voluntary_ctxt_switches:\s*//p' "/proc/$pid/status")))
+	done
+	echo "$total"
+}
+
+recorders_sleep() {
+	local before
+	before=$(recorder_switches)
+	sleep 2
+	(($(recorder_switches) == before))
+}
+
+test_idle_recorders_sleep_until_an_event_or_a_stop() {
+	record_in_background "${QUIET[@]}"
+	wait_for recorders_sleep
+	markers write -n 3000
+	stop_recording
+	trace-cmd report | markers check -n 3000
+}
+
+test_what_others_erase_counts_as_lost() {
+	local erase
+	trap 'echo 0 >"$TRACING/snapshot"; echo local >"$TRACING/trace_clock"' EXIT
+	for erase in ': >trace' ': >per_cpu/cpu1/trace' 'echo 1 >snapshot' 'echo mono >trace_clock'; do
+		trace-cmd record "${QUIET[@]}" sh -c "cd $TRACING; $erase" 2>said
+		expect_match "$(<said)" "another program wrote to '[a-z_]+' of the top buffer.*an unknown number lost"
+	done
+	expect_match "$(trace-cmd report 2>&1)" 'lost'
+}
+
+# Nothing announces this swap: only the kernel's counts give it away.
+test_a_swap_by_a_trigger_counts_as_lost() {
+	trap 'echo 0 >"$TRACING/snapshot"' EXIT
+	trace-cmd record -e sys_enter_syncfs -R snapshot:1 -M 1 \
+		taskset 1 bash -c 'markers write -C 1 -n 500; until grep -qa "marker 0 499" trace.dat.spool-*/pages.*; do sleep 0.1; done
+			sync -f .; markers write -C 1 -n 5' 2>said
+	expect_match "$(<said)" 'an unknown number lost'
+}

@@ -112,13 +112,13 @@ test_a_module_narrows_the_graph_lists() {
 
 test_keep_leaves_the_settings_but_not_the_recorders() {
 	trap clean_up EXIT
-	trace-cmd record -k -e sched_waking -M 1 cp "$TRACING/set_event_notrace_pid" hidden
+	trace-cmd record -k -e mark_victim -M 1 cp "$TRACING/set_event_notrace_pid" hidden
 	(($(wc -l <hidden) >= $(nproc))) || fail "too few hidden recorders: $(<hidden)"
-	expect_setting set_event sched:sched_waking
+	expect_setting set_event oom:mark_victim
 	expect_setting tracing_cpumask 1
 	expect_setting set_event_notrace_pid ''
 	trace-cmd record -K -e sched_wakeup true
-	expect_setting set_event 'sched:sched_wakeup sched:sched_waking'
+	expect_setting set_event 'oom:mark_victim sched:sched_wakeup'
 }
 
 test_reset_spares_what_it_is_told_to() {

@@ -17,6 +17,7 @@ enum tc_run_flag {
 	TC_RUN_UNCOUNTED = 2, /* a page marks a loss without a count */
 	TC_RUN_GAP = 4,	      /* pages were torn or missing */
 	TC_RUN_TRIMMED = 8,   /* the bound on its size dropped older pages */
+	TC_RUN_ERASED = 16,   /* someone emptied the kernel's buffer */
 };
 
 /* Only uint64_t, so that it is stored as an array. */

@@ -64,34 +64,48 @@ static void remove_segment(struct segment segment)
 	unlinkat(segment.spool->dir, segment_name(segment, name), 0);
 }
 
-static uint64_t *begun(struct segment segment)
+static struct tc_run_state *run_of(struct segment segment)
 {
-	return &segment.spool
-			->segments_begun[segment.spool->first_run[segment.buffer] + segment.cpu];
+	return &segment.spool->runs[segment.spool->first_run[segment.buffer] + segment.cpu];
+}
+
+/* The number of the oldest segment within the bound, once so many have been BEGUN. */
+static uint64_t first_kept(struct segment any, uint64_t begun)
+{
+	const uint64_t bound = any.spool->bytes_per_cpu;
+	const uint64_t kept = TC_MAX(2, bound / tc_segment_size(any.spool, any.buffer));
+
+	return bound && begun > kept ? begun - kept : 0;
+}
+
+/* Removes the segments from FROM on that are beyond the bound and not held. */
+static void trim(struct segment from)
+{
+	const struct tc_run_state *run = run_of(from);
+	const uint64_t size = tc_segment_size(from.spool, from.buffer);
+
+	for (const uint64_t end = first_kept(from, run->begun); from.number < end; from.number++)
+		if (!run->held || from.number * size >= run->held_end)
+			remove_segment(from);
 }
 
 static int begin_segment(struct tc_sink *sink, struct tc_error *err)
 {
-	struct segment *segment = sink->context;
+	struct segment *segment = sink->context, oldest = *segment;
 	const struct tc_spool *spool = segment->spool;
-	const uint64_t size = tc_segment_size(spool, segment->buffer);
-	const uint64_t kept = TC_MAX(2, spool->bytes_per_cpu / size);
 	char name[NAME_MAX];
 
 	tc_close(&sink->fd);
-	segment->number = *begun(*segment);
-	if (spool->bytes_per_cpu && segment->number >= kept) {
-		struct segment oldest = *segment;
-
-		oldest.number -= kept;
-		remove_segment(oldest);
-	}
+	segment->number = run_of(*segment)->begun;
 	sink->fd = openat(spool->dir, segment_name(*segment, name), O_RDWR | O_CREAT | O_CLOEXEC,
 			  0600);
 	if (sink->fd < 0)
 		return tc_fail_errno(err, "cannot create %s/%s", spool->path, name);
-	++*begun(*segment);
-	sink->room = size;
+	/* Counted first: whoever ends a hold at this moment then trims what is spared here. */
+	run_of(*segment)->begun++;
+	oldest.number = first_kept(oldest, segment->number);
+	trim(oldest);
+	sink->room = tc_segment_size(spool, segment->buffer);
 	return 0;
 }
 
@@ -104,9 +118,9 @@ static int continue_run(struct tc_sink *sink, struct tc_error *err)
 	char name[NAME_MAX];
 	off_t filled;
 
-	if (!*begun(*segment))
+	if (!run_of(*segment)->begun)
 		return begin_segment(sink, err);
-	segment->number = *begun(*segment) - 1;
+	segment->number = run_of(*segment)->begun - 1;
 	/* Not O_APPEND, which splice refuses. */
 	sink->fd = openat(spool->dir, segment_name(*segment, name), O_RDWR | O_CLOEXEC);
 	if (sink->fd < 0 && errno == ENOENT)
@@ -128,8 +142,7 @@ int tc_spool_open_sink(struct tc_spool *spool, size_t buffer, uint32_t cpu, stru
 	struct segment *segment;
 
 	*sink = (struct tc_sink){ .fd = -1, .renew = begin_segment };
-	if (!spool->segments_begun || buffer >= spool->buffer_count ||
-	    cpu >= spool->buffers[buffer].cpus)
+	if (!spool->runs || buffer >= spool->buffer_count || cpu >= spool->buffers[buffer].cpus)
 		return tc_fail(err, EINVAL, "%s takes no pages of CPU %u", spool->path, cpu);
 	segment = sink->context = tc_allocate(sizeof(*segment), err);
 	if (!segment)
@@ -187,6 +200,8 @@ static int measure_run(struct segment last, struct tc_run_extent *extent, struct
 		return tc_fail_errno(err, "cannot examine %s/%s", last.spool->path, name);
 	extent->first *= size;
 	extent->end = last.number * size + TC_MIN(size, (uint64_t)status.st_size);
+	if (last.spool->runs && run_of(last)->held)
+		extent->end = TC_MIN(extent->end, run_of(last)->held_end);
 	return 0;
 }
 
@@ -240,7 +255,7 @@ ssize_t tc_spool_read(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint6
 	const uint64_t segment_size = tc_segment_size(spool, buffer);
 	const struct segment segment = { spool, buffer, cpu, at / segment_size };
 
-	if (spool->segments_begun && segment.number >= *begun(segment))
+	if (spool->runs && segment.number >= run_of(segment)->begun)
 		return 0;
 	return read_segment(segment, at % segment_size, data, size, err);
 }
@@ -252,4 +267,39 @@ void tc_spool_release(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint6
 
 	for (uint64_t number = from / size; number < to / size; number++)
 		remove_segment((struct segment){ spool, buffer, cpu, number });
+}
+
+void tc_spool_hold(struct tc_spool *spool)
+{
+	for (struct segment any = { spool }; any.buffer < spool->buffer_count; any.buffer++) {
+		for (any.cpu = 0; any.cpu < spool->buffers[any.buffer].cpus; any.cpu++) {
+			struct tc_run_state *run = run_of(any);
+
+			if (run->held)
+				continue;
+			run->held_end = UINT64_MAX;
+			/* Read before the hold begins, so that it is not too high. */
+			run->first_held = first_kept(any, TC_MAX(run->begun, 1) - 1);
+			run->held = true;
+		}
+	}
+}
+
+void tc_spool_hold_until(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t end)
+{
+	const struct segment last = { spool, buffer, cpu, end / tc_segment_size(spool, buffer) };
+
+	run_of(last)->held_end = end;
+	trim(last);
+}
+
+void tc_spool_let_go(struct tc_spool *spool)
+{
+	for (struct segment first = { spool }; first.buffer < spool->buffer_count; first.buffer++) {
+		for (first.cpu = 0; first.cpu < spool->buffers[first.buffer].cpus; first.cpu++) {
+			run_of(first)->held = false;
+			first.number = run_of(first)->first_held;
+			trim(first);
+		}
+	}
 }

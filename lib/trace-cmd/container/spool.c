@@ -16,10 +16,12 @@
 #include "container/writer.h"
 
 #define SUFFIX ".spool-"
+#define START_MARK ".cpu0"
 #define MAGIC "trace-cmd spool"
 #define SPOOL_VERSION 1
 #define DESCRIPTION "description"
 #define METADATA "metadata"
+#define OPTIONS "options"
 #define TEXT "text."
 
 enum {
@@ -29,8 +31,14 @@ enum {
 
 /* In the order of their removal: once the metadata is gone, there is nothing to recover. */
 static const char *const own_files[] = {
-	METADATA,	   METADATA ".new",	     TC_SPOOL_RESERVE,
-	TC_SPOOL_PROGRESS, TC_SPOOL_PROGRESS ".new", DESCRIPTION ".new",
+	METADATA,
+	METADATA ".new",
+	OPTIONS,
+	OPTIONS ".new",
+	TC_SPOOL_RESERVE,
+	TC_SPOOL_PROGRESS,
+	TC_SPOOL_PROGRESS ".new",
+	DESCRIPTION ".new",
 	DESCRIPTION,
 };
 
@@ -192,7 +200,7 @@ static int make_folder(struct tc_spool *spool, const struct tc_spool_options *op
 
 static size_t shared_size(const struct tc_spool *spool)
 {
-	return (spool->run_count + 1) * sizeof(*spool->segments_begun);
+	return (spool->run_count + 1) * sizeof(*spool->runs);
 }
 
 static int share_with_sinks(struct tc_spool *spool, struct tc_error *err)
@@ -202,7 +210,7 @@ static int share_with_sinks(struct tc_spool *spool, struct tc_error *err)
 
 	if (memory == MAP_FAILED)
 		return tc_fail_memory(err);
-	spool->segments_begun = memory;
+	spool->runs = memory;
 	return 0;
 }
 
@@ -323,9 +331,35 @@ void tc_spool_free(struct tc_spool *spool)
 	tc_buf_free(&spool->description);
 	free(spool->buffers);
 	free(spool->first_run);
-	if (spool->segments_begun)
-		munmap(spool->segments_begun, shared_size(spool));
+	if (spool->runs)
+		munmap(spool->runs, shared_size(spool));
 	free(spool);
+}
+
+static bool name_start_mark(const struct tc_spool *spool, char path[static PATH_MAX])
+{
+	return tc_is_spool_name(spool->path) &&
+	       snprintf(path, PATH_MAX, "%.*s" START_MARK,
+			(int)(strlen(spool->path) - strlen(SUFFIX "XXXXXX")), spool->path) > 0;
+}
+
+void tc_spool_mark_started(const struct tc_spool *spool)
+{
+	char path[PATH_MAX];
+
+	if (name_start_mark(spool, path))
+		close(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+}
+
+/* One that is not empty holds the pages of a recording by upstream. */
+static void remove_start_mark(const struct tc_spool *spool)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (name_start_mark(spool, path) && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	    !status.st_size)
+		unlink(path);
 }
 
 void tc_spool_remove(struct tc_spool *spool)
@@ -338,6 +372,7 @@ void tc_spool_remove(struct tc_spool *spool)
 		if (holds_recording(entry->d_name))
 			unlinkat(spool->dir, entry->d_name, 0);
 	closedir(folder);
+	remove_start_mark(spool);
 	for (size_t i = 0; i < TC_COUNT(own_files); i++)
 		unlinkat(spool->dir, own_files[i], 0);
 	rmdir(spool->path);
@@ -453,7 +488,35 @@ int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, str
 	if (tc_head_encode(meta, TC_HEAD_V7, TC_COMPRESSION_NONE, &head, err) ||
 	    (is_first && reserve_room(spool, head.size, err)))
 		return -1;
-	return tc_spool_put(spool, METADATA, &head, false, err);
+	if (tc_spool_put(spool, METADATA, &head, false, err))
+		return -1;
+	unlinkat(spool->dir, OPTIONS, 0);
+	return 0;
+}
+
+int tc_spool_save_options(struct tc_spool *spool, const struct tc_metadata *meta,
+			  struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf options = { 0 };
+
+	if (tc_options_encode(meta, &options, err))
+		return -1;
+	return tc_spool_put(spool, OPTIONS, &options, false, err);
+}
+
+/* If a power cut has spoilt the later options, those from the start remain. */
+static void load_later_options(struct tc_spool *spool, struct tc_metadata *meta)
+{
+	TC_AUTO(tc_metadata_free) struct tc_metadata later = { .big_endian = meta->big_endian };
+	TC_AUTO_BUF struct tc_buf stored = { 0 };
+	const __typeof__(meta->options) first = meta->options;
+	struct tc_error ignored;
+
+	if (tc_spool_get(spool, OPTIONS, &stored, &ignored) || !stored.size ||
+	    tc_options_decode(stored.data, stored.size, &later, &ignored))
+		return;
+	meta->options = later.options;
+	later.options = first;
 }
 
 int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err)
@@ -467,6 +530,7 @@ int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, str
 		return -1;
 	if (tc_head_decode(head.data, head.size, meta, NULL, err))
 		return tc_context(err, "%s", spool->path);
+	load_later_options(spool, meta);
 	return 0;
 }
 
@@ -490,4 +554,16 @@ int tc_spool_load_text(struct tc_spool *spool, size_t buffer, struct tc_buf *tex
 	char name[NAME_MAX];
 
 	return tc_spool_get(spool, text_name(name, buffer), text, err);
+}
+
+bool tc_spool_awaits_text(struct tc_spool *spool, size_t buffer)
+{
+	struct tc_error ignored;
+	TC_AUTO_FREE struct tc_run_extent *extents = tc_spool_survey(spool, &ignored);
+	char name[NAME_MAX];
+
+	for (uint32_t cpu = 0; extents && cpu < spool->buffers[buffer].cpus; cpu++)
+		if (extents[spool->first_run[buffer] + cpu].end)
+			return false;
+	return extents && faccessat(spool->dir, text_name(name, buffer), F_OK, 0);
 }

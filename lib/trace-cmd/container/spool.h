@@ -53,6 +53,9 @@ uint64_t tc_spool_size(struct tc_spool *spool);
 
 /* Replaces the stored metadata in one step. */
 int tc_spool_save_metadata(struct tc_spool *spool, struct tc_metadata *meta, struct tc_error *err);
+/* Replaces only the options, which is cheap enough to do while recording. */
+int tc_spool_save_options(struct tc_spool *spool, const struct tc_metadata *meta,
+			  struct tc_error *err);
 /*
  * Also sets room aside for metadata that will grow by SIZE bytes before the end, if the disk has
  * it. Without that, a file that is finished on a full disk may get only the stored symbols and
@@ -64,6 +67,24 @@ int tc_spool_load_metadata(struct tc_spool *spool, struct tc_metadata *meta, str
 /* Stores a latency tracer's text as the buffer's contents, in place of pages. */
 int tc_spool_save_text(struct tc_spool *spool, size_t buffer, const struct tc_buf *text,
 		       struct tc_error *err);
+
+/* Whether a buffer has neither pages nor text, as when a latency tracer's recording was killed. */
+bool tc_spool_awaits_text(struct tc_spool *spool, size_t buffer);
+
+/*
+ * Makes the empty file OUTPUT.cpu0 beside the spool, and it goes with the spool. Scripts take it
+ * for the sign that tracing is on, since upstream keeps its pages under that name.
+ */
+void tc_spool_mark_started(const struct tc_spool *spool);
+
+/*
+ * These make a file of one moment while the recorders go on, in the spool's creator. From
+ * tc_spool_hold, `bytes_per_cpu` drops nothing. tc_spool_hold_until then ends a run at position END
+ * for whoever makes the file, and lets the bound apply again to the pages after it.
+ */
+void tc_spool_hold(struct tc_spool *spool);
+void tc_spool_hold_until(struct tc_spool *spool, size_t buffer, uint32_t cpu, uint64_t end);
+void tc_spool_let_go(struct tc_spool *spool);
 
 /*
  * Reads whole pages from byte AT of a CPU's run, and returns their size: perhaps less than SIZE,

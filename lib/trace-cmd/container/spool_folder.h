@@ -12,6 +12,15 @@
 #define TC_SPOOL_RESERVE "reserve"
 #define TC_SPOOL_SEGMENT "pages."
 
+/* Of one run, in memory that forked processes share. */
+struct tc_run_state {
+	_Atomic uint64_t begun; /* segments */
+	/* While it is held, the bound on its size spares the segments before this position. */
+	_Atomic uint64_t held_end;
+	_Atomic bool held;
+	uint64_t first_held; /* a segment's number */
+};
+
 struct tc_spool {
 	int dir; /* it carries the lock */
 	char path[PATH_MAX];
@@ -27,8 +36,7 @@ struct tc_spool {
 	/* A run is the pages of one CPU of one buffer. They are numbered by buffer, then CPU. */
 	size_t *first_run; /* of each buffer */
 	size_t run_count;
-	/* For each run, how many segments were begun. Forked processes share it. NULL if opened. */
-	uint64_t *segments_begun;
+	struct tc_run_state *runs; /* NULL if the spool was opened */
 	struct tc_buf description; /* as stored; the buffers' strings point into it */
 };
 

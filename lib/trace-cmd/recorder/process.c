@@ -116,7 +116,7 @@ static void acknowledge(struct recorder *self, uint32_t request)
 {
 	struct tc_recorder_slot *slot = self->job->slot;
 
-	slot->flushed_bytes = self->pump.sealed = slot->bytes;
+	slot->flushed_bytes = self->pump.sealed = slot->counts.bytes;
 	slot->done = request;
 	eventfd_write(self->job->news_fd, 1);
 }
@@ -133,7 +133,7 @@ static int open_source(struct recorder *self)
 	snprintf(path, sizeof(path), "%s/per_cpu/cpu%u/%s", job->source->directory, job->cpu,
 		 job->options->snapshot ? "snapshot_raw" : "trace_pipe_raw");
 	self->pump = (struct tc_pump){ &self->sink, job->source->layout, job->pipe_size,
-				       &job->slot->bytes };
+				       &job->slot->counts, job->own_calls };
 	return tc_pump_open(&self->pump, path, !job->options->no_splice, self->err);
 }
 
@@ -154,6 +154,8 @@ static int set_up(struct recorder *self)
 	result = open_source(self);
 	if (result)
 		return result;
+	/* A setuid copy has changed its ids to open that, which cancels the signal. */
+	prctl(PR_SET_PDEATHSIG, SIGALRM);
 	blocking_source = self->pump.source;
 	self->period_ns = (limit_ms - margin_ms) * TC_NS_PER_MS;
 	self->watch[WATCH_STOP] = (struct pollfd){ job->stop_fd, POLLIN };
@@ -298,12 +300,33 @@ static void switch_tracing_off(const struct tc_recorder_source *source)
 		tc_write_all(fd, "0", 1);
 }
 
+/* A latency tracer's text is read at the end by the parent or, if that has died, here. */
+static int stand_by_for_text(struct recorder *self)
+{
+	const struct tc_recorder_job *job = self->job;
+
+	if (detach_from_signals(self))
+		return -1;
+	self->watch[WATCH_STOP] = (struct pollfd){ job->stop_fd, POLLIN };
+	while (!self->watch[WATCH_STOP].revents) {
+		acknowledge(self, job->slot->wanted);
+		wait_for(self, -1, FOREVER);
+	}
+	if (self->watch[WATCH_STOP].revents != POLLHUP)
+		return 0;
+	switch_tracing_off(job->source);
+	return job->sinks->save_text(job->sinks->context, job->source_index, self->err);
+}
+
 int tc_recorder_run(const struct tc_recorder_job *job)
 {
 	struct recorder self = { .job = job, .err = &job->slot->error, .hotplug_fd = -1 };
 	const struct tc_recorder_source *source = job->source;
-	int result = set_up(&self);
+	int result;
 
+	if (!source->cpus)
+		return stand_by_for_text(&self);
+	result = set_up(&self);
 	if (result)
 		return TC_MIN(result, 0);
 	if (!job->options->already_over) {

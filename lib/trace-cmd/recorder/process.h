@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "recorder/pump.h"
 #include "recorder/recorder.h"
 
 /* Tells a recorder that `wanted` has changed, or that it is to stop. */
@@ -10,8 +11,8 @@
 
 /* Lives in memory that both sides map. */
 struct tc_recorder_slot {
-	_Atomic uint64_t bytes;
-	_Atomic uint64_t flushed_bytes; /* `bytes` when the latest request was done */
+	struct tc_pump_counts counts;
+	_Atomic uint64_t flushed_bytes; /* the count when the latest request was done */
 	/* Requests are numbered. The first is to open the sink; each later one, to flush. */
 	_Atomic uint32_t wanted, done;
 	struct tc_error error; /* set before a failing exit */
@@ -20,11 +21,12 @@ struct tc_recorder_slot {
 struct tc_recorder_job {
 	const struct tc_recorder_source *source;
 	size_t source_index;
-	uint32_t cpu;
+	uint32_t cpu; /* of a source without CPUs: 0 */
 	size_t pipe_size;
 	const struct tc_recorder_options *options;
 	const struct tc_recorder_sinks *sinks;
 	struct tc_recorder_slot *slot;
+	const struct tc_own_calls *own_calls;
 	int stop_fd; /* readable: stop; hung up: the parent is dead */
 	int news_fd; /* an eventfd that wakes the parent */
 };

@@ -63,13 +63,16 @@ static bool means_empty(int code)
 
 static int write_page(struct tc_pump *pump, struct tc_error *err)
 {
-	const ssize_t grown =
-		tc_sink_append(pump->sink, &pump->layout, pump->page, pump->layout.page_size,
-			       *pump->bytes > pump->sealed, err);
+	struct tc_pump_counts *counts = pump->counts;
+	size_t size = pump->layout.page_size;
+	ssize_t grown;
 
+	counts->own_calls += tc_own_calls_remove(pump->own_calls, &pump->layout, pump->page, &size);
+	grown = tc_sink_append(pump->sink, &pump->layout, pump->page, size,
+			       counts->bytes > pump->sealed, err);
 	if (grown < 0)
 		return -1;
-	*pump->bytes += (uint64_t)grown;
+	counts->bytes += (uint64_t)grown;
 	return 0;
 }
 
@@ -105,7 +108,7 @@ static int empty_pipe(struct tc_pump *pump, size_t left, struct tc_error *err)
 		count = tc_sink_account(sink, count, err);
 		if (count < 0)
 			return -1;
-		*pump->bytes += (uint64_t)count;
+		pump->counts->bytes += (uint64_t)count;
 		left -= (size_t)count;
 	}
 	return copy_from_pipe(pump, left, err);
@@ -124,9 +127,9 @@ enum tc_pump_result tc_pump_read(struct tc_pump *pump, struct tc_error *err)
 		return tc_fail_errno(err, "cannot read the kernel's buffer");
 	memset(pump->page + count, 0, size - (size_t)count);
 	pump->taken += size;
+	tc_page_walk_start(&walk, &pump->layout, pump->page);
 	if (write_page(pump, err))
 		return TC_PUMP_FAILED;
-	tc_page_walk_start(&walk, &pump->layout, pump->page);
 	return walk.end > size / 2 ? TC_PUMP_MORE : TC_PUMP_CAUGHT_UP;
 }
 

@@ -2,21 +2,28 @@
 #pragma once
 
 #include "base/sink.h"
-#include "ring/page.h"
+#include "recorder/own_events.h"
+
+/* What a pump has done. Another process may read it. */
+struct tc_pump_counts {
+	_Atomic uint64_t bytes;	    /* that the sink holds */
+	_Atomic uint64_t own_calls; /* events that were removed */
+};
 
 /* The caller fills in the first group. */
 struct tc_pump {
 	struct tc_sink *sink;
 	struct tc_page_layout layout;
-	size_t pipe_size;	 /* the most to move at once */
-	_Atomic uint64_t *bytes; /* counts the size of what the sink holds */
+	size_t pipe_size; /* the most to move at once */
+	struct tc_pump_counts *counts;
+	const struct tc_own_calls *own_calls; /* removed from the pages that are not spliced */
 
 	int source;
 	int pipe[2]; /* closed when pages are read instead */
 	bool sink_splices;
 	uint8_t *page;
 	uint64_t taken;	 /* the bytes of all pages taken from the kernel */
-	uint64_t sealed; /* so many of `bytes` may be in a file already, and must not change */
+	uint64_t sealed; /* so many of the sink's bytes may be in a file, and must not change */
 	bool no_buffer;	 /* the latest read found that the CPU has never been online */
 };
 

@@ -22,13 +22,18 @@ struct member {
 	bool replaced;
 };
 
+struct shared {
+	struct tc_own_calls own_calls;
+	struct tc_recorder_slot slots[];
+};
+
 struct tc_recorders {
 	struct tc_recorder_options options;
 	struct tc_recorder_sinks sinks;
 	int stop[2];
 	int news;
 	struct member *members;
-	struct tc_recorder_slot *slots;
+	struct shared *shared;
 	size_t count, running;
 	bool failed;
 };
@@ -48,6 +53,11 @@ static int spawn(struct tc_recorders *recorders, struct member *member, struct t
 	return 0;
 }
 
+static size_t shared_size(size_t count)
+{
+	return sizeof(struct shared) + count * sizeof(struct tc_recorder_slot);
+}
+
 static int allocate(struct tc_recorders *recorders, size_t count, struct tc_error *err)
 {
 	void *shared;
@@ -55,11 +65,11 @@ static int allocate(struct tc_recorders *recorders, size_t count, struct tc_erro
 	recorders->members = tc_allocate((count + 1) * sizeof(struct member), err);
 	if (!recorders->members)
 		return -1;
-	shared = mmap(NULL, (count + 1) * sizeof(struct tc_recorder_slot), PROT_READ | PROT_WRITE,
-		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	shared = mmap(NULL, shared_size(count), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		      -1, 0);
 	if (shared == MAP_FAILED)
 		return tc_fail_memory(err);
-	recorders->slots = shared;
+	recorders->shared = shared;
 	recorders->count = count;
 	recorders->news = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 	if (recorders->news < 0 || pipe2(recorders->stop, O_CLOEXEC))
@@ -67,35 +77,44 @@ static int allocate(struct tc_recorders *recorders, size_t count, struct tc_erro
 	return 0;
 }
 
+static int add_member(struct tc_recorders *recorders, struct tc_recorder_job job,
+		      struct tc_error *err)
+{
+	const size_t index = recorders->running;
+
+	job.pipe_size = LARGEST_PIPE;
+	while (job.pipe_size * recorders->count > ALL_PIPES)
+		job.pipe_size /= 2;
+	job.options = &recorders->options;
+	job.sinks = &recorders->sinks;
+	job.slot = &recorders->shared->slots[index];
+	job.slot->wanted = 1;
+	job.own_calls = &recorders->shared->own_calls;
+	job.stop_fd = recorders->stop[0];
+	job.news_fd = recorders->news;
+	recorders->members[index].job = job;
+	return spawn(recorders, &recorders->members[index], err);
+}
+
 static int spawn_all(struct tc_recorders *recorders, const struct tc_recorder_source *sources,
 		     size_t count, struct tc_error *err)
 {
-	size_t total = 0, index = 0, pipe_size = LARGEST_PIPE;
+	const bool texts_can_be_lost = !recorders->options.already_over;
+	size_t total = 0;
 
 	for (size_t i = 0; i < count; i++)
-		total += sources[i].cpus;
-	while (pipe_size * total > ALL_PIPES)
-		pipe_size /= 2;
+		total += sources[i].cpus ? sources[i].cpus : texts_can_be_lost;
 	if (allocate(recorders, total, err))
 		return -1;
-	for (size_t i = 0; i < count; i++) {
-		for (uint32_t cpu = 0; cpu < sources[i].cpus; cpu++, index++) {
-			recorders->slots[index].wanted = 1;
-			recorders->members[index].job = (struct tc_recorder_job){
-				.source = &sources[i],
-				.source_index = i,
-				.cpu = cpu,
-				.pipe_size = pipe_size,
-				.options = &recorders->options,
-				.sinks = &recorders->sinks,
-				.slot = &recorders->slots[index],
-				.stop_fd = recorders->stop[0],
-				.news_fd = recorders->news,
-			};
-			if (spawn(recorders, &recorders->members[index], err))
+	for (size_t i = 0; i < count; i++)
+		for (uint32_t cpu = 0; cpu < sources[i].cpus; cpu++)
+			if (add_member(recorders, (struct tc_recorder_job){ &sources[i], i, cpu },
+				       err))
 				return -1;
-		}
-	}
+	for (size_t i = 0; texts_can_be_lost && i < count; i++)
+		if (!sources[i].cpus &&
+		    add_member(recorders, (struct tc_recorder_job){ &sources[i], i }, err))
+			return -1;
 	return 0;
 }
 
@@ -141,10 +160,16 @@ void tc_recorders_free(struct tc_recorders *recorders)
 	tc_close(&recorders->stop[0]);
 	tc_close(&recorders->stop[1]);
 	tc_close(&recorders->news);
-	if (recorders->slots)
-		munmap(recorders->slots, (recorders->count + 1) * sizeof(*recorders->slots));
+	if (recorders->shared)
+		munmap(recorders->shared, shared_size(recorders->count));
 	free(recorders->members);
 	free(recorders);
+}
+
+int tc_recorders_remove_own_calls(struct tc_recorders *recorders, struct tc_metadata *meta,
+				  struct tc_error *err)
+{
+	return tc_own_calls_load(&recorders->shared->own_calls, meta, err);
 }
 
 int tc_recorders_fd(const struct tc_recorders *recorders)
@@ -210,7 +235,7 @@ void tc_recorders_wake(struct tc_recorders *recorders)
 void tc_recorders_flush(struct tc_recorders *recorders)
 {
 	for (size_t i = 0; i < recorders->count; i++)
-		recorders->slots[i].wanted++;
+		recorders->shared->slots[i].wanted++;
 	tc_recorders_wake(recorders);
 }
 
@@ -218,7 +243,7 @@ bool tc_recorders_ready(const struct tc_recorders *recorders)
 {
 	for (size_t i = 0; i < recorders->count; i++)
 		if (recorders->members[i].pid &&
-		    recorders->slots[i].done != recorders->slots[i].wanted)
+		    recorders->shared->slots[i].done != recorders->shared->slots[i].wanted)
 			return false;
 	return true;
 }
@@ -247,9 +272,9 @@ pid_t tc_recorders_pid(const struct tc_recorders *recorders, size_t index)
 
 uint64_t tc_recorders_bytes(const struct tc_recorders *recorders, size_t index)
 {
-	const struct tc_recorder_slot *slot = &recorders->slots[index];
+	const struct tc_recorder_slot *slot = &recorders->shared->slots[index];
 
-	return recorders->members[index].pid ? slot->flushed_bytes : slot->bytes;
+	return recorders->members[index].pid ? slot->flushed_bytes : slot->counts.bytes;
 }
 
 uint64_t tc_recorders_total_bytes(const struct tc_recorders *recorders)
@@ -257,6 +282,11 @@ uint64_t tc_recorders_total_bytes(const struct tc_recorders *recorders)
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < recorders->count; i++)
-		total += recorders->slots[i].bytes;
+		total += recorders->shared->slots[i].counts.bytes;
 	return total;
+}
+
+uint64_t tc_recorders_own_calls(const struct tc_recorders *recorders, size_t index)
+{
+	return recorders->shared->slots[index].counts.own_calls;
 }

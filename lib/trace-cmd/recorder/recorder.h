@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include "base/metadata.h"
 #include "base/sink.h"
 #include "ring/page.h"
 
@@ -16,7 +17,7 @@ struct tc_recorders;
 struct tc_recorder_source {
 	const char *directory; /* its folder in tracefs */
 	struct tc_page_layout layout;
-	uint32_t cpus;
+	uint32_t cpus;		/* 0 for a latency tracer, whose text is what is kept */
 	uint64_t bytes_per_cpu; /* what the kernel can hold, which bounds a flush */
 };
 
@@ -35,6 +36,8 @@ struct tc_recorder_sinks {
 	/* STOP_FD becomes readable when the recorders are told to stop or the parent dies. */
 	int (*open)(void *context, size_t source, uint32_t cpu, int stop_fd, struct tc_sink *sink,
 		    struct tc_error *err);
+	/* The parent has died, and left the text of a latency tracer in the kernel. */
+	int (*save_text)(void *context, size_t source, struct tc_error *err);
 	void *context;
 	bool can_reopen; /* a killed recorder is replaced, to save what is still in the kernel */
 };
@@ -46,6 +49,10 @@ struct tc_recorders *tc_recorders_start(const struct tc_recorder_source *sources
 					struct tc_error *err);
 /* Kills and reaps any that still run. */
 void tc_recorders_free(struct tc_recorders *recorders);
+
+/* Has them remove the calls that META's TC_OPTION_RECORDER_PIDS names, from pages that they see. */
+int tc_recorders_remove_own_calls(struct tc_recorders *recorders, struct tc_metadata *meta,
+				  struct tc_error *err);
 
 int tc_recorders_fd(const struct tc_recorders *recorders);
 /* Reaps those that have ended. Fails, once, if any ended badly. */
@@ -63,9 +70,10 @@ void tc_recorders_stop(struct tc_recorders *recorders);
 void tc_recorders_kill(struct tc_recorders *recorders);
 size_t tc_recorders_running(const struct tc_recorders *recorders);
 
-/* Recorders are numbered by source, then by CPU. */
+/* Recorders are numbered by source, then by CPU. Those that stand by for a text come last. */
 size_t tc_recorders_count(const struct tc_recorders *recorders);
 pid_t tc_recorders_pid(const struct tc_recorders *recorders, size_t index);
 /* What its sink held when it ended or, while it runs, after its latest flush. */
 uint64_t tc_recorders_bytes(const struct tc_recorders *recorders, size_t index);
 uint64_t tc_recorders_total_bytes(const struct tc_recorders *recorders);
+uint64_t tc_recorders_own_calls(const struct tc_recorders *recorders, size_t index);

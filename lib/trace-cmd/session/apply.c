@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "recorder/own_events.h"
 #include "session/apply_parts.h"
 #include "session/persistent.h"
 
@@ -211,6 +212,39 @@ static int hide_from(const struct tc_target *target, const char *pids, struct tc
 	if (strcmp(target->buffer.tracer, "nop") == 0)
 		return 0;
 	return hide_in(target, "set_ftrace_notrace_pid", pids, err);
+}
+
+static bool option_is_on(const struct tc_target *target, const char *file)
+{
+	struct tc_error ignored;
+	uint64_t value;
+
+	return !tc_tracefs_get_number(target->fs, target->buffer.name, file, &value, &ignored) &&
+	       value;
+}
+
+/* What a tracer, a trigger or a stack trace adds cannot be taken out afterwards. */
+static bool needs_pid_filter(const struct tc_target *target)
+{
+	const struct tc_strings *events = &target->buffer.events;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (!tc_system_spares_pid_filter(events->items[i], strcspn(events->items[i], "/")))
+			return true;
+	for (size_t i = 0; i < target->selections.count; i++)
+		if (target->selections.items[i].plan->triggers.count)
+			return true;
+	return strcmp(target->buffer.tracer, "nop") != 0 ||
+	       option_is_on(target, "options/stacktrace") ||
+	       option_is_on(target, "options/userstacktrace");
+}
+
+bool tc_setup_needs_pid_filter(const struct tc_setup *setup)
+{
+	for (size_t i = 0; i < setup->targets.count; i++)
+		if (needs_pid_filter(&setup->targets.items[i]))
+			return true;
+	return false;
 }
 
 int tc_setup_hide(struct tc_setup *setup, const pid_t *pids, size_t count, struct tc_error *err)

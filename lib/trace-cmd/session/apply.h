@@ -44,6 +44,8 @@ const struct tc_setup_buffer *tc_setup_buffer(const struct tc_setup *setup, size
 /* Lends the journal, for changes of the caller's own. */
 struct tc_journal *tc_setup_journal(const struct tc_setup *setup);
 
+/* False if tracing the recorders adds only a few events for each of their wake-ups. */
+bool tc_setup_needs_pid_filter(const struct tc_setup *setup);
 /* Keeps these tasks out of the trace, unless the plan says --no-filter. */
 int tc_setup_hide(struct tc_setup *setup, const pid_t *pids, size_t count, struct tc_error *err);
 /* Narrows the trace to the command, if the plan says -F. The pids of -P need no call. */

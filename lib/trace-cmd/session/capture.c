@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/losses.h"
 #include "session/clock.h"
+#include "session/loss_accounting.h"
 
 /* How long recorders may move nothing while they drain; less once a signal has asked again. */
 #define STALL_LIMIT_MS 10000
@@ -17,7 +18,10 @@ int tc_capture_open(struct tc_capture *capture, const struct tc_tracefs *fs,
 		    struct tc_destination *destination, const struct tc_log *log,
 		    struct tc_error *err)
 {
-	*capture = (struct tc_capture){ .fs = fs, .log = log, .destination = destination };
+	*capture = (struct tc_capture){
+		.fs = fs, .log = log, .destination = destination, .erasures.fd = -1
+	};
+	tc_affinity_leave_isolated(&capture->affinity);
 	if (tc_signals_open(&capture->signals, err))
 		return -1;
 	destination->stop_fd = capture->signals.stop_fd;
@@ -40,6 +44,7 @@ void tc_capture_close(struct tc_capture *capture)
 	drain_destination(capture);
 	capture->destination->stop_fd = -1;
 	tc_signals_close(&capture->signals);
+	tc_erasures_close(&capture->erasures);
 	tc_collection_free(&capture->collection);
 	tc_strings_free(&capture->names);
 	tc_strings_free(&capture->statistics);
@@ -175,6 +180,7 @@ int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 
 static int read_cpu(struct tc_capture *capture, struct tc_cpu_ending *ending, struct tc_error *err)
 {
+	const uint64_t erased = tc_erasures_count(&capture->erasures, ending->buffer, ending->cpu);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
 	/* The numbers of the possible CPUs may have holes. */
@@ -182,6 +188,8 @@ static int read_cpu(struct tc_capture *capture, struct tc_cpu_ending *ending, st
 				  ending->cpu, &text, err) &&
 	    err->code != ENOENT)
 		return -1;
+	if (erased && text.size)
+		tc_buf_printf(&text, TC_STATISTIC_ERASED " %" PRIu64 "\n", erased);
 	ending->stats = keep(&capture->statistics, tc_buf_text(&text), err);
 	if (!ending->stats)
 		return -1;
@@ -230,11 +238,26 @@ static int count_at_start(struct tc_capture *capture, bool already_over, struct 
 static int open_sink(void *context, size_t source, uint32_t cpu, int stop_fd, struct tc_sink *sink,
 		     struct tc_error *err)
 {
-	struct tc_destination *destination = context;
+	struct tc_destination *destination = ((struct tc_capture *)context)->destination;
 
 	/* Here the parent's signalfd would tell of this process's signals. */
 	destination->stop_fd = stop_fd;
 	return destination->ops->open_sink(destination, source, cpu, sink, err);
+}
+
+static int pass_text(struct tc_capture *capture, size_t buffer, const char *file,
+		     struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	if (tc_tracefs_read(capture->fs, capture->buffers.items[buffer].name, file, &text, err))
+		return -1;
+	return capture->destination->ops->take_text(capture->destination, buffer, &text, err);
+}
+
+static int save_orphaned_text(void *context, size_t source, struct tc_error *err)
+{
+	return pass_text(context, source, "trace", err);
 }
 
 void tc_capture_cut_short(struct tc_capture *capture, const struct tc_error *cause)
@@ -273,6 +296,7 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 		DESTINATION,
 		SOURCES,
 		MODULES,
+		ERASURES,
 		EXTRA
 	};
 	struct pollfd watch[] = {
@@ -283,6 +307,7 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 				  POLLIN },
 		[SOURCES] = { tc_sources_fd(capture->extra_sources), POLLIN },
 		[MODULES] = { tc_module_watch_fd(&capture->collection.modules), POLLIN },
+		[ERASURES] = { capture->erasures.fd, POLLIN },
 		[EXTRA] = { extra_fd, POLLIN },
 	};
 	struct signalfd_siginfo info;
@@ -296,6 +321,8 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 	}
 	if (watch[OTHER].revents)
 		take_other_signals(capture, news);
+	if (watch[ERASURES].revents && tc_erasures_attend(&capture->erasures, capture->log))
+		tc_recorders_wake(capture->recorders);
 	/* A live destination must have the sources' events before it merges. */
 	if (watch[SOURCES].revents || watch[DESTINATION].revents)
 		tc_sources_notify(capture->extra_sources, TC_SOURCE_ATTEND);
@@ -329,13 +356,25 @@ static int await_recorders(struct tc_capture *capture, struct tc_error *err)
 	return -1;
 }
 
+static int watch_for_erasures(struct tc_capture *capture, struct tc_error *err)
+{
+	for (size_t i = 0; i < capture->sources.count; i++)
+		if (capture->sources.items[i].cpus &&
+		    tc_erasures_watch(&capture->erasures, capture->fs, i,
+				      capture->buffers.items[i].name,
+				      capture->sources.items[i].cpus, err))
+			return -1;
+	return 0;
+}
+
 int tc_capture_start(struct tc_capture *capture, const struct tc_recorder_options *options,
 		     struct tc_error *err)
 {
 	struct tc_destination *destination = capture->destination;
 	const struct tc_recorder_sinks sinks = {
 		.open = open_sink,
-		.context = destination,
+		.save_text = save_orphaned_text,
+		.context = capture,
 		.can_reopen = destination->can_reopen_sink,
 	};
 
@@ -354,7 +393,9 @@ int tc_capture_start(struct tc_capture *capture, const struct tc_recorder_option
 	if (!capture->recorders)
 		return -1;
 	/* Recorders that only extract take pages at once, which a failure must not discard. */
-	return options->already_over ? 0 : await_recorders(capture, err);
+	if (options->already_over)
+		return 0;
+	return watch_for_erasures(capture, err) ? -1 : await_recorders(capture, err);
 }
 
 static void give_up_on_recorders(struct tc_capture *capture, uint64_t waited_ms)
@@ -402,16 +443,23 @@ struct tc_ending tc_capture_ending(struct tc_capture *capture)
 {
 	struct tc_ending ending = { .meta = &capture->collection.meta, .cpus = capture->endings };
 	struct tc_error err;
-	const ssize_t count = read_cpus(capture, &err);
+	ssize_t count;
 
+	if (tc_erasures_attend(&capture->erasures, capture->log))
+		tc_recorders_wake(capture->recorders);
+	count = read_cpus(capture, &err);
 	if (count < 0 || tc_collect_again(&capture->collection, &err))
 		tc_capture_cut_short(capture, &err);
 	for (ssize_t i = 0; i < count; i++) {
 		struct tc_cpu_ending *cpu = &capture->endings[ending.cpu_count++];
 
-		if (tc_recorders_count(capture->recorders))
-			cpu->bytes = tc_recorders_bytes(capture->recorders, (size_t)i);
 		cpu->events_read = growth(capture->at_start[i].read, cpu->events_read);
+		if (tc_recorders_count(capture->recorders)) {
+			cpu->bytes = tc_recorders_bytes(capture->recorders, (size_t)i);
+			cpu->events_read -=
+				TC_MIN(cpu->events_read,
+				       tc_recorders_own_calls(capture->recorders, (size_t)i));
+		}
 		cpu->events_lost = growth(capture->at_start[i].lost, cpu->events_lost);
 		/* What no recorder was left to take will never be in the file. */
 		if (capture->cut_short)
@@ -422,16 +470,11 @@ struct tc_ending tc_capture_ending(struct tc_capture *capture)
 
 void tc_capture_texts(struct tc_capture *capture, const char *file)
 {
-	for (size_t i = 0; i < capture->sources.count; i++) {
-		TC_AUTO_BUF struct tc_buf text = { 0 };
-		struct tc_error err;
+	struct tc_error err;
 
-		if (!capture->sources.items[i].cpus &&
-		    (tc_tracefs_read(capture->fs, capture->buffers.items[i].name, file, &text,
-				     &err) ||
-		     capture->destination->ops->take_text(capture->destination, i, &text, &err)))
+	for (size_t i = 0; i < capture->sources.count; i++)
+		if (!capture->sources.items[i].cpus && pass_text(capture, i, file, &err))
 			tc_capture_cut_short(capture, &err);
-	}
 }
 
 int tc_capture_finish(struct tc_capture *capture, struct tc_ending *ending,

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "recorder/recorder.h"
+#include "session/affinity.h"
 #include "session/collect.h"
 #include "session/destination.h"
+#include "session/erasure.h"
 #include "session/plan.h"
 #include "session/signals.h"
 #include "session/source.h"
@@ -17,6 +19,8 @@ struct tc_capture {
 	const struct tc_log *log;
 	struct tc_destination *destination;
 	struct tc_signals signals;
+	struct tc_affinity affinity;
+	struct tc_erasures erasures;
 	struct tc_sources *extra_sources; /* or NULL. Their buffers follow the kernel's. */
 
 	TC_ARRAY(struct tc_buffer_info) buffers;

@@ -329,7 +329,7 @@ int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *e
 		return 0;
 	if (tc_kallsyms_is_partial(&collection->meta.parts[TC_PART_KALLSYMS]))
 		defer_symbols(collection);
-	return read_changing_parts(collection, err);
+	return read_changing_parts(collection, err) ? -1 : 1;
 }
 
 void tc_collection_free(struct tc_collection *collection)

@@ -31,7 +31,7 @@ int tc_collect_again(struct tc_collection *collection, struct tc_error *err);
 int tc_collect_modules(struct tc_collection *collection, struct tc_error *err);
 /*
  * Takes the names and symbols of `meta`, which was loaded from elsewhere, anew if this boot made
- * it.
+ * it. Gives 1 if so, 0 if not, or -1.
  */
 int tc_collect_for_recovery(struct tc_collection *collection, struct tc_error *err);
 void tc_collection_free(struct tc_collection *collection);

@@ -34,7 +34,11 @@ struct tc_destination_ops {
 			 struct tc_error *err);
 	/* Called once after `begin`, with tracing off and before the kernel is put back. */
 	int (*drain)(struct tc_destination *self, struct tc_error *err);
-	/* Makes a file of what has arrived, while the recording goes on. */
+	/* Tracing has just been switched on. */
+	void (*started)(struct tc_destination *self);
+	/* A checkpoint will follow: until then, nothing that has arrived may be dropped. */
+	void (*hold)(struct tc_destination *self);
+	/* Makes a file of the pages that ENDING counts, while the recording goes on. */
 	int (*checkpoint)(struct tc_destination *self, enum tc_checkpoint kind,
 			  const struct tc_ending *ending, struct tc_recording_result *summary,
 			  struct tc_error *err);

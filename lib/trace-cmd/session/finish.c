@@ -36,6 +36,7 @@ struct job {
 	int fd;
 	struct tc_writer *writer;
 	struct tc_buf pages;
+	struct tc_own_calls *own_calls;
 	uint64_t step, since_checkpoint;
 	bool durable;
 };
@@ -46,6 +47,7 @@ static void end_job(struct job *job)
 	tc_metadata_free(&job->stored_meta);
 	tc_writer_free(job->writer);
 	tc_buf_free(&job->pages);
+	free(job->own_calls);
 	tc_close(&job->fd);
 }
 
@@ -56,6 +58,9 @@ static int begin_job(struct job *job, struct tc_error *err)
 	job->meta = job->ending->meta ? job->ending->meta : &job->stored_meta;
 	job->durable = !spool->created || tc_monotonic_ns() - spool->created > YOUNG_SPOOL;
 	if (!job->ending->meta && tc_spool_load_metadata(spool, &job->stored_meta, err))
+		return -1;
+	job->own_calls = tc_allocate(sizeof(*job->own_calls), err);
+	if (!job->own_calls || tc_own_calls_load(job->own_calls, job->meta, err))
 		return -1;
 	return tc_progress_load(spool, &job->progress, err);
 }
@@ -169,13 +174,15 @@ static int copy_run(struct job *job, size_t buffer, uint32_t cpu, struct tc_erro
 
 		if (job->since_checkpoint > job->step && checkpoint(job, err))
 			return -1;
-		if (tc_segment_read(spool, buffer, cpu, run->at, size, &job->pages, err) ||
-		    tc_writer_add_pages(job->writer, buffer, cpu, job->pages.data, job->pages.size,
+		if (tc_segment_read(spool, buffer, cpu, run->at, size, &job->pages, err))
+			return -1;
+		if (job->pages.size < size)
+			run->flags |= TC_RUN_GAP;
+		tc_loss_accounting_own_calls(run, job->own_calls, &layout, &job->pages);
+		if (tc_writer_add_pages(job->writer, buffer, cpu, job->pages.data, job->pages.size,
 					err))
 			return -1;
 		tc_loss_accounting_pages(run, &layout, &job->pages);
-		if (job->pages.size < size)
-			run->flags |= TC_RUN_GAP;
 		run->at += size;
 		job->since_checkpoint += size;
 	}

@@ -104,6 +104,7 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 	struct tc_ending ending;
 	struct tc_error err;
 
+	destination->ops->hold(destination);
 	if (kind == TC_CHECKPOINT_ROTATE)
 		tc_sources_notify(capture->extra_sources, TC_SOURCE_ROTATING);
 	tc_recorders_flush(capture->recorders);
@@ -116,8 +117,10 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 	if (capture->cut_short)
 		return;
 	if (!destination->ops->checkpoint(destination, kind, &ending, &summary, &err)) {
-		if (kind == TC_CHECKPOINT_ROTATE)
+		if (kind == TC_CHECKPOINT_ROTATE) {
+			tc_erasures_restart(&capture->erasures);
 			tc_sources_notify(capture->extra_sources, TC_SOURCE_ROTATED);
+		}
 		if (flight->options->saved)
 			flight->options->saved(flight->options->context, &summary);
 	} else if (kind == TC_CHECKPOINT_SNAPSHOT) {
@@ -156,6 +159,8 @@ void tc_flight_attend(struct tc_flight *flight, struct tc_capture *capture,
 
 	flight->snapshot_wanted |= news->extra_ready;
 	news->user_signal = news->extra_ready = false;
+	if (signalled || flight->snapshot_wanted)
+		capture->destination->ops->hold(capture->destination);
 	if (signalled || (flight->snapshot_wanted &&
 			  tc_monotonic_ns() - flight->snapshot_at >= SNAPSHOT_GAP_NS)) {
 		flight->snapshot_wanted = false;

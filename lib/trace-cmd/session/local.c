@@ -44,35 +44,37 @@ static struct tc_metadata with_marker_symbols(const struct local *local,
 	return view;
 }
 
-static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
-{
-	struct local *local = (struct local *)self;
-	struct tc_metadata view;
-
-	/* Nothing may be left for a view to load, since only the original would be freed. */
-	if (!tc_metadata_part(meta, TC_PART_BTF, err))
-		return -1;
-	view = with_marker_symbols(local, meta);
-	return tc_spool_save_metadata(local->spool, local->marker_symbols.size ? &view : meta, err);
-}
-
 static int begin(struct tc_destination *self, struct tc_metadata *meta,
 		 const struct tc_buffer_info *buffers, size_t buffer_count, struct tc_error *err)
 {
 	struct local *local = (struct local *)self;
+	struct tc_metadata view;
 
 	local->buffers = buffers;
 	local->buffer_count = buffer_count;
 	local->spool = tc_spool_create(&local->file, buffers, buffer_count, err);
-	if (!local->spool)
+	/* Nothing may be left for a view to load, since only the original would be freed. */
+	if (!local->spool || !tc_metadata_part(meta, TC_PART_BTF, err))
 		return -1;
 	if (meta->deferred & SYMBOLS_BIT)
 		tc_kallsyms_read_marker(&local->marker_symbols);
-	if (save_options(self, meta, err))
+	if (!local->marker_symbols.size)
+		return tc_spool_save_metadata(local->spool, meta, err);
+	view = with_marker_symbols(local, meta);
+	if (tc_spool_save_metadata(local->spool, &view, err))
 		return -1;
-	if (local->marker_symbols.size)
-		tc_spool_expect_metadata(local->spool, USUAL_SYMBOLS_SIZE);
+	tc_spool_expect_metadata(local->spool, USUAL_SYMBOLS_SIZE);
 	return 0;
+}
+
+static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
+{
+	return tc_spool_save_options(((struct local *)self)->spool, meta, err);
+}
+
+static void started(struct tc_destination *self)
+{
+	tc_spool_mark_started(((struct local *)self)->spool);
 }
 
 static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, struct tc_sink *sink,
@@ -110,6 +112,7 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 	struct tc_metadata view;
 
 	local->finishing = true;
+	tc_spool_let_go(local->spool);
 	if (choose_symbols(local, &final, &view, err))
 		return -1;
 	return tc_finish(local->spool, &final, local->log, summary, err);
@@ -133,11 +136,10 @@ static int keep_newest(const struct local *local, struct tc_strings *kept, const
 	return 0;
 }
 
-static int checkpoint(struct tc_destination *self, enum tc_checkpoint kind,
-		      const struct tc_ending *ending, struct tc_recording_result *summary,
-		      struct tc_error *err)
+static int make_numbered_file(struct local *local, enum tc_checkpoint kind,
+			      const struct tc_ending *ending, struct tc_recording_result *summary,
+			      struct tc_error *err)
 {
-	struct local *local = (struct local *)self;
 	struct series *series = &local->series[kind];
 	struct tc_ending now = *ending;
 	struct tc_metadata view;
@@ -153,6 +155,26 @@ static int checkpoint(struct tc_destination *self, enum tc_checkpoint kind,
 								     local->log, summary, err))
 		return -1;
 	return keep_newest(local, &series->kept, summary->path, err);
+}
+
+static void hold(struct tc_destination *self)
+{
+	tc_spool_hold(((struct local *)self)->spool);
+}
+
+static int checkpoint(struct tc_destination *self, enum tc_checkpoint kind,
+		      const struct tc_ending *ending, struct tc_recording_result *summary,
+		      struct tc_error *err)
+{
+	struct local *local = (struct local *)self;
+	int result;
+
+	for (const struct tc_cpu_ending *cpu = ending->cpus; cpu < ending->cpus + ending->cpu_count;
+	     cpu++)
+		tc_spool_hold_until(local->spool, cpu->buffer, cpu->cpu, cpu->bytes);
+	result = make_numbered_file(local, kind, ending, summary, err);
+	tc_spool_let_go(local->spool);
+	return result;
 }
 
 static void free_local(struct tc_destination *self)
@@ -206,6 +228,8 @@ struct tc_destination *tc_local_destination(const struct tc_output_plan *output,
 		.finish = finish,
 		.free = free_local,
 		.take_text = take_text,
+		.started = started,
+		.hold = hold,
 		.checkpoint = checkpoint,
 		.save_options = save_options,
 	};

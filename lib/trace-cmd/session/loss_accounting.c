@@ -55,12 +55,21 @@ int tc_loss_accounting_plan(struct tc_spool *spool, const struct tc_ending *endi
 			continue;
 		run = &progress->runs[spool->first_run[cpu->buffer] + cpu->cpu];
 		run->flags |= TC_RUN_ENDED;
+		if (cpu->stats && tc_statistic(cpu->stats, "\n" TC_STATISTIC_ERASED))
+			run->flags |= TC_RUN_ERASED;
 		run->bytes_sent = cpu->bytes;
 		run->events_read = cpu->events_read;
 		run->events_lost = cpu->events_lost;
 	}
 	progress->cut_short = ending->cut_short;
 	return 0;
+}
+
+void tc_loss_accounting_own_calls(struct tc_run_progress *run, const struct tc_own_calls *calls,
+				  const struct tc_page_layout *layout, struct tc_buf *pages)
+{
+	run->events_taken +=
+		tc_own_calls_remove(calls, layout, (uint8_t *)pages->data, &pages->size);
 }
 
 void tc_loss_accounting_pages(struct tc_run_progress *run, const struct tc_page_layout *layout,
@@ -122,7 +131,7 @@ static struct tc_loss loss_of(const struct tc_run_progress *run, bool is_last)
 {
 	struct tc_loss loss = {
 		.in_kernel = run->marked_lost,
-		.more = run->flags & (TC_RUN_UNCOUNTED | TC_RUN_GAP),
+		.more = run->flags & (TC_RUN_UNCOUNTED | TC_RUN_GAP | TC_RUN_ERASED),
 	};
 	const uint64_t unreported = excess(run->events_lost, run->lost_taken);
 	uint64_t missing, total;
@@ -134,7 +143,7 @@ static struct tc_loss loss_of(const struct tc_run_progress *run, bool is_last)
 		/* The kernel's total runs ahead of the marks, which a later file will get. */
 		if (run->flags & TC_RUN_UNCOUNTED && unreported > run->marked_lost) {
 			loss.in_kernel = unreported;
-			loss.more = run->flags & TC_RUN_GAP;
+			loss.more = run->flags & (TC_RUN_GAP | TC_RUN_ERASED);
 		}
 		return loss;
 	}
@@ -148,6 +157,9 @@ static struct tc_loss loss_of(const struct tc_run_progress *run, bool is_last)
 	loss.more = (run->flags & TC_RUN_UNCOUNTED && !run->events_lost && !missing) ||
 		    (!loss.on_the_way && run->flags & TC_RUN_GAP) ||
 		    (!run->events_read && run->bytes_sent > run->end);
+	/* More events than the kernel counts: it began again, as after a snapshot trigger. */
+	loss.more |= run->flags & TC_RUN_ERASED ||
+		     (run->events_read && run->events_taken + run->events > run->events_read);
 	return loss;
 }
 
@@ -181,7 +193,27 @@ void tc_loss_accounting_losses(const struct tc_spool *spool, const struct tc_pro
 	}
 }
 
-void tc_loss_accounting_result(const struct tc_spool *spool, const struct tc_progress *progress,
+/* The heading has "# latency: 42 us, #37/40, CPU#0": 37 entries are left of the 40 written. */
+static void count_text(struct tc_spool *spool, size_t buffer, struct tc_recording_result *summary)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	struct tc_error ignored;
+	const char *heading;
+	uint64_t kept;
+	char *rest;
+
+	if (tc_spool_load_text(spool, buffer, &text, &ignored) || !text.size)
+		return;
+	heading = strstr(tc_buf_text(&text), " us, #");
+	if (!heading)
+		return;
+	kept = strtoull(heading + strlen(" us, #"), &rest, 10);
+	summary->events += kept;
+	if (*rest == '/')
+		summary->lost += excess(strtoull(rest + 1, NULL, 10), kept);
+}
+
+void tc_loss_accounting_result(struct tc_spool *spool, const struct tc_progress *progress,
 			       struct tc_recording_result *summary)
 {
 	*summary = (struct tc_recording_result){ .size = progress->size,
@@ -194,6 +226,8 @@ void tc_loss_accounting_result(const struct tc_spool *spool, const struct tc_pro
 		summary->lost += loss.in_kernel + loss.on_the_way;
 		summary->lost_unknown |= loss.more;
 	}
+	for (size_t i = 0; i < spool->buffer_count; i++)
+		count_text(spool, i, summary);
 }
 
 void tc_loss_accounting_close(const struct tc_spool *spool, struct tc_progress *progress)

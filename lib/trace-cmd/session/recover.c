@@ -1,7 +1,10 @@
 #include "session/recover.h"
 
 #include "base/io.h"
+#include "container/spool_folder.h"
+#include "kernel/journal.h"
 #include "session/persistent.h"
+#include "session/plan.h"
 
 /* Recorders outlive a killed parent for as long as it takes them to empty the kernel's buffers. */
 #define PATIENCE_NS (3 * TC_NS_PER_SECOND)
@@ -39,6 +42,26 @@ static struct tc_spool *open_patiently(const char *path, struct tc_error *err)
 	return spool;
 }
 
+/* If no recorder outlived the recording, a latency tracer's text is still in the kernel. */
+static int rescue_texts(struct tc_spool *spool, const struct tc_tracefs *fs, struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings dead = { 0 };
+
+	if (tc_journal_leftovers(fs, &dead, err))
+		return -1;
+	for (size_t i = 0; dead.count && i < spool->buffer_count; i++) {
+		const char *name = spool->buffers[i].name;
+		TC_AUTO_FREE char *tracer = tc_tracefs_get(fs, name, "current_tracer", err);
+		TC_AUTO_BUF struct tc_buf text = { 0 };
+
+		if (tc_is_latency_tracer(tracer) && tc_spool_awaits_text(spool, i) &&
+		    (tc_tracefs_read(fs, name, "trace", &text, err) ||
+		     tc_spool_save_text(spool, i, &text, err)))
+			return -1;
+	}
+	return 0;
+}
+
 static int finish(struct tc_spool *spool, const struct tc_tracefs *fs, const struct tc_log *log,
 		  struct tc_recording_result *summary, struct tc_error *err)
 {
@@ -47,8 +70,11 @@ static int finish(struct tc_spool *spool, const struct tc_tracefs *fs, const str
 					    "it was recovered after trace-cmd had been killed" };
 
 	if (fs) {
-		if (tc_spool_load_metadata(spool, &collection.meta, err) ||
-		    tc_collect_for_recovery(&collection, err))
+		const int same_boot = tc_spool_load_metadata(spool, &collection.meta, err)
+					      ? -1
+					      : tc_collect_for_recovery(&collection, err);
+
+		if (same_boot < 0 || (same_boot && rescue_texts(spool, fs, err)))
 			return -1;
 		ending.meta = &collection.meta;
 	}

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/io.h"
+#include "recorder/own_events.h"
 #include "session/clock.h"
 #include "session/flight.h"
 #include "session/followed.h"
@@ -62,20 +63,49 @@ static int set_up_kernel(struct session *session, struct tc_error *err)
 	return tc_sources_run(options->sources, TC_SOURCE_DESCRIBE, err);
 }
 
+static int hide_pids(struct session *session, const pid_t *pids, size_t count, struct tc_error *err)
+{
+	struct tc_capture *capture = &session->capture;
+	struct tc_destination *destination = capture->destination;
+	struct tc_metadata *meta = &capture->collection.meta;
+	/* A live destination prints in this process, at a cost in events for each event. */
+	const bool filters =
+		!destination->ops->open_sink || tc_setup_needs_pid_filter(session->setup);
+
+	if (tc_pids_store(meta, filters ? TC_OPTION_HIDDEN_PIDS : TC_OPTION_RECORDER_PIDS, pids,
+			  count, err) ||
+	    (filters ? tc_setup_hide(session->setup, pids, count, err)
+		     : tc_recorders_remove_own_calls(capture->recorders, meta, err)))
+		return -1;
+	return destination->ops->save_options
+		       ? destination->ops->save_options(destination, meta, err)
+		       : 0;
+}
+
 static int hide_ourselves(struct session *session, struct tc_error *err)
 {
 	const struct tc_recorders *recorders = session->capture.recorders;
 	const size_t most = tc_recorders_count(recorders);
 	TC_AUTO_FREE pid_t *pids = tc_allocate((most + 1) * sizeof(*pids), err);
+	struct tc_error in_namespace;
 	size_t count = 0;
 
 	if (!pids)
 		return -1;
+	if (session->plan->readers.visible)
+		return 0;
+	/* Our pids would be those of other tasks. */
+	if (tc_tracefs_check_pids(&session->fs, &in_namespace)) {
+		if (tc_setup_needs_pid_filter(session->setup))
+			tc_warn(session->log, "the trace will show its own recorders: %s",
+				in_namespace.message);
+		return 0;
+	}
 	pids[count++] = getpid();
 	for (size_t i = 0; i < most; i++)
 		if (tc_recorders_pid(recorders, i))
 			pids[count++] = tc_recorders_pid(recorders, i);
-	return tc_setup_hide(session->setup, pids, count, err);
+	return hide_pids(session, pids, count, err);
 }
 
 static int start_recorders(struct session *session, struct tc_error *err)
@@ -98,6 +128,7 @@ static int fork_command(struct session *session, struct tc_error *err)
 	bool maps = false, children = false;
 
 	if (tc_command_fork(&session->command, plan->command, plan->user, err) ||
+	    tc_affinity_give_back(&session->capture.affinity, session->command.pid, err) ||
 	    tc_setup_follow(session->setup, session->command.pid, err))
 		return -1;
 	for (size_t i = 0; i < plan->instances.count; i++) {
@@ -111,6 +142,7 @@ static int fork_command(struct session *session, struct tc_error *err)
 static int start_tracing(struct session *session, struct tc_error *err)
 {
 	const struct tc_session_options *options = session->options;
+	struct tc_destination *destination = session->capture.destination;
 
 	tc_capture_wait(&session->capture, -1, 0, &session->news);
 	if (session->news.stop_signal)
@@ -124,8 +156,11 @@ static int start_tracing(struct session *session, struct tc_error *err)
 		return -1;
 	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
 	if (tc_flight_start(&session->flight, err) || tc_setup_tracing(session->setup, true, err) ||
-	    tc_sources_run(options->sources, TC_SOURCE_STARTED, err) ||
-	    (session->command.held && tc_command_release(&session->command, err)))
+	    tc_sources_run(options->sources, TC_SOURCE_STARTED, err))
+		return -1;
+	if (destination->ops->started)
+		destination->ops->started(destination);
+	if (session->command.held && tc_command_release(&session->command, err))
 		return -1;
 	if (options->started)
 		options->started(options->context);
