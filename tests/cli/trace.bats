@@ -21,7 +21,7 @@ refused() {
 	refused "no user 'no such'" -u 'no such'
 	refused "no cgroup 'no such'" -G 'no such'
 	refused '--filter follows an -e' -e read --filter 'id==1' true
-	refused 'a size such as 8M' -m 8X true
+	refused '-m needs a size' -m 8X true
 }
 
 @test "trace -i: a trace without system calls is refused, and never overwritten" {

@@ -25,7 +25,7 @@ test_paths_and_abi_follow_the_task() {
 	local status=0
 	syscall-load i386 hi32
 	trace-cmd trace -o out -e 'open*,rename*,access,connect,pipe*,f*sync,exec*,write,exit' \
-		sh -c "$BUILD/tests/tools/syscall-load descriptors; exec ./hi32 >said" || status=$?
+		sh -c "$BUILD/tests/tools/syscall-load descriptors; exec ./hi32 </dev/null >said" || status=$?
 	expect_equal "$status" 7 "the command's status"
 	expect_line out 'openat\(dfd: CWD, filename: "untouched", flags: RDONLY\|CREAT, mode: 0600\) += 4$'
 	expect_line out 'rename\(oldname: "name", newname: "renamed"\) += 0$'
@@ -65,6 +65,17 @@ test_faults_follow_mremap() {
 	memory=$(trace-cmd trace -o out -F all --no-syscalls syscall-load remap "$file")
 	expect_equal "$(sed -n 's/.*\[touch_pages+0x[0-9a-f]*\] => \(.*\) (d.)/\1/p' out | head -n 2 | xargs)" \
 		"$file+0x1000 //anon+$memory"
+}
+
+test_faults_follow_mremap_in_a_32_bit_task() {
+	syscall-load i386 hi32
+	trace-cmd trace -o out -F all --no-syscalls ./hi32 </dev/null >said || true
+	expect_line out 'minfault .* => //anon\+0x50000000 \([dx]\.\)$'
+}
+
+test_a_descriptor_that_io_uring_closed_has_no_path() {
+	trace-cmd trace -o out -e fsync syscall-load uring
+	expect_equal "$(grep -o 'fsync([^)]*)' out | xargs)" "fsync(fd: 3<$PWD/closed>) fsync(fd: 3)"
 }
 
 test_output_through_a_terminal_does_not_feed_itself() {

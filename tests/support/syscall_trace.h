@@ -1,8 +1,8 @@
 /* Traces with the events that the system-call view reads. */
 #pragma once
 
-#include "analysis/syscalls/view.h"
 #include "support/trace_builder.h"
+#include "syscalls/view.h"
 
 /* RAW_SYSTEM is the system of sys_enter and sys_exit. MACHINE may be NULL. */
 struct trace_builder *syscall_trace_new(struct trace_shape shape, const char *raw_system,

@@ -7,7 +7,16 @@
  *
  * faults FILE: touches pages, and prints their addresses and getrusage's counts.
  *
- * i386 FILE: writes a 32-bit x86 program that prints "hi".
+ * i386 FILE: writes a 32-bit x86 program that reads a byte, moves a page to 0x50000000, touches it
+ * there, and prints "hi".
+ *
+ * busy: 200 threads that all make calls at once.
+ *
+ * uring: has io_uring close a descriptor, and then syncs that number.
+ *
+ * rename: one thread names another, which then writes the marker "by NAME".
+ *
+ * forks N: each of N children takes a name of its own and writes that marker.
  *
  * flood: stops its parent, and makes more calls than a small buffer holds.
  *
@@ -27,12 +36,14 @@
 #include <elf.h>
 #include <err.h>
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <pthread.h>
 #include <pty.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -42,6 +53,7 @@
 
 #define PAGE 4096
 #define TOUCHED 16
+#define BUSY_CALLS 1500
 
 static long must(long result)
 {
@@ -155,9 +167,16 @@ static int write_i386_program(const char *path)
 		BASE = 0x8048000,
 		CODE = sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr)
 	};
-	/* push "hi\n"; write(1, esp, 3); exit(7) */
-	static const char code[] = "\x68hi\n\0\x89\xe1\x6a\x04\x58\x6a\x01\x5b\x6a\x03\x5a\xcd\x80"
-				   "\x6a\x01\x58\x6a\x07\x5b\xcd\x80";
+	static const char code[] =
+		/* push eax; read(0, esp, 1) */
+		"\x50\x89\xe1\x6a\x03\x58\x31\xdb\x6a\x01\x5a\xcd\x80"
+		/* mmap2(0, 4096, READ | WRITE, PRIVATE | ANONYMOUS, -1, 0) */
+		"\xb8\xc0\0\0\0\xb9\0\x10\0\0\x6a\x03\x5a\x6a\x22\x5e\x83\xcf\xff\x31\xed\xcd\x80"
+		/* mremap(eax, 4096, 4096, MAYMOVE | FIXED, edi = 0x50000000); *edi = 1 */
+		"\x89\xc3\xb8\xa3\0\0\0\x89\xca\x6a\x03\x5e\xbf\0\0\0\x50\xcd\x80\xc6\x07\x01"
+		/* push "hi\n"; write(1, esp, 3); exit(7) */
+		"\x68hi\n\0\x89\xe1\x6a\x04\x58\x6a\x01\x5b\x6a\x03\x5a\xcd\x80"
+		"\x6a\x01\x58\x6a\x07\x5b\xcd\x80";
 	const Elf32_Ehdr header = {
 		{ ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT },
 		ET_EXEC,
@@ -273,6 +292,89 @@ static int remap(const char *path)
 	return 0;
 }
 
+static void *call_and_call(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	for (int i = 0; i < BUSY_CALLS; i++)
+		getppid();
+	return NULL;
+}
+
+static int busy(void)
+{
+	pthread_barrier_t barrier;
+	pthread_t ids[200];
+
+	pthread_barrier_init(&barrier, NULL, TC_COUNT(ids));
+	for (size_t i = 0; i < TC_COUNT(ids); i++)
+		pthread_create(&ids[i], NULL, call_and_call, &barrier);
+	for (size_t i = 0; i < TC_COUNT(ids); i++)
+		pthread_join(ids[i], NULL);
+	return 0;
+}
+
+static int uring(void)
+{
+	struct io_uring_params ring = { 0 };
+	const int fd = must(open("closed", O_RDWR | O_CREAT, 0600));
+	const int ring_fd = must(syscall(SYS_io_uring_setup, 1, &ring));
+	char *queue =
+		mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, ring_fd, IORING_OFF_SQ_RING);
+	struct io_uring_sqe *entry =
+		mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, ring_fd, IORING_OFF_SQES);
+
+	must(fsync(fd));
+	*entry = (struct io_uring_sqe){ .opcode = IORING_OP_CLOSE, .fd = fd };
+	*(volatile uint32_t *)(queue + ring.sq_off.tail) = 1;
+	must(syscall(SYS_io_uring_enter, ring_fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0));
+	return fsync(fd) == 0;
+}
+
+static void write_own_name(void)
+{
+	char name[16];
+
+	prctl(PR_GET_NAME, name);
+	dprintf(must(open("/sys/kernel/tracing/trace_marker", O_WRONLY)), "by %s\n", name);
+}
+
+static void *write_name_when_told(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	write_own_name();
+	return sync_for_ever(&(int){ -1 });
+}
+
+/* It goes on until it is killed: on some kernels only /proc tells which thread was named. */
+static int rename_thread(void)
+{
+	pthread_barrier_t barrier;
+	pthread_t thread;
+
+	pthread_barrier_init(&barrier, NULL, 2);
+	pthread_create(&thread, NULL, write_name_when_told, &barrier);
+	pthread_setname_np(thread, "worker");
+	write_own_name();
+	pthread_barrier_wait(&barrier);
+	return pause();
+}
+
+static int forks(long count)
+{
+	char name[16];
+
+	for (long i = 0; i < count; i++) {
+		if (must(fork()) == 0) {
+			snprintf(name, sizeof(name), "child%ld", i);
+			prctl(PR_SET_NAME, name);
+			write_own_name();
+			_exit(0);
+		}
+		wait(NULL);
+	}
+	return 0;
+}
+
 static int relay(char **command)
 {
 	char bytes[PAGE];
@@ -327,6 +429,14 @@ int main(int argc, char **argv)
 		return hidden();
 	if (strcmp(mode, "apart") == 0)
 		return apart();
+	if (strcmp(mode, "busy") == 0)
+		return busy();
+	if (strcmp(mode, "uring") == 0)
+		return uring();
+	if (strcmp(mode, "rename") == 0)
+		return rename_thread();
+	if (argc > 2 && strcmp(mode, "forks") == 0)
+		return forks(strtol(argv[2], NULL, 10));
 	if (argc > 2 && strcmp(mode, "remap") == 0)
 		return remap(argv[2]);
 	if (argc > 2 && strcmp(mode, "faults") == 0)

@@ -4,12 +4,12 @@
 
 #include <cmocka.h>
 
-#include "analysis/syscalls/constants.h"
 #include "base/cpus.h"
 #include "base/cursor.h"
 #include "base/errno_names.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "syscalls/constants.h"
 
 static void map_agrees_with_an_array(void **state TC_UNUSED)
 {

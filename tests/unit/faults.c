@@ -4,13 +4,13 @@
 
 #include <cmocka.h>
 
-#include "faults/faults.h"
+#include "sources/fault_notes.h"
 
 #define PAGE_SIZE 4096
 #define NO_SUCH_PROCESS INT32_MAX
 
 static struct tc_notes *notes;
-static struct tc_faults *faults;
+static struct tc_address_spaces spaces;
 static struct tc_buf pages;
 static struct tc_error err;
 
@@ -21,17 +21,17 @@ static int keep_page(void *context TC_UNUSED, uint32_t cpu TC_UNUSED, const void
 	return 0;
 }
 
-static void begin(enum tc_faults_reach reach)
+static void begin(enum tc_process_reach reach)
 {
 	const struct tc_buffer_info buffer = { .page_size = PAGE_SIZE, .cpus = 1 };
 
 	notes = tc_notes_new(&buffer, sizeof(long), keep_page, NULL, &err);
-	faults = tc_faults_new(notes, reach, &err);
+	spaces = tc_fault_notes_start(notes, reach);
 }
 
 static int end(TC_UNUSED void **state)
 {
-	tc_faults_free(faults);
+	tc_address_spaces_free(&spaces);
 	tc_notes_free(notes);
 	tc_buf_free(&pages);
 	return 0;
@@ -41,7 +41,7 @@ static void take(struct tc_sample sample)
 {
 	assert_int_equal(tc_notes_flush(notes, &err), 0);
 	pages.size = 0;
-	tc_faults_take(faults, &sample);
+	tc_fault_notes_take(&spaces, &sample);
 	assert_int_equal(tc_notes_flush(notes, &err), 0);
 }
 
@@ -55,7 +55,7 @@ static bool fault_says(pid_t pid, const void *address, const char *text)
 
 static void map_old_file(pid_t pid, const void *address)
 {
-	tc_faults_expect(faults, pid);
+	tc_address_spaces_expect(&spaces, pid);
 	take((struct tc_sample){ TC_SAMPLE_MAPPING, .pid = pid,
 				 .mapping = { (uintptr_t)address, 1, .path = "/old/file" } });
 	assert_true(fault_says(pid, address, "/old/file"));
@@ -70,7 +70,7 @@ static void need_own_mappings(void)
 
 static void trusts_no_mapping_from_before_a_loss(TC_UNUSED void **state)
 {
-	begin(TC_FAULTS_OF_DESCENDANTS);
+	begin(TC_REACH_DESCENDANTS);
 	need_own_mappings();
 	map_old_file(getpid(), begin);
 	map_old_file(NO_SUCH_PROCESS, begin);
@@ -85,14 +85,14 @@ static void trusts_no_mapping_from_before_a_loss(TC_UNUSED void **state)
 
 static void shows_a_process_whose_fork_was_lost(TC_UNUSED void **state)
 {
-	begin(TC_FAULTS_OF_ALL_SAMPLED);
+	begin(TC_REACH_ALL_SAMPLED);
 	need_own_mappings();
 	assert_true(fault_says(getpid(), begin, "begin"));
 }
 
 static void leaves_out_processes_that_are_not_followed(TC_UNUSED void **state)
 {
-	begin(TC_FAULTS_OF_DESCENDANTS);
+	begin(TC_REACH_DESCENDANTS);
 	take((struct tc_sample){ TC_SAMPLE_FAULT, .pid = getpid() });
 	assert_int_equal(pages.size, 0);
 }

@@ -1,4 +1,5 @@
 /* trace-cmd record: traces into a file, here or on another machine. */
+#include "sources/record.h"
 #include "record/agents.h"
 #include "record/daemon.h"
 #include "record/destination.h"
@@ -7,7 +8,6 @@
 #include "record/outcome.h"
 #include "remote/agent/destination.h"
 #include "session/local.h"
-#include "session/session.h"
 #include "session/signals.h"
 
 enum {
@@ -156,8 +156,8 @@ static int record(struct request *request)
 	int status = open_destination(request, &destination);
 
 	if (!status)
-		status = tc_session_run(&request->plan, destination, &options, &cli->log, &result,
-					&cli->err);
+		status = tc_record(&request->plan, destination, &options, &cli->log, &result,
+				   &cli->err);
 	if (result.finished)
 		announce_file(request, &result.summary);
 	if (destination)

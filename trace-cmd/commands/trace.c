@@ -3,11 +3,13 @@
 
 static int run(struct cli *cli)
 {
-	TC_AUTO(trace_request_free) struct trace_request request = { .cli = cli };
+	struct trace_request request = { .cli = cli };
+	int status = trace_request_parse(&request);
 
-	if (trace_request_parse(&request))
-		return -1;
-	return request.input ? trace_replay(&request) : trace_run(&request);
+	if (!status)
+		status = request.input ? trace_replay(&request) : trace_run(&request);
+	tc_syscall_request_free(&request.traced);
+	return status;
 }
 
 const struct cli_command trace_command = {
@@ -17,6 +19,6 @@ const struct cli_command trace_command = {
 	.operands = "[record] [COMMAND [ARGUMENT...]]",
 	.runs_command = true,
 	.options = { trace_target_options, trace_event_options, trace_display_options,
-		     trace_file_options, cli_verbose_options },
+		     trace_file_options, flight_options, cli_verbose_options },
 	.run = run,
 };

@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "record/outcome.h"
-#include "session/session.h"
+#include "sources/record.h"
 
 struct reading {
 	const struct live_consumer *consumer;
@@ -97,7 +97,7 @@ int live_run(struct cli *cli, const struct tc_plan *plan, const struct live_cons
 	if (recording_check_traces(cli, plan) ||
 	    !(destination = tc_live_destination(&reader, &cli->log, &cli->err)))
 		return -1;
-	status = tc_session_run(plan, destination, &options, &cli->log, &result, &cli->err);
+	status = tc_record(plan, destination, &options, &cli->log, &result, &cli->err);
 	if (result.finished && result.summary.lost)
 		tc_warn(&cli->log, "%" PRIu64 " events were lost: try a larger buffer, with -b",
 			result.summary.lost);

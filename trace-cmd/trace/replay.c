@@ -1,8 +1,8 @@
 /* trace -i: the view of a file. */
 #include "base/cpus.h"
 #include "container/output.h"
-#include "faults/notes.h"
 #include "report/inputs.h"
+#include "synthetic/notes.h"
 #include "trace/request.h"
 #include "trace/text.h"
 
@@ -33,7 +33,7 @@ static int walk(struct tc_stream *stream, struct tc_view *view, struct text *tex
 static void warn_of_unrecorded(const struct trace_request *request,
 			       const struct tc_view_totals *totals)
 {
-	const struct tc_view_options *asked = &request->view;
+	const struct tc_view_options *asked = &request->traced.view;
 	const struct tc_log *log = &request->cli->log;
 
 	if (asked->max_lines) /* the rest of the file was not read */
@@ -69,28 +69,30 @@ static int show(const struct trace_request *request, struct reading *reading, st
 		tc_warn(&cli->log,
 			"the clock %s only counts: a millisecond stands for a million ticks",
 			tc_view_buffer(view)->info.clock);
-	return text_write(text, -1, &cli->err) ? -1 : reading_finish(reading, cli);
+	if (text_write(text, -1, &cli->err) || text_commit(text, &cli->err))
+		return -1;
+	return reading_finish(reading, cli);
 }
 
 int trace_replay(const struct trace_request *request)
 {
 	TC_AUTO(reading_free)
-	struct reading reading = { .shows_loss_marks = !request->view.no_lines };
+	struct reading reading = { .shows_loss_marks = !request->traced.view.no_lines };
 	struct cli *cli = request->cli;
-	struct text text = { 0 };
-	struct tc_error later;
+	TC_AUTO(text_close) struct text text = { 0 };
 	struct tc_view *view;
 	int status;
 
 	if (open_input(request, &reading))
 		return -1;
-	view = tc_view_new(reading.inputs.items->trace->catalog, &request->view, &text.lines,
+	view = tc_view_new(reading.inputs.items->trace->catalog, &request->traced.view, &text.lines,
 			   &cli->log, &cli->err);
 	if (!view)
 		return tc_context(&cli->err, "%s", request->input);
-	status = text_open(&text, request->output, STDOUT_FILENO, &cli->err);
+	status = text_open(&text, request->output, STDOUT_FILENO, request->input, &cli->log,
+			   &cli->err);
 	if (!status)
 		status = show(request, &reading, view, &text);
 	tc_view_free(view);
-	return text_close(&text, status ? &later : &cli->err) ? -1 : status;
+	return status;
 }

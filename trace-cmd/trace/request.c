@@ -1,9 +1,9 @@
 #include "trace/request.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "proc/cgroup.h"
 
 enum {
 	OPTION_FILTER_PIDS = CLI_LONG_ONLY,
@@ -23,9 +23,11 @@ enum {
 	OPTION_SUMMARY_MODE,
 	OPTION_TOOL_STATS,
 	OPTION_ARCH,
+	OPTION_LIBTRACEEVENT_PRINT,
 };
 
-#define MOST_BUFFER_KB (4 * TC_MIB)
+#define MOST_BUFFER_BYTES (4 * TC_GIB)
+#define LEAST_BUFFER_KB 8
 
 const struct cli_option trace_target_options[] = {
 	{ 'a', "all-cpus", NULL, "trace every task" },
@@ -68,33 +70,27 @@ const struct cli_option trace_display_options[] = {
 	{ OPTION_SUMMARY_MODE, "summary-mode", "MODE", "thread (the default) or total" },
 	{ OPTION_TOOL_STATS, "tool_stats", NULL, "count the paths from the trace and from /proc" },
 	{ OPTION_ARCH, "arch", "MACHINE", "the traced architecture, if the file does not name it" },
+	{ OPTION_LIBTRACEEVENT_PRINT, "libtraceevent_print", NULL,
+	  "print other events as the kernel does (the default)" },
 	{ 0 },
 };
 
 const struct cli_option trace_file_options[] = {
 	{ 'i', "input", "FILE", "replay a trace file" },
 	{ 'o', "output", "FILE", "write the text (- is standard output), or the recording, here" },
+	{ 'f', "force", NULL, "read the file whoever owns it (the default)" },
 	{ 0 },
 };
 
 struct parser {
 	struct trace_request *request;
-	/* The latest option of each of these two tables. */
-	const struct cli_option *of_targets, *of_display;
+	/* The latest option of each of these kinds. */
+	const struct cli_option *of_targets, *of_display, *of_recording;
 	size_t events_before_latest;
 	bool calls_asked, lines_asked;
 };
 
-void trace_request_free(struct trace_request *request)
-{
-	targets_free(&request->targets);
-	tc_call_selection_free(&request->view.selection);
-	tc_strings_free(&request->call_lists);
-	tc_strings_free(&request->cpu_lists);
-	free(request->filters.items);
-}
-
-static int take_pids(struct cli *cli, struct pids *pids)
+static int take_pids(struct cli *cli, struct tc_pids *pids)
 {
 	TC_AUTO_FREE char *copy = strdup(cli->value);
 	const size_t before = pids->count;
@@ -103,11 +99,11 @@ static int take_pids(struct cli *cli, struct pids *pids)
 
 	if (!copy)
 		return tc_fail_memory(&cli->err);
-	/* pgrep and pidof part them with white space. */
+	/* pgrep and pidof separate them with white space. */
 	for (char *word = copy; (word = strtok_r(word, ", \t\r\n", &rest)); word = NULL) {
 		if (!tc_parse_unsigned(word, 10, &pid) || !pid || pid > INT32_MAX)
-			return cli_bad_value(cli, "ids parted by commas");
-		if (pids_add(pids, (pid_t)pid, &cli->err))
+			return cli_bad_value(cli, "ids separated by commas");
+		if (tc_pids_add(pids, (pid_t)pid, &cli->err))
 			return -1;
 	}
 	return pids->count > before ? 0 : cli_bad_value(cli, "at least one id");
@@ -115,39 +111,34 @@ static int take_pids(struct cli *cli, struct pids *pids)
 
 static int take_buffer_size(struct cli *cli, uint64_t *kilobytes)
 {
-	static const char units[] = "BKMG";
-	char *end;
-	const uint64_t count = strtoull(cli->value, &end, 10);
-	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	const uint64_t each = unit ? UINT64_C(1) << 10 * (unit - units) : (uint64_t)getpagesize();
+	uint64_t bytes;
 
-	if (!isdigit((unsigned char)*cli->value) || end[unit != NULL] || !count ||
-	    count > MOST_BUFFER_KB * TC_KIB / each)
-		return cli_bad_value(cli, "a number of pages, or a size such as 8M, up to 4G");
-	*kilobytes = TC_MAX(count * each / TC_KIB, 8);
+	if (cli_size(cli, (uint64_t)getpagesize(), 1, MOST_BUFFER_BYTES, &bytes))
+		return -1;
+	*kilobytes = TC_MAX(bytes / TC_KIB, LEAST_BUFFER_KB);
 	return 0;
 }
 
 static int take_filter(struct parser *parser)
 {
 	struct trace_request *request = parser->request;
-	const size_t past = request->view.selection.events.count;
+	const size_t past = request->traced.view.selection.events.count;
 	struct cli *cli = request->cli;
-	struct trace_filter *filter;
+	struct tc_event_list_filter *filter;
 
 	if (past == parser->events_before_latest)
 		return cli_usage_error(cli, "--filter follows an -e that names a SYSTEM:EVENT");
-	filter = TC_PUSH(&request->filters);
+	filter = TC_PUSH(&request->traced.filters);
 	if (!filter)
 		return tc_fail_memory(&cli->err);
-	*filter = (struct trace_filter){ parser->events_before_latest, past, cli->value };
+	*filter = (struct tc_event_list_filter){ parser->events_before_latest, past, cli->value };
 	return 0;
 }
 
 static int take_target_option(struct parser *parser, int id)
 {
 	struct trace_request *request = parser->request;
-	struct targets *targets = &request->targets;
+	struct tc_targets *targets = &request->traced.targets;
 	struct cli *cli = request->cli;
 
 	parser->of_targets = cli->option;
@@ -161,13 +152,13 @@ static int take_target_option(struct parser *parser, int id)
 	case OPTION_FILTER_PIDS:
 		return take_pids(cli, &targets->left_out);
 	case 'u':
-		return targets_add_user(targets, cli->value, &cli->err);
+		return tc_targets_add_user(targets, cli->value, &cli->err);
 	case 'G':
-		return targets_add_cgroup(targets, cli->value, &cli->err);
+		return tc_cgroup_find(cli->value, &targets->cgroups, &cli->err);
 	case 'D':
-		return cli_unsigned(cli, 0, INT32_MAX, &request->delay_ms);
+		return cli_duration(cli, TC_NS_PER_MS, 0, INT64_MAX, &request->traced.delay_ns);
 	case 'm':
-		return take_buffer_size(cli, &request->buffer_kb);
+		return take_buffer_size(cli, &request->traced.buffer_kb);
 	case OPTION_FILTER:
 		return take_filter(parser);
 	default:
@@ -199,7 +190,7 @@ static int take_faults(struct cli *cli, unsigned *faults)
 static int take_event_option(struct parser *parser, int id)
 {
 	struct trace_request *request = parser->request;
-	struct tc_view_options *view = &request->view;
+	struct tc_view_options *view = &request->traced.view;
 	struct cli *cli = request->cli;
 
 	switch (id) {
@@ -208,11 +199,11 @@ static int take_event_option(struct parser *parser, int id)
 		parser->events_before_latest = view->selection.events.count;
 		if (tc_call_selection_add(&view->selection, cli->value, &cli->err))
 			return -1;
-		return tc_strings_add(&request->call_lists, cli->value, &cli->err);
+		return tc_strings_add(&request->traced.call_lists, cli->value, &cli->err);
 	case 'C':
 		if (tc_call_selection_add_cpus(&view->selection, cli->value, &cli->err))
 			return -1;
-		return tc_strings_add(&request->cpu_lists, cli->value, &cli->err);
+		return tc_strings_add(&request->traced.cpu_lists, cli->value, &cli->err);
 	case 'F':
 		return take_faults(cli, &view->faults);
 	case OPTION_SCHED:
@@ -225,17 +216,9 @@ static int take_event_option(struct parser *parser, int id)
 	}
 }
 
-static int take_duration(struct cli *cli, uint64_t *nanoseconds)
-{
-	if (!tc_parse_seconds(cli->value, nanoseconds))
-		return cli_bad_value(cli, "milliseconds, such as 0.5");
-	*nanoseconds /= TC_NS_PER_SECOND / TC_NS_PER_MS;
-	return 0;
-}
-
 static int take_display_option(struct parser *parser, int id)
 {
-	struct tc_view_options *view = &parser->request->view;
+	struct tc_view_options *view = &parser->request->traced.view;
 	struct cli *cli = parser->request->cli;
 
 	parser->of_display = cli->option;
@@ -250,7 +233,7 @@ static int take_display_option(struct parser *parser, int id)
 		id == 's' || id == 'S' || id == OPTION_ERRNO_SUMMARY || id == OPTION_SUMMARY_MODE;
 	switch (id) {
 	case OPTION_DURATION:
-		return take_duration(cli, &view->least_duration);
+		return cli_duration(cli, TC_NS_PER_MS, 0, INT64_MAX, &view->least_duration);
 	case OPTION_MAX_EVENTS:
 		return cli_unsigned(cli, 1, INT64_MAX, &view->max_lines);
 	case OPTION_COMM:
@@ -264,12 +247,22 @@ static int take_display_option(struct parser *parser, int id)
 			       : cli_bad_value(cli, "thread or total");
 	case OPTION_ARCH:
 		view->abi = tc_abi_of_machine(cli->value);
-		return view->abi
-			       ? 0
-			       : cli_bad_value(cli, "x86_64, i386, aarch64, arm, riscv64 or s390x");
+		return view->abi ? 0
+				 : cli_bad_value(
+					   cli,
+					   "x86_64, i386, aarch64, arm, ppc64le, riscv64 or s390x");
 	default:
 		return 0;
 	}
+}
+
+static int take_recording_option(struct parser *parser, int id)
+{
+	struct trace_request *request = parser->request;
+	struct cli *cli = request->cli;
+
+	parser->of_recording = cli->option;
+	return flight_take_option(cli, id, &request->flight) < 0 ? -1 : 0;
 }
 
 static bool is_in(const struct cli_option *table, int id)
@@ -289,7 +282,10 @@ static int take_option(struct parser *parser, int id)
 		return take_event_option(parser, id);
 	if (is_in(trace_display_options, id))
 		return take_display_option(parser, id);
-	*(id == 'i' ? &request->input : &request->output) = request->cli->value;
+	if (!is_in(trace_file_options, id))
+		return take_recording_option(parser, id);
+	if (id != 'f')
+		*(id == 'i' ? &request->input : &request->output) = request->cli->value;
 	return 0;
 }
 
@@ -303,18 +299,20 @@ static int refuse(struct cli *cli, const struct cli_option *option, const char *
 static int check(const struct parser *parser)
 {
 	const struct trace_request *request = parser->request;
-	const struct tc_view_options *view = &request->view;
+	const struct tc_view_options *view = &request->traced.view;
 	struct cli *cli = request->cli;
 
-	if (request->input && (request->record || request->command))
+	if (request->input && (request->record || request->traced.command))
 		return cli_usage_error(cli, "-i replays a file, so '%s' has no place",
-				       request->record ? "record" : request->command[0]);
+				       request->record ? "record" : request->traced.command[0]);
 	if (request->input && parser->of_targets)
 		return refuse(cli, parser->of_targets, "is for tracing, and has no effect with -i");
+	if (!request->record && parser->of_recording)
+		return refuse(cli, parser->of_recording, "is only for 'trace record'");
 	if (request->record && parser->of_display)
 		return refuse(cli, parser->of_display,
 			      "shapes the text, so give it to 'trace -i' after the recording");
-	if (request->targets.everyone && targets_are_named(&request->targets))
+	if (request->traced.targets.everyone && tc_targets_are_named(&request->traced.targets))
 		return cli_usage_error(cli,
 				       "-a traces every task, so it excludes -p, -t, -u and -G");
 	if (view->no_calls && view->selection.names_calls)
@@ -322,7 +320,7 @@ static int check(const struct parser *parser)
 	if (view->no_calls && !view->faults && !view->selection.events.count && !view->runtime &&
 	    !request->input)
 		return cli_usage_error(cli, "--no-syscalls leaves nothing to trace: add -F or -e");
-	return 0;
+	return flight_check(cli, &request->flight, &request->remote);
 }
 
 /* After "--", even a program named "record" is the command. */
@@ -335,7 +333,7 @@ static bool stands_at_record(const struct cli *cli)
 int trace_request_parse(struct trace_request *request)
 {
 	struct parser parser = { .request = request };
-	struct tc_view_options *view = &request->view;
+	struct tc_view_options *view = &request->traced.view;
 	struct cli *cli = request->cli;
 
 	for (int id;
@@ -347,13 +345,15 @@ int trace_request_parse(struct trace_request *request)
 			return -1;
 		}
 	}
-	request->command = cli->operand_count ? cli->operands : NULL;
+	request->traced.command = cli->operand_count ? cli->operands : NULL;
+	request->traced.arguments = cli->argv;
 	if (check(&parser))
 		return -1;
 	view->no_calls |=
 		view->selection.events.count && !view->selection.names_calls && !parser.calls_asked;
 	view->no_lines = view->summary && !parser.lines_asked;
 	view->summary |= view->runtime;
-	request->targets.everyone |= !request->command && !targets_are_named(&request->targets);
+	request->traced.targets.everyone |=
+		!request->traced.command && !tc_targets_are_named(&request->traced.targets);
 	return 0;
 }

@@ -1,6 +1,5 @@
 #include "trace/text.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -9,17 +8,22 @@
 
 #define LAST_CHANCE_MS 1000
 
-int text_open(struct text *text, const char *path, int usual, struct tc_error *err)
+int text_open(struct text *text, const char *path, int usual, const char *input,
+	      const struct tc_log *log, struct tc_error *err)
 {
+	struct tc_output_options options = { .log = log };
 	struct stat status;
 
 	*text = (struct text){ .fd = path ? STDOUT_FILENO : usual, .name = "the output" };
 	if (path && strcmp(path, "-") != 0) {
 		text->name = path;
-		text->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-		if (text->fd < 0)
-			return tc_fail_errno(err, "cannot create %s", path);
 		text->is_own = true;
+		if (input)
+			tc_permissions_derive(&options.permissions, input);
+		if (tc_output_open_stream(&text->file, path, &options, err) ||
+		    (!input && tc_output_publish(&text->file, err)))
+			return -1;
+		text->fd = text->file.draft.fd;
 	}
 	text->can_stall =
 		isatty(text->fd) || (fstat(text->fd, &status) == 0 &&
@@ -61,9 +65,14 @@ int text_write(struct text *text, int stop_fd, struct tc_error *err)
 	return tc_buf_check(&text->lines, err);
 }
 
-int text_close(struct text *text, struct tc_error *err)
+int text_commit(struct text *text, struct tc_error *err)
+{
+	return text->is_own ? tc_output_commit(&text->file, err) : 0;
+}
+
+void text_close(struct text *text)
 {
 	tc_buf_free(&text->lines);
-	return text->is_own && close(text->fd) ? tc_fail_errno(err, "cannot write %s", text->name)
-					       : 0;
+	if (text->is_own)
+		tc_output_close(&text->file);
 }

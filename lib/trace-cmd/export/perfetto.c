@@ -6,12 +6,12 @@
 #include "analysis/frames.h"
 #include "analysis/names.h"
 #include "analysis/roles.h"
-#include "analysis/syscalls/names.h"
 #include "base/flush.h"
 #include "base/text.h"
 #include "export/export.h"
 #include "export/perfetto_packets.h"
 #include "export/quote.h"
+#include "syscalls/names.h"
 
 enum role {
 	ROLE_INSTANT,

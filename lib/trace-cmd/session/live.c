@@ -12,7 +12,7 @@
 /* So many nearly empty pages in a row mean that we are at the writer's heels. */
 #define MOST_SPARSE_PAGES 4
 
-struct source {
+struct cpu_buffer {
 	int fd;
 	size_t buffer;
 	uint32_t cpu;
@@ -24,27 +24,27 @@ struct live_destination {
 	struct tc_live_reader reader;
 	const struct tc_log *log;
 	struct tc_live *live;
-	TC_ARRAY(struct source) sources;
+	TC_ARRAY(struct cpu_buffer) cpus;
 	uint8_t *page;
 	bool reader_done;
 };
 
-static int open_source(struct live_destination *self, const struct tc_tracefs *fs, size_t index,
-		       uint32_t cpu, struct tc_error *err)
+static int open_cpu(struct live_destination *self, const struct tc_tracefs *fs, size_t index,
+		    uint32_t cpu, struct tc_error *err)
 {
 	const struct tc_trace_buffer *buffer = tc_live_buffer(self->live, index);
 	TC_AUTO_CLOSE int fd = -1;
-	struct source *source;
+	struct cpu_buffer *from;
 	char file[64];
 
 	snprintf(file, sizeof(file), "per_cpu/cpu%u/trace_pipe_raw", cpu);
 	fd = tc_tracefs_open_file(fs, buffer->info.name, file, O_RDONLY | O_NONBLOCK, err);
 	if (fd < 0)
 		return err->code == ENODEV ? 0 : -1;
-	source = TC_PUSH(&self->sources);
-	if (!source)
+	from = TC_PUSH(&self->cpus);
+	if (!from)
 		return tc_fail_memory(err);
-	*source = (struct source){
+	*from = (struct cpu_buffer){
 		.fd = tc_take_fd(&fd),
 		.buffer = index,
 		.cpu = cpu,
@@ -64,14 +64,20 @@ static int begin(struct tc_destination *base, struct tc_metadata *meta,
 	self->live = tc_live_new(meta, buffers, buffer_count, self->log, err);
 	if (!self->live || tc_tracefs_open(&fs, err))
 		return -1;
-	for (size_t i = 0; i + self->reader.own_buffers < buffer_count; i++) {
+	for (size_t i = 0; i + base->synthetic_buffers < buffer_count; i++) {
 		page_size = TC_MAX(page_size, buffers[i].page_size);
 		for (uint32_t cpu = 0; cpu < buffers[i].cpus; cpu++)
-			if (open_source(self, &fs, i, cpu, err))
+			if (open_cpu(self, &fs, i, cpu, err))
 				return -1;
 	}
 	self->page = tc_allocate(page_size, err);
 	return self->page ? self->reader.begin(self->reader.context, self->live, err) : -1;
+}
+
+static int take_page(struct tc_destination *base, size_t buffer, uint32_t cpu, const void *page,
+		     struct tc_error *err)
+{
+	return tc_live_add_page(((struct live_destination *)base)->live, buffer, cpu, page, err);
 }
 
 static bool is_sparse(const struct tc_page_layout *layout, const uint8_t *page)
@@ -83,25 +89,25 @@ static bool is_sparse(const struct tc_page_layout *layout, const uint8_t *page)
 }
 
 /* Returns 1 if much was left in the kernel, else 0, or -1. */
-static int take_pages(struct live_destination *self, const struct source *source, bool last,
+static int take_pages(struct live_destination *self, const struct cpu_buffer *from, bool last,
 		      struct tc_error *err)
 {
 	unsigned sparse = 0;
 
-	while (tc_live_backlog(self->live, source->buffer, source->cpu) < MOST_BACKLOG &&
+	while (tc_live_backlog(self->live, from->buffer, from->cpu) < MOST_BACKLOG &&
 	       (last || sparse < MOST_SPARSE_PAGES)) {
-		const ssize_t size = read(source->fd, self->page, source->layout.page_size);
+		const ssize_t size = read(from->fd, self->page, from->layout.page_size);
 
 		/* ENODEV: the CPU has never been online. */
 		if (size == 0 || (size < 0 && (errno == EAGAIN || errno == ENODEV)))
 			return 0;
 		if (size < 0)
-			return tc_fail_errno(err, "cannot read the buffer of CPU %u", source->cpu);
-		sparse = is_sparse(&source->layout, self->page) ? sparse + 1 : 0;
-		if (tc_live_add_page(self->live, source->buffer, source->cpu, self->page, err))
+			return tc_fail_errno(err, "cannot read the buffer of CPU %u", from->cpu);
+		sparse = is_sparse(&from->layout, self->page) ? sparse + 1 : 0;
+		if (tc_live_add_page(self->live, from->buffer, from->cpu, self->page, err))
 			return -1;
 	}
-	tc_live_more_waits(self->live, source->buffer, source->cpu);
+	tc_live_more_waits(self->live, from->buffer, from->cpu);
 	return last || sparse < MOST_SPARSE_PAGES;
 }
 
@@ -111,8 +117,8 @@ static int run_round(struct live_destination *self, bool last, bool *behind, str
 	int verdict = 0;
 
 	*behind = false;
-	for (size_t i = 0; i < self->sources.count && !verdict; i++) {
-		const int left = take_pages(self, &self->sources.items[i], last, err);
+	for (size_t i = 0; i < self->cpus.count && !verdict; i++) {
+		const int left = take_pages(self, &self->cpus.items[i], last, err);
 
 		verdict = TC_MIN(left, 0);
 		*behind |= left > 0;
@@ -136,10 +142,10 @@ static int attend(struct tc_destination *base, struct tc_error *err)
 }
 
 /* An instance cannot be removed while one of its files is open. */
-static void close_sources(struct live_destination *self)
+static void close_cpus(struct live_destination *self)
 {
-	while (self->sources.count)
-		close(self->sources.items[--self->sources.count].fd);
+	while (self->cpus.count)
+		close(self->cpus.items[--self->cpus.count].fd);
 }
 
 static int drain(struct tc_destination *base, struct tc_error *err)
@@ -150,7 +156,7 @@ static int drain(struct tc_destination *base, struct tc_error *err)
 
 	while (behind && !self->reader_done)
 		verdict = run_round(self, true, &behind, err);
-	close_sources(self);
+	close_cpus(self);
 	return TC_MIN(verdict, 0);
 }
 
@@ -171,10 +177,10 @@ static void free_destination(struct tc_destination *base)
 {
 	struct live_destination *self = (struct live_destination *)base;
 
-	close_sources(self);
+	close_cpus(self);
 	tc_close(&base->watch_fd);
 	tc_live_free(self->live);
-	free(self->sources.items);
+	free(self->cpus.items);
 	free(self->page);
 	free(self);
 }
@@ -188,6 +194,7 @@ struct tc_destination *tc_live_destination(const struct tc_live_reader *reader,
 		.drain = drain,
 		.finish = finish,
 		.free = free_destination,
+		.take_page = take_page,
 	};
 	TC_AUTO_CLOSE int timer = tc_timer_open(err);
 	struct live_destination *self = timer < 0 ? NULL : tc_allocate(sizeof(*self), err);

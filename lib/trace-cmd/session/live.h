@@ -19,7 +19,6 @@ struct tc_live_reader {
 	int (*end)(void *context, const struct tc_ending *ending, struct tc_error *err);
 	void *context;
 	uint64_t interval_us; /* between rounds; 0 is the default. An event waits for two. */
-	size_t own_buffers;   /* the last so many are not the kernel's: see tc_live_add_page */
 };
 
 /* READER is copied. LOG must outlive the destination. */

@@ -2,8 +2,13 @@
 
 #include <sys/epoll.h>
 
-#include "base/io.h"
+#include "recorder/append.h"
 #include "session/capture.h"
+
+struct tc_source_sink {
+	struct tc_sink sink;
+	uint64_t files; /* the session's count when the last page was written */
+};
 
 int tc_sources_add(struct tc_sources *sources, struct tc_source *source, struct tc_error *err)
 {
@@ -38,6 +43,16 @@ int tc_sources_watch(struct tc_sources *sources, int fd, struct tc_error *err)
 	return 0;
 }
 
+void tc_sources_unwatch(struct tc_sources *sources, int fd)
+{
+	epoll_ctl(sources->watch_fd, EPOLL_CTL_DEL, fd, NULL);
+}
+
+bool tc_sources_are_live(const struct tc_sources *sources)
+{
+	return !sources->capture->destination->ops->open_sink;
+}
+
 const struct tc_buffer_info *tc_sources_kernel_buffer(const struct tc_sources *sources)
 {
 	return sources->capture->buffers.count ? sources->capture->buffers.items : NULL;
@@ -68,21 +83,25 @@ int tc_sources_put_page(struct tc_sources *sources, size_t buffer, uint32_t cpu,
 {
 	struct tc_destination *to = sources->capture->destination;
 	const struct tc_buffer_info *shape = tc_sources_kernel_buffer(sources);
-	struct tc_sink *sink;
+	const struct tc_page_layout layout = { shape->page_size,
+					       tc_metadata_kernel_long_size(sources->meta),
+					       TC_HOST_BIG_ENDIAN };
+	struct tc_source_sink *own;
+	bool may_amend;
 
 	if (to->ops->take_page)
 		return to->ops->take_page(to, buffer, cpu, page, err);
 	if (!sources->sinks &&
-	    !(sources->sinks = tc_allocate(sink_count(sources) * sizeof(*sink), err)))
+	    !(sources->sinks = tc_allocate(sink_count(sources) * sizeof(*own), err)))
 		return -1;
-	sink = &sources->sinks[(buffer - sources->first_buffer) * shape->cpus + cpu];
-	if ((!sink->renew && to->ops->open_sink(to, buffer, cpu, sink, err)) ||
-	    (!sink->room && sink->renew(sink, err)))
+	own = &sources->sinks[(buffer - sources->first_buffer) * shape->cpus + cpu];
+	if (!own->sink.renew && to->ops->open_sink(to, buffer, cpu, &own->sink, err))
 		return -1;
-	sink->room -= shape->page_size;
-	if (tc_write_all(sink->fd, page, shape->page_size))
-		return tc_fail_errno(err, "cannot store the trace");
-	return 0;
+	/* A page that a file has taken must stay as it is. */
+	may_amend = own->files == sources->files;
+	own->files = sources->files;
+	return tc_sink_append(&own->sink, &layout, page, layout.page_size, may_amend, err) < 0 ? -1
+											       : 0;
 }
 
 int tc_sources_save_options(struct tc_sources *sources, struct tc_error *err)
@@ -139,6 +158,7 @@ void tc_sources_notify(struct tc_sources *sources, enum tc_source_step step)
 	for (size_t i = 0; i < sources->list.count; i++)
 		if (call(sources->list.items[i], step, &err))
 			tc_capture_cut_short(sources->capture, &err);
+	sources->files += step == TC_SOURCE_FLUSH;
 	sources->stopped = step == TC_SOURCE_STOP;
 }
 
@@ -157,8 +177,8 @@ void tc_sources_close(struct tc_sources *sources)
 		if (call(sources->list.items[i], TC_SOURCE_CLOSE, &err))
 			tc_log(sources->log, TC_LOG_ERROR, "%s. %s", err.message, err.hint);
 	for (size_t i = 0; sources->sinks && i < sink_count(sources); i++)
-		if (sources->sinks[i].renew)
-			tc_spool_close_sink(&sources->sinks[i]);
+		if (sources->sinks[i].sink.renew)
+			tc_spool_close_sink(&sources->sinks[i].sink);
 	free(TC_TAKE(sources->sinks));
 	tc_close(&sources->watch_fd);
 	sources->capture = NULL;

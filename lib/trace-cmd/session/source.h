@@ -54,8 +54,9 @@ struct tc_sources {
 	struct tc_capture *capture; /* NULL unless the session is running */
 	int watch_fd;
 	bool stopped;
-	size_t first_buffer;   /* the index of the first synthetic one */
-	struct tc_sink *sinks; /* by synthetic buffer and then by CPU, opened when first needed */
+	size_t first_buffer;	      /* the index of the first synthetic one */
+	uint64_t files;		      /* how many were made while recording */
+	struct tc_source_sink *sinks; /* by synthetic buffer and CPU, opened when first needed */
 };
 
 /* Takes over SOURCE. Fails if that is NULL, as after its constructor has set ERR. */
@@ -66,6 +67,9 @@ void tc_sources_free(struct tc_sources *sources);
 
 /* Has TC_SOURCE_ATTEND called whenever FD is readable. */
 int tc_sources_watch(struct tc_sources *sources, int fd, struct tc_error *err);
+void tc_sources_unwatch(struct tc_sources *sources, int fd);
+/* Whether the events are read as they come. TC_SOURCE_ATTEND then precedes each round of that. */
+bool tc_sources_are_live(const struct tc_sources *sources);
 /* Lends the session's first kernel buffer, whose clock the sources' times must be on, or NULL. */
 const struct tc_buffer_info *tc_sources_kernel_buffer(const struct tc_sources *sources);
 /* Adds a synthetic buffer of that one's shape, and gives its index or -1. NAME is lent. */

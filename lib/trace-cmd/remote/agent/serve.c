@@ -11,7 +11,7 @@
 #include "remote/extension.h"
 #include "remote/peer_head.h"
 #include "session/followed.h"
-#include "session/session.h"
+#include "sources/record.h"
 #include "transport/socket.h"
 #include "transport/virtio.h"
 #include "wire/pages.h"
@@ -368,7 +368,7 @@ int tc_agent_record(struct tc_channel *channel, const struct tc_trace_request *r
 	for (size_t i = 0; i < TC_COUNT(agent.listeners); i++)
 		agent.listeners[i] = -1;
 	failed = find_requester(&agent, err) ||
-		 tc_session_run(plan, &agent.destination, &options, log, &result, err);
+		 tc_record(plan, &agent.destination, &options, log, &result, err);
 	free_agent(&agent.destination);
 	return failed ? -1 : 0;
 }

@@ -1,0 +1,178 @@
+#include "proc/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/text.h"
+
+/* The facts that are wanted stand at the start, even of an epoll descriptor's long fdinfo. */
+#define MOST_TEXT 4096
+#define MOST_FILE TC_GIB
+/* In /proc/PID/stat, counted from 1. */
+#define STATE_FIELD 3
+#define STACK_FIELD 28
+
+struct path {
+	char text[96];
+};
+
+#define PATH_FROM_ARGUMENTS(format)                                                                \
+	({                                                                                         \
+		struct path path_ = { "/proc/" };                                                  \
+		const size_t start_ = strlen(path_.text);                                          \
+		va_list arguments_;                                                                \
+		va_start(arguments_, format);                                                      \
+		vsnprintf(path_.text + start_, sizeof(path_.text) - start_, format, arguments_);   \
+		va_end(arguments_);                                                                \
+		path_;                                                                             \
+	})
+
+void tc_pids_free(struct tc_pids *pids)
+{
+	free(pids->items);
+	*pids = (struct tc_pids){ 0 };
+}
+
+int tc_pids_add(struct tc_pids *pids, pid_t pid, struct tc_error *err)
+{
+	pid_t *place = TC_PUSH(pids);
+
+	if (!place)
+		return tc_fail_memory(err);
+	*place = pid;
+	return 0;
+}
+
+int tc_pids_parse(struct tc_pids *pids, const char *text, struct tc_error *err)
+{
+	char *end;
+
+	for (long pid; (pid = strtol(text, &end, 10)), end > text; text = end)
+		if (pid > 0 && tc_pids_add(pids, (pid_t)pid, err))
+			return -1;
+	return 0;
+}
+
+bool tc_pids_contain(const struct tc_pids *pids, pid_t pid)
+{
+	for (size_t i = 0; i < pids->count; i++)
+		if (pids->items[i] == pid)
+			return true;
+	return false;
+}
+
+int tc_proc_list(struct tc_pids *numbers, struct tc_error *err, const char *format, ...)
+{
+	const struct path path = PATH_FROM_ARGUMENTS(format);
+	DIR *folder = opendir(path.text);
+	const struct dirent *entry;
+	uint64_t number;
+	int result = 0;
+
+	if (!folder)
+		return 0;
+	while (!result && (entry = readdir(folder)))
+		if (tc_parse_unsigned(entry->d_name, 10, &number))
+			result = tc_pids_add(numbers, (pid_t)number, err);
+	closedir(folder);
+	return result;
+}
+
+int tc_proc_read(struct tc_buf *out, struct tc_error *err, const char *format, ...)
+{
+	const struct path path = PATH_FROM_ARGUMENTS(format);
+
+	return tc_read_file(AT_FDCWD, path.text, MOST_FILE, out, err);
+}
+
+const char *tc_proc_text(struct tc_buf *out, const char *format, ...)
+{
+	const struct path path = PATH_FROM_ARGUMENTS(format);
+	TC_AUTO_CLOSE int fd = open(path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	ssize_t size = 0;
+
+	out->size = 0;
+	if (fd >= 0 && tc_buf_reserve(out, MOST_TEXT))
+		size = read(fd, out->data, MOST_TEXT);
+	out->size = (size_t)TC_MAX(size, 0);
+	return tc_buf_text(out);
+}
+
+const char *tc_proc_link(struct tc_buf *out, const char *format, ...)
+{
+	const struct path path = PATH_FROM_ARGUMENTS(format);
+	ssize_t size = 0;
+
+	out->size = 0;
+	if (tc_buf_reserve(out, PATH_MAX))
+		size = readlink(path.text, out->data, PATH_MAX);
+	out->size = (size_t)TC_MAX(size, 0);
+	return tc_buf_text(out);
+}
+
+long tc_proc_value(const char *text, const char *label, int base)
+{
+	char start[32];
+	const char *line;
+
+	snprintf(start, sizeof(start), "\n%s:", label);
+	line = strstr(text, start);
+	return line ? strtol(line + strlen(start), NULL, base) : -1;
+}
+
+const char *tc_proc_path_in_root(struct tc_buf *out, pid_t pid, const char *path)
+{
+	tc_buf_printf(out, "/proc/%d/root%s", pid, path);
+	return tc_buf_text(out);
+}
+
+pid_t tc_proc_process_of(pid_t task)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	return (pid_t)tc_proc_value(tc_proc_text(&text, "%d/status", task), "Tgid", 10);
+}
+
+uid_t tc_proc_user_of(pid_t pid)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return stat(path, &status) ? (uid_t)-1 : status.st_uid;
+}
+
+/* /proc adds a worker's latest queue to its name, as in "kworker/0:1-events". */
+static void drop_workqueue(char *name)
+{
+	if (fnmatch("kworker/?(u)+([0-9]):*", name, FNM_EXTMATCH) == 0)
+		name[strcspn(name, "-+")] = '\0';
+}
+
+/* By way of task/, since a process's own stat adds up all its threads. */
+bool tc_proc_task(pid_t tid, struct tc_proc_task *task)
+{
+	TC_AUTO_BUF struct tc_buf stat = { 0 };
+	const char *name = strchr(tc_proc_text(&stat, "%d/task/%d/stat", tid, tid), '(');
+	const char *field = name ? strrchr(name, ')') : NULL;
+	uint64_t stack;
+
+	if (!field || !field[1])
+		return false;
+	*task = (struct tc_proc_task){ .ended = field[2] == 'Z' || field[2] == 'X' };
+	snprintf(task->name, sizeof(task->name), "%.*s", (int)(field - name - 1), name + 1);
+	for (int i = STATE_FIELD; i <= STACK_FIELD && field; i++)
+		field = strchr(field + 1, ' ');
+	/* The first thread's stack lies at the top of the address space. */
+	stack = field ? strtoull(field, NULL, 10) : 0;
+	if (stack)
+		task->bits = stack >> 32 ? 64 : 32;
+	else
+		drop_workqueue(task->name);
+	return true;
+}

@@ -1,0 +1,114 @@
+#include "sources/fault_source.h"
+
+#include "sources/fault_notes.h"
+#include "sources/synthetic_buffer.h"
+
+#define DEFAULT_RING_KB 2048
+
+struct fault_source {
+	struct tc_source base;
+	struct tc_fault_source_options options;
+	struct tc_synthetic_buffer buffer;
+	struct tc_address_spaces spaces;
+	struct tc_sampler *sampler;
+};
+
+static int describe(struct tc_source *base, struct tc_error *err)
+{
+	struct fault_source *self = (struct fault_source *)base;
+
+	/* Faults in the kernel are named when they are read, and no kernel event asks for this. */
+	if (!tc_metadata_part(base->session->meta, TC_PART_KALLSYMS, err))
+		return -1;
+	return tc_synthetic_buffer_open(&self->buffer, base->session, TC_FAULTS_BUFFER, err);
+}
+
+static int start(struct tc_source *base, struct tc_error *err)
+{
+	struct fault_source *self = (struct fault_source *)base;
+	const struct tc_targets *targets = self->options.targets;
+	struct tc_sources *session = base->session;
+	const struct tc_sampler_options options = {
+		.purpose = "sample page faults",
+		.major = self->options.major,
+		.minor = self->options.minor,
+		.command = tc_targets_are_command(targets) ? session->command : 0,
+		.inherit = !targets->no_inherit,
+		.tracefs = session->fs,
+		.cpus = tc_sources_kernel_buffer(session)->cpus,
+		.ring_kb = self->options.ring_kb ? self->options.ring_kb : DEFAULT_RING_KB,
+	};
+	const enum tc_process_reach reach = options.command ? TC_REACH_ALL_SAMPLED
+					    : options.inherit || targets->everyone
+						    ? TC_REACH_DESCENDANTS
+						    : TC_REACH_FOLLOWED;
+
+	self->spaces = tc_fault_notes_start(self->buffer.notes, reach);
+	if (options.command)
+		tc_address_spaces_expect(&self->spaces, options.command);
+	self->sampler = tc_sampler_open(&options, err);
+	return self->sampler ? tc_sources_watch(session, tc_sampler_fd(self->sampler), err) : -1;
+}
+
+void tc_fault_source_follow(struct tc_source *source, pid_t pid)
+{
+	tc_address_spaces_follow(&((struct fault_source *)source)->spaces, pid);
+}
+
+static int take_samples(struct tc_source *base, bool last, struct tc_error *err)
+{
+	struct fault_source *self = (struct fault_source *)base;
+
+	if (self->sampler &&
+	    tc_sampler_drain(self->sampler, last, tc_fault_notes_take, &self->spaces, err))
+		return -1;
+	return self->spaces.out_of_memory ? tc_fail_memory(err)
+					  : tc_notes_flush(self->buffer.notes, err);
+}
+
+static int attend(struct tc_source *base, struct tc_error *err)
+{
+	return take_samples(base, false, err);
+}
+
+static int stop(struct tc_source *base, struct tc_error *err)
+{
+	return take_samples(base, true, err);
+}
+
+static int close_sampler(struct tc_source *base, TC_UNUSED struct tc_error *err)
+{
+	tc_sampler_close(TC_TAKE(((struct fault_source *)base)->sampler));
+	return 0;
+}
+
+static void free_source(struct tc_source *base)
+{
+	struct fault_source *self = (struct fault_source *)base;
+
+	tc_address_spaces_free(&self->spaces);
+	tc_notes_free(self->buffer.notes);
+	free(self);
+}
+
+struct tc_source *tc_fault_source_new(const struct tc_fault_source_options *options,
+				      struct tc_error *err)
+{
+	static const struct tc_source_ops ops = {
+		.on = {
+			[TC_SOURCE_DESCRIBE] = describe,
+			[TC_SOURCE_START] = start,
+			[TC_SOURCE_ATTEND] = attend,
+			[TC_SOURCE_FLUSH] = attend,
+			[TC_SOURCE_STOP] = stop,
+			[TC_SOURCE_CLOSE] = close_sampler,
+		},
+		.free = free_source,
+	};
+	struct fault_source *self = tc_allocate(sizeof(*self), err);
+
+	if (!self)
+		return NULL;
+	*self = (struct fault_source){ .base.ops = &ops, .options = *options };
+	return &self->base;
+}

@@ -1,0 +1,18 @@
+#include "sources/record.h"
+
+#include "sources/task_source.h"
+
+int tc_record(const struct tc_plan *plan, struct tc_destination *destination,
+	      const struct tc_session_options *options, const struct tc_log *log,
+	      struct tc_session_result *result, struct tc_error *err)
+{
+	TC_AUTO(tc_sources_free) struct tc_sources own = { 0 };
+	struct tc_session_options all = *options;
+
+	*result = (struct tc_session_result){ .command_status = -1 };
+	if (!all.sources)
+		all.sources = &own;
+	if (tc_sources_add(all.sources, tc_task_source_new(err), err))
+		return -1;
+	return tc_session_run(plan, destination, &all, log, result, err);
+}

@@ -1,0 +1,60 @@
+/*
+ * What is known of a process's descriptors and working folder. In doubt a path is forgotten: no
+ * path is better than a wrong one.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "syscalls/calls.h"
+
+/* Over all processes. Descriptors beyond it show no path. */
+#define TC_MAX_TRACKED_DESCRIPTORS (4 * TC_MIB)
+
+#define TC_CLONE_FS 0x200
+#define TC_CLONE_FILES 0x400
+#define TC_CLONE_THREAD 0x10000
+
+/* What all tables of one trace share. */
+struct tc_files_common {
+	size_t descriptors;
+	uint64_t changes; /* how many paths have been learned; it tells their order */
+	/* By number, when an unplaced task last changed such a descriptor, or its working folder.
+	 */
+	uint64_t doubts[256], folder_doubt;
+	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
+};
+
+struct tc_descriptors;
+struct tc_folder;
+
+/* One thread's hold on the two, which threads may share. It starts with only `common` set. */
+struct tc_files {
+	struct tc_files_common *common;
+	struct tc_descriptors *descriptors;
+	struct tc_folder *folder;
+	uint64_t settled; /* `common->changes` when the thread entered its call */
+};
+
+void tc_files_release(struct tc_files *files);
+/* Gives CHILD what clone would with these flags, except what changed during the parent's call. */
+void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t clone_flags);
+void tc_files_exec(struct tc_files *files);
+/* For a task whose birth was lost. Until it is joined, what it changes may be any task's. */
+void tc_files_unplace(struct tc_files *files);
+/*
+ * The two, which may be one, turn out to share what this one flag says. If each had its own,
+ * neither is to be trusted. True if others still hold what FILES had.
+ */
+bool tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flag);
+/* A task that is not traced shares what these flags say, so no more is known of that. */
+void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags);
+
+/* FD may be TC_AT_FDCWD. This takes over the reference to PATH; NULL forgets the descriptor. */
+void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
+/* The same for a path from /proc, which yields to one that is known. True if it was taken. */
+bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
+
+/* Labels the call's descriptors, and takes account of what it does before it can return. */
+void tc_files_enter(struct tc_files *files, struct tc_call *call);
+/* Takes account of what it did. RESULT may be an error. */
+void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t result);

@@ -1,0 +1,125 @@
+/* What the files of the view share. */
+#pragma once
+
+#include "render/fields.h"
+#include "syscalls/inputs.h"
+#include "syscalls/threads.h"
+#include "syscalls/view.h"
+
+/* One for each format of the catalog. */
+struct tc_view_format {
+	struct tc_view_input input;
+	enum tc_call_id call; /* by its name, for the events of one call */
+	bool selected;
+	struct tc_program *program;
+	struct tc_field_list *fields; /* if its print format cannot be evaluated */
+};
+
+struct tc_view {
+	const struct tc_view_options *options;
+	struct tc_catalog *catalog;
+	const struct tc_log *log;
+	struct tc_buf *out;
+	struct tc_view_format *formats;
+	bool has[TC_INPUT_KINDS];
+
+	struct tc_call_selection recorded;
+	const struct tc_call_selection *calls, *cpus; /* the options' or the recorded one */
+	struct tc_threads threads;
+	TAILQ_HEAD(, tc_thread) unannounced; /* those in a call that has had no line yet */
+
+	const struct tc_trace_buffer *buffer;
+	bool surveying;	 /* /proc is still being read, and nothing is shown yet */
+	bool no_inherit; /* new tasks are not traced */
+	bool has_origin;
+	uint64_t origin;
+	uint64_t lines;
+	bool out_of_memory;
+
+	struct tc_call_counts all;
+	struct tc_view_totals totals;
+	uint64_t paths_from_trace, paths_from_proc;
+};
+
+/* One event, on its way through the view. */
+struct tc_sighting {
+	struct tc_view *view;
+	const struct tc_event *event;
+	struct tc_view_format *format;
+	struct tc_thread *thread;
+};
+
+static inline uint64_t tc_seen_number(const struct tc_sighting *seen, size_t field)
+{
+	return tc_field_number(seen->format->input.fields[field], seen->event->data,
+			       seen->event->size);
+}
+
+static inline struct tc_bytes tc_seen_text(const struct tc_sighting *seen, size_t field)
+{
+	return tc_field_string(seen->format->input.fields[field], seen->event->data,
+			       seen->event->size);
+}
+
+static inline struct tc_label *tc_seen_label(const struct tc_sighting *seen, size_t field)
+{
+	const struct tc_bytes text = tc_seen_text(seen, field);
+
+	return tc_label_new((const char *)text.data, text.size);
+}
+
+/* view.c: whether the thread's doings on this CPU are wanted now. */
+bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, uint32_t cpu);
+/* Counts an event in the summary, and lends the tally that it went to; NULL without a summary. */
+struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread);
+
+/* pairing.c */
+void tc_on_enter(const struct tc_sighting *seen);
+void tc_on_exit(const struct tc_sighting *seen);
+/* Starts to show our own child, with the exec that it is in. */
+void tc_launch(struct tc_view *view, struct tc_thread *thread);
+/* Ends the thread's call, if it is in one, without a result. */
+void tc_abandon_call(struct tc_view *view, struct tc_thread *thread);
+
+/* strings.c */
+void tc_on_path(const struct tc_sighting *seen);
+void tc_on_vfs_getname(const struct tc_sighting *seen);
+void tc_on_string(const struct tc_sighting *seen);
+void tc_on_socket_address(const struct tc_sighting *seen);
+/* Takes the paths that the entry event of one call carries on newer kernels. */
+void tc_take_entry_paths(const struct tc_sighting *seen);
+/* Gives the call's only path this text, unless it has one. */
+void tc_offer_path(const struct tc_sighting *seen, struct tc_bytes text);
+/* For a call that has succeeded. */
+void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call);
+/* Whether the trace may yet tell more of the call's arguments. */
+bool tc_call_awaits_text(const struct tc_view *view, const struct tc_call *call);
+
+/* lines.c. Each line but the first kind is preceded by those of the calls that it interrupts. */
+void tc_line_of_entry(struct tc_view *view, struct tc_thread *thread);
+void tc_line_of_last_call(struct tc_view *view, struct tc_thread *thread);
+void tc_line_of_exit(const struct tc_sighting *seen, int64_t result);
+void tc_line_of_lone_exit(const struct tc_sighting *seen, const struct tc_call *call,
+			  int64_t result);
+void tc_line_of_fault(const struct tc_sighting *seen);
+void tc_line_of_event(const struct tc_sighting *seen);
+void tc_line_of_loss(struct tc_view *view, const struct tc_event *loss);
+
+static inline bool tc_view_is_full(const struct tc_view *view)
+{
+	return view->options->max_lines && view->lines >= view->options->max_lines;
+}
+
+/* A line that the summary stands in for still counts towards `max_lines`. */
+static inline bool tc_view_wants_line(struct tc_view *view)
+{
+	view->lines += view->options->no_lines;
+	return !view->options->no_lines;
+}
+
+static inline void tc_view_dequeue(struct tc_view *view, struct tc_thread *thread)
+{
+	if (thread->entry.queued)
+		TAILQ_REMOVE(&view->unannounced, thread, queue);
+	thread->entry.queued = false;
+}
