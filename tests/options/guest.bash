@@ -17,14 +17,14 @@ only_named() {
 }
 
 # traced_state ARGUMENT...: the settings while the command runs. How recorders are hidden and how
-# early they wake differ from upstream's ways, so they are left out.
+# early they wake differ from upstream's ways, so they are left out, as is the task log's instance.
 traced_state() {
 	local shown=(--no-filter)
 	[[ $COMMAND != @(start|set) ]] || shown=()
 	dirty
 	# shellcheck disable=SC2046
 	try "${shown[@]}" $(only_named) "$@" "${SAVE_STATE[@]}" >&2
-	grep -v buffer_percent: state
+	grep -v -e buffer_percent: -e '^instances/trace-cmd-[0-9]*-tasks' state
 }
 
 # put VALUE FILE...

@@ -123,7 +123,7 @@ void tc_command_cancel(struct tc_command *command)
 	command->ended = false;
 }
 
-void tc_command_set_ended(struct tc_command *command, int status)
+static void set_ended(struct tc_command *command, int status)
 {
 	command->pid = 0;
 	command->ended = true;
@@ -135,7 +135,7 @@ bool tc_command_reap(struct tc_command *command, bool wait)
 	int status = 0;
 
 	if (command->pid && TEMP_FAILURE_RETRY(waitpid(command->pid, &status, wait ? 0 : WNOHANG)))
-		tc_command_set_ended(command, status);
+		set_ended(command, status);
 	return command->ended;
 }
 

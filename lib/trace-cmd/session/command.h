@@ -27,8 +27,6 @@ void tc_command_cancel(struct tc_command *command);
 
 /* True once it has ended. */
 bool tc_command_reap(struct tc_command *command, bool wait);
-/* For a caller that has the status from a waitpid of its own. */
-void tc_command_set_ended(struct tc_command *command, int status);
 
 /* Finds what would make the two calls above fail for certain, while nothing is changed yet. */
 int tc_command_check(char *const *arguments, const char *user, struct tc_error *err);

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "kernel/tracefs.h"
-#include "session/maps.h"
 #include "session/plan.h"
 
 bool tc_followed_any(const struct tc_plan *plan);
 /* True while one of them runs or, with -c, one of their descendants. */
 bool tc_followed_alive(const struct tc_tracefs *fs, const struct tc_plan *plan);
-/* Reads the maps of those whose instance has --proc-map. */
-void tc_followed_read_maps(const struct tc_tracefs *fs, const struct tc_plan *plan,
-			   struct tc_maps *maps);

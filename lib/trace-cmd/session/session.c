@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "recorder/own_events.h"
 #include "session/clock.h"
+#include "session/command.h"
 #include "session/flight.h"
 #include "session/followed.h"
 
@@ -20,7 +21,6 @@ struct session {
 	struct tc_capture capture;
 	struct tc_flight flight;
 	struct tc_command command;
-	struct tc_maps maps;
 	struct tc_capture_news news;
 };
 
@@ -125,17 +125,11 @@ static int start_recorders(struct session *session, struct tc_error *err)
 static int fork_command(struct session *session, struct tc_error *err)
 {
 	const struct tc_plan *plan = session->plan;
-	bool maps = false, children = false;
 
 	if (tc_command_fork(&session->command, plan->command, plan->user, err) ||
-	    tc_affinity_give_back(&session->capture.affinity, session->command.pid, err) ||
-	    tc_setup_follow(session->setup, session->command.pid, err))
+	    tc_affinity_give_back(&session->capture.affinity, session->command.pid, err))
 		return -1;
-	for (size_t i = 0; i < plan->instances.count; i++) {
-		maps |= plan->instances.items[i].proc_map;
-		children |= plan->instances.items[i].children;
-	}
-	return maps ? tc_maps_watch(&session->maps, &session->command, children, err) : 0;
+	return tc_setup_follow(session->setup, session->command.pid, err);
 }
 
 /* A signal that came during the set-up gives an empty recording, and the command is not run. */
@@ -154,7 +148,6 @@ static int start_tracing(struct session *session, struct tc_error *err)
 	    (options->prepared &&
 	     options->prepared(options->context, session->setup, session->command.pid, err)))
 		return -1;
-	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
 	if (tc_flight_start(&session->flight, err) || tc_setup_tracing(session->setup, true, err) ||
 	    tc_sources_run(options->sources, TC_SOURCE_STARTED, err))
 		return -1;
@@ -167,15 +160,6 @@ static int start_tracing(struct session *session, struct tc_error *err)
 	return 0;
 }
 
-static bool command_has_ended(struct session *session)
-{
-	if (session->maps.watched.count)
-		tc_maps_attend(&session->maps, &session->command);
-	else
-		tc_command_reap(&session->command, false);
-	return session->command.ended;
-}
-
 static void record(struct session *session)
 {
 	const bool follows = !session->plan->command && tc_followed_any(session->plan);
@@ -183,7 +167,7 @@ static void record(struct session *session)
 	uint64_t checked_at = 0;
 
 	while (!session->news.stop_signal && !capture->cut_short && !capture->destination_done &&
-	       !command_has_ended(session)) {
+	       !tc_command_reap(&session->command, false)) {
 		int timeout = session->news.user_signal ? 0 : tc_flight_timeout(&session->flight);
 
 		if (follows && (timeout < 0 || timeout > FOLLOWED_CHECK_MS))
@@ -195,13 +179,11 @@ static void record(struct session *session)
 		checked_at = tc_monotonic_ns();
 		if (!tc_followed_alive(&session->fs, session->plan))
 			return;
-		tc_followed_read_maps(&session->fs, session->plan, &session->maps);
 	}
 }
 
 static void ask_command_to_end(struct session *session)
 {
-	tc_maps_release(&session->maps, &session->command);
 	if (session->command.pid && !session->news.from_terminal)
 		kill(session->command.pid, SIGTERM);
 }
@@ -230,9 +212,6 @@ static struct tc_ending stop_tracing(struct session *session)
 	tc_sources_close(capture->extra_sources);
 	tc_capture_drain(capture, session->plan->remote.no_timeout);
 	tc_capture_texts(capture, "trace");
-	tc_followed_read_maps(&session->fs, session->plan, &session->maps);
-	if (tc_maps_store(&session->maps, &capture->collection.meta, &err))
-		tc_capture_cut_short(capture, &err);
 	return tc_capture_ending(capture);
 }
 
@@ -259,7 +238,6 @@ static void close_session(struct session *session)
 {
 	struct tc_error err;
 
-	tc_maps_release(&session->maps, &session->command);
 	tc_command_cancel(&session->command);
 	tc_sources_close(session->options->sources);
 	tc_capture_close(&session->capture);
@@ -267,7 +245,6 @@ static void close_session(struct session *session)
 	if (tc_flight_close(&session->flight, &err))
 		tc_warn(session->log, "%s", err.message);
 	await_command(session);
-	tc_maps_free(&session->maps);
 	tc_tracefs_close(&session->fs);
 }
 

@@ -1,6 +1,15 @@
 #include "sources/record.h"
 
+#include "sources/map_source.h"
 #include "sources/task_source.h"
+
+static bool wants_maps(const struct tc_plan *plan)
+{
+	for (size_t i = 0; i < plan->instances.count; i++)
+		if (plan->instances.items[i].proc_map)
+			return true;
+	return false;
+}
 
 int tc_record(const struct tc_plan *plan, struct tc_destination *destination,
 	      const struct tc_session_options *options, const struct tc_log *log,
@@ -12,7 +21,8 @@ int tc_record(const struct tc_plan *plan, struct tc_destination *destination,
 	*result = (struct tc_session_result){ .command_status = -1 };
 	if (!all.sources)
 		all.sources = &own;
-	if (tc_sources_add(all.sources, tc_task_source_new(err), err))
+	if (tc_sources_add(all.sources, tc_task_source_new(err), err) ||
+	    (wants_maps(plan) && tc_sources_add(all.sources, tc_map_source_new(err), err)))
 		return -1;
 	return tc_session_run(plan, destination, &all, log, result, err);
 }
