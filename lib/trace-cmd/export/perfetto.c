@@ -8,10 +8,10 @@
 #include "analysis/roles.h"
 #include "base/flush.h"
 #include "base/text.h"
+#include "event/syscall_names.h"
 #include "export/export.h"
 #include "export/perfetto_packets.h"
 #include "export/quote.h"
-#include "syscalls/names.h"
 
 enum role {
 	ROLE_INSTANT,

@@ -1,9 +1,9 @@
 /* What each system call takes and does, and one call in flight. */
 #pragma once
 
+#include "event/syscall_names.h"
 #include "syscalls/constants.h"
 #include "syscalls/label.h"
-#include "syscalls/names.h"
 
 #define TC_MAX_ARGUMENTS 6
 

@@ -1,7 +1,7 @@
 /* Which calls, other events and CPUs the user wants to see. The zero value is every call. */
 #pragma once
 
-#include "syscalls/names.h"
+#include "event/syscall_names.h"
 
 struct tc_call_selection {
 	bool names_calls;

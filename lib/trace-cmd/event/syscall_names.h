@@ -18,7 +18,7 @@ enum tc_abi {
 enum tc_call_id {
 	TC_CALL_UNKNOWN,
 #define NAME(name) TC_CALL_##name,
-#include "syscalls/numbers.def"
+#include "event/syscall_numbers.def"
 #undef NAME
 	TC_CALL_COUNT,
 };

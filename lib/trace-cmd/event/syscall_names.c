@@ -1,16 +1,16 @@
-#include "syscalls/names.h"
+#include "event/syscall_names.h"
 
 #include <fnmatch.h>
 
 static const char *const names[TC_CALL_COUNT] = {
 #define NAME(name) [TC_CALL_##name] = #name,
-#include "syscalls/numbers.def"
+#include "event/syscall_numbers.def"
 #undef NAME
 };
 
 static const uint16_t calls[TC_ABI_COUNT][TC_SYSCALL_LIMIT] = {
 #define N(number, name) [number] = TC_CALL_##name
-#include "syscalls/numbers.def"
+#include "event/syscall_numbers.def"
 };
 
 enum tc_abi tc_abi_of_machine(const char *machine)
