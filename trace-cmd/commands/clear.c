@@ -8,7 +8,7 @@ static const struct cli_option options[] = {
 
 static int run(struct cli *cli)
 {
-	return write_to_chosen_buffers(cli, "trace", "");
+	return act_on_chosen_buffers(cli, tc_buffers_clear);
 }
 
 const struct cli_command clear_command = {

@@ -2,10 +2,10 @@
 
 #include "cli.h"
 #include "container/format.h"
-#include "control/print.h"
-#include "control/prototypes.h"
+#include "debuginfo/prototypes.h"
 #include "kernel/events.h"
 #include "kernel/functions.h"
+#include "kernel/setting.h"
 #include "render/plugin/loader.h"
 
 enum {
@@ -218,7 +218,7 @@ static int add_options(struct listing *list)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings words = { 0 };
 
-	if (get_trace_options(&list->fs, TC_TOP, &words, &list->cli->err))
+	if (tc_setting_options(&list->fs, TC_TOP, &words, &list->cli->err))
 		return -1;
 	add_lines(list, &words, &list->option);
 	return 0;
@@ -242,7 +242,7 @@ static int add_functions(struct listing *list)
 			return -1;
 	}
 	if (with_parameters)
-		return add_prototypes(&chosen, &list->text, err);
+		return tc_add_prototypes(&chosen, &list->text, err);
 	add_lines(list, &chosen, NULL);
 	return 0;
 }

@@ -71,12 +71,13 @@ static struct remote_context describe_for_remote(const struct request *request)
 		.file = {
 			.output = plan->output.path,
 			.temp_dir = plan->output.temp_dir,
+			.mode = plan->output.mode,
 			.file_version = plan->output.file_version,
 			.compression = plan->output.compression,
 			.bytes_per_cpu = request->flight.local.bytes_per_cpu,
 		},
 		.has_instances = plan->instances.count > 1,
-.has_agents = plan->remote.agents.count > 0,
+		.has_agents = plan->remote.agents.count > 0,
 	};
 
 	for (size_t i = 0; i < plan->instances.count; i++)
@@ -92,7 +93,7 @@ static void announce_file(void *context, const struct tc_recording_result *summa
 	recording_print_summary(summary, request->plan.quiet);
 }
 
-static int open_fleet(struct request *request, struct tc_destination **destination)
+static int open_agents(struct request *request, struct tc_destination **destination)
 {
 	struct tc_plan *plan = &request->plan;
 	struct tc_destination *local = NULL;
@@ -121,7 +122,7 @@ static int open_destination(struct request *request, struct tc_destination **des
 	    remote_destination(cli, remote, &context, destination))
 		return -1;
 	if (context.has_agents)
-		return open_fleet(request, destination);
+		return open_agents(request, destination);
 	if (recording_check_traces(cli, &request->plan))
 		return -1;
 	if (!*destination)
@@ -134,12 +135,20 @@ static void announce_start(void *context)
 {
 	struct request *request = context;
 
+	recording_print_tracers(&request->plan);
 	if (request->daemonize)
 		daemon_started(&request->daemon, request->cli);
 	else if (!request->plan.command && !request->plan.quiet)
 		fputs("Hit Ctrl^C to stop recording\n",
 		      request->plan.profile.to_stderr ? stderr : stdout);
 	fflush(stdout);
+}
+
+static bool writes_own_file(const struct request *request)
+{
+	const struct remote_request *remote = &request->remote;
+
+	return !remote->server && !remote->vsock_server && !remote->virt;
 }
 
 static int record(struct request *request)
@@ -158,6 +167,8 @@ static int record(struct request *request)
 	if (!status)
 		status = tc_record(&request->plan, destination, &options, &cli->log, &result,
 				   &cli->err);
+	if (result.finished && writes_own_file(request))
+		recording_print_losses(&request->plan, &result.summary);
 	if (result.finished)
 		announce_file(request, &result.summary);
 	if (destination)

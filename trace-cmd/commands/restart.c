@@ -2,7 +2,7 @@
 
 static int run(struct cli *cli)
 {
-	return write_to_chosen_buffers(cli, "tracing_on", "1");
+	return act_on_chosen_buffers(cli, tc_buffers_restart);
 }
 
 const struct cli_command restart_command = {

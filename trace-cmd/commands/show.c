@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "control/print.h"
 #include "kernel/events.h"
+#include "kernel/journal.h"
 
 enum {
 	OPTION_HIST = CLI_LONG_ONLY,
@@ -122,7 +123,8 @@ static int show_setting(const struct tc_tracefs *fs, const struct request *reque
 		return -1;
 	if (setting->event)
 		return show_event_file(fs, instance, setting, err);
-	if (cpu_file(fs, per_cpu ? (int64_t)request->cpu : -1, setting->file, &file, err))
+	if (tc_tracefs_cpu_file(fs, per_cpu ? (int64_t)request->cpu : -1, setting->file, &file,
+				err))
 		return -1;
 	return print_control_file(fs, instance, tc_buf_text(&file), err);
 }
@@ -133,8 +135,11 @@ static int show_buffer(const struct tc_tracefs *fs, const struct request *reques
 	TC_AUTO_BUF struct tc_buf file = { 0 }, path = { 0 };
 
 	if (tc_tracefs_require_instance(fs, request->instance, err) ||
-	    cpu_file(fs, (int64_t)request->cpu, request->buffer ? request->buffer : "trace", &file,
-		     err))
+	    tc_tracefs_cpu_file(fs, (int64_t)request->cpu,
+				request->buffer ? request->buffer : "trace", &file, err))
+		return -1;
+	if (strstr(tc_buf_text(&file), "trace_pipe") &&
+	    tc_journal_check_free(fs, request->instance, err))
 		return -1;
 	tc_tracefs_path(fs, request->instance, tc_buf_text(&file), &path);
 	if (request->print_path)

@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "control/buffers.h"
-#include "control/print.h"
 #include "kernel/events.h"
 #include "kernel/setting.h"
 
@@ -187,14 +186,14 @@ static void describe(struct description *about, bool with_options)
 	add_lines(about, "\nFiltered event PIDs:\n", "", "set_event_pid");
 	add_lines(about, "\nFiltered function tracer PIDs:\n", "", "set_ftrace_pid");
 	if (with_options)
-		get_trace_options(about->fs, about->instance, &trace_options, &about->ignored);
+		tc_setting_options(about->fs, about->instance, &trace_options, &about->ignored);
 	add_list(about, "\nOptions:\n", "   ", &trace_options);
 	add_state(about);
 }
 
 static int run(struct cli *cli)
 {
-	AUTO_BUFFER_CHOICE struct buffer_choice choice = { 0 };
+	TC_AUTO(tc_buffer_choice_free) struct tc_buffer_choice choice = { 0 };
 	TC_AUTO(tc_strings_free) struct tc_strings buffers = { 0 };
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
 	TC_AUTO(free_description) struct description about = { .fs = &fs };
@@ -207,7 +206,7 @@ static int run(struct cli *cli)
 			return -1;
 	}
 	if (cli_limit_operands(cli, 0) || tc_tracefs_open(&fs, &cli->err) ||
-	    buffer_choice_resolve(&choice, &fs, &buffers, &cli->err) ||
+	    tc_buffers_choose(&fs, &choice, &buffers, &cli->err) ||
 	    tc_events_all(&fs, &about.events, &cli->err))
 		return -1;
 	for (size_t i = 0; i < buffers.count; i++) {

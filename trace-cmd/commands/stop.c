@@ -2,7 +2,7 @@
 
 static int run(struct cli *cli)
 {
-	return write_to_chosen_buffers(cli, "tracing_on", "0");
+	return act_on_chosen_buffers(cli, tc_buffers_stop);
 }
 
 const struct cli_command stop_command = {

@@ -22,6 +22,7 @@ enum {
 	OPTION_POLL,
 	OPTION_NO_FILTER,
 	OPTION_TEMP,
+	OPTION_MODE,
 	OPTION_FILE_VERSION,
 	OPTION_COMPRESSION,
 	OPTION_DATE,
@@ -34,7 +35,8 @@ enum {
 };
 
 const struct cli_option recording_tracing_options[] = {
-	{ 'e', NULL, "EVENT", "enable SYSTEM:EVENT, a system, an event or all; globs work" },
+	{ 'e', NULL, "EVENT",
+	  "enable SYSTEM:EVENT, a system, an event or all; globs and lists (a,b) work" },
 	{ OPTION_PROBE, "probe", "PROBE",
 	  "make a probe, or those of a probe file, and enable it as -e does" },
 	{ 'f', NULL, "FILTER", "keep only the matching events of the latest -e" },
@@ -84,6 +86,7 @@ const struct cli_option recording_reader_options[] = {
 
 const struct cli_option recording_file_options[] = {
 	{ 'o', NULL, "FILE", "write FILE instead of trace.dat" },
+	{ OPTION_MODE, "mode", "MODE", "give the file this mode, in octal, instead of 0600" },
 	{ OPTION_TEMP, "temp", "DIR", "keep the pages in DIR until the file is finished" },
 	{ OPTION_FILE_VERSION, "file-version", "N", "write version 6 or 7 (the default)" },
 	{ OPTION_COMPRESSION, "compression", "NAME", "zstd, zlib, none or any (the default)" },
@@ -143,7 +146,7 @@ static char *next_word(char **rest)
 {
 	char *word;
 
-	while ((word = strsep(rest, ", \t\r\n")) && !*word)
+	while ((word = strsep(rest, TC_LIST_SEPARATORS)) && !*word)
 		;
 	return word;
 }
@@ -153,7 +156,7 @@ static int add_event(struct cli *cli, struct tc_plan *plan)
 	const bool probe = cli->option->id == OPTION_PROBE;
 	struct tc_event_plan *event;
 
-	if (!*cli->value)
+	if (!cli->value[strspn(cli->value, TC_LIST_SEPARATORS)])
 		return cli_bad_value(cli, probe ? "a probe" : "the name of an event");
 	event = tc_plan_add_event(tc_plan_current(plan), cli->value, &cli->err);
 	if (!event)
@@ -169,9 +172,11 @@ static int add_functions(struct cli *cli, struct tc_instance_plan *instance,
 	const char *module = instance->module;
 	TC_AUTO_FREE char *copy = strdup(cli->value);
 	const size_t before = list->count;
+	/* In a regular expression, a comma can be part of a count: {1,3}. */
+	const char *separators = strchr(cli->value, '{') ? " \t\r\n" : TC_LIST_SEPARATORS;
 
 	instance->module_unused = false;
-	for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n"));) {
+	for (char *rest = copy, *word; (word = strsep(&rest, separators));) {
 		TC_AUTO_BUF struct tc_buf pattern = { 0 };
 
 		tc_buf_printf(&pattern, "%s%s%s", word, module ? ":mod:" : "",
@@ -267,6 +272,8 @@ static int output_option(struct cli *cli, struct tc_output_plan *output)
 		return set_text(cli, &output->path);
 	case 'a':
 		return set_flag(&output->all_formats);
+	case OPTION_MODE:
+		return cli_mode(cli, &output->mode);
 	case OPTION_TEMP:
 		return set_text(cli, &output->temp_dir);
 	case OPTION_COMPRESSION:

@@ -29,7 +29,7 @@ extern const struct cli_option recording_tracing_options[];
 extern const struct cli_option recording_keep_options[];
 /* reader: -s -r --poll --nosplice --no-filter */
 extern const struct cli_option recording_reader_options[];
-/* file: -o --temp --file-version --compression */
+/* file: -o --mode --temp --file-version --compression */
 extern const struct cli_option recording_file_options[];
 /* time: --date --ts-offset --tsc2nsec */
 extern const struct cli_option recording_time_options[];

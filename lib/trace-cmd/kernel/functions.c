@@ -109,38 +109,54 @@ static bool in_module(const char *item, const char *shown)
 	return fnmatch(glob, shown, 0) == 0;
 }
 
-static int no_such_function(const char *item, const char *nearest, struct tc_error *err)
+int tc_no_such_function(const struct tc_tracefs *fs, const char *item, struct tc_error *err)
 {
+	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };
+	struct tc_suggestion suggestion = { .typed = item };
+
+	tc_tracefs_get_words(fs, TC_TOP, TC_ALL_FUNCTIONS, &names, err);
+	for (size_t i = 0; i < names.count; i++)
+		tc_suggestion_offer(&suggestion, names.items[i]);
 	tc_error_set(err, EINVAL, "no traceable function matches '%s'", item);
-	if (nearest)
-		return tc_hint(err, "Did you mean %s?", nearest);
+	if (suggestion.best)
+		return tc_hint(err, "Did you mean %s?", suggestion.best);
 	return tc_hint(err, "'trace-cmd list -f PATTERN' searches them. Inlined functions, and "
 			    "those of modules that are not loaded, cannot be traced.");
 }
 
-/* Rewords the kernel's bare EINVAL, if one of the items matches nothing. */
-static int explain_refusal(const struct tc_tracefs *fs, const struct tc_strings *items,
-			   struct tc_error *err)
+/* ALL has a line for each function: "NAME" or "NAME [MODULE]". */
+static bool matches_any(const char *item, const struct tc_strings *all)
 {
-	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };
-	struct tc_error ignored;
+	const int length = (int)strcspn(item, ":");
+	char alone[512], with_module[512];
 
-	if (tc_tracefs_get_words(fs, TC_TOP, TC_ALL_FUNCTIONS, &names, &ignored))
+	snprintf(alone, sizeof(alone), "%.*s", length, item);
+	snprintf(with_module, sizeof(with_module), "%.*s \\[*", length, item);
+	for (size_t i = 0; i < all->count; i++)
+		if ((fnmatch(alone, all->items[i], 0) == 0 ||
+		     fnmatch(with_module, all->items[i], 0) == 0) &&
+		    in_module(item, all->items[i]))
+			return true;
+	return !length || *item == '!';
+}
+
+int tc_function_list_sift(const struct tc_tracefs *fs, struct tc_buf *items,
+			  struct tc_strings *unknown, struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 };
+	TC_AUTO_FREE char *given = tc_buf_take(items);
+
+	if (!given)
+		return tc_fail_memory(err);
+	if (tc_tracefs_get_lines(fs, TC_TOP, TC_ALL_FUNCTIONS, &all, err))
 		return -1;
-	for (size_t i = 0; i < items->count; i++) {
-		TC_AUTO_FREE char *glob = strndup(items->items[i], strcspn(items->items[i], ":"));
-		struct tc_suggestion suggestion = { .typed = glob };
-		bool matched = !glob || !*glob || *glob == '!';
-
-		for (size_t n = 0; !matched && n < names.count; n++)
-			matched = fnmatch(glob, names.items[n], 0) == 0;
-		if (matched)
-			continue;
-		for (size_t n = 0; n < names.count; n++)
-			tc_suggestion_offer(&suggestion, names.items[n]);
-		return no_such_function(items->items[i], suggestion.best, err);
+	for (char *rest = given, *item; (item = strsep(&rest, "\n"));) {
+		if (matches_any(item, &all))
+			tc_buf_printf(items, "%s%s", items->size ? "\n" : "", item);
+		else if (tc_strings_add(unknown, item, err))
+			return -1;
 	}
-	return -1;
+	return tc_buf_check(items, err);
 }
 
 /* The kernel takes a module name such as 9p for a line number, unless it is written as a glob. */
@@ -169,14 +185,13 @@ int tc_function_list_put(const struct tc_tracefs *fs, const char *instance, cons
 	if (sorted.count >= MANY_NAMES && !strpbrk(items, "*?[!") &&
 	    tc_starts_with(file, "set_ftrace_") && put_by_number(fs, instance, file, &sorted))
 		return 0;
-	if (tc_tracefs_write(fs, instance, file, guard_modules(items, &guarded), err) == 0)
-		return 0;
-	return err->code == EINVAL ? explain_refusal(fs, &sorted, err) : -1;
+	return tc_tracefs_write(fs, instance, file, guard_modules(items, &guarded), err);
 }
 
 /* Without REGEX, the name in PATTERN is a glob. */
 static int add_matches(const struct tc_tracefs *fs, const char *pattern, const regex_t *regex,
-		       bool with_module, struct tc_buf *items, struct tc_error *err)
+		       bool with_module, struct tc_buf *items, struct tc_strings *unknown,
+		       struct tc_error *err)
 {
 	TC_AUTO(tc_strings_free) struct tc_strings all = { 0 };
 	TC_AUTO_FREE char *glob = strndup(pattern, strcspn(pattern, ":"));
@@ -194,12 +209,12 @@ static int add_matches(const struct tc_tracefs *fs, const char *pattern, const r
 			add_item(items, all.items[i], with_module);
 	}
 	if (items->size == size_before)
-		return no_such_function(pattern, NULL, err);
+		return tc_strings_add(unknown, pattern, err);
 	return tc_buf_check(items, err);
 }
 
 int tc_function_list_add(const struct tc_tracefs *fs, const char *file, const char *pattern,
-			 struct tc_buf *items, struct tc_error *err)
+			 struct tc_buf *items, struct tc_strings *unknown, struct tc_error *err)
 {
 	const bool knows_modules = !tc_starts_with(file, "set_graph_");
 	TC_AUTO_BUF struct tc_buf anchored = { 0 };
@@ -208,7 +223,7 @@ int tc_function_list_add(const struct tc_tracefs *fs, const char *file, const ch
 
 	if (!strpbrk(pattern, "^$+|({\\") && !strstr(pattern, ".*")) {
 		if (!knows_modules && strstr(pattern, MODULE_MARK))
-			return add_matches(fs, pattern, NULL, false, items, err);
+			return add_matches(fs, pattern, NULL, false, items, unknown, err);
 		tc_buf_printf(items, "%s%s", items->size ? "\n" : "", pattern);
 		return tc_buf_check(items, err);
 	}
@@ -216,7 +231,7 @@ int tc_function_list_add(const struct tc_tracefs *fs, const char *file, const ch
 	if (regcomp(&regex, tc_buf_text(&anchored), REG_EXTENDED | REG_ICASE | REG_NOSUB))
 		return tc_fail(err, EINVAL, "'%s' is neither a glob nor a regular expression",
 			       pattern);
-	result = add_matches(fs, pattern, &regex, knows_modules, items, err);
+	result = add_matches(fs, pattern, &regex, knows_modules, items, unknown, err);
 	regfree(&regex);
 	return result;
 }

@@ -1,5 +1,7 @@
 #include "kernel/journal.h"
 
+#include <sys/file.h>
+
 #include "kernel/journal_file.h"
 #include "kernel/setting.h"
 
@@ -11,7 +13,8 @@ struct tc_journal {
 	const struct tc_tracefs *fs;
 	const struct tc_log *log;
 	struct tc_journal_file file;
-	struct tc_strings created; /* instances */
+	struct tc_strings created, claimed; /* instances */
+	TC_ARRAY(int) locks;		    /* on the folders of the claimed ones */
 };
 
 struct tc_journal *tc_journal_open(const struct tc_tracefs *fs, const char *purpose,
@@ -23,6 +26,9 @@ struct tc_journal *tc_journal_open(const struct tc_tracefs *fs, const char *purp
 	if (!journal || tc_journal_folder_open(&folder, fs, err) ||
 	    tc_journal_file_create(&folder, purpose, &journal->file, err))
 		return NULL;
+	if (folder.dir < 0)
+		tc_warn(log, "none of /run, /dev/shm and /tmp can be written, so if trace-cmd is "
+			     "killed, only 'trace-cmd reset' clears its settings");
 	journal->fs = fs;
 	journal->log = log;
 	return TC_TAKE(journal);
@@ -31,6 +37,13 @@ struct tc_journal *tc_journal_open(const struct tc_tracefs *fs, const char *purp
 static void free_journal(struct tc_journal *journal)
 {
 	tc_journal_file_close(&journal->file);
+	for (size_t i = 0; i < journal->locks.count; i++) {
+		/* A process that was forked meanwhile may still have the descriptor. */
+		flock(journal->locks.items[i], LOCK_UN);
+		close(journal->locks.items[i]);
+	}
+	free(journal->locks.items);
+	tc_strings_free(&journal->claimed);
 	tc_strings_free(&journal->created);
 	free(journal);
 }
@@ -199,21 +212,86 @@ static int find_live_holder(const struct tc_journal *journal,
 	return 0;
 }
 
+static int in_use(const char *instance, const char *owner, struct tc_error *err)
+{
+	return tc_fail(err, EBUSY, "the %s%s is in use by %s",
+		       *instance ? "instance " : "top buffer", instance, owner);
+}
+
+/*
+ * The journals of other users and containers cannot be seen, but a lock on the buffer's folder can.
+ * *FD gets that folder, or -1 if it is absent.
+ */
+static int lock_buffer(const struct tc_tracefs *fs, const char *instance, int how, int *fd,
+		       struct tc_error *err)
+{
+	*fd = tc_tracefs_open_file(fs, instance, "", O_RDONLY | O_DIRECTORY, err);
+	if (*fd < 0)
+		return err->code == ENOENT ? 0 : -1;
+	for (int tries = 1; flock(*fd, how | LOCK_NB) && errno == EWOULDBLOCK; tries++) {
+		if (tries == BUSY_TRIES)
+			return in_use(instance, "the recording of another user or container", err);
+		usleep(BUSY_WAIT_US);
+	}
+	return 0;
+}
+
+static int hold_buffer(struct tc_journal *journal, const char *instance, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd = -1;
+	int *lock;
+
+	if (lock_buffer(journal->fs, instance, LOCK_EX, &fd, err))
+		return -1;
+	if (fd < 0)
+		return 0;
+	lock = TC_PUSH(&journal->locks);
+	if (!lock)
+		return tc_fail_memory(err);
+	*lock = tc_take_fd(&fd);
+	return 0;
+}
+
 int tc_journal_claim(struct tc_journal *journal, const char *instance, struct tc_error *err)
 {
 	struct tc_step step = { TC_STEP_CLAIM, instance, "", "" };
 	struct tc_journal_file *holder;
 	TC_JOURNAL_FOLDER(folder);
 
+	if (tc_strings_contain(&journal->claimed, instance))
+		return 0;
 	if (tc_journal_folder_open(&folder, journal->fs, err) ||
 	    find_live_holder(journal, &folder, &step, &holder, err))
 		return -1;
-	if (!holder)
-		return tc_journal_file_add(journal->file.fd, &step, err);
-	tc_error_set(err, EBUSY, "the %s%s is in use by %s", *instance ? "instance " : "top buffer",
-		     instance, holder->owner);
-	return tc_hint(err, "Wait for that to end, or trace into a buffer of your own: put "
-			    "-B NAME, with a new name, before the events.");
+	if (holder ? in_use(instance, holder->owner, err) : hold_buffer(journal, instance, err))
+		return err->code != EBUSY
+			       ? -1
+			       : tc_hint(err, "Wait for that to end, or trace into a buffer of "
+					      "your own: put "
+					      "-B NAME, with a new name, before the events.");
+	if (tc_journal_file_add(journal->file.fd, &step, err))
+		return -1;
+	return tc_strings_add(&journal->claimed, instance, err);
+}
+
+int tc_journal_check_free(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
+{
+	const struct tc_step claim = { TC_STEP_CLAIM, instance, "", "" };
+	TC_AUTO_CLOSE int fd = -1;
+	TC_JOURNAL_FOLDER(folder);
+	struct tc_error ignored;
+
+	if (lock_buffer(fs, instance, LOCK_SH, &fd, err) == 0)
+		return 0;
+	if (err->code != EBUSY)
+		return -1;
+	/* The journals only name the holder. */
+	tc_journal_folder_open(&folder, fs, &ignored);
+	for (size_t i = 0; i < folder.files.count; i++)
+		if (!folder.files.items[i].abandoned && find_step(&folder.files.items[i], &claim))
+			in_use(instance, folder.files.items[i].owner, err);
+	return tc_hint(err, "It would lose the events that it has not yet saved. End it first, "
+			    "with Ctrl-C or kill -INT.");
 }
 
 static void log_change(const struct tc_journal *journal, const struct tc_step *undo,
@@ -340,10 +418,14 @@ int tc_journal_create_instance(struct tc_journal *journal, const char *name, str
 		return 0;
 	if (note(journal, &step, err))
 		return -1;
-	if (tc_tracefs_create_instance(journal->fs, name, err) == 0)
-		return tc_strings_add(&journal->created, name, err) ? -1 : 1;
-	tc_journal_file_mark_done(journal->file.fd, &step);
-	return err->code == EEXIST ? 0 : -1;
+	if (tc_tracefs_create_instance(journal->fs, name, err)) {
+		tc_journal_file_mark_done(journal->file.fd, &step);
+		return err->code == EEXIST ? 0 : -1;
+	}
+	if (tc_strings_add(&journal->created, name, err) ||
+	    (tc_strings_contain(&journal->claimed, name) && hold_buffer(journal, name, err)))
+		return -1;
+	return 1;
 }
 
 int tc_journal_leftovers(const struct tc_tracefs *fs, struct tc_strings *owners,

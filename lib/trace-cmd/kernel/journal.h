@@ -26,6 +26,8 @@ const struct tc_tracefs *tc_journal_tracefs(const struct tc_journal *journal);
  * If its holder was killed, that journal is undone first, with a warning.
  */
 int tc_journal_claim(struct tc_journal *journal, const char *instance, struct tc_error *err);
+/* Fails with EBUSY if the buffer is claimed. Ask before anything that erases or consumes events. */
+int tc_journal_check_free(const struct tc_tracefs *fs, const char *instance, struct tc_error *err);
 
 /* Changes a file that reads back as it is written. Does nothing if it holds TEXT already. */
 int tc_journal_set(struct tc_journal *journal, const char *instance, const char *file,

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/cursor.h"
@@ -40,14 +41,24 @@ static int open_private_folder(const char *path, struct tc_error *err)
 	return tc_hint(err, "Remove that folder; trace-cmd will make a private one.");
 }
 
+static bool is_writable_folder(const char *path)
+{
+	return faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) == 0;
+}
+
+/* NULL if there is nowhere to write. */
 static const char *folder_path(const char *stand_in, struct tc_buf *path)
 {
 	if (stand_in)
 		tc_buf_printf(path, "%s/journal", stand_in);
-	else if (geteuid() == 0 && faccessat(AT_FDCWD, "/run", W_OK, AT_EACCESS) == 0)
+	else if (geteuid() == 0 && is_writable_folder("/run/"))
 		tc_buf_add_text(path, "/run/trace-cmd");
-	else
+	else if (is_writable_folder("/dev/shm/"))
 		tc_buf_printf(path, "/dev/shm/trace-cmd-%u", geteuid());
+	else if (is_writable_folder("/tmp/"))
+		tc_buf_printf(path, "/tmp/trace-cmd-%u", geteuid());
+	else
+		return NULL;
 	return tc_buf_text(path);
 }
 
@@ -152,7 +163,8 @@ bool tc_journal_any(void)
 	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);
 	TC_AUTO_BUF struct tc_buf path = { 0 };
 	TC_PRIVILEGED;
-	DIR *dir = opendir(folder_path(stand_in && *stand_in ? stand_in : NULL, &path));
+	const char *folder = folder_path(stand_in && *stand_in ? stand_in : NULL, &path);
+	DIR *dir = folder ? opendir(folder) : NULL;
 	bool found = false;
 
 	if (!dir)
@@ -191,7 +203,9 @@ int tc_journal_folder_open(struct tc_journal_folder *folder, const struct tc_tra
 	TC_AUTO_BUF struct tc_buf path = { 0 };
 	TC_PRIVILEGED;
 
-	folder->dir = open_private_folder(folder_path(fs->stand_in ? fs->path : NULL, &path), err);
+	if (!folder_path(fs->stand_in ? fs->path : NULL, &path))
+		return 0;
+	folder->dir = open_private_folder(tc_buf_text(&path), err);
 	if (folder->dir < 0)
 		return -1;
 	if (TEMP_FAILURE_RETRY(flock(folder->dir, LOCK_EX)))
@@ -220,7 +234,8 @@ static int append(int fd, const struct tc_buf *bytes, uint64_t *offset, struct t
 	tc_error_set_errno(err, "cannot write the undo journal");
 	if (ftruncate(fd, end))
 		return -1;
-	return tc_hint(err, "It needs a little room in /run/trace-cmd.");
+	return tc_hint(err, "It needs a little room in /run or, where that cannot be written, in "
+			    "/dev/shm or /tmp.");
 }
 
 int tc_journal_file_create(const struct tc_journal_folder *folder, const char *purpose,
@@ -237,7 +252,9 @@ int tc_journal_file_create(const struct tc_journal_folder *folder, const char *p
 	tc_buf_printf(&header, "%cpid %d (%s)%c", 0, getpid(), purpose, 0);
 	snprintf(file->name, sizeof(file->name), "%020" PRIu64 "-%d" SUFFIX, tc_monotonic_ns(),
 		 getpid());
-	file->fd = openat(folder->dir, file->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	file->fd = folder->dir < 0 ? memfd_create(file->name, MFD_CLOEXEC)
+				   : openat(folder->dir, file->name,
+					    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file->fd < 0)
 		return tc_fail_errno(err, "cannot create the undo journal");
 	if (flock(file->fd, LOCK_EX))

@@ -34,7 +34,7 @@ struct tc_journal_file {
 
 /* The folder of journals, locked, so that no other trace-cmd reads or changes one meanwhile. */
 struct tc_journal_folder {
-	int dir;
+	int dir; /* -1 if there is nowhere to write: a journal then lives in memory */
 	TC_ARRAY(struct tc_journal_file) files; /* of this boot, newest first */
 };
 

@@ -110,6 +110,27 @@ int tc_setting_clocks(const struct tc_tracefs *fs, const char *instance, struct 
 	return 0;
 }
 
+int tc_setting_options(const struct tc_tracefs *fs, const char *instance,
+		       struct tc_strings *options, struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings names = { 0 };
+
+	if (tc_tracefs_list_unsorted(fs, instance, "options", false, &names, err))
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		TC_AUTO_BUF struct tc_buf file = { 0 }, word = { 0 };
+		uint64_t on;
+
+		tc_buf_printf(&file, "options/%s", names.items[i]);
+		if (tc_tracefs_get_number(fs, instance, tc_buf_text(&file), &on, err))
+			return -1;
+		tc_buf_printf(&word, "%s%s", on ? "" : "no", names.items[i]);
+		if (tc_strings_add(options, tc_buf_text(&word), err))
+			return -1;
+	}
+	return 0;
+}
+
 static void cut_out(char *text, const char *piece)
 {
 	char *found = strstr(text, piece);
@@ -161,6 +182,14 @@ int tc_setting_function_commands(const struct tc_tracefs *fs, const char *instan
 	return 0;
 }
 
+/* A snapshot swaps the buffer away, and a histogram that reads timestamps sets the clock anew. */
+bool tc_trigger_erases(const char *trigger)
+{
+	return *trigger != '!' &&
+	       (tc_starts_with(trigger, "snapshot") || strstr(trigger, ":snapshot") ||
+		strstr(trigger, ".snapshot(") || strstr(trigger, "common_timestamp"));
+}
+
 /* The value of the mask's digit at PLACE, counted from the right. */
 static unsigned mask_digit(const char *mask, int place)
 {
@@ -179,7 +208,7 @@ int tc_setting_cpu_mask(const struct tc_tracefs *fs, const char *mask, struct tc
 			struct tc_error *err)
 {
 	const int cpus = tc_tracefs_cpus(fs, err);
-	unsigned any = 0;
+	bool any = false;
 
 	if (cpus < 0)
 		return -1;
@@ -188,7 +217,9 @@ int tc_setting_cpu_mask(const struct tc_tracefs *fs, const char *mask, struct tc
 		const unsigned digit = mask_digit(mask, place) & present;
 
 		tc_buf_printf(out, "%x%s", digit, place && place % 8 == 0 ? "," : "");
-		any |= digit;
+		for (int bit = 0; bit < 4; bit++)
+			any = any || (digit >> bit & 1 &&
+				      tc_tracefs_has_cpu(fs, (uint32_t)(4 * place + bit)));
 	}
 	if (any)
 		return tc_buf_check(out, err);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -440,6 +441,30 @@ int tc_tracefs_cpus(const struct tc_tracefs *fs, struct tc_error *err)
 		return tc_fail(err, EINVAL, "%s/per_cpu must list 1 to %d CPUs", fs->path,
 			       TC_MAX_CPUS);
 	return (int)cpus;
+}
+
+bool tc_tracefs_has_cpu(const struct tc_tracefs *fs, uint32_t cpu)
+{
+	char folder[32];
+
+	snprintf(folder, sizeof(folder), "per_cpu/cpu%u", cpu);
+	return tc_tracefs_has(fs, TC_TOP, folder);
+}
+
+int tc_tracefs_cpu_file(const struct tc_tracefs *fs, int64_t cpu, const char *name,
+			struct tc_buf *out, struct tc_error *err)
+{
+	const int cpus = cpu < 0 ? 0 : tc_tracefs_cpus(fs, err);
+
+	if (cpus < 0)
+		return -1;
+	if (cpu >= 0 && (cpu >= cpus || !tc_tracefs_has_cpu(fs, (uint32_t)cpu)))
+		return tc_fail(err, EINVAL, "there is no CPU %" PRId64 "; the last is %d", cpu,
+			       cpus - 1);
+	if (cpu >= 0)
+		tc_buf_printf(out, "per_cpu/cpu%" PRId64 "/", cpu);
+	tc_buf_add_text(out, name);
+	return tc_buf_check(out, err);
 }
 
 int tc_tracefs_page_size(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)

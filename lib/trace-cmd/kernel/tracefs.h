@@ -91,6 +91,11 @@ int tc_tracefs_check_pids(const struct tc_tracefs *fs, struct tc_error *err);
 
 /* One more than the highest N of per_cpu/cpuN, or -1. */
 int tc_tracefs_cpus(const struct tc_tracefs *fs, struct tc_error *err);
+/* False in a hole among the machine's possible CPUs, for which the kernel has no buffer. */
+bool tc_tracefs_has_cpu(const struct tc_tracefs *fs, uint32_t cpu);
+/* Appends NAME, or per_cpu/cpuN/NAME unless CPU is negative. Fails if there is no such CPU. */
+int tc_tracefs_cpu_file(const struct tc_tracefs *fs, int64_t cpu, const char *name,
+			struct tc_buf *out, struct tc_error *err);
 /* Appends the CPU's `stats` file. */
 int tc_tracefs_read_stats(const struct tc_tracefs *fs, const char *instance, uint32_t cpu,
 			  struct tc_buf *out, struct tc_error *err);

@@ -19,15 +19,21 @@ static int find_events(const struct tc_target *target, struct tc_matched_events 
 		       struct tc_error *err)
 {
 	const struct tc_event_plan *plan = selection->plan;
+	TC_AUTO_FREE char *patterns = strdup(plan->pattern);
 
+	if (!patterns)
+		return tc_fail_memory(err);
 	if (plan->probe)
 		return tc_probe_add_for_recording(target->journal, plan->pattern,
 						  &selection->events, target->log, err);
-	if (tc_events_match(target->fs, plan->pattern, &selection->events, err) == 0)
-		return 0;
-	if (err->code != ENOENT || !(plan->optional || target->plan->ignore_missing))
-		return -1;
-	tc_log(target->log, TC_LOG_INFO, "%s", err->message);
+	for (char *rest = patterns, *pattern; (pattern = strsep(&rest, TC_LIST_SEPARATORS));) {
+		if (!*pattern || tc_events_match(target->fs, pattern, &selection->events, err) == 0)
+			continue;
+		if (err->code != ENOENT || !(plan->optional || target->plan->ignore_missing))
+			return -1;
+		tc_log(target->log, TC_LOG_INFO, "%s", err->message);
+	}
+	tc_strings_sort_unique(&selection->events);
 	return 0;
 }
 

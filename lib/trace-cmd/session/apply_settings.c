@@ -94,10 +94,48 @@ static int check_pids(const struct tc_target *target, struct tc_error *err)
 	return 0;
 }
 
+static bool differs(const struct tc_target *target, const char *file, const char *wanted)
+{
+	struct tc_error ignored;
+	TC_AUTO_FREE char *now =
+		wanted ? tc_setting_get(target->fs, target->buffer.name, file, &ignored) : NULL;
+
+	return wanted && (!now || strcmp(now, wanted) != 0);
+}
+
+static bool any_erases(const struct tc_strings *triggers)
+{
+	for (size_t i = 0; i < triggers->count; i++)
+		if (tc_trigger_erases(triggers->items[i]))
+			return true;
+	return false;
+}
+
+/* Whether the kernel would drop events that the buffer holds. */
+static bool plan_erases(const struct tc_target *target)
+{
+	const struct tc_instance_plan *plan = target->buffer.plan;
+	uint64_t size_kb = UINT64_MAX;
+	struct tc_error ignored;
+
+	for (size_t i = 0; i < plan->events.count; i++)
+		if (any_erases(&plan->events.items[i].triggers))
+			return true;
+	if (plan->buffer_kb)
+		tc_tracefs_get_number(target->fs, plan->name, "buffer_size_kb", &size_kb, &ignored);
+	return (plan->buffer_kb && plan->buffer_kb < size_kb) || plan->subbuffer_kb ||
+	       any_erases(&plan->functions) || differs(target, "current_tracer", plan->tracer) ||
+	       differs(target, "trace_clock", wanted_clock(target));
+}
+
 int tc_target_check(struct tc_target *target, struct tc_error *err)
 {
 	if (target->buffer.plan->subbuffer_kb && !has(target, "buffer_subbuf_size_kb"))
 		return tc_fail(err, ENOTSUP, "--subbuf-size needs Linux 6.8 or later");
+	/* Every other kind of plan has claimed the buffer. */
+	if (target->plan->kind == TC_PLAN_SET && plan_erases(target) &&
+	    tc_journal_check_free(target->fs, target->buffer.name, err))
+		return -1;
 	return check_tracer(target, err) || check_clock(target, err) || check_pids(target, err) ? -1
 												: 0;
 }
@@ -182,11 +220,41 @@ static int add_function_command(const struct tc_target *target, const char *comm
 				 tc_buf_text(&removal), err);
 }
 
-/* A list for which the plan has no pattern stays as it is. The graph lists serve all buffers. */
+/* The graph lists serve all buffers. */
+static int put_function_list(const struct tc_target *target, const char *file,
+			     const struct tc_buf *items, struct tc_error *err)
+{
+	if (tc_starts_with(file, "set_graph_"))
+		return tc_journal_set_shared(target->journal, TC_TOP, file, tc_buf_text(items),
+					     err);
+	return tc_target_set(target, file, tc_buf_text(items), err);
+}
+
+/*
+ * Scripts name the functions of many kernels at once, so one that is unknown only gets a warning.
+ * But with no -l left every function would be traced, and -g is strict, as upstream's is.
+ */
+static int settle_unknown(const struct tc_target *target, const char *file,
+			  const struct tc_buf *items, const struct tc_strings *unknown,
+			  struct tc_error *err)
+{
+	const bool fatal = strcmp(file, "set_graph_function") == 0 ||
+			   (!items->size && !strstr(file, "notrace"));
+
+	for (size_t i = 0; i < unknown->count; i++) {
+		tc_no_such_function(target->fs, unknown->items[i], err);
+		if (fatal)
+			return -1;
+		tc_warn(target->log, "%s. %s", err->message, err->hint);
+	}
+	return 0;
+}
+
+/* A list for which the plan has no pattern stays as it is. */
 static int set_function_list(const struct tc_target *target, const char *file,
 			     const struct tc_strings *patterns, struct tc_error *err)
 {
-	const bool shared = tc_starts_with(file, "set_graph_");
+	TC_AUTO(tc_strings_free) struct tc_strings unknown = { 0 };
 	TC_AUTO_BUF struct tc_buf items = { 0 };
 
 	if (patterns->count && !tc_tracefs_has(target->fs, TC_TOP, file))
@@ -197,15 +265,26 @@ static int set_function_list(const struct tc_target *target, const char *file,
 
 		if (tc_is_function_command(pattern)
 			    ? add_function_command(target, pattern, err)
-			    : tc_function_list_add(target->fs, file, pattern, &items, err))
+			    : tc_function_list_add(target->fs, file, pattern, &items, &unknown,
+						   err))
 			return -1;
 	}
-	if (!items.size)
-		return 0;
-	if (shared)
-		return tc_journal_set_shared(target->journal, TC_TOP, file, tc_buf_text(&items),
-					     err);
-	return tc_target_set(target, file, tc_buf_text(&items), err);
+	/* Reading the names of all functions is slow, so the kernel is tried first. */
+	if (items.size && put_function_list(target, file, &items, err) &&
+	    (err->code != EINVAL || tc_function_list_sift(target->fs, &items, &unknown, err) ||
+	     put_function_list(target, file, &items, err)))
+		return -1;
+	return settle_unknown(target, file, &items, &unknown, err);
+}
+
+/* Upstream leaves such a list in force, and scripts fill it by hand before they record. */
+static void warn_of_old_functions(const struct tc_target *target)
+{
+	if (target->tracer && tc_starts_with(target->tracer, "function") &&
+	    tc_target_starts_clean(target) && !target->buffer.plan->functions.count &&
+	    has(target, "set_ftrace_filter") && differs(target, "set_ftrace_filter", ""))
+		tc_warn(target->log, "functions are limited to those already in set_ftrace_filter; "
+				     "'trace-cmd reset' empties it");
 }
 
 static int set_functions(const struct tc_target *target, struct tc_error *err)
@@ -213,6 +292,7 @@ static int set_functions(const struct tc_target *target, struct tc_error *err)
 	const struct tc_instance_plan *plan = target->buffer.plan;
 	const bool graph = target->tracer && strcmp(target->tracer, "function_graph") == 0;
 
+	warn_of_old_functions(target);
 	if (set_function_list(target, "set_ftrace_filter", &plan->functions, err) ||
 	    set_function_list(target, graph ? "set_graph_notrace" : "set_ftrace_notrace",
 			      &plan->notrace_functions, err))
@@ -390,6 +470,8 @@ static int empty_buffer(const struct tc_target *target, struct tc_error *err)
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		TC_AUTO_BUF struct tc_buf stats = { 0 };
 
+		if (!tc_tracefs_has_cpu(target->fs, (uint32_t)cpu))
+			continue;
 		if (tc_tracefs_read_stats(target->fs, target->buffer.name, (uint32_t)cpu, &stats,
 					  err) ||
 		    !counts_nothing(tc_buf_text(&stats)))

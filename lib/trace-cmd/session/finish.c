@@ -249,6 +249,7 @@ static struct tc_output_options output_options(const struct job *job)
 	const bool replaces = job->progress.is_last && !job->spool->never_replace;
 
 	return (struct tc_output_options){
+		.permissions.mode = job->spool->mode,
 		.existing = replaces ? TC_EXISTING_KEEP_OLD : TC_EXISTING_AVOID,
 	};
 }

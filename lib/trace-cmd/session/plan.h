@@ -8,12 +8,15 @@
 
 #include "base/array.h"
 
+/* Between the items of a list that is typed as one word. */
+#define TC_LIST_SEPARATORS ", \t\r\n"
+
 /* One -e or --probe, with its -f and -R. */
 struct tc_event_plan {
-	const char *pattern;
-	bool probe;    /* `pattern` specifies a probe, to be made for this recording */
-	bool exclude;  /* after -v */
-	bool optional; /* a kernel that lacks it is no error */
+	const char *pattern; /* or a list of them */
+	bool probe;	     /* `pattern` specifies a probe, to be made for this recording */
+	bool exclude;	     /* after -v */
+	bool optional;	     /* a kernel that lacks it is no error */
 	struct tc_strings filters;
 	struct tc_strings triggers;
 };

@@ -1,7 +1,11 @@
 #include "session/reset.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/text.h"
 #include "kernel/events.h"
+#include "kernel/journal.h"
 #include "kernel/setting.h"
 
 struct default_value {
@@ -116,7 +120,7 @@ int tc_reset_tracing(const struct tc_tracefs *fs, const char *instance, struct t
 	return tc_tracefs_write(fs, instance, "trace", "", err);
 }
 
-int tc_reset_instance(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
+static int reset_instance(const struct tc_tracefs *fs, const char *instance, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf mask = { 0 };
 	const int masked = tc_setting_cpu_mask(fs, "-1", &mask, err);
@@ -162,8 +166,8 @@ static unsigned dynamic_kind(const char *line)
 }
 
 /* Event probes go first: each holds on to another event, which may be dynamic too. */
-int tc_reset_dynamic_events(const struct tc_tracefs *fs, unsigned spared, const struct tc_log *log,
-			    struct tc_error *err)
+static int remove_dynamic_events(const struct tc_tracefs *fs, unsigned spared,
+				 const struct tc_log *log, struct tc_error *err)
 {
 	static const unsigned rounds[] = { TC_DYNAMIC_EPROBE, TC_DYNAMIC_ALL & ~TC_DYNAMIC_EPROBE };
 	TC_AUTO(tc_strings_free) struct tc_strings lines = { 0 };
@@ -189,4 +193,51 @@ int tc_reset_dynamic_events(const struct tc_tracefs *fs, unsigned spared, const 
 		}
 	}
 	return 0;
+}
+
+void tc_reset_plan_free(struct tc_reset_plan *plan)
+{
+	tc_buffer_choice_free(&plan->choice);
+	free(plan->changes.items);
+}
+
+static int reset_buffer(const struct tc_tracefs *fs, const struct tc_reset_plan *plan,
+			const char *name, struct tc_error *err)
+{
+	char size[24] = "";
+
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct tc_buffer_change *change = &plan->changes.items[i];
+
+		if (change->instance ? strcmp(change->instance, name) != 0 : !*name)
+			continue;
+		if (!change->size_kb)
+			return tc_tracefs_remove_instance(fs, name, err);
+		snprintf(size, sizeof(size), "%" PRIu64, change->size_kb);
+	}
+	if (reset_instance(fs, name, err))
+		return -1;
+	return *size ? tc_tracefs_set(fs, name, "buffer_size_kb", size, err) : 0;
+}
+
+int tc_reset(const struct tc_tracefs *fs, const struct tc_reset_plan *plan,
+	     const struct tc_log *log, struct tc_error *err)
+{
+	TC_AUTO(tc_strings_free) struct tc_strings buffers = { 0 };
+
+	if (tc_buffers_choose(fs, &plan->choice, &buffers, err))
+		return -1;
+	/* Left for later, a killed recording's journal would undo what is set up after this. */
+	if (tc_journal_recover(fs, log, err) < 0)
+		tc_warn(log, "%s", err->message);
+	if (tc_buffers_check_free(fs, &buffers, err))
+		return -1;
+	for (size_t i = 0; i < buffers.count; i++)
+		if (tc_tracefs_has(fs, buffers.items[i], "") &&
+		    reset_buffer(fs, plan, buffers.items[i], err))
+			return -1;
+	/* Dynamic events belong to no instance, so resetting one leaves them to the others. */
+	if (!tc_strings_contain(&buffers, TC_TOP))
+		return 0;
+	return remove_dynamic_events(fs, plan->spared, log, err);
 }

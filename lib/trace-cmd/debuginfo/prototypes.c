@@ -1,4 +1,4 @@
-#include "control/prototypes.h"
+#include "debuginfo/prototypes.h"
 
 #include "debuginfo/btf.h"
 
@@ -50,7 +50,7 @@ static int add_prototype(struct sources *sources, const char *function, struct t
 	return 0;
 }
 
-int add_prototypes(const struct tc_strings *functions, struct tc_buf *out, struct tc_error *err)
+int tc_add_prototypes(const struct tc_strings *functions, struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO(close_sources) struct sources sources = { 0 };
 

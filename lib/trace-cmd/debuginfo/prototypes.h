@@ -8,4 +8,4 @@
  * Appends a line for each of FUNCTIONS, which are "NAME" or "NAME [MODULE]". One that BTF does not
  * describe gets its bare name.
  */
-int add_prototypes(const struct tc_strings *functions, struct tc_buf *out, struct tc_error *err);
+int tc_add_prototypes(const struct tc_strings *functions, struct tc_buf *out, struct tc_error *err);
