@@ -21,6 +21,25 @@ events_in() {
 	[[ $(modes trace.dat extracted.dat restored.dat) == '600 600 600' ]]
 }
 
+@test "--mode widens a recording, and sudo's user owns it" {
+	umask 077
+	stand_in
+	trace-cmd record --mode 0640 -e sched true
+	trace-cmd extract --mode 644 -o extracted.dat
+	[[ $(modes trace.dat extracted.dat) == '640 644' ]]
+	run ! trace-cmd record --mode rw -e sched true
+	[[ $output == *'--mode needs a mode in octal'* ]]
+	((EUID == 0)) || skip 'only root can give a file away'
+	SUDO_UID=1234 SUDO_GID=567 trace-cmd record -e sched true
+	[[ $(stat -c '%u:%g %a' trace.dat) == '1234:567 600' ]]
+}
+
+@test "record takes sizes and times with units, and names its tracer" {
+	stand_in
+	run -0 trace-cmd record -p function -b 10M --rotate-size 1G --rotate-time 1h cat tracing/buffer_size_kb
+	[[ $output == *10240* && $output == *"  plugin 'function'"* ]]
+}
+
 @test "a copy or a piece is no more open than its source, or than the umask allows" {
 	local row source mask wanted
 	make-trace 'numbers 10'

@@ -35,6 +35,7 @@ refused() {
 		sched/sched_switch sched_switch
 		SCHED_Switch sched_switch
 		irq irq_handler_entry irq_handler_exit
+		sched_switch,irq:*_exit irq_handler_exit sched_switch
 		irq: irq_handler_entry irq_handler_exit
 		*:*_wak* sched_wakeup sched_waking
 		*_e[xn]* irq_handler_entry irq_handler_exit

@@ -61,3 +61,72 @@ test_sqlhist_makes_an_event_and_a_histogram_that_reset_removes() {
 	clean_up
 	expect_equal "$(cat "$TRACING"/{dynamic_events,set_event})" ''
 }
+
+test_a_running_recording_is_not_erased() {
+	local command recording
+	trap clean_up EXIT
+	trace-cmd record -e cpuhp_enter -B one -e cpuhp_enter sh -c ': >started; exec sleep 600' &
+	recording=$!
+	wait_for test -e started
+	echo top >"$TRACING/trace_marker"
+	echo inner >"$TRACING/instances/one/trace_marker"
+	for command in clear 'clear -B one' 'reset -B one -d' 'snapshot -s' 'show -p' extract \
+		'set -C mono' 'set -p function' 'set -b 4' 'set -v -B one'; do
+		# shellcheck disable=SC2086
+		expect_failure "is in use by pid $recording" timeout 60 trace-cmd $command
+	done
+	# As in another container, whose /run is its own.
+	expect_failure 'in use by the recording of another' \
+		unshare -m sh -c 'mount -t tmpfs none /run/trace-cmd -o mode=700 && trace-cmd clear'
+	trace-cmd set -e cpuhp_exit
+	kill -TERM "$recording"
+	wait "$recording"
+	expect_equal "$(markers report)" 'top inner'
+}
+
+test_an_unknown_function_is_passed_over_while_another_matches() {
+	trap clean_up EXIT
+	expect_match "$(trace-cmd start -p function -l no_such_one -l 'vfs_trunc*' -n nor_this 2>&1)" \
+		"matches 'no_such_one'.*matches 'nor_this'.*  plugin 'function'"
+	expect_setting set_ftrace_filter vfs_truncate
+	expect_setting current_tracer function
+	expect_failure "matches 'no_such_one'" trace-cmd start -p function -l no_such_one
+}
+
+test_record_prints_the_losses_of_each_cpu() {
+	local lost
+	trace-cmd record -e cpuhp_enter -b 8 -s 5s markers write -n 1000 >out 2>said
+	lost=$(sed -n 's/^CPU [01]: \([0-9]*\) events lost$/\1/p' out | paste -sd+)
+	((lost > 0)) || fail "no loss in: $(cat out said)"
+	expect_match "$(<said)" " $((lost)) lost"
+}
+
+# The loader takes a setuid program's libraries only from the system's list.
+install_setuid_copy() {
+	mkdir -p /run/setuid root/{etc,run/setuid}
+	mount -t tmpfs none /run/setuid
+	cp "$BUILD"/{trace-cmd,libtracecmd.so.1} /run/setuid
+	cp "$BUILD/libtracecmd.so.1" root/run/setuid
+	chmod 755 /run/setuid/*
+	chmod u+s /run/setuid/trace-cmd
+	ldconfig -r root /run/setuid
+	mount --bind root/etc/ld.so.cache /etc/ld.so.cache
+	trap 'umount -l /etc/ld.so.cache /run/setuid; clean_up' EXIT
+}
+
+test_a_setuid_copy_traces_as_root_and_does_the_rest_as_its_user() {
+	local copy=(setpriv --reuid 65534 --regid 65534 --clear-groups /run/setuid/trace-cmd)
+	install_setuid_copy
+	install -d -o 65534 mine
+	cd mine || return
+	expect_equal "$("${copy[@]}" record -e sched_process_exec id -u)" 65534 "the command's user"
+	"${copy[@]}" start -e sched_process_exec
+	echo kept >"$TRACING/trace_marker"
+	expect_failure 'cannot create ../theirs.dat' "${copy[@]}" extract -o ../theirs.dat
+	"${copy[@]}" extract -o extracted.dat
+	expect_equal "$(stat -c '%n %u %a' -- * | xargs)" 'extracted.dat 65534 600 trace.dat 65534 600'
+	expect_match "$(trace-cmd report extracted.dat)" ': kept'
+	expect_match "$(trace-cmd report)" 'sched_process_exec: .*/id'
+	install -m 600 trace.dat ../private.dat
+	expect_failure 'Permission denied' "${copy[@]}" report ../private.dat
+}

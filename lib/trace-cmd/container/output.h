@@ -1,6 +1,6 @@
 /*
  * The one way to create an output. It is private unless asked otherwise, it takes its name only
- *once it is whole, and a trace that had the name is kept.
+ * once it is whole, and a trace that had the name is kept.
  *
  *	TC_AUTO_OUTPUT(output);
  *
@@ -15,8 +15,7 @@
 
 /* What to do about a file that has the name already. */
 enum tc_existing {
-	/* A trace takes the first free name of NAME.old, NAME.old.1...; other files are replaced.
-	 */
+	/* A trace takes the first free name of NAME.old, NAME.old.1...; any other file goes. */
 	TC_EXISTING_SPARE_TRACE,
 	TC_EXISTING_KEEP_OLD, /* it becomes NAME.old, in place of an older one */
 	TC_EXISTING_AVOID,    /* the new file takes a free name: trace.1.dat, trace.2.dat... */

@@ -267,8 +267,8 @@ int tc_journal_claim(struct tc_journal *journal, const char *instance, struct tc
 		return err->code != EBUSY
 			       ? -1
 			       : tc_hint(err, "Wait for that to end, or trace into a buffer of "
-					      "your own: put "
-					      "-B NAME, with a new name, before the events.");
+					      "your own: put -B NAME, with a new name, before the "
+					      "events.");
 	if (tc_journal_file_add(journal->file.fd, &step, err))
 		return -1;
 	return tc_strings_add(&journal->claimed, instance, err);
