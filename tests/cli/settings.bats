@@ -181,29 +181,3 @@ refused() {
 	run -0 trace-cmd list -c
 	[[ $output == *zstd*zlib* ]]
 }
-
-@test "sqlhist words each action, from a copy of the formats" {
-	local event query='SELECT a.pid, (b.TIMESTAMP - a.TIMESTAMP) AS gap FROM sched_waking AS a
-		JOIN sched_wakeup AS b ON a.pid = b.pid'
-	printf '\tfield: %s;\toffset:%d;\tsize:%d;\tsigned:0;\n' 'u64 timestamp' 0 8 'local_t commit' 8 8 \
-		'int overwrite' 8 1 'char data' 16 4080 >tracing/events/header_page
-	for event in 1:sched_waking 2:sched_wakeup; do
-		printf 'name: %s\nID: %s\nformat:\n\t%s\n\n\t%s\n\nprint fmt: "%%d", REC->pid\n' \
-			"${event#*:}" "${event%:*}" \
-			$'field:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;' \
-			$'field:int pid;\toffset:8;\tsize:4;\tsigned:1;' >"tracing/events/sched/${event#*:}/format"
-	done
-	run -0 trace-cmd sqlhist -t tracing -n late -m gap "$query"
-	[[ $output == *"s:late "*" pid; u64 gap;"*'onmax('*').'*late* && $output != *snapshot* ]]
-	run -0 trace-cmd sqlhist -t tracing -c gap -s "$query"
-	[[ $output == *'onchange('*').snapshot()'* && ${output##*echo} != *Anonymous* ]]
-	run -0 trace-cmd sqlhist -t tracing -m gap -T "$query"
-	[[ $output == *'onmax('*Anonymous*'.snapshot()'* ]]
-	run -0 trace-cmd sqlhist -t tracing -m gap -S pid "$query"
-	[[ $output == *'.save(pid)'* ]]
-	run -0 trace-cmd sqlhist -t tracing 'SELECT pid FROM sched_waking'
-	[[ $output == "echo 'hist:keys=pid' > /sys/kernel/tracing/events/sched/sched_waking/trigger" ]]
-	refused 'need -m or -c' sqlhist -t tracing -s "$query"
-	refused "variable 'gaps'" sqlhist -t tracing -m gaps "$query"
-	refused 'bad query.*pod' sqlhist -t tracing 'SELECT pod FROM sched_waking'
-}

@@ -62,6 +62,17 @@ test_sqlhist_makes_an_event_and_a_histogram_that_reset_removes() {
 	expect_equal "$(cat "$TRACING"/{dynamic_events,set_event})" ''
 }
 
+test_sqlhist_passes_on_a_stack_and_the_time_between_two_events() {
+	trap clean_up EXIT
+	trace-cmd sqlhist -e -n blocked 'SELECT start.prev_comm, TIMESTAMP_DELTA_USECS AS lat, start.STACKTRACE
+		FROM sched_switch AS start JOIN sched_switch AS end ON start.prev_pid = end.next_pid
+		WHERE start.prev_comm == "sleep" AND start.prev_state == 1'
+	trace-cmd sqlhist -e 'SELECT CAST(common_pid AS COMM), CPU, CAST(prio AS COUNTER) FROM sched_waking WHERE NOT CPU == 9'
+	trace-cmd start -e blocked sleep 0.2
+	expect_match "$(trace-cmd show)" 'blocked: prev_comm=sleep lat=[0-9]{6,} stack=.*do_nanosleep'
+	expect_match "$(trace-cmd show --hist sched_waking)" 'common_pid: [a-z].*hitcount: +[0-9]+ +prio: +[0-9]+'
+}
+
 test_a_running_recording_is_not_erased() {
 	local command recording
 	trap clean_up EXIT

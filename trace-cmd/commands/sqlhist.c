@@ -1,6 +1,6 @@
 #include "base/io.h"
 #include "cli.h"
-#include "kernel/sql.h"
+#include "sqlhist/triggers.h"
 
 #define QUERY_LIMIT TC_MIB
 
@@ -72,11 +72,7 @@ static int read_query(struct cli *cli, const char *file, struct tc_buf *query)
 		return -1;
 	for (int i = 0; i < cli->operand_count; i++)
 		tc_buf_printf(query, "%s%s", i ? " " : "", cli->operands[i]);
-	/* The parser takes a carriage return for a stray character. */
-	for (size_t i = 0; i < query->size; i++)
-		if (query->data[i] == '\r')
-			query->data[i] = ' ';
-	return 0;
+	return tc_buf_check(query, &cli->err);
 }
 
 /* All of the commands, or none. */
@@ -100,10 +96,13 @@ static void print_commands(const struct tc_sql_commands *commands, const char *t
 	const char *instance = commands->instance;
 
 	/* Upstream words a plain histogram, which is one command, with a single '>'. */
-	for (size_t i = 0; i < commands->texts.count; i++)
-		printf("echo '%s' %s %s%s%s/%s\n", commands->texts.items[i],
-		       commands->texts.count > 1 ? ">>" : ">", tracing_dir,
+	for (size_t i = 0; i < commands->texts.count; i++) {
+		fputs("echo '", stdout);
+		for (const char *c = commands->texts.items[i]; *c; c++)
+			printf(*c == '\'' ? "'\\%c'" : "%c", *c);
+		printf("' %s %s%s%s/%s\n", commands->texts.count > 1 ? ">>" : ">", tracing_dir,
 		       *instance ? "/instances/" : "", instance, commands->files.items[i]);
+	}
 }
 
 static int run(struct cli *cli)

@@ -1,4 +1,4 @@
-/* Histograms and synthetic events from a query in libtracefs's dialect of SQL. */
+/* From a query to the triggers that make its histogram or synthetic event. */
 #pragma once
 
 #include "kernel/journal.h"
