@@ -135,6 +135,7 @@ interrupt_writing() {
 	interrupt_writing INT export --format csv -o out/tables
 	[[ -z $(ls -A out) ]]
 	interrupt_writing KILL export --format csv -o out/tables
+	# shellcheck disable=SC2016
 	timeout 60 bash -c 'while [[ $(ls -A out) ]]; do sleep 0.05; done'
 }
 
