@@ -1,8 +1,8 @@
-/* Reads the metadata blocks and the options that both versions of the file share. */
+#include "container/blocks.h"
+
 #include <inttypes.h>
 
 #include "base/bytes.h"
-#include "container/contents.h"
 
 /* Appends SIZE bytes of metadata, if the file's allowance covers them. */
 static int take(struct tc_contents *contents, struct tc_scan *scan, uint64_t size,

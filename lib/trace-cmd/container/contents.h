@@ -53,8 +53,10 @@ struct tc_contents {
 /* Orders struct tc_stored_cpu by buffer, then number. */
 int tc_compare_cpus(const void *left, const void *right);
 
-/* contents.c. Set `source` and `head_only`, and zero the rest. CONTENTS must not move. */
-int tc_contents_read(struct tc_contents *contents, struct tc_error *err);
+/* Adds the top buffer, once the page size is known. */
+int tc_contents_start(struct tc_contents *contents, struct tc_error *err);
+/* Once all is read: orders and checks the CPUs, and gives each buffer its name and clock. */
+void tc_contents_complete(struct tc_contents *contents);
 void tc_contents_free(struct tc_contents *contents);
 
 void tc_damage_set(struct tc_error *err, uint64_t offset, const char *format, ...) TC_PRINTF(3, 4);
@@ -78,33 +80,3 @@ struct tc_stored_buffer *tc_contents_add_buffer(struct tc_contents *contents, co
 void tc_buffer_set_clock(struct tc_stored_buffer *buffer, const char *text);
 int tc_contents_add_cpu(struct tc_contents *contents, const struct tc_stored_buffer *buffer,
 			uint32_t cpu, struct tc_span span, struct tc_error *err);
-
-/* blocks.c */
-int tc_read_block(struct tc_contents *contents, const struct tc_block_kind *kind,
-		  struct tc_scan *scan, struct tc_error *err);
-/* Reads the block that contents->blocks locates, if there is one. */
-int tc_load_block(struct tc_contents *contents, const struct tc_block_kind *kind,
-		  struct tc_error *err);
-/* Starts SCAN on a section's plain body, which STORAGE holds if it had to be unpacked. */
-int tc_open_section(struct tc_contents *contents, const struct tc_section *section,
-		    struct tc_scan *scan, struct tc_buf *storage, struct tc_error *err);
-/* Appends the compressed block that SCAN stands at, refusing more than LIMIT bytes. */
-int tc_unpack_block(struct tc_contents *contents, struct tc_scan *scan, uint64_t limit,
-		    struct tc_buf *out, struct tc_error *err);
-/* Takes in the SIZE bytes of an option that does not point into the file. */
-int tc_read_plain_option(struct tc_contents *contents, uint16_t id, uint32_t size,
-			 struct tc_scan *scan, struct tc_error *err);
-
-/* version6.c and version7.c: everything after the initial header. */
-int tc_read_version6(struct tc_contents *contents, struct tc_error *err);
-int tc_read_version7(struct tc_contents *contents, struct tc_error *err);
-/* Reads a section's header. Its body may run past the end of the file. */
-int tc_read_section(const struct tc_contents *contents, uint64_t offset, struct tc_section *section,
-		    struct tc_error *err);
-
-/* salvage.c: adds a buffer for a section of pages whose option is gone. */
-int tc_salvage_pages(struct tc_contents *contents, const struct tc_section *section,
-		     struct tc_error *err);
-
-/* identify.c: fails, saying what SOURCE is instead, unless it starts like a trace.dat. */
-int tc_identify(const struct tc_input *source, struct tc_error *err);

@@ -1,6 +1,9 @@
 #include <inttypes.h>
 
+#include "container/blocks.h"
 #include "container/dump_private.h"
+#include "container/parse.h"
+#include "container/versions.h"
 
 /* No honest file comes near it, but a small dishonest one could repeat a long string for ever. */
 #define MAX_DUMP TC_GIB

@@ -4,6 +4,7 @@
 #include "base/guest.h"
 #include "base/losses.h"
 #include "container/dump_private.h"
+#include "container/versions.h"
 
 #define say(dump, ...) tc_dump_say(dump, TC_DUMP_OPTIONS, __VA_ARGS__)
 

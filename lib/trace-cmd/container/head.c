@@ -1,8 +1,8 @@
 #include "container/head.h"
 
 #include "base/cursor.h"
-#include "container/contents.h"
 #include "container/encode.h"
+#include "container/parse.h"
 
 static const struct tc_file_format plain_version7 = { 7, TC_COMPRESSION_NONE };
 

@@ -1,5 +1,4 @@
-/* Names the files that people mistake for a trace.dat. */
-#include "container/contents.h"
+#include "container/identify.h"
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
 

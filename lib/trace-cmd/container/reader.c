@@ -1,5 +1,7 @@
 #include "container/reader.h"
 
+#include "container/blocks.h"
+#include "container/parse.h"
 #include "container/reader_private.h"
 
 /* Compressed pages have no place in the file, so their offsets are made up, above all real ones. */

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/losses.h"
 #include "container/chunk.h"
+#include "container/salvage.h"
 
 /* Each CPU has a count and that many chunks, and may be aligned to a page. */
 static int split_chunks(struct tc_contents *contents, const struct tc_stored_buffer *buffer,

@@ -1,7 +1,8 @@
 /* Reads a file of version 6, where one thing follows another. */
 #include <inttypes.h>
 
-#include "container/contents.h"
+#include "container/blocks.h"
+#include "container/versions.h"
 
 static int read_blocks(struct tc_contents *contents, struct tc_scan *scan, struct tc_error *err)
 {

@@ -5,7 +5,9 @@
 #include <inttypes.h>
 
 #include "base/map.h"
-#include "container/contents.h"
+#include "container/blocks.h"
+#include "container/salvage.h"
+#include "container/versions.h"
 
 struct walk {
 	struct tc_contents *contents;
