@@ -7,25 +7,20 @@ PLUGIN_NAMES := $(basename $(notdir $(wildcard plugins/*.c)))
 PLUGINS := $(PLUGIN_NAMES:%=$(BUILD)/plugins/plugin_%.so)
 PLUGIN_PARTS = $(wildcard $(1:%=plugins/%/*.c))
 PLUGIN_SUPPORT := $(call objects,plugins/support/entry.c \
-	$(addprefix lib/trace-cmd/,render/plugin/tep_host.c render/plugin/binding.c event/format.c))
+	$(addprefix lib/trace-cmd/,render/plugin/tep_host.c render/plugin/binding.c event/format.c \
+	event/bit_fields.c))
 BUILT_IN_PLUGINS := $(PLUGIN_NAMES:%=$(BUILD)/obj/built-in/%.o) \
 	$(call objects,$(call PLUGIN_PARTS,$(PLUGIN_NAMES)))
 
 PLUGIN_FLAGS := -Iplugins
-ifneq ($(call have_package,capstone),)
-PLUGIN_FLAGS += -DHAVE_CAPSTONE $(call package_cflags,capstone)
-else
-$(BUILD)/obj/plugins/kvm/disassembler.o: | note-no-capstone
-endif
 LINT_FLAGS += $(PLUGIN_FLAGS)
 
-.PHONY: install-plugins note-no-capstone
+.PHONY: install-plugins
 all: $(PLUGINS)
 install: install-plugins
 
-note-no-capstone:
-	@test -e $(BUILD)/obj/plugins/kvm/disassembler.o || \
-		echo 'report -O kvm:disasm is left out: it needs libcapstone-dev.'
+$(BUILD)/obj/plugins/kvm/disassembler.o: | $(BUILD)/gen/debuginfo-features.h
+$(BUILD)/plugins/plugin_kvm.so: $(call objects,lib/trace-cmd/debuginfo/libraries.c)
 
 $(BUILD)/obj/plugins/%.o: TC_CPPFLAGS += $(PLUGIN_FLAGS)
 
@@ -48,6 +43,8 @@ $(PLUGINS): $(BUILD)/plugins/plugin_%.so: $(BUILD)/obj/plugins/%.o $(PLUGIN_SUPP
 		-o $@ $(filter %.o,$^) $(filter %.a,$^) $(call package_libs,libtraceevent) -ldl
 
 $(BUILD)/tests/unit/render $(BUILD)/tests/fuzz/report: $(BUILT_IN_PLUGINS)
+# The plugins come after the library on the command line, and need parts of it that the tests do not.
+$(BUILD)/tests/unit/render $(BUILD)/tests/fuzz/report: private TC_LIBS += $(ARCHIVE)
 
 install-plugins: $(PLUGINS)
 	install -D -m 644 -t $(DESTDIR)$(PLUGIN_DIR) $^

@@ -98,7 +98,7 @@ refused() {
 }
 
 @test "a member of a structure that lies in a register is cut out of it" {
-	[[ $(define "$VALUES" 'by_value pair.second pair.third') == *' second=%di:b32@32/64 third=%si:s64' ]]
+	[[ $(define "$VALUES" 'by_value pair.second pair.third') == *' second=%di:b32@32/64 second__sign32=%di:b1@63/64 third=%si:s64' ]]
 }
 
 @test "a function that a macro wraps around another has that one's lines" {
@@ -184,6 +184,57 @@ refused() {
 		powerpc64-linux-gnu %gpr3 +8(%gpr4) 24 elfv2
 		armv7-linux-gnueabi %r0 +4(%r1) 3
 	END
+}
+
+# cross_link TARGET OUTPUT [OPTION...]: from k.c, with no library.
+cross_link() {
+	need /usr/bin/clang /usr/bin/ld.lld
+	clang --target="$1" -O2 -nostdlib -static -fuse-ld=lld -Wl,--build-id,-e,f -o "$2" k.c "${@:3}"
+}
+
+@test "a place is counted from _stext where _text lies before it" {
+	echo 'static __attribute__((used)) int twin(int n) { return n + 2; }' >other.c
+	cat >k.c <<-'END'
+		__asm__(".text; .globl _text, _stext; _text: .space 64; _stext:");
+		static __attribute__((used)) int twin(int n) { return n + 1; }
+		void f(void) {}
+	END
+	cross_link aarch64-linux-gnu vmlinux other.c
+	run -0 trace-cmd probe -k vmlinux -D twin
+	distance=$(($(offset_of vmlinux twin | sort | head -1) - $(offset_of vmlinux _stext)))
+	[[ ${lines[1]} == "p:probe/twin _stext+$distance" && ${lines[2]} == 'p:probe/twin _stext+'* ]]
+}
+
+@test "32-bit ARM has its parameters in registers and on the stack, by its own size of word" {
+	cat >k.c <<-'END'
+		struct two { int a, b; };
+		int f(int a, long long wide, int c, int d) { return a; }
+		int g(int a, int b, int c, int d, int e) { return a; }
+		struct two h(int a) { return (struct two){ a, a }; }
+	END
+	# Both machines have the same types, and clang writes BTF only for BPF.
+	gcc -m32 -gbtf -c -o types.o k.c || skip 'this gcc writes no BTF for i386'
+	objcopy --dump-section .BTF=btf types.o
+	echo '__asm__(".section .BTF; .incbin \"btf\"");' >btf.c
+	cross_link armv7-linux-gnueabi vmlinux btf.c
+	kernel_place() { trace-cmd probe -k vmlinux -D "$1" | tail -1 | cut -d' ' -f3-; }
+	[ "$(kernel_place 'g a d e')" = 'a=%r0:s32 d=%r3:s32 e=$stack0:s32' ]
+	[ "$(kernel_place 'f a c d')" = 'a=%r0:s32 c=$stack0:s32 d=$stack1:s32' ]
+	[ "$(kernel_place 'g $arg2 x=+4($arg6)')" = '%r1 x=+4($stack1)' ]
+	refused 61 'wide is not kept' -k vmlinux -D 'f wide'
+	refused 61 'a is not kept' -k vmlinux -D 'h a'
+}
+
+@test "a function of ppc64le is probed where every call enters it" {
+	echo 'int total; int f(int n) { return total += n; } int leaf(int n) { return n; }' >k.c
+	cross_link powerpc64le-linux-gnu program
+	readelf -sW program | grep -E '<localentry>: 8.* f$'
+	text=$(readelf -SW program | sed -nE 's/.* \.text +PROGBITS +([0-9a-f]+) ([0-9a-f]+) .*/0x\1 - 0x\2/p')
+	for pair in f:8 leaf:0; do
+		wanted=$(($(offset_of program "${pair%:*}") - (text) + ${pair#*:}))
+		[[ $(define program "${pair%:*}") == *" $(printf 0x%x $wanted)" ]]
+	done
+	[[ $(trace-cmd probe -k program -D f) == *' f+0' ]]
 }
 
 split_debug_file() {

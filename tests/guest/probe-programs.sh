@@ -55,6 +55,35 @@ test_values_clang() {
 	check_values clang
 }
 
+test_signed_bit_fields_keep_their_sign() {
+	local style
+	cp "$PROBED/values.gcc.5.O2" program
+	trace-cmd record -o t.dat --probe '-x program t:bits=inspect a->b.level a->b.gain a->b.low raw=a->b.level:u' \
+		./program >/dev/null
+	for style in '' -N -R; do
+		expect_match "$(trace-cmd report $style t.dat)" ' level=-3 gain=63 low=5 raw=29$'
+	done
+	expect_match "$(trace-cmd report -F 'bits: level < 0 && gain > 0' t.dat)" 'level=-3'
+	expect_match "$(trace-cmd export --format json -o - t.dat)" '"level": ?-3,'
+}
+
+# The kernel's help text is all that tells such a kernel apart.
+test_a_kernel_before_5_4_gets_an_event_for_each_place() {
+	sed 's|/append/|/|' "$TRACING/README" >old-help
+	mount --bind old-help "$TRACING/README"
+	trap 'umount "$TRACING/README"; : >"$TRACING/dynamic_events"' EXIT
+	cp "$PROBED/values.gcc.5.O2" program
+	trace-cmd record -o t.dat --probe '-x program t:scaled=scaled factor' ./program >/dev/null
+	expect_equal "$(trace-cmd report t.dat | grep -oE 'scaled[_0-9]*:' | sort -u | xargs)" \
+		'scaled: scaled__2: scaled__3:'
+	trace-cmd probe -x program -D 't:scaled=scaled factor' >scaled.probes
+	expect_match "$(trace-cmd probe --load scaled.probes 2>&1)" 'one place each'
+	expect_match "$(trace-cmd probe --load scaled.probes 2>&1)" 'Already present'
+	expect_equal "$(cut -d' ' -f1 "$TRACING/uprobe_events" | sort -u | wc -l)" 3 events
+	trace-cmd probe -q --unload scaled.probes
+	expect_equal "$(<"$TRACING/uprobe_events")" ''
+}
+
 check_passes() {
 	local variant program line rest name hits
 	local -A wanted got

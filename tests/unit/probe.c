@@ -1,11 +1,16 @@
-/* The syntax of probes, filters and probe files. */
+/* The syntax of probes, filters and probe files, and what is read from the kernel about them. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/personality.h>
 
 #include <cmocka.h>
 
 #include "debuginfo/names.h"
+#include "debuginfo/registers.h"
+#include "event/format.h"
 #include "probe_events/file.h"
 #include "probe_events/filter.h"
 
@@ -169,6 +174,56 @@ static void the_kernels_spelling_is_recognised(void **state TC_UNUSED)
 	assert_false(same_event("p:g/e f %di", "p:g/e f arg1=%di arg2=%si"));
 }
 
+static uint8_t address_size_of(const char *kallsyms)
+{
+	TC_AUTO_CLOSE int fd = memfd_create("kallsyms", 0);
+	TC_AUTO(tc_symtab_free) struct tc_symtab table = { 0 };
+	struct tc_error err;
+	char path[32];
+
+	assert_int_equal(write(fd, kallsyms, strlen(kallsyms)), strlen(kallsyms));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	assert_int_equal(tc_symtab_read_kallsyms(&table, path, &err), 0);
+	return table.address_size;
+}
+
+static void the_kernels_word_is_not_taken_from_ours(void **state TC_UNUSED)
+{
+	const uint16_t machine = tc_running_machine(8);
+	const int before = personality(PER_LINUX32);
+	const uint16_t seen_from_32_bits = tc_running_machine(8);
+
+	if (before >= 0)
+		personality((unsigned long)before);
+	assert_int_equal(seen_from_32_bits, machine);
+	assert_int_equal(address_size_of("c0008000 T _stext\n"), 4);
+	assert_int_equal(address_size_of("0000000000000000 T _stext\n"), 8);
+}
+
+static void a_bit_field_and_its_sign_are_one_field(void **state TC_UNUSED)
+{
+	static const char text[] =
+		"name: e\nID: 9\nformat:\n"
+		"\tfield:u32 __probe_ip;\toffset:0;\tsize:4;\tsigned:0;\n"
+		"\tfield:u8 a;\toffset:4;\tsize:1;\tsigned:0;\n"
+		"\tfield:u8 a__sign3;\toffset:5;\tsize:1;\tsigned:0;\n"
+		"\tfield:u8 b;\toffset:6;\tsize:1;\tsigned:0;\n"
+		"\tfield:u8 b__sign9;\toffset:7;\tsize:1;\tsigned:0;\n"
+		"\nprint fmt: \"(%lx) a=%u a__sign3=%u b=%u b__sign9=%u\", REC->__probe_ip, "
+		"REC->a, REC->a__sign3, REC->b, REC->b__sign9\n";
+	TC_AUTO(tc_format_free) struct tc_format format = { 0 };
+	struct tc_error err;
+
+	assert_int_equal(tc_format_parse(&format, "probe", text, false, 4, &err), 0);
+	assert_null(tc_format_field(&format, "a__sign3"));
+	assert_non_null(tc_format_field(&format, "b__sign9")); /* wider than b, so not its sign */
+	for (int value = -4; value < 4; value++) {
+		const uint8_t record[8] = { [4] = (uint8_t)(value & 7) };
+
+		assert_int_equal(tc_field_number(tc_format_field(&format, "a"), record, 8), value);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,6 +233,8 @@ int main(void)
 		cmocka_unit_test(files_load_the_same_however_they_are_saved),
 		cmocka_unit_test(bad_files_name_the_line),
 		cmocka_unit_test(the_kernels_spelling_is_recognised),
+		cmocka_unit_test(the_kernels_word_is_not_taken_from_ours),
+		cmocka_unit_test(a_bit_field_and_its_sign_are_one_field),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,8 +11,8 @@ struct transaction {
 	const struct probing_change *change;
 	struct tc_probe_batch *additions;
 	enum tc_probe_clash clash;
-	const struct tc_probe_batch *unloaded; /* its events are removed; or NULL */
-	struct tc_strings removed;	       /* each GROUP:NAME */
+	struct tc_probe_batch *unloaded; /* its events are removed; or NULL */
+	struct tc_strings removed;	 /* each GROUP:NAME */
 };
 
 static bool batch_has(const struct tc_probe_batch *batch, const struct tc_probe_event *listed)
@@ -47,7 +47,8 @@ static int remove_events(struct transaction *transaction, const struct tc_tracef
 	const struct probing_change *change = transaction->change;
 	TC_AUTO_PROBE_EVENTS struct tc_probe_events events = { 0 };
 
-	if (tc_probe_list(fs, &events, err))
+	if ((transaction->unloaded && tc_probe_fit_to_kernel(fs, transaction->unloaded, err)) ||
+	    tc_probe_list(fs, &events, err))
 		return -1;
 	for (size_t i = 0; i < events.count; i++) {
 		TC_AUTO_BUF struct tc_buf name = { 0 };

@@ -205,16 +205,33 @@ static void name_type(struct tc_type handle, struct tc_buf *out)
 
 static const struct tc_type_reader reader = { describe, list_members, name_type };
 
-/* A value that is wider than a word moves the later ones, in a way that we know only for x86-64. */
-static unsigned slot_after(unsigned slot, uint64_t size, uint16_t machine)
+/*
+ * The slot after a parameter that starts at SLOT, where slots count words from 1, and 0 is unknown.
+ * A value that is wider than a word moves the later ones, in a way that we know for two machines.
+ */
+static unsigned slot_after(unsigned slot, struct tc_type_info type, uint16_t machine,
+			   uint8_t word_size)
 {
-	if (!slot || size <= sizeof(long))
-		return slot ? slot + (size != 0) : 0;
-	return machine == EM_X86_64 && size <= 16 && slot < X86_64_ARGUMENT_REGISTERS ? slot + 2
-										      : 0;
+	if (!slot || type.size <= word_size)
+		return slot ? slot + (type.size != 0) : 0;
+	if (machine == EM_ARM && type.kind == TC_TYPE_INTEGER)
+		return (slot | 1) + 2; /* a pair starts at an even register */
+	return machine == EM_X86_64 && type.size <= 16 && slot < X86_64_ARGUMENT_REGISTERS
+		       ? slot + 2
+		       : 0;
 }
 
-int tc_btf_function(struct btf *btf, const char *function, uint16_t machine,
+/* Whether a result may be passed through a hidden first argument. */
+static bool may_hide_argument(struct tc_type_info result, uint16_t machine, uint8_t word_size)
+{
+	if (result.kind == TC_TYPE_RECORD && machine == EM_ARM)
+		return result.size > word_size;
+	if (result.kind == TC_TYPE_RECORD && (machine == EM_S390 || machine == EM_MIPS))
+		return true;
+	return result.size > 2 * (uint64_t)word_size;
+}
+
+int tc_btf_function(struct btf *btf, const char *function, uint16_t machine, uint8_t word_size,
 		    struct tc_variables *parameters, struct tc_type *result, struct tc_error *err)
 {
 	const struct btf_type *prototype = prototype_of(btf, function);
@@ -223,13 +240,12 @@ int tc_btf_function(struct btf *btf, const char *function, uint16_t machine,
 	if (!btf_is_func_proto(prototype))
 		return 0;
 	*result = type_of(btf, prototype->type);
-	/* A wide result may be passed through a hidden first argument. */
-	slot = describe(*result).size <= 2 * sizeof(long);
+	slot = !may_hide_argument(describe(*result), machine, word_size);
 	for (uint32_t i = 0; i < btf_vlen(prototype); i++) {
 		const struct btf_param *source = &btf_params(prototype)[i];
 		const struct tc_type type = type_of(btf, source->type);
-		const uint64_t size = describe(type).size;
-		const bool known = slot && size && size <= sizeof(long);
+		const struct tc_type_info info = describe(type);
+		const bool known = slot && info.size && info.size <= word_size;
 		const char *name = name_at(btf, source->name_off);
 		struct tc_variable *parameter;
 
@@ -243,7 +259,7 @@ int tc_btf_function(struct btf *btf, const char *function, uint16_t machine,
 				.location = { known ? TC_LOCATION_ARGUMENT : TC_LOCATION_COMPUTED,
 					      slot },
 			};
-		slot = slot_after(slot, size, machine);
+		slot = slot_after(slot, info, machine, word_size);
 	}
 	return 1;
 }
@@ -267,8 +283,9 @@ void tc_btf_parameter_list(struct btf *btf TC_UNUSED, const char *function TC_UN
 }
 
 int tc_btf_function(struct btf *btf TC_UNUSED, const char *function TC_UNUSED,
-		    uint16_t machine TC_UNUSED, struct tc_variables *parameters TC_UNUSED,
-		    struct tc_type *result TC_UNUSED, struct tc_error *err)
+		    uint16_t machine TC_UNUSED, uint8_t word_size TC_UNUSED,
+		    struct tc_variables *parameters TC_UNUSED, struct tc_type *result TC_UNUSED,
+		    struct tc_error *err)
 {
 	return tc_load_libbpf(err);
 }

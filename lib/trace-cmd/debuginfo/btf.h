@@ -19,5 +19,5 @@ void tc_btf_parameter_list(struct btf *btf, const char *function, struct tc_buf 
  * Appends the parameters of FUNCTION, as they lie at its entry on MACHINE, and sets the type of its
  * result. Returns 1, or 0 if there is no such function, or -1.
  */
-int tc_btf_function(struct btf *btf, const char *function, uint16_t machine,
+int tc_btf_function(struct btf *btf, const char *function, uint16_t machine, uint8_t word_size,
 		    struct tc_variables *parameters, struct tc_type *result, struct tc_error *err);

@@ -250,6 +250,8 @@ static int add_symbol(struct tc_symtab *table, const struct tc_elf *source, cons
 		symbol->address += source->sections.items[raw->st_shndx].address;
 	if (source->machine == EM_ARM && symbol->function)
 		symbol->address &= ~UINT64_C(1); /* the Thumb bit */
+	if (source->machine == EM_PPC64 && symbol->function)
+		symbol->local_entry = (uint8_t)PPC64_LOCAL_ENTRY_OFFSET(raw->st_other);
 	if (!version)
 		return 0;
 	if (!(versioned = TC_PUSH(&table->texts)) ||

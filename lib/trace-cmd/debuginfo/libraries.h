@@ -76,7 +76,7 @@ extern struct tc_debuginfod { TC_DEBUGINFOD_FUNCTIONS(TC_FUNCTION_SLOT) } tc_deb
 #if TC_HAVE_CAPSTONE
 #include <capstone/capstone.h>
 
-#define TC_CAPSTONE_FUNCTIONS(F) F(cs_, open) F(cs_, close) F(cs_, disasm_iter)
+#define TC_CAPSTONE_FUNCTIONS(F) F(cs_, open) F(cs_, close) F(cs_, option) F(cs_, disasm_iter)
 
 extern struct tc_capstone { TC_CAPSTONE_FUNCTIONS(TC_FUNCTION_SLOT) } tc_capstone;
 #endif

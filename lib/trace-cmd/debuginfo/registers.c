@@ -1,10 +1,12 @@
 #include "debuginfo/registers.h"
 
+#include <ctype.h>
 #include <elf.h>
 #include <fnmatch.h>
 #include <sys/utsname.h>
 
 #define MACHINE_LOONGARCH 258
+#define MIPS_FIRST_ARGUMENT 4
 
 static const struct architecture {
 	uint16_t machine;
@@ -32,7 +34,22 @@ static const struct architecture {
 	/* clang-format on */
 };
 
-uint16_t tc_running_machine(void)
+/* To a process with a 32-bit personality, a 64-bit kernel gives the name of the 32-bit machine. */
+static uint16_t widen(uint16_t machine)
+{
+	switch (machine) {
+	case EM_386:
+		return EM_X86_64;
+	case EM_ARM:
+		return EM_AARCH64;
+	case EM_PPC:
+		return EM_PPC64;
+	default:
+		return machine;
+	}
+}
+
+uint16_t tc_running_machine(uint8_t address_size)
 {
 	struct utsname system;
 
@@ -40,7 +57,8 @@ uint16_t tc_running_machine(void)
 		return 0;
 	for (size_t i = 0; i < TC_COUNT(architectures); i++)
 		if (fnmatch(architectures[i].uname, system.machine, 0) == 0)
-			return architectures[i].machine;
+			return address_size == 8 ? widen(architectures[i].machine)
+						 : architectures[i].machine;
 	return 0;
 }
 
@@ -61,4 +79,37 @@ bool tc_register_name(uint16_t machine, unsigned number, struct tc_buf *out)
 		return true;
 	}
 	return false;
+}
+
+/* INDEX counts words from 0. The 32-bit MIPS convention keeps room on the stack for all of them. */
+static void add_argument(uint16_t machine, uint8_t address_size, unsigned index, struct tc_buf *out)
+{
+	const bool mips = machine == EM_MIPS;
+	const unsigned in_registers = address_size == 8 ? 8 : 4;
+
+	if (index < in_registers)
+		tc_register_name(machine, index + (mips ? MIPS_FIRST_ARGUMENT : 0), out);
+	else
+		tc_buf_printf(out, "$stack%u",
+			      mips && address_size == 4 ? index : index - in_registers);
+}
+
+void tc_translate_arguments(uint16_t machine, uint8_t address_size, const char *text,
+			    struct tc_buf *out)
+{
+	static const char word[] = "$arg";
+
+	for (const char *at;
+	     (machine == EM_ARM || machine == EM_MIPS) && (at = strstr(text, word));) {
+		const char *digits = at + strlen(word);
+		char *end;
+		const unsigned long number = strtoul(digits, &end, 10);
+
+		if (!isdigit((unsigned char)*digits) || !number || number > UINT8_MAX)
+			break;
+		tc_buf_add(out, text, (size_t)(at - text));
+		add_argument(machine, address_size, (unsigned)number - 1, out);
+		text = end;
+	}
+	tc_buf_add_text(out, text);
 }

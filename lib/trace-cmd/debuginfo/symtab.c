@@ -47,6 +47,7 @@ int tc_symtab_read_kallsyms(struct tc_symtab *table, const char *path, struct tc
 	kept = TC_PUSH(&table->texts);
 	if (!kept || !(*kept = tc_buf_take(&text)))
 		return tc_fail_memory(err);
+	table->address_size = (uint8_t)(strspn(*kept, "0123456789abcdef") / 2);
 	table->sorted = false;
 	for (rest = *kept; rest;)
 		if (add_kallsyms_line(table, strsep(&rest, "\n"), err))

@@ -11,12 +11,14 @@ struct tc_symtab_entry {
 	const char *module; /* from kallsyms; else NULL */
 	bool function;
 	bool global;
-	bool indirect; /* a resolver that picks the real function at load time */
+	bool indirect;	     /* a resolver that picks the real function at load time */
+	uint8_t local_entry; /* ppc64le: the bytes that a call from the same object skips */
 };
 
 struct tc_symtab {
 	TC_ARRAY(struct tc_symtab_entry) entries;
 	struct tc_strings texts; /* names that no mapped file holds */
+	uint8_t address_size;	 /* from kallsyms: the kernel's, which may not be ours; else 0 */
 	bool sorted;
 };
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "event/bit_fields.h"
 
 /* Offsets and sizes stay far below the range of 32 bits, so that their sums cannot wrap. */
 #define LARGEST_RECORD (16 * TC_MIB)
@@ -200,6 +201,7 @@ int tc_format_parse(struct tc_format *format, const char *system, const char *te
 			return -1;
 	if (!format->name || !has_id)
 		return tc_fail(err, EINVAL, "it has no usable name or ID");
+	tc_format_fold_signs(format);
 	return 0;
 }
 

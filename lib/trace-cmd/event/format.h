@@ -22,6 +22,7 @@ struct tc_field {
 	bool is_string; /* an array of char */
 	bool is_pointer;
 	bool big_endian;
+	uint8_t unused_bits; /* above the sign of a signed bit field */
 };
 
 struct tc_format {
@@ -62,7 +63,10 @@ static inline uint64_t tc_field_number(const struct tc_field *field, const uint8
 	if (TC_UNLIKELY(field->kind != TC_FIELD_NUMBER || field->offset + field->size > size))
 		return 0;
 	value = tc_load(data + field->offset, field->size, field->big_endian);
-	return field->is_signed ? (uint64_t)tc_sign_extend(value, field->size) : value;
+	if (!field->is_signed)
+		return value;
+	return (uint64_t)(tc_sign_extend(value << field->unused_bits, field->size) >>
+			  field->unused_bits);
 }
 
 /* The field's contents, wherever they lie, cut to what the record holds. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "event/bit_fields.h"
 #include "probe_events/fetch.h"
 #include "probe_events/functions.h"
 #include "probe_events/points.h"
@@ -158,6 +159,25 @@ static int settle_name(struct event *event, const struct tc_probe_argument *argu
 	return tc_strings_add(&event->names, fetch->name, err);
 }
 
+static int write_sign(struct event *event, const struct tc_fetch *model, struct tc_error *err)
+{
+	const int room = MAX_ARGUMENT_NAME - (int)strlen(TC_SIGN_FIELD_MARK "64_128");
+	struct tc_fetch sign = { 0 };
+
+	snprintf(sign.name, sizeof(sign.name), "%.*s" TC_SIGN_FIELD_MARK "%u", room, model->name,
+		 model->signed_width);
+	if (settle_name(event, &(struct tc_probe_argument){ 0 }, &sign, err))
+		return -1;
+	for (size_t i = 0; i < event->count; i++) {
+		const struct tc_fetch *own = &event->fetches[i];
+
+		tc_buf_printf(&event->lines[i], " %s=%s:%s", sign.name,
+			      own->source ? own->source : GONE_NUMBER,
+			      (own->source && own->signed_width ? own : model)->sign_type);
+	}
+	return 0;
+}
+
 static int write_argument(struct event *event, const struct tc_probe_argument *argument,
 			  struct tc_fetch *model, struct tc_error *err)
 {
@@ -184,7 +204,7 @@ static int write_argument(struct event *event, const struct tc_probe_argument *a
 			"%s is not available at %zu of the %zu places: there it reads %s",
 			argument->expression, missing, event->count,
 			text ? TC_FETCH_GONE_TEXT : TC_FETCH_GONE);
-	return 0;
+	return model->signed_width ? write_sign(event, model, err) : 0;
 }
 
 /* It is enough that one site has the value. */

@@ -28,6 +28,36 @@ struct tc_probe_event *tc_probe_events_find(const struct tc_probe_events *events
 	return NULL;
 }
 
+static int add_event_for_place(struct tc_probe_events *events, struct tc_probe_event whole,
+			       size_t place, struct tc_error *err)
+{
+	struct tc_probe_event *part = TC_PUSH(events);
+
+	if (!part)
+		return tc_fail_memory(err);
+	*part = whole;
+	part->places = (struct tc_strings){ 0 };
+	if (whole.description && !(part->description = strdup(whole.description)))
+		return tc_fail_memory(err);
+	snprintf(part->name, sizeof(part->name), "%.*s__%u", TC_PROBE_MAX_NAME - 12, whole.name,
+		 (unsigned)place + 1);
+	return tc_strings_add(&part->places, whole.places.items[place], err);
+}
+
+int tc_probe_events_split(struct tc_probe_events *events, struct tc_error *err)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		struct tc_strings *places;
+
+		for (size_t place = 1; place < events->items[i].places.count; place++)
+			if (add_event_for_place(events, events->items[i], place, err))
+				return -1;
+		for (places = &events->items[i].places; places->count > 1;)
+			free(places->items[--places->count]);
+	}
+	return 0;
+}
+
 void tc_probe_event_line(const struct tc_probe_event *event, size_t place, struct tc_buf *out)
 {
 	tc_buf_printf(out, "%s:%s/%s %s", event->kind, event->group, event->name,

@@ -28,6 +28,9 @@ void tc_probe_events_free(struct tc_probe_events *events);
 struct tc_probe_event *tc_probe_events_find(const struct tc_probe_events *events, const char *group,
 					    const char *name);
 
+/* Leaves each event its first place, and appends an event for each other: NAME__2, NAME__3. */
+int tc_probe_events_split(struct tc_probe_events *events, struct tc_error *err);
+
 /* Whether LINE starts like a definition. */
 bool tc_probe_is_definition(const char *line);
 /* Adds a definition: to the event of its name, if there is one. Lends the event, or gives NULL. */

@@ -135,7 +135,7 @@ static bool add_source(const struct tc_probe_scope *scope, struct tc_value *valu
 
 /* The kernel reads a container of 8 to 64 bits, and counts from its least significant one. */
 static bool choose_bit_field(const struct tc_probe_target *target, struct tc_value *value,
-			     uint64_t type_bits, struct tc_fetch *fetch)
+			     uint64_t type_bits, bool is_signed, struct tc_fetch *fetch)
 {
 	const uint64_t width = value->bit_size ? value->bit_size : type_bits;
 	uint64_t container = type_bits, start = value->bit_offset / container * container;
@@ -153,8 +153,13 @@ static bool choose_bit_field(const struct tc_probe_target *target, struct tc_val
 		return false;
 	value->location.addend += (uint64_t)((int64_t)start / 8);
 	start = value->bit_offset - start;
+	if (target->big_endian)
+		start = container - start - width;
 	snprintf(fetch->type, sizeof(fetch->type), "b%" PRIu64 "@%" PRIu64 "/%" PRIu64, width,
-		 target->big_endian ? container - start - width : start, container);
+		 start, container);
+	snprintf(fetch->sign_type, sizeof(fetch->sign_type), "b1@%" PRIu64 "/%" PRIu64,
+		 start + width - 1, container);
+	fetch->signed_width = is_signed ? (unsigned)width : 0;
 	return true;
 }
 
@@ -186,11 +191,9 @@ static int choose_type(const struct tc_probe_scope *scope, const struct tc_probe
 	if (type && (is_string_type(type) || strchr(type, '[')))
 		return choose_pointed_type(argument, value, err);
 	if (value->bit_size || value->bit_offset) {
-		if (info.is_signed && tc_location_is_known(&value->location))
-			tc_warn(scope->log,
-				"%s is signed, but the kernel reads a bit field as unsigned",
-				argument->expression);
-		return bits && choose_bit_field(scope->target, value, bits, fetch)
+		const bool is_signed = type ? type[0] == 's' : info.is_signed;
+
+		return bits && choose_bit_field(scope->target, value, bits, is_signed, fetch)
 			       ? 0
 			       : unavailable(argument, value, err);
 	}
@@ -215,6 +218,23 @@ static void choose_name(const struct tc_probe_argument *argument, const struct t
 
 	snprintf(fetch->name, sizeof(fetch->name), "%s%s%s", value->last_name, typed ? "_" : "",
 		 typed ? argument->type : "");
+}
+
+/* Anywhere but at an entry the registers hold other things, and the kernel is left to refuse $argN.
+ */
+static char *translate(const struct tc_probe_scope *scope, struct tc_buf *source)
+{
+	const struct tc_probe_target *target = scope->target;
+	const struct tc_symtab_entry *symbol;
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	if (target->program || scope->returns || !strstr(tc_buf_text(source), "$arg"))
+		return tc_buf_take(source);
+	symbol = tc_symtab_at(target->symbols, scope->site->address);
+	if (!symbol || symbol->address != scope->site->address)
+		return tc_buf_take(source);
+	tc_translate_arguments(target->machine, target->address_size, tc_buf_text(source), &out);
+	return tc_buf_take(&out);
 }
 
 int tc_fetch_make(struct tc_probe_scope *scope, const struct tc_probe_argument *argument,
@@ -251,7 +271,7 @@ int tc_fetch_make(struct tc_probe_scope *scope, const struct tc_probe_argument *
 	}
 	if (argument->name)
 		snprintf(fetch->name, sizeof(fetch->name), "%s", argument->name);
-	return (fetch->source = tc_buf_take(&source)) ? 0 : tc_fail_memory(err);
+	return (fetch->source = translate(scope, &source)) ? 0 : tc_fail_memory(err);
 }
 
 bool tc_fetch_is_possible(struct tc_probe_scope *scope, const char *expression)

@@ -24,6 +24,8 @@ struct tc_fetch {
 	char name[TC_PROBE_MAX_NAME + 1]; /* "" leaves it to the kernel */
 	char type[32];			  /* "" leaves it to the kernel */
 	char *source;
+	unsigned signed_width; /* of a signed bit field, else 0: see event/bit_fields.h */
+	char sign_type[32];    /* fetches its sign bit from `source` */
 };
 
 #define TC_AUTO_SCOPE TC_AUTO(tc_probe_scope_free)

@@ -231,12 +231,52 @@ static int install_request(struct installation *installation, const struct tc_pr
 	return 0;
 }
 
+/* Old kernels take a second definition without complaint, so only their help text tells. */
+static bool appends_places(const struct tc_tracefs *fs)
+{
+	struct tc_error ignored;
+	TC_AUTO_FREE char *help = tc_tracefs_get(fs, TC_TOP, "README", &ignored);
+
+	return help && strstr(help, "Create/append/");
+}
+
+static int split_choice(struct tc_probe_choice *choice, struct tc_error *err)
+{
+	const size_t before = choice->events.count;
+
+	if (tc_probe_events_split(&choice->events, err))
+		return -1;
+	if (choice->events.count == before)
+		return 0;
+	return tc_strings_add(
+		&choice->warnings,
+		"this kernel's events have one place each, so there is an event for every place",
+		err);
+}
+
+int tc_probe_fit_to_kernel(const struct tc_tracefs *fs, struct tc_probe_batch *batch,
+			   struct tc_error *err)
+{
+	if (appends_places(fs))
+		return 0;
+	for (size_t i = 0; i < batch->requests.count; i++) {
+		const struct tc_probe_request *request = &batch->requests.items[i];
+
+		for (size_t c = 0; c < request->choices.count; c++)
+			if (split_choice(&request->choices.items[c], err))
+				return -1;
+	}
+	return 0;
+}
+
 int tc_probe_install(const struct tc_tracefs *fs, struct tc_journal *journal,
 		     struct tc_probe_batch *batch, const struct tc_strings *gone,
 		     enum tc_probe_clash clash, struct tc_error *err)
 {
 	struct installation installation = { fs, journal, clash, gone };
-	int result = tc_probe_list(fs, &installation.present, err);
+	int result = tc_probe_fit_to_kernel(fs, batch, err)
+			     ? -1
+			     : tc_probe_list(fs, &installation.present, err);
 
 	for (size_t i = 0; !result && i < batch->requests.count; i++)
 		result = install_request(&installation, batch, &batch->requests.items[i], err);

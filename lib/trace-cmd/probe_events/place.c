@@ -1,12 +1,29 @@
 #include "probe_events/place.h"
 
+#include <elf.h>
 #include <inttypes.h>
 
+/* What sets up the table of contents in a ppc64le function, if no symbol table tells. */
+#define USUAL_LOCAL_ENTRY 8
+
+/* Without CONFIG_KALLSYMS_ALL the kernel knows no symbol before _stext, where arm's _text lies. */
 static const struct tc_symtab_entry *kernel_start(const struct tc_probe_target *target)
 {
-	const struct tc_symtab_entry *start = tc_symtab_named(target->symbols, "_text");
+	const struct tc_symtab_entry *text = tc_symtab_named(target->symbols, "_text");
+	const struct tc_symtab_entry *stext = tc_symtab_named(target->symbols, "_stext");
 
-	return start ? start : tc_symtab_named(target->symbols, "_stext");
+	return text && (!stext || text->address == stext->address) ? text : stext;
+}
+
+/* On ppc64le a call from within the same object skips a function's first instructions. */
+static uint64_t past_global_entry(const struct tc_probe_target *target,
+				  const struct tc_symtab_entry *symbol, uint64_t address)
+{
+	if (target->machine != EM_PPC64 || !symbol || symbol->address != address)
+		return address;
+	if (!target->code)
+		return address + (target->big_endian ? 0 : USUAL_LOCAL_ENTRY);
+	return address + symbol->local_entry;
 }
 
 static bool in_one_section(const struct tc_elf *elf, uint64_t low, uint64_t high)
@@ -23,15 +40,23 @@ static const struct tc_symtab_entry *find_anchor(const struct tc_probe_target *t
 {
 	const struct tc_symtab_entry *best = NULL;
 
-	/* A vmlinux does not show whether a module has a static function of the same name. */
+	/*
+	 * A vmlinux does not show whether a module has a static function of the same name, nor
+	 * whether the kernel kept the names of its variables.
+	 */
 	if (!tc_symtab_is_ambiguous(target->symbols, symbol) &&
-	    (symbol->global || target->module || !target->code ||
+	    ((symbol->global && symbol->function) || target->module || !target->code ||
 	     !target->options->for_this_kernel))
 		return symbol;
 	if (target->addresses_hidden)
 		return NULL;
-	if (!target->module)
-		return kernel_start(target);
+	if (!target->module) {
+		best = kernel_start(target);
+		if (best && best->address <= symbol->address)
+			return best;
+		return symbol->global && !tc_symtab_is_ambiguous(target->symbols, symbol) ? symbol
+											  : NULL;
+	}
 	for (size_t i = 0; target->code && i < target->symbols->entries.count; i++) {
 		const struct tc_symtab_entry *other = &target->symbols->entries.items[i];
 
@@ -69,11 +94,11 @@ static int program_place(const struct tc_probe_target *target, uint64_t address,
 int tc_probe_code_place(const struct tc_probe_target *target, uint64_t address, struct tc_buf *out,
 			struct tc_error *err)
 {
-	const struct tc_symtab_entry *symbol, *anchor;
+	const struct tc_symtab_entry *symbol = tc_symtab_at(target->symbols, address), *anchor;
 
 	if (target->program)
-		return program_place(target, address, out, err);
-	if (!(symbol = tc_symtab_at(target->symbols, address)))
+		return program_place(target, past_global_entry(target, symbol, address), out, err);
+	if (!symbol)
 		return tc_fail(err, ENOENT, "%s has no symbol for the address 0x%" PRIx64,
 			       tc_probe_target_name(target), address);
 	if (!(anchor = find_anchor(target, symbol))) {
@@ -81,6 +106,9 @@ int tc_probe_code_place(const struct tc_probe_target *target, uint64_t address, 
 		return target->addresses_hidden ? tc_hint(err, "Only root can tell them apart.")
 						: tc_probe_hint_debug_info(target, err);
 	}
+	/* Given a function's own name, the kernel finds the right entry itself. */
+	if (anchor != symbol)
+		address = past_global_entry(target, symbol, address);
 	if (target->module)
 		tc_buf_printf(out, "%s:", target->module);
 	tc_buf_printf(out, "%s+%" PRIu64, anchor->name, address - anchor->address);

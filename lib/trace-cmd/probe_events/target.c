@@ -130,12 +130,12 @@ static int use_kallsyms(struct tc_probe_target *target, struct tc_error *err)
 	struct tc_symtab *table = &target->kallsyms;
 
 	target->build_id = tc_running_build_id(target->module);
-	target->machine = tc_running_machine();
-	target->address_size = sizeof(long);
 	target->big_endian = TC_HOST_BIG_ENDIAN;
 	target->symbols = table;
 	if (tc_symtab_read_kallsyms(table, "/proc/kallsyms", err))
 		return -1;
+	target->address_size = table->address_size;
+	target->machine = tc_running_machine(table->address_size);
 	target->addresses_hidden =
 		table->entries.count && !table->entries.items[table->entries.count - 1].address;
 	for (size_t i = 0; target->addresses_hidden && i < table->entries.count; i++)
@@ -245,8 +245,8 @@ int tc_probe_target_prototype(struct tc_probe_target *target, const char *functi
 {
 	if (!target->btf && !target->program && open_btf(target, err))
 		return -1;
-	return target->btf ? tc_btf_function(target->btf, function, target->machine, parameters,
-					     result, err)
+	return target->btf ? tc_btf_function(target->btf, function, target->machine,
+					     target->address_size, parameters, result, err)
 			   : 0;
 }
 

@@ -10,6 +10,7 @@ struct inner {
 	int c[4];
 	char name[8];
 	unsigned low : 3, high : 11;
+	int level : 5, gain : 7;
 	union {
 		long number;
 		void *pointer;
@@ -82,7 +83,14 @@ int main(int argc, char **argv)
 {
 	struct outer head = {
 		-5,
-		{ { 10, 11, 12, 13 }, "inner", 5, 1234, { 77 }, { { 1, 2, 3 }, { 4, 5, 6 } } },
+		{ { 10, 11, 12, 13 },
+		  "inner",
+		  5,
+		  1234,
+		  -3,
+		  63,
+		  { 77 },
+		  { { 1, 2, 3 }, { 4, 5, 6 } } },
 		&tail,
 		"outer",
 	};
