@@ -56,7 +56,7 @@ sleep_and_wake() {
 	[[ ${lines[1]} == 'group: sh' && ${#lines[@]} == 4 ]]
 	sleep_and_wake 'lost 0 9'
 	run -0 trace-cmd report --profile
-	[[ $output != *sched_switch:D* && $output != *sched_wakeup* && $output == *'9 events'* ]]
+	[[ $output == *'sched_switch:D (1) Total: 2000000000 '* && $output != *sched_wakeup* && $output == *'9 events'* ]]
 }
 
 @test "a profile times no sleep while another CPU loses events, and counts an instance's copy once" {
@@ -147,13 +147,20 @@ held() {
 	done
 }
 
-@test "a busier profile differs from upstream's only in soft interrupts' waits and the idle tasks" {
+@test "a busier profile differs from upstream's only in soft interrupts' waits, first wake-ups and the idle tasks" {
 	local name longest
 	need "$UPSTREAM"
-	the_rest() { sed -E 's/switch:W/switch:R+/; s/switch:K/switch:I/; /softirq_raise/d; /^task: .*-0$/,/^$/{/switch:R /d}' | sort; }
+	the_rest() {
+		sed -E 's/switch:W/switch:R+/; s/switch:K/switch:I/; /softirq_raise/d; /^task: .*-0$/,/^$/{/switch:R /d}' |
+			awk '/Event: |^task: / { woken = /sched_wakeup:/ } !woken && NF' | sort
+	}
+	wakeups() { sed -n 's/.*Event: sched_wakeup:\(0x[0-9a-f]*\) (\([0-9]*\)).*/\1 \2/p' | sort; }
 	for name in all-events profile s390x; do
 		trace-cmd report --profile "$SAMPLES/$name.dat" >ours
 		diff <("$UPSTREAM" report --profile "$SAMPLES/$name.dat" | the_rest) <(the_rest <ours)
+		# Upstream leaves out the wake-up that ends a sleep from before the trace.
+		join -a 1 -a 2 -e 0 -o 1.2,2.2 <(wakeups <ours) <("$UPSTREAM" report --profile "$SAMPLES/$name.dat" | wakeups) |
+			awk '$1 < $2 || $1 > $2 + 1 { wrong = 1 } END { exit wrong || !NR }'
 		# Each CPU has an idle task of its own, which upstream pairs with another CPU's.
 		longest=$("$UPSTREAM" report -R -t "$SAMPLES/$name.dat" | awk '/ sched_switch: / {
 			cpu = substr($2, 1, 5); now = $3; gsub(/[.:]/, "", now)

@@ -225,7 +225,7 @@ known_answers() {
 	grep -qx ' </script>-6 2 7.495 s' seen
 	[[ $(grep -A4 '^Worst' seen | tail -n 3) == $' 4.000 ms 2.501000 0 </script>-6\n 250.000 us 1.000000 0 </script>-6' ]]
 	grep -qx ' 70.000 us 3.000000 1 irq 9 disk sh-5' seen
-	grep -qx ' HLT 2 6.000 ms 3.000 ms 4.000 ms 3.200000' seen
+	grep -qx ' HLT 2 6.000 ms 3.000 ms 4.000 ms 3.200000 0.000 us 0.000 us' seen
 }
 
 @test "in a trace of one task, the summary invents no time for the others" {
@@ -235,7 +235,7 @@ known_answers() {
 	trace-cmd summary | tr -s ' ' >seen
 	[[ $(grep -A4 '^Busiest' seen | tail -n 3) == $' sh-5 3 2.000 s\n first-6 1 500.000 ms' ]]
 	grep -q '^Switches not all are here' seen
-	make-trace 'task 5 sh' '0 1 5 sched_switch next_pid=6' '1 2 0 sched_switch next_pid=5' '1 9 5 number'
+	make-trace 'task 5 sh' "option $((0x7413)) ''" '0 1 5 sched_switch next_pid=6' '1 2 0 sched_switch next_pid=5' '1 9 5 number'
 	[[ $(trace-cmd summary | tr -s ' ' | grep -A4 '^Busiest' | tail -n +3) == ' sh-5 2 7.000 s' ]]
 }
 
@@ -316,7 +316,7 @@ assert rows == list(zip(texts, texts)), rows'
 	)
 	names summary.html | diff - <(
 		echo 'scripts 2'
-		printf 'shown "%s"\n' 'a\"b-11' '<script>a()-12' '</script>]]>&-13' '=cmd()-14' 'two\nlines-15' 'caf\\xe9-16'
+		printf 'shown "%s"\n' '<...>-10' 'a\"b-11' '<script>a()-12' '</script>]]>&-13' '=cmd()-14' 'two\nlines-15' 'caf\\xe9-16'
 	)
 }
 

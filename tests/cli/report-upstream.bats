@@ -13,8 +13,8 @@ without_wrong_values() {
 }
 
 same() {
-	"$UPSTREAM" report "$@" | without_wrong_values >theirs
-	trace-cmd report -q "$@" | without_wrong_values >ours
+	"$UPSTREAM" report "$@" | without_wrong_values | without_old_names "$@" >theirs
+	trace-cmd report -q "$@" | without_wrong_values | without_old_names "$@" >ours
 	echo "report $*"
 	diff theirs ours | head -6
 	[[ -s ours ]] && cmp theirs ours
@@ -24,8 +24,8 @@ same() {
 	local text compared=0
 	for text in "$SAMPLES"/*.txt.xz; do
 		[[ $text != *.kernel.txt.xz ]] || continue
-		xz -dc "$text" | without_wrong_values >wanted
-		trace-cmd report -q "${text%.txt.xz}.dat" | without_wrong_values >ours
+		xz -dc "$text" | without_wrong_values | without_old_names "${text%.txt.xz}.dat" >wanted
+		trace-cmd report -q "${text%.txt.xz}.dat" | without_wrong_values | without_old_names "${text%.txt.xz}.dat" >ours
 		diff wanted ours | head -6
 		cmp wanted ours
 		compared=$((compared + 1))

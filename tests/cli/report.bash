@@ -28,3 +28,12 @@ gives() {
 seqs() {
 	trace-cmd report "$@" | sed -n 's/.* seq=//p' | xargs
 }
+
+# without_old_names ARGUMENT...: a filter that drops the name from each line of a task that was renamed
+# in one of the traces among the arguments. Upstream gives all its events the last name.
+without_old_names() {
+	local argument pids
+	pids=$(for argument; do [[ $argument != *.dat ]] || trace-cmd report -q "$argument" </dev/null; done |
+		sed -nE 's/^(.*: )? *([^[]*)-([0-9]+) +\[[0-9]{3}\] .*/\3 \2/p' | sort -u | cut -d' ' -f1 | uniq -d | paste -sd'|')
+	awk -v task="-(${pids:-none}) +[[0-9]" 'match($0, task) && RSTART < 60 { $0 = substr($0, RSTART) } 1'
+}

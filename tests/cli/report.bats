@@ -69,7 +69,7 @@ EOF
 	[[ $output == *sched_switch* && $output != *Latency* ]]
 	# CPU 1 may have run task 9 at any time from 0.5 to 70.
 	make-trace '1 0.5 8 number' '0 1 7 sched_wakeup pid=9' '0 60 7 sched_switch next_pid=9' 'lost 1 5' \
-		'1 70 8 number' '0 80 7 sched_wakeup pid=9' '0 82 7 sched_switch next_pid=9'
+		'0 61 9 sched_switch prev_state=1 next_pid=7' '1 70 8 number' '0 80 7 sched_wakeup pid=9' '0 82 7 sched_switch next_pid=9'
 	[[ $(trace-cmd report -w | grep -o '] Latency.*') == '] Latency: 2000000.000 usecs' ]]
 }
 
@@ -136,7 +136,6 @@ EOF
 	refused 'must follow the -i' --ts-offset 1
 	refused 'only once' -v -v
 	refused 'has no -i' -i trace.dat trace.dat
-	refused 'one file only' -w trace.dat trace.dat
 	refused 'takes 1 or 0' -O parent=maybe
 }
 

@@ -36,7 +36,8 @@ static const struct {
 	  "pid_t next_pid; int next_prio",
 	  "\"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> next_comm=%s next_pid=%d "
 	  "next_prio=%d\", REC->prev_comm, REC->prev_pid, REC->prev_prio, REC->prev_state ? "
-	  "__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }) : \"R\", "
+	  "__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, "
+	  "{ 16, \"X\" }, { 128, \"I\" }) : \"R\", "
 	  "REC->next_comm, REC->next_pid, REC->next_prio" },
 	{ "sched", "sched_waking", WAKEUP_FIELDS, WAKEUP_PRINT },
 	{ "sched", "sched_wakeup", WAKEUP_FIELDS, WAKEUP_PRINT },

@@ -44,7 +44,7 @@ static void merges_pages_that_arrive_unevenly(TC_UNUSED void **state)
 			}
 		}
 		assert_int_equal(tc_live_end_round(live, last, &err), 0);
-		while ((event = tc_live_next(live)))
+		while ((event = tc_stream_next(tc_live_stream(live))))
 			assert_int_equal(tc_field_number(tc_format_field(event->format, "seq"),
 							 event->data, event->size),
 					 seen++);

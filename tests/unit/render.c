@@ -19,7 +19,7 @@ static struct trace_when at(uint64_t time)
 /*
  * Gives each event's body on a line. Without LOOKS_AHEAD the renderer has no stream, as when live.
  */
-static char *bodies(struct trace_builder *trace, const char *option, bool looks_ahead)
+static char *bodies(struct trace_builder *trace, const char *option)
 {
 	TC_AUTO(tc_plugins_free) struct tc_plugins plugins = { 0 };
 	TC_AUTO_CLOSE int fd = memfd_create("trace", MFD_CLOEXEC);
@@ -39,10 +39,7 @@ static char *bodies(struct trace_builder *trace, const char *option, bool looks_
 	assert_null(plugins.items[0].library);
 	if (option)
 		assert_int_equal(tc_plugins_set_option(&plugins, option, NULL, &err), 0);
-	renderer = tc_renderer_new(&options, looks_ahead ? stream : NULL, &err);
-	if (!looks_ahead)
-		assert_int_equal(
-			tc_renderer_add_buffer(renderer, tc_stream_buffer(stream, 0), &err), 0);
+	renderer = tc_renderer_new(&options, stream, &err);
 	while ((event = tc_stream_next(stream))) {
 		tc_render_body(renderer, event, &text);
 		tc_buf_add_char(&text, '\n');
@@ -52,10 +49,9 @@ static char *bodies(struct trace_builder *trace, const char *option, bool looks_
 	return tc_buf_take(&text);
 }
 
-static void expect(struct trace_builder *trace, const char *option, bool looks_ahead,
-		   const char *wanted)
+static void expect(struct trace_builder *trace, const char *option, const char *wanted)
 {
-	TC_AUTO_FREE char *text = bodies(trace, option, looks_ahead);
+	TC_AUTO_FREE char *text = bodies(trace, option);
 
 	assert_string_equal(text, wanted);
 }
@@ -87,14 +83,13 @@ static void return_values_are_errors_or_hex(void **state TC_UNUSED)
 		trace_event(trace, at(1), "funcgraph_entry", "func=0x1000");
 		trace_event(trace, at(2), "funcgraph_exit", "func=0x1000", "retval=-2");
 		trace_event(trace, at(3), "funcgraph_exit", "func=0x2000", "retval=26");
-		expect(trace, NULL, true,
+		expect(trace, NULL,
 		       "  0.000 us   |  open_at(); (ret=-2)\n  0.000 us   |  } (ret=0x1a)\n");
-		expect(trace, "retval-dec", true,
+		expect(trace, "retval-dec",
 		       "  0.000 us   |  open_at(); (ret=-2)\n  0.000 us   |  } (ret=26)\n");
-		expect(trace, "retval-skip", false,
-		       "             |  open_at() {\n  0.000 us   |  }\n  0.000 us   |  }\n");
+		expect(trace, "retval-skip", "  0.000 us   |  open_at();\n  0.000 us   |  }\n");
 		if (long_size == 4)
-			expect(trace, "retval-hex", true,
+			expect(trace, "retval-hex",
 			       "  0.000 us   |  open_at(); (ret=0xfffffffe)\n"
 			       "  0.000 us   |  } (ret=0x1a)\n");
 		trace_free(trace);
@@ -155,7 +150,7 @@ static void arguments_take_names_and_types_from_btf(void **state TC_UNUSED)
 		trace_event(trace, at(1), "funcgraph_entry", "func=0x1000", values);
 		trace_event(trace, at(2), "funcgraph_entry", "func=0x2000", "args=3");
 		trace_event(trace, at(3), "funcgraph_entry", "func=0x3000", values);
-		expect(trace, NULL, true,
+		expect(trace, NULL,
 		       "             |  open_at(dfd=-100, name=0xabc0, two=(STRUCT)[0x1:0x2], "
 		       "mode=0xff, ...) {\n"
 		       "             |  open_at.part.0(dfd=3, ...) {\n"
@@ -188,7 +183,7 @@ static void a_small_record_cannot_ask_for_endless_text(void **state TC_UNUSED)
 	tc_metadata_add_format(trace_metadata(trace), "wide", overlapping.data, overlapping.size,
 			       &err);
 	trace_record(trace, 0, 2, record, sizeof(record));
-	text = bodies(trace, NULL, true);
+	text = bodies(trace, NULL);
 	assert_in_range(strlen(text), 2 * TC_MOST_TEXT, 3 * TC_MOST_TEXT);
 	trace_free(trace);
 }

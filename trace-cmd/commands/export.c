@@ -97,10 +97,10 @@ static int export_folded(struct request *request, struct cli *cli)
 
 	if (target_check_file(request->path, &cli->err) || digest_open(digest, cli) ||
 	    reading_check_output(&digest->reading, cli, request->path) ||
-	    tc_flame_read(&flame, digest->reading.selection, request->weight, &cli->err))
+	    tc_flame_read(&flame, digest->reading.model, request->weight, &cli->err))
 		return -1;
 	tc_flame_folded(&flame, &digest->text);
-	return target_write(request->path, &digest->text, &cli->err);
+	return target_write(&digest->reading, cli, request->path, &digest->text);
 }
 
 static int export_events(struct request *request, struct cli *cli)
@@ -118,8 +118,8 @@ static int export_events(struct request *request, struct cli *cli)
 	if (reading_open(reading, cli) || reading_check_output(reading, cli, path) ||
 	    reading_check_output(reading, cli, request->schema_path) ||
 	    target_check_file(request->schema_path, &cli->err) ||
-	    (request->format->is_folder ? target_open_folder : target_open_file)(&target, path,
-										 &cli->err))
+	    (request->format->is_folder ? target_open_folder : target_open_file)(&target, reading,
+										 cli, path))
 		return -1;
 	if (request->format->write == tc_export_perfetto && isatty(target.fd))
 		return cli_usage_error(cli,
@@ -131,15 +131,16 @@ static int export_events(struct request *request, struct cli *cli)
 		return -1;
 	if (target.folder) {
 		snprintf(inside, sizeof(inside), "%s/schema.json", target.folder);
-		if (target_write(inside, settings.schema, &cli->err))
+		if (target_write(reading, cli, inside, settings.schema))
 			return -1;
 	}
 	if (target_commit(&target, &cli->err))
 		return -1;
 	if (path && !request->path)
 		fprintf(stderr, "Wrote %s\n", path);
-	return request->schema_path ? target_write(request->schema_path, settings.schema, &cli->err)
-				    : 0;
+	return request->schema_path
+		       ? target_write(reading, cli, request->schema_path, settings.schema)
+		       : 0;
 }
 
 static int run(struct cli *cli)

@@ -24,10 +24,10 @@ static int run(struct cli *cli)
 	}
 	if (target_check_file(path, &cli->err) || digest_open(&digest, cli) ||
 	    reading_check_output(&digest.reading, cli, path) ||
-	    tc_flame_read(&flame, digest.reading.selection, weight, &cli->err))
+	    tc_flame_read(&flame, digest.reading.model, weight, &cli->err))
 		return -1;
 	tc_flame_svg(&flame, basename(digest.reading.inputs.items[0].path), &digest.text);
-	if (target_write(path, &digest.text, &cli->err))
+	if (target_write(&digest.reading, cli, path, &digest.text))
 		return -1;
 	if (path == default_path)
 		fprintf(stderr, "Wrote %s\n", path);
@@ -38,7 +38,7 @@ const struct cli_command flamegraph_command = {
 	.name = "flamegraph",
 	.group = CLI_GROUP_READ,
 	.summary = "draw a trace's call stacks as an SVG that zooms and searches",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.options = { reading_input_options, options, flame_options, reading_selection_options,
 		     reading_time_options },
 	.run = run,

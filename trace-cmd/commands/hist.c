@@ -17,7 +17,7 @@ static int run(struct cli *cli)
 			return -1;
 	}
 	if (digest_open(&digest, cli) ||
-	    tc_hist(digest.reading.selection, merge_tasks, &digest.text, &cli->err))
+	    tc_hist(digest.reading.model, merge_tasks, &digest.text, &cli->err))
 		return -1;
 	return digest_finish(&digest, cli);
 }
@@ -26,7 +26,7 @@ const struct cli_command hist_command = {
 	.name = "hist",
 	.group = CLI_GROUP_READ,
 	.summary = "rank a trace's events and functions, with their callers",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.options = { reading_input_options, options, reading_selection_options },
 	.run = run,
 };

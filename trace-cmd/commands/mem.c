@@ -8,7 +8,7 @@ static int run(struct cli *cli)
 	for (int id; (id = cli_next(cli)) != CLI_END;)
 		if (reading_option(&digest.reading, cli, id))
 			return -1;
-	if (digest_open(&digest, cli) || tc_mem(digest.reading.selection, &digest.text, &cli->err))
+	if (digest_open(&digest, cli) || tc_mem(digest.reading.model, &digest.text, &cli->err))
 		return -1;
 	return digest_finish(&digest, cli);
 }
@@ -17,7 +17,7 @@ const struct cli_command mem_command = {
 	.name = "mem",
 	.group = CLI_GROUP_READ,
 	.summary = "show the kernel's slab allocations and their waste, by calling function",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.options = { reading_input_options, reading_selection_options },
 	.run = run,
 };

@@ -1,10 +1,9 @@
 /* trace-cmd profile: where each task's time goes, worked out while tracing, with no file. */
 #include "analysis/profile.h"
 
-#include <fcntl.h>
-
 #include "base/flush.h"
 #include "base/text.h"
+#include "container/output.h"
 #include "record/ignored_options.h"
 #include "record/live.h"
 #include "record/options.h"
@@ -17,8 +16,10 @@ static const struct cli_option own_options[] = {
 
 struct profiler {
 	const struct tc_plan *plan;
+	struct tc_model *model;
 	struct tc_profile *profile;
-	int file; /* of -o, or -1 */
+	const struct tc_log *log;
+	struct tc_output output; /* of -o */
 };
 
 static int begin(void *context, struct tc_live *live, struct tc_error *err)
@@ -28,37 +29,36 @@ static int begin(void *context, struct tc_live *live, struct tc_error *err)
 	/* The hooks, -G and --by-comm come with the trace's metadata, as they would from a file. */
 	const struct tc_profile_options options = { 0 };
 
-	if (path && (profiler->file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644)) < 0)
-		return tc_fail_errno(err, "cannot create %s", path);
-	profiler->profile = tc_profile_new(tc_live_trace(live)->catalog, &options, err);
+	if (path && tc_output_open_stream(&profiler->output, path,
+					  &(struct tc_output_options){ .log = profiler->log }, err))
+		return -1;
+	if ((profiler->model = tc_model_new(tc_live_stream(live), NULL, err)))
+		profiler->profile = tc_profile_new(profiler->model, &options, err);
 	return profiler->profile ? 0 : -1;
 }
 
 static int take(void *context, const struct tc_event *event, TC_UNUSED struct tc_error *err)
 {
-	tc_profile_add(((struct profiler *)context)->profile, event, 1);
+	tc_model_add(((struct profiler *)context)->model, event);
 	return 0;
 }
 
 static int end(void *context, struct tc_error *err)
 {
-	const struct profiler *profiler = context;
+	struct profiler *profiler = context;
+	const bool to_file = profiler->plan->output.path;
+	const int usual = profiler->plan->profile.to_stderr ? STDERR_FILENO : STDOUT_FILENO;
+	const int fd = to_file ? profiler->output.draft.fd : usual;
 	TC_AUTO_BUF struct tc_buf text = { 0 };
-	int fd = profiler->plan->profile.to_stderr ? STDERR_FILENO : STDOUT_FILENO;
 
-	if (tc_profile_print(profiler->profile, &text, err))
+	if (tc_model_finish(profiler->model, err) ||
+	    tc_profile_print(profiler->profile, &text, err))
 		return -1;
-	/*
-	 * An earlier profile in the file lasts until there is a new one. EINVAL: a device or pipe.
-	 */
-	if (profiler->file >= 0) {
-		fd = profiler->file;
-		if (ftruncate(fd, 0) && errno != EINVAL)
-			return tc_fail_errno(err, "cannot write %s", profiler->plan->output.path);
-	}
 	if (isatty(fd))
 		tc_make_printable(&text);
-	return tc_flush(fd, &text, err);
+	if (tc_flush(fd, &text, err))
+		return -1;
+	return to_file ? tc_output_commit(&profiler->output, err) : 0;
 }
 
 static void release(void *context)
@@ -66,13 +66,14 @@ static void release(void *context)
 	struct profiler *profiler = context;
 
 	tc_profile_free(profiler->profile);
-	tc_close(&profiler->file);
+	tc_model_free(profiler->model);
+	tc_output_close(&profiler->output);
 }
 
 static int run(struct cli *cli)
 {
 	TC_AUTO_PLAN struct tc_plan plan = { 0 };
-	struct profiler profiler = { .plan = &plan, .file = -1 };
+	struct profiler profiler = { .plan = &plan, .log = &cli->log, .output.draft.fd = -1 };
 	const struct live_consumer consumer = {
 		.begin = begin,
 		.take = take,

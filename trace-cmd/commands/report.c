@@ -12,11 +12,13 @@ enum {
 	OPTION_BOUNDARY,
 	OPTION_DEBUG,
 	OPTION_THREADS,
+	OPTION_NO_FLAGS,
 };
 
 static const struct cli_option layout_options[] = {
 	{ 't', NULL, NULL, "show nanoseconds" },
 	{ 'l', NULL, NULL, "use the shorter latency layout" },
+	{ OPTION_NO_FLAGS, "no-flags", NULL, "leave out the column of flags, as upstream 3.1 did" },
 	{ OPTION_TS_DIFF, "ts-diff", NULL, "show the time since the line before" },
 	{ OPTION_ALIGN_TS, "align-ts", NULL, "count time from the first event" },
 	{ OPTION_TS_CHECK, "ts-check", NULL, "warn where a CPU's time runs backwards" },
@@ -45,6 +47,7 @@ struct report {
 	struct tc_strings plugin_options;
 	struct tc_plugins plugins;
 	struct tc_renderer *renderer;
+	bool wakeup_latencies;
 	uint64_t threads;
 };
 
@@ -65,9 +68,10 @@ static int take_option(struct report *report, struct cli *cli, int id)
 
 	layout->nanoseconds |= id == 't';
 	layout->latency_layout |= id == 'l';
+	layout->no_flags |= id == OPTION_NO_FLAGS;
 	layout->time_deltas |= id == OPTION_TS_DIFF;
 	layout->check_times |= id == OPTION_TS_CHECK;
-	layout->wakeup_latencies |= id == 'w';
+	report->wakeup_latencies |= id == 'w';
 	layout->raw |= id == 'R';
 	layout->page_starts |= id == OPTION_BOUNDARY || id == OPTION_DEBUG;
 	layout->record_places |= id == OPTION_DEBUG;
@@ -104,8 +108,11 @@ static int prepare(struct report *report, struct cli *cli)
 	report->reading.shows_text = true;
 	if (reading_open(&report->reading, cli))
 		return -1;
-	if (report->layout.wakeup_latencies && report->reading.inputs.count > 1)
-		return cli_usage_error(cli, "-w works on one file only");
+	if ((report->wakeup_latencies || report->profile.wanted) &&
+	    reading_start_model(&report->reading, cli))
+		return -1;
+	if (report->wakeup_latencies && !report->profile.wanted)
+		report->layout.wakeup_latencies = report->reading.model;
 	if (tc_plugins_load(&report->plugins, &report->plugin_settings, &cli->log, &cli->err))
 		return -1;
 	for (size_t i = 0; i < report->plugin_options.count; i++)
@@ -175,7 +182,7 @@ static int print_profile(struct report *report, struct cli *cli)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
-	if (profile_describe(&report->profile, &report->reading, &text, &cli->err) ||
+	if (profile_describe(&report->profile, report->reading.model, &text, &cli->err) ||
 	    print_start(report, &cli->err))
 		return -1;
 	return write_text(report, &text, &cli->err);

@@ -29,14 +29,8 @@ static int begin(void *context, struct tc_live *live, struct tc_error *err)
 {
 	struct printer *printer = context;
 
-	printer->layout.live = live;
-	printer->renderer = tc_renderer_new(&printer->layout, NULL, err);
-	if (!printer->renderer)
-		return -1;
-	for (size_t i = 0; i < tc_live_buffer_count(live); i++)
-		if (tc_renderer_add_buffer(printer->renderer, tc_live_buffer(live, i), err))
-			return -1;
-	return 0;
+	printer->renderer = tc_renderer_new(&printer->layout, tc_live_stream(live), err);
+	return printer->renderer ? 0 : -1;
 }
 
 static int write_out(void *context, struct tc_error *err)
@@ -50,6 +44,7 @@ static int take(void *context, const struct tc_event *event, struct tc_error *er
 {
 	struct printer *printer = context;
 
+	tc_naming_see(event);
 	tc_render_event(printer->renderer, event, &printer->text);
 	return printer->text.size < WRITE_SIZE ? 0 : write_out(printer, err);
 }

@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "export/summary.h"
 #include "report/digest.h"
 #include "report/target.h"
@@ -18,7 +20,7 @@ static const struct cli_option options[] = {
 static int run(struct cli *cli)
 {
 	TC_AUTO(digest_free) struct digest digest = { 0 };
-	TC_AUTO(tc_summary_free) struct tc_summary overview = { 0 };
+	TC_AUTO(tc_summary_free) struct tc_summary summary = { 0 };
 	const char *path = NULL;
 	bool html = false;
 
@@ -28,13 +30,16 @@ static int run(struct cli *cli)
 		if (reading_option(&digest.reading, cli, id))
 			return -1;
 	}
+	html |= path && (fnmatch("*.html", path, FNM_CASEFOLD) == 0 ||
+			 fnmatch("*.htm", path, FNM_CASEFOLD) == 0);
 	if (target_check_file(html && !path ? default_page : path, &cli->err) ||
 	    digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
-	    tc_summary_read(&overview, digest.reading.selection, &digest.reading.criteria,
-			    html ? TC_SUMMARY_MOST_CELLS : 0, &cli->err))
+	    tc_summary_start(&summary, digest.reading.model, html ? TC_SUMMARY_MOST_CELLS : 0,
+			     &cli->err) ||
+	    tc_model_run(digest.reading.model, &cli->err))
 		return -1;
-	(html ? tc_summary_html : tc_summary_text)(&overview, &digest.text);
-	if (target_write(html && !path ? default_page : path, &digest.text, &cli->err))
+	(html ? tc_summary_html : tc_summary_text)(&summary, &digest.text);
+	if (target_write(&digest.reading, cli, html && !path ? default_page : path, &digest.text))
 		return -1;
 	if (html && !path)
 		fprintf(stderr, "Wrote %s\n", default_page);
@@ -45,7 +50,7 @@ const struct cli_command summary_command = {
 	.name = "summary",
 	.group = CLI_GROUP_READ,
 	.summary = "say what is in a trace, and what stands out",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.options = { reading_input_options, options, reading_selection_options,
 		     reading_time_options },
 	.run = run,

@@ -1,6 +1,5 @@
 #include "report/digest.h"
 
-#include "base/cpus.h"
 #include "base/text.h"
 
 void digest_free(struct digest *digest)
@@ -11,12 +10,8 @@ void digest_free(struct digest *digest)
 
 int digest_open(struct digest *digest, struct cli *cli)
 {
-	if (reading_open(&digest->reading, cli))
-		return -1;
-	if (digest->reading.inputs.count > 1)
-		return cli_usage_error(cli, "%s reads one file at a time", cli->command->name);
-	tc_stream_set_readers(digest->reading.stream, tc_usable_cpus() - 1);
-	return 0;
+	return reading_open(&digest->reading, cli) ? -1
+						   : reading_start_model(&digest->reading, cli);
 }
 
 int digest_finish(struct digest *digest, struct cli *cli)

@@ -1,4 +1,4 @@
-/* For commands that read one whole trace and then print one text about it. */
+/* For commands that run the model over traces and then print one text about them. */
 #pragma once
 
 #include "report/inputs.h"

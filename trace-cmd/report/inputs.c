@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 #include "container/output.h"
+#include "stream/alignment.h"
 #include "stream/lost.h"
 
 #define LARGEST_KALLSYMS (256 * TC_MIB)
@@ -12,6 +13,7 @@
 
 void reading_free(struct reading *reading)
 {
+	tc_model_free(reading->model);
 	tc_selection_free(reading->selection);
 	tc_stream_free(reading->stream);
 	tc_criteria_free(&reading->criteria);
@@ -56,23 +58,6 @@ static int open_files(struct reading *reading, struct cli *cli)
 	return 0;
 }
 
-static uint64_t first_time(const struct tc_stream *stream)
-{
-	uint64_t first = UINT64_MAX;
-
-	for (size_t i = 0; i < tc_stream_buffer_count(stream); i++) {
-		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
-
-		for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++) {
-			const struct tc_extent extent = tc_stream_extent(buffer, cpu);
-
-			if (extent.has_events)
-				first = TC_MIN(first, extent.first_time);
-		}
-	}
-	return first == UINT64_MAX ? 0 : first;
-}
-
 /* A time copied from a report was rounded, so an end moves out by SLACK to keep its own event. */
 static int resolve_time(const struct reading *reading, struct cli *cli,
 			const struct reading_time *time, int64_t slack, uint64_t *value)
@@ -101,7 +86,7 @@ static int resolve_span(struct reading *reading, struct cli *cli)
 	const int64_t step = (int64_t)reading->time_step;
 
 	if (reading->from_first_event)
-		reading->origin = first_time(reading->stream);
+		reading->origin = tc_stream_whole_extent(reading->stream).first_time;
 	criteria->has_from = reading->from.text;
 	criteria->has_to = reading->to.text;
 	if ((criteria->has_from &&
@@ -132,6 +117,8 @@ static int check_cpus(const struct reading *reading, struct cli *cli)
 
 int reading_open(struct reading *reading, struct cli *cli)
 {
+	struct tc_alignment alignment;
+
 	if (take_operands(reading, cli))
 		return -1;
 	reading->stream = tc_stream_new(&cli->log, &cli->err);
@@ -139,7 +126,17 @@ int reading_open(struct reading *reading, struct cli *cli)
 	    check_cpus(reading, cli))
 		return -1;
 	reading->selection = tc_selection_new(reading->stream, &reading->criteria, &cli->err);
+	alignment = tc_stream_alignment(reading->stream);
+	if (alignment.message[0])
+		tc_warn(&cli->log, "%s", alignment.message);
 	return reading->selection ? 0 : -1;
+}
+
+int reading_start_model(struct reading *reading, struct cli *cli)
+{
+	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
+	reading->model = tc_model_new(reading->stream, reading->selection, &cli->err);
+	return reading->model ? 0 : -1;
 }
 
 int reading_check_output(const struct reading *reading, struct cli *cli, const char *path)
@@ -202,5 +199,6 @@ int reading_finish(struct reading *reading, struct cli *cli)
 			tc_warn(&cli->log, "%s: the recording was cut short: %s", trace->path,
 				tc_buf_text(cut));
 	}
+	tc_selection_check_names(reading->selection, &cli->log);
 	return tc_stream_check(reading->stream, &cli->err);
 }

@@ -18,7 +18,7 @@
 #pragma once
 
 #include "cli.h"
-#include "stream/selection.h"
+#include "model/model.h"
 
 /* -i */
 extern const struct cli_option reading_input_options[];
@@ -58,6 +58,7 @@ struct reading {
 
 	struct tc_stream *stream;
 	struct tc_selection *selection;
+	struct tc_model *model; /* once asked for */
 };
 
 void reading_free(struct reading *reading);
@@ -67,6 +68,9 @@ int reading_option(struct reading *reading, struct cli *cli, int id);
 
 /* Opens the files of -i, or else the operands, or else trace.dat. */
 int reading_open(struct reading *reading, struct cli *cli);
+
+/* After opening: makes `model`, for a command that needs one. */
+int reading_start_model(struct reading *reading, struct cli *cli);
 
 /* After opening: refuses to let PATH, which may be NULL, take the place of an input. */
 int reading_check_output(const struct reading *reading, struct cli *cli, const char *path);

@@ -1,7 +1,5 @@
 #include "report/profile.h"
 
-#include "base/cpus.h"
-
 enum {
 	OPTION_PROFILE = CLI_IDS_PROFILE,
 	OPTION_BY_COMM,
@@ -14,11 +12,6 @@ const struct cli_option profile_options[] = {
 	{ 'G', NULL, NULL, "in a profile, show interrupts by CPU and not by task" },
 	{ OPTION_BY_COMM, "by-comm", NULL, "in a profile, merge tasks of the same name" },
 	{ 0 },
-};
-
-struct profiles {
-	struct tc_profile **items;
-	size_t count;
 };
 
 void profile_request_free(struct profile_request *request)
@@ -36,46 +29,13 @@ int profile_option(struct profile_request *request, struct cli *cli, int id)
 	return id == 'H' ? tc_strings_add(&request->hooks, cli->value, &cli->err) : 0;
 }
 
-static void free_profiles(struct profiles *profiles)
-{
-	for (size_t i = 0; profiles->items && i < profiles->count; i++)
-		tc_profile_free(profiles->items[i]);
-	free(profiles->items);
-}
-
-static void walk(struct tc_selection *selection, const struct profiles *profiles)
-{
-	struct tc_event events[128];
-
-	for (size_t count; (count = tc_selection_next_many(selection, events, TC_COUNT(events)));)
-		for (size_t i = 0; i < profiles->count; i++)
-			tc_profile_add(profiles->items[i], events, count);
-}
-
-int profile_describe(const struct profile_request *request, struct reading *reading,
+int profile_describe(const struct profile_request *request, struct tc_model *model,
 		     struct tc_buf *out, struct tc_error *err)
 {
-	TC_AUTO(free_profiles) struct profiles profiles = { .count = reading->inputs.count };
-	struct tc_profile_options options = request->options;
+	struct tc_profile *profile = tc_profile_new(model, &request->options, err);
+	const bool failed =
+		!profile || tc_model_run(model, err) || tc_profile_print(profile, out, err);
 
-	options.stream = reading->stream;
-	profiles.items = tc_allocate(profiles.count * sizeof(*profiles.items), err);
-	if (!profiles.items)
-		return -1;
-	for (size_t i = 0; i < profiles.count; i++) {
-		profiles.items[i] =
-			tc_profile_new(tc_stream_trace(reading->stream, i)->catalog, &options, err);
-		if (!profiles.items[i])
-			return -1;
-	}
-	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
-	walk(reading->selection, &profiles);
-	for (size_t i = 0; i < profiles.count; i++) {
-		if (profiles.count > 1)
-			tc_buf_printf(out, "\nfile: %s\n",
-				      tc_stream_trace(reading->stream, i)->path);
-		if (tc_profile_print(profiles.items[i], out, err))
-			return -1;
-	}
-	return 0;
+	tc_profile_free(profile);
+	return failed ? -1 : 0;
 }

@@ -19,5 +19,5 @@ void profile_request_free(struct profile_request *request);
 int profile_option(struct profile_request *request, struct cli *cli, int id);
 
 /* Reads to the end, and appends each file's profile. */
-int profile_describe(const struct profile_request *request, struct reading *reading,
+int profile_describe(const struct profile_request *request, struct tc_model *model,
 		     struct tc_buf *out, struct tc_error *err);

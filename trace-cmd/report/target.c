@@ -4,7 +4,6 @@
 
 #include "base/io.h"
 
-static const struct tc_output_options private_output;
 /* The folder being filled. */
 static struct tc_output *volatile unfinished;
 
@@ -29,22 +28,37 @@ static void remove_on_signals(struct tc_output *output)
 			sigaction(endings[i], &action, NULL);
 }
 
+static struct tc_output_options options_for(const struct reading *reading, const struct cli *cli)
+{
+	struct tc_output_options options = { .log = &cli->log };
+
+	for (size_t i = 0; i < reading->inputs.count; i++)
+		tc_permissions_derive(&options.permissions, reading->inputs.items[i].path);
+	return options;
+}
+
 int target_check_file(const char *path, struct tc_error *err)
 {
 	return tc_output_check_stream(path, err);
 }
 
-int target_open_file(struct target *target, const char *path, struct tc_error *err)
+int target_open_file(struct target *target, const struct reading *reading, struct cli *cli,
+		     const char *path)
 {
-	if (tc_output_open_stream(&target->output, path, &private_output, err))
+	const struct tc_output_options options = options_for(reading, cli);
+
+	if (tc_output_open_stream(&target->output, path, &options, &cli->err))
 		return -1;
 	target->fd = target->output.draft.fd;
 	return 0;
 }
 
-int target_open_folder(struct target *target, const char *path, struct tc_error *err)
+int target_open_folder(struct target *target, const struct reading *reading, struct cli *cli,
+		       const char *path)
 {
-	if (tc_output_open_folder(&target->output, path, &private_output, err))
+	const struct tc_output_options options = options_for(reading, cli);
+
+	if (tc_output_open_folder(&target->output, path, &options, &cli->err))
 		return -1;
 	target->folder = target->output.draft.path;
 	remove_on_signals(&target->output);
@@ -63,11 +77,13 @@ void target_close(struct target *target)
 	tc_output_close(&target->output);
 }
 
-int target_write(const char *path, const struct tc_buf *text, struct tc_error *err)
+int target_write(const struct reading *reading, struct cli *cli, const char *path,
+		 const struct tc_buf *text)
 {
 	TC_AUTO(target_close) struct target target = TARGET_INIT;
+	struct tc_error *err = &cli->err;
 
-	if (tc_buf_check(text, err) || target_open_file(&target, path, err))
+	if (tc_buf_check(text, err) || target_open_file(&target, reading, cli, path))
 		return -1;
 	if (tc_write_all(target.fd, text->data, text->size))
 		return tc_fail_errno(err, "cannot write to %s", target.output.path);

@@ -1,8 +1,7 @@
 /* Call stacks with their weights, as a flame graph shows them. */
 #pragma once
 
-#include "analysis/names.h"
-#include "stream/selection.h"
+#include "model/model.h"
 
 enum tc_flame_weight {
 	TC_FLAME_AUTO,	  /* the first of the next two that the trace has */
@@ -13,17 +12,17 @@ enum tc_flame_weight {
 };
 
 /*
- * Below `root` come tasks by name, then frames from the outermost; children are in name order. A
- * node's note is its name, tally.count its own weight, and tally.total that with all above it.
+ * Below `root` come files, if there are several, then tasks by name, then frames from the
+ * outermost; children are in name order. A node's note is its name, tally.count its own weight, and
+ * tally.total that with all above it.
  */
 struct tc_flame {
 	enum tc_flame_weight weight;
 	struct tc_node *root;
 	struct tc_tree tree;
-	struct tc_names names;
 };
 
-/* Reads SELECTION, which has one trace, into the zeroed FLAME. Free it after a failure too. */
-int tc_flame_read(struct tc_flame *flame, struct tc_selection *selection,
-		  enum tc_flame_weight weight, struct tc_error *err);
+/* Runs MODEL, which lends the names, into the zeroed FLAME. Free it after a failure too. */
+int tc_flame_read(struct tc_flame *flame, struct tc_model *model, enum tc_flame_weight weight,
+		  struct tc_error *err);
 void tc_flame_free(struct tc_flame *flame);

@@ -2,59 +2,36 @@
 
 #include <inttypes.h>
 
-#include "analysis/frames.h"
-#include "analysis/names.h"
-#include "analysis/roles.h"
-
-enum role {
-	ROLE_EVENT,
-	ROLE_FUNCTION,
-	ROLE_ENTRY,
-	ROLE_EXIT,
-	ROLE_STACK
-};
-
-static const struct tc_role_rule rules[] = {
-	{ "function", ROLE_FUNCTION, "ip", "parent_ip" },
-	{ "funcgraph_entry", ROLE_ENTRY, "func", "depth" },
-	{ "funcgraph_exit", ROLE_EXIT, "func", "depth" },
-	{ "kernel_stack", ROLE_STACK, "caller", "caller" },
-};
-
-struct task {
-	struct tc_node *root;
-	struct tc_node *current; /* the innermost call that is known to be open */
-	uint32_t depth;
-};
-
-/* The latest event on a CPU, which a stack trace may follow. */
-struct latest {
-	struct tc_node *counted;
-	struct task *task;
-	uint32_t pid;
-};
+#include "analysis/heading.h"
 
 /*
- * While reading, a chain is a path from the outermost caller, so that an event costs one step from
- * its task's current call. Each distinct path is turned round only once, at the end. A node's key
- * is the address of its name.
+ * One machine's. While reading, a chain is a path from the outermost caller, so that an event costs
+ * one step from its task's current call. Each distinct path is turned round only once, at the end.
+ * A task's node has its name as note; any other's key is the address of its name.
  */
 struct hist {
-	struct tc_catalog *catalog;
-	struct tc_kind *kinds;
+	struct tc_machine *machine;
+	int slot;
 	const char **labels; /* each format's "*name*", once needed */
-	struct tc_map tasks, latest;
-	struct tc_names names;
 	struct tc_tree paths, chains;
 	uint64_t events, occurrences;
-	bool failed;
+};
+
+struct hists {
+	struct hist *items;
+	size_t count;
 };
 
 static const char unknown_name[] = "<unknown>";
 
+static struct hist *hist_of(const struct hists *hists, const struct tc_machine *machine)
+{
+	return &hists->items[machine->trace->index];
+}
+
 static const char *name_at(struct hist *hist, uint64_t address)
 {
-	const char *name = tc_name_at(&hist->names, hist->catalog, address);
+	const char *name = tc_machine_function(hist->machine, address);
 
 	return name ? name : unknown_name;
 }
@@ -64,138 +41,118 @@ static const char *starred(struct hist *hist, const char *name)
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
 	tc_buf_printf(&text, "*%s*", name);
-	return tc_name(&hist->names, tc_buf_text(&text), text.size);
+	return tc_name(tc_model_names(hist->machine->model), tc_buf_text(&text), text.size);
 }
 
-static void return_to(struct task *task, uint64_t depth)
+static inline struct tc_node *task_node(struct hist *hist, struct tc_task *task)
 {
-	for (; task->depth > depth && task->current->parent; task->depth--)
-		task->current = task->current->parent;
+	/* The pid is in the low half. All CPUs' idle tasks count as one. */
+	if (TC_UNLIKELY(!task->notes[hist->slot]))
+		task->notes[hist->slot] =
+			tc_tree_child(&hist->paths, &hist->paths.root,
+				      task->pid ? task->id << 32 | (uint32_t)task->pid : 0);
+	return task->notes[hist->slot];
 }
 
-static void call(struct hist *hist, struct task *task, const char *name)
+static void on_task_gone(void *context, struct tc_task *task)
 {
-	return_to(task, TC_MOST_FRAMES - 1);
-	task->current = tc_tree_step(&hist->paths, task->current, name);
-	task->depth++;
+	struct tc_node *node = task->notes[hist_of(context, task->machine)->slot];
+
+	if (node)
+		node->note = tc_comm_text(task->name->now);
 }
 
-/* The function tracer marks no returns: go back to the caller if it is open, else start afresh. */
-static void follow_function(struct hist *hist, struct task *task, const char *name,
-			    const char *caller)
+/* The path of the task's outermost COUNT calls. */
+static struct tc_node *path_of(struct hist *hist, struct tc_task *task, size_t count)
 {
-	while (task->depth && task->current->note != caller)
-		return_to(task, task->depth - 1);
-	if (!task->depth)
-		call(hist, task, caller);
-	call(hist, task, name);
-}
+	struct tc_open_call *frame = count ? &task->frames.items[count - 1] : NULL;
+	struct tc_node *node;
 
-static void follow_entry(struct hist *hist, struct task *task, const char *name, uint64_t depth)
-{
-	return_to(task, depth);
-	while (task->depth < TC_MIN(depth, TC_MOST_FRAMES - 1))
-		call(hist, task, unknown_name);
-	call(hist, task, name);
+	if (!frame || frame->notes[hist->slot])
+		return frame ? frame->notes[hist->slot] : task_node(hist, task);
+	node = path_of(hist, task, count - 1);
+	for (uint32_t depth = count > 1 ? frame[-1].depth + 1 : 0; depth < frame->depth; depth++)
+		node = tc_tree_step(&hist->paths, node, unknown_name);
+	return frame->notes[hist->slot] =
+		       tc_tree_step(&hist->paths, node, name_at(hist, frame->function));
 }
 
 /*
  * Of equal counts, the one that first occurs later comes first, taking the CPUs in turn. A call of
  * a graph occurs when it returns.
  */
-static void note_occurrence(struct hist *hist, struct tc_node *node, const struct tc_event *event)
+static void note_occurrence(struct hist *hist, struct tc_node *node, uint32_t cpu)
 {
-	const uint64_t order = (uint64_t)event->cpu << 48 | ++hist->occurrences;
+	const uint64_t order = (uint64_t)cpu << 48 | ++hist->occurrences;
 
 	if (!node->order || order < node->order)
 		node->order = order;
 }
 
-/* A stack trace knows the callers better, so the event before it is counted there instead. */
-static void move_to_stack(struct hist *hist, struct latest *latest, const struct tc_kind *kind,
-			  const struct tc_event *event)
+static void on_call(void *context, const struct tc_function_call *call)
 {
-	const char *name = latest->counted->note;
-	struct tc_node *node = latest->task->root;
-	uint64_t frames[TC_MOST_FRAMES];
+	struct hist *hist = hist_of(context, call->is.machine);
 
-	for (size_t i = tc_stack_frames(event, kind->first, frames); i--;) {
-		const char *frame = name_at(hist, frames[i]);
+	if (call->is.whole && call->frame->notes[hist->slot])
+		note_occurrence(hist, call->frame->notes[hist->slot], call->is.cpu);
+}
+
+/* A stack trace knows the callers better, so the event before it is counted there instead. */
+static void move_to_stack(struct hist *hist, struct tc_node *counted, const struct tc_scene *scene)
+{
+	const char *name = counted->note;
+	struct tc_node *node = task_node(hist, scene->task);
+
+	for (size_t i = scene->frame_count; i--;) {
+		const char *frame = name_at(hist, scene->frames[i]);
 
 		if (frame != unknown_name)
 			node = tc_tree_step(&hist->paths, node, frame);
 	}
-	latest->counted->tally.count--;
+	counted->tally.count--;
 	node = tc_tree_step(&hist->paths, node, *name == '*' ? name : starred(hist, name));
 	node->tally.count++;
-	note_occurrence(hist, node, event);
+	note_occurrence(hist, node, scene->cpu->number);
 }
 
-/* Gives the node at which the event counts, if it does. */
-static struct tc_node *follow(struct hist *hist, struct task *task, const struct tc_kind *kind,
-			      const struct tc_event *event)
+static struct tc_node *node_of_event(struct hist *hist, const struct tc_scene *scene)
 {
-	const uint8_t *data = event->data;
+	const struct tc_format *format = scene->event->format;
+	struct tc_task *task = scene->task;
+	struct tc_node *path = path_of(hist, task, task->frames.count);
+	uint64_t function;
 
-	if (kind->role == ROLE_EVENT) {
-		const char **label = &hist->labels[event->format->index];
-
-		if (!*label)
-			*label = starred(hist, event->format->name);
-		return tc_tree_step(&hist->paths, task->current, *label);
+	if (scene->kind->role != TC_ROLE_CALL && scene->kind->role != TC_ROLE_FUNCTION) {
+		if (TC_UNLIKELY(!hist->labels[format->index]))
+			hist->labels[format->index] = starred(hist, format->name);
+		return tc_tree_step(&hist->paths, path, hist->labels[format->index]);
 	}
-	if (kind->role == ROLE_EXIT) {
-		const uint64_t depth = tc_field_number(kind->second, data, event->size);
-
-		return_to(task, depth + 1);
-		if (task->depth > depth)
-			note_occurrence(hist, task->current, event);
-		return_to(task, depth);
-		return NULL;
-	}
-	if (kind->role == ROLE_ENTRY)
-		follow_entry(hist, task,
-			     name_at(hist, tc_field_number(kind->first, data, event->size)),
-			     tc_field_number(kind->second, data, event->size));
-	else
-		follow_function(hist, task,
-				name_at(hist, tc_field_number(kind->first, data, event->size)),
-				name_at(hist, tc_field_number(kind->second, data, event->size)));
-	return task->current;
+	function = tc_scene_number(scene, scene->kind->fields[0]);
+	if (TC_LIKELY(task->frames.count &&
+		      task->frames.items[task->frames.count - 1].function == function))
+		return path;
+	return tc_tree_step(&hist->paths, path, name_at(hist, function));
 }
 
-static void add_event(struct hist *hist, const struct tc_event *event)
+static void on_event(void *context, const struct tc_scene *scene)
 {
-	const uint32_t pid = (uint32_t)tc_common_pid(event->data, hist->catalog->big_endian);
-	const uint64_t lane = (uint64_t)event->buffer->index << 48 | (uint64_t)event->cpu << 32;
-	/* Every CPU has an idle task of its own, and all have pid 0. */
-	struct latest *latest = tc_map_get(&hist->latest, lane);
-	struct task *task = latest && latest->pid == pid ? latest->task : NULL;
-	const struct tc_kind *kind = &hist->kinds[event->format->index];
+	struct hist *hist = hist_of(context, scene->machine);
+	const enum tc_role role = scene->kind->role;
+	struct tc_node *counted = NULL;
 
-	if (!task) {
-		task = tc_map_obtain(&hist->tasks, pid ? pid : lane, sizeof(*task));
-		latest = tc_map_obtain(&hist->latest, lane, sizeof(*latest));
-	}
-	if (!task || !latest) {
-		hist->failed = true;
+	if (TC_UNLIKELY(!scene->event->format))
 		return;
+	if (TC_UNLIKELY(role == TC_ROLE_STACK)) {
+		if (scene->selected && scene->latest->notes[hist->slot])
+			move_to_stack(hist, scene->latest->notes[hist->slot], scene);
+	} else if (scene->selected && role != TC_ROLE_RETURN) {
+		counted = node_of_event(hist, scene);
+		counted->tally.count++;
+		hist->events++;
+		if (role != TC_ROLE_CALL)
+			note_occurrence(hist, counted, scene->cpu->number);
 	}
-	if (!task->root)
-		task->current = task->root = tc_tree_child(&hist->paths, &hist->paths.root, pid);
-	if (kind->role == ROLE_STACK) {
-		if (latest->counted && latest->task == task)
-			move_to_stack(hist, latest, kind, event);
-		latest->counted = NULL;
-		return;
-	}
-	*latest = (struct latest){ follow(hist, task, kind, event), task, pid };
-	if (!latest->counted)
-		return;
-	hist->events++;
-	latest->counted->tally.count++;
-	if (kind->role != ROLE_ENTRY)
-		note_occurrence(hist, latest->counted, event);
+	scene->latest->notes[hist->slot] = counted;
 }
 
 /* Adds PATH to `chains`, innermost first. The first level is keyed by both task and name. */
@@ -206,6 +163,7 @@ static void turn_round(struct hist *hist, const struct tc_node *path, const stru
 	struct tc_node *node =
 		tc_tree_child(&hist->chains, &hist->chains.root, merge_tasks ? 0 : task->key);
 
+	node->note = task->note;
 	for (const struct tc_node *frame = path; frame != task; frame = frame->parent) {
 		node = tc_tree_step(&hist->chains, node, frame->note);
 		if (!node->tally.count || order < node->order)
@@ -266,7 +224,7 @@ static void print_entry(struct hist *hist, struct tc_node *node, bool merge_task
 	if (merge_tasks)
 		tc_buf_add_text(out, "<all pids>");
 	else
-		tc_buf_printf(out, " (%d) %s", pid, tc_tasks_name(&hist->catalog->tasks, pid));
+		tc_buf_printf(out, " (%d) %s", pid, (const char *)node->parent->note);
 	tc_buf_printf(out, " %30.*s #%" PRIu64 "\n         |\n         --- %s\n",
 		      (int)strlen(name) - 2 * stars, name + stars, node->tally.count, name);
 
@@ -300,34 +258,47 @@ static void print(struct hist *hist, bool merge_tasks, struct tc_buf *out)
 	}
 }
 
-static void free_hist(struct hist *hist)
+static void free_hists(struct hists *hists)
 {
-	free(hist->kinds);
-	free(hist->labels);
-	tc_map_free(&hist->tasks, free);
-	tc_map_free(&hist->latest, free);
-	tc_names_free(&hist->names);
-	tc_tree_free(&hist->paths);
-	tc_tree_free(&hist->chains);
+	for (size_t i = 0; i < hists->count; i++) {
+		free(hists->items[i].labels);
+		tc_tree_free(&hists->items[i].paths);
+		tc_tree_free(&hists->items[i].chains);
+	}
+	free(hists->items);
 }
 
-int tc_hist(struct tc_selection *selection, bool merge_tasks, struct tc_buf *out,
-	    struct tc_error *err)
+int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct tc_error *err)
 {
-	struct tc_catalog *catalog = tc_stream_trace(tc_selection_stream(selection), 0)->catalog;
-	TC_AUTO(free_hist) struct hist hist = { .catalog = catalog };
+	TC_AUTO(free_hists) struct hists hists = { 0 };
+	const struct tc_observer observer = { &hists, .event = on_event, .call = on_call,
+					      .task_gone = on_task_gone,
+					      .subjects = TC_SUBJECT_INFERRED_CALLS |
+							  TC_SUBJECT_STACKS };
+	const int slot = tc_model_observe(model, &observer, err);
 
-	hist.kinds = tc_allocate((catalog->format_count + 1) * sizeof(*hist.kinds), err);
-	hist.labels = tc_allocate((catalog->format_count + 1) * sizeof(*hist.labels), err);
-	if (!hist.kinds || !hist.labels)
+	if (slot < 0 ||
+	    !(hists.items = tc_allocate(tc_model_machine_count(model) * sizeof(*hists.items), err)))
 		return -1;
-	for (size_t i = 0; i < catalog->format_count; i++)
-		hist.kinds[i] = tc_kind_of(&catalog->formats[i], rules, TC_COUNT(rules));
-	for (const struct tc_event *event; (event = tc_selection_next(selection));)
-		if (event->format)
-			add_event(&hist, event);
-	if (hist.failed || hist.names.failed || hist.paths.failed)
-		return tc_fail_memory(err);
-	print(&hist, merge_tasks, out);
-	return tc_tree_check(&hist.chains, err) || tc_buf_check(out, err) ? -1 : 0;
+	while (hists.count < tc_model_machine_count(model)) {
+		struct tc_machine *machine = tc_model_machine(model, hists.count);
+		struct hist *hist = &hists.items[hists.count++];
+
+		*hist = (struct hist){ machine, slot };
+		hist->labels = tc_allocate(
+			(machine->trace->catalog->format_count + 1) * sizeof(*hist->labels), err);
+		if (!hist->labels)
+			return -1;
+	}
+	if (tc_model_run(model, err))
+		return -1;
+	for (struct hist *hist = hists.items; hist < hists.items + hists.count; hist++) {
+		if (tc_tree_check(&hist->paths, err))
+			return -1;
+		tc_add_file_heading(hist->machine, out);
+		print(hist, merge_tasks, out);
+		if (tc_tree_check(&hist->chains, err))
+			return -1;
+	}
+	return tc_buf_check(out, err);
 }

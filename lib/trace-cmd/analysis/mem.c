@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/copies.h"
+#include "analysis/heading.h"
 
 struct bytes {
 	int64_t given, asked;
@@ -23,10 +23,16 @@ struct kind {
 	const struct tc_field *pointer, *call_site, *asked, *given;
 };
 
+/* One machine's. */
 struct mem {
-	struct tc_catalog *catalog;
-	struct tc_copies copies;
+	struct tc_machine *machine;
+	struct kind *kinds; /* by the format's index */
 	struct tc_map sites, allocations;
+};
+
+struct mems {
+	struct mem *items;
+	size_t count;
 };
 
 static struct kind classify(const struct tc_format *format)
@@ -63,35 +69,59 @@ static bool allocate(struct mem *mem, uint64_t pointer, uint64_t call_site, stru
 	struct tc_symbol function;
 	struct site *site;
 
-	if (!tc_symbols_find(tc_catalog_symbols(mem->catalog), call_site, &function))
+	if (!tc_symbols_find(tc_catalog_symbols(mem->machine->trace->catalog), call_site,
+			     &function))
 		function = (struct tc_symbol){ .address = call_site };
 	site = tc_map_obtain(&mem->sites, function.address, sizeof(*site));
-	allocation = site ? tc_map_obtain(&mem->allocations, pointer, sizeof(*allocation)) : NULL;
+	if (!site)
+		return false;
+	site->function = function;
+	site->total.given += bytes.given;
+	site->total.asked += bytes.asked;
+	/* Its free may be among the events that another CPU is losing. */
+	if (mem->machine->in_gap)
+		return true;
+	allocation = tc_map_obtain(&mem->allocations, pointer, sizeof(*allocation));
 	if (!allocation)
 		return false;
 	*allocation = (struct allocation){ site, bytes };
-	site->function = function;
 	site->held.given += bytes.given;
 	site->held.asked += bytes.asked;
-	site->total.given += bytes.given;
-	site->total.asked += bytes.asked;
 	site->most.given = TC_MAX(site->most.given, site->held.given);
 	site->most.asked = TC_MAX(site->most.asked, site->held.asked);
 	return true;
 }
 
-static bool add_event(struct mem *mem, const struct kind *kind, const struct tc_event *event)
+/* Any of them may have been freed by a lost event. */
+static void forget_allocations(struct mem *mem)
 {
-	const uint64_t pointer = tc_field_number(kind->pointer, event->data, event->size);
+	for (size_t i = 0; mem->allocations.count && i < mem->sites.capacity; i++)
+		if (mem->sites.slots[i].value)
+			((struct site *)mem->sites.slots[i].value)->held = (struct bytes){ 0 };
+	tc_map_free(&mem->allocations, free);
+}
 
-	/* An address that is handed out again was freed, even if no event said so. */
+static void on_event(void *context, const struct tc_scene *scene)
+{
+	struct mem *mem = &((struct mems *)context)->items[scene->machine->trace->index];
+	const struct kind *kind = &mem->kinds[scene->kind - scene->machine->kinds];
+	uint64_t pointer;
+
+	if (!scene->task)
+		forget_allocations(mem);
+	if (!kind->pointer || scene->is_copy)
+		return;
+	/*
+	 * A free counts even if it is not selected. An address that is handed out again was freed,
+	 * even if no event said so.
+	 */
+	pointer = tc_scene_number(scene, kind->pointer);
 	release(mem, pointer);
-	if (!kind->call_site || !pointer)
-		return true;
-	return allocate(
-		mem, pointer, tc_field_number(kind->call_site, event->data, event->size),
-		(struct bytes){ (uint32_t)tc_field_number(kind->given, event->data, event->size),
-				(uint32_t)tc_field_number(kind->asked, event->data, event->size) });
+	if (kind->call_site && pointer && scene->selected &&
+	    !allocate(mem, pointer, tc_scene_number(scene, kind->call_site),
+		      (struct bytes){ (uint32_t)tc_scene_number(scene, kind->given),
+				      (uint32_t)tc_scene_number(scene, kind->asked) }))
+		tc_model_fail(scene->machine->model);
 }
 
 static int64_t waste(struct bytes bytes)
@@ -141,31 +171,42 @@ static int print(const struct mem *mem, struct tc_buf *out, struct tc_error *err
 	return tc_buf_check(out, err);
 }
 
-static void free_mem(struct mem *mem)
+static void free_mems(struct mems *mems)
 {
-	tc_copies_free(&mem->copies);
-	tc_map_free(&mem->sites, free);
-	tc_map_free(&mem->allocations, free);
+	for (size_t i = 0; i < mems->count; i++) {
+		free(mems->items[i].kinds);
+		tc_map_free(&mems->items[i].sites, free);
+		tc_map_free(&mems->items[i].allocations, free);
+	}
+	free(mems->items);
 }
 
-int tc_mem(struct tc_selection *selection, struct tc_buf *out, struct tc_error *err)
+int tc_mem(struct tc_model *model, struct tc_buf *out, struct tc_error *err)
 {
-	const struct tc_stream *stream = tc_selection_stream(selection);
-	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
-	TC_AUTO_FREE struct kind *kinds =
-		tc_allocate((catalog->format_count + 1) * sizeof(*kinds), err);
-	TC_AUTO(free_mem) struct mem mem = { catalog, tc_copies_of(stream) };
+	TC_AUTO(free_mems) struct mems mems = { 0 };
+	const struct tc_observer observer = { &mems, .event = on_event };
 
-	if (!kinds)
+	mems.items = tc_allocate(tc_model_machine_count(model) * sizeof(*mems.items), err);
+	if (!mems.items)
 		return -1;
-	for (size_t i = 0; i < catalog->format_count; i++)
-		kinds[i] = classify(&catalog->formats[i]);
-	for (const struct tc_event *event; (event = tc_selection_next(selection));) {
-		const struct kind *kind = event->format ? &kinds[event->format->index] : NULL;
+	while (mems.count < tc_model_machine_count(model)) {
+		struct tc_machine *machine = tc_model_machine(model, mems.count);
+		const struct tc_catalog *catalog = machine->trace->catalog;
+		struct mem *mem = &mems.items[mems.count++];
 
-		if (kind && kind->pointer && !tc_is_copy(&mem.copies, event) &&
-		    !add_event(&mem, kind, event))
-			return tc_fail_memory(err);
+		mem->machine = machine;
+		if (!(mem->kinds =
+			      tc_allocate((catalog->format_count + 1) * sizeof(*mem->kinds), err)))
+			return -1;
+		for (size_t i = 0; i < catalog->format_count; i++)
+			mem->kinds[i] = classify(&catalog->formats[i]);
 	}
-	return print(&mem, out, err);
+	if (tc_model_observe(model, &observer, err) < 0 || tc_model_run(model, err))
+		return -1;
+	for (size_t i = 0; i < mems.count; i++) {
+		tc_add_file_heading(mems.items[i].machine, out);
+		if (print(&mems.items[i], out, err))
+			return -1;
+	}
+	return 0;
 }

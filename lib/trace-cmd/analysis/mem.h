@@ -1,7 +1,7 @@
 /* How much of the kernel's slab allocations each calling function leaves unused. */
 #pragma once
 
-#include "stream/selection.h"
+#include "model/model.h"
 
-/* Reads SELECTION, which has one trace, to its end, and appends the table. */
-int tc_mem(struct tc_selection *selection, struct tc_buf *out, struct tc_error *err);
+/* Runs MODEL, and appends the table. */
+int tc_mem(struct tc_model *model, struct tc_buf *out, struct tc_error *err);

@@ -1,355 +1,254 @@
-/* Pairs a profile's events up, and adds their times to its tree. */
-#include "analysis/frames.h"
+/* Adds the model's intervals, and the events that are part of none, to a profile's tree. */
 #include "analysis/profile_state.h"
 
-/* Starts that never end, such as exit's, must not pile up. */
-#define MOST_OPEN 256
-
-struct start {
-	const struct tc_profile_rule *rule; /* NULL: none */
-	uint64_t value, time;
-	const struct tc_node *stack; /* in `stacks`, or NULL */
-	uint64_t stack_time;
-};
-
-struct tc_profile_owner {
-	uint64_t key;
-	struct tc_node *node; /* NULL until it has something to show */
-	TC_ARRAY(struct start) open;
-	struct start away; /* a task's latest switch out, or the wake-up since */
-
-	/* On a CPU, what a stack trace would belong to: a start, or else a counted line. */
-	struct start *awaits_stack;
-	struct tc_node *counted;
-	struct tc_profile_owner *running; /* the task of its latest event */
-};
-
-struct tc_profile *tc_profile_new(struct tc_catalog *catalog,
-				  const struct tc_profile_options *options, struct tc_error *err)
+static inline struct tc_machine_profile *part_of(const struct tc_profile *profile,
+						 const struct tc_machine *machine)
 {
-	struct tc_profile *profile = tc_allocate(sizeof(*profile), err);
-
-	if (!profile)
-		return NULL;
-	profile->catalog = catalog;
-	profile->by_comm =
-		options->by_comm || tc_metadata_option(catalog->meta, TC_OPTION_PROFILE_BY_COMM);
-	profile->stream = options->stream;
-	if (options->stream)
-		profile->copies = tc_copies_of(options->stream);
-	profile->everything = tc_allocate(sizeof(*profile->everything), err);
-	profile->rules = tc_allocate((catalog->format_count + 1) * sizeof(*profile->rules), err);
-	if (profile->everything && profile->rules &&
-	    tc_profile_make_rules(profile->rules, catalog, options, err) == 0)
-		return profile;
-	tc_profile_free(profile);
-	return NULL;
+	return &profile->machines[machine->trace->index];
 }
 
-static void free_owner(void *pointer)
+static __attribute__((noinline)) struct tc_node *add_task(const struct tc_profile *profile,
+							  struct tc_task *task)
 {
-	struct tc_profile_owner *owner = pointer;
+	struct tc_tree *tree = &part_of(profile, task->machine)->tree;
 
-	if (owner)
-		free(owner->open.items);
-	free(owner);
+	/* Every CPU has an idle task of its own; they are timed apart, and shown as one. */
+	return task->notes[profile->slot] = tc_tree_child(
+		       tree, &tree->root,
+		       tc_owner_key(TC_OWNER_TASK, (uint32_t)task->pid, task->pid ? task->id : 0));
 }
 
-void tc_profile_free(struct tc_profile *profile)
+static inline struct tc_node *task_node(const struct tc_profile *profile, struct tc_task *task)
 {
-	if (!profile)
-		return;
-	for (size_t i = 0; profile->rules && i < profile->catalog->format_count; i++)
-		free(profile->rules[i].endings.items);
-	free(profile->rules);
-	free_owner(profile->everything);
-	tc_map_free(&profile->tasks, free_owner);
-	tc_map_free(&profile->cpus, free_owner);
-	tc_copies_free(&profile->copies);
-	tc_tree_free(&profile->tree);
-	tc_tree_free(&profile->stacks);
-	free(profile);
+	return TC_LIKELY(task->notes[profile->slot]) ? task->notes[profile->slot]
+						     : add_task(profile, task);
 }
 
-static struct tc_profile_owner *obtain_owner(struct tc_profile *profile, struct tc_map *owners,
-					     uint64_t key, enum tc_owner kind, uint32_t number)
+static void on_task_gone(void *context, struct tc_task *task)
 {
-	struct tc_profile_owner *owner = tc_map_obtain(owners, key, sizeof(*owner));
+	struct tc_node *node = task->notes[((const struct tc_profile *)context)->slot];
 
-	if (!owner) {
-		profile->tree.failed = true;
-		return profile->everything;
-	}
-	owner->key = (uint64_t)kind << 32 | number;
-	if (kind == TC_OWNER_TASK)
-		owner->node = tc_tree_child(&profile->tree, &profile->tree.root, owner->key);
-	return owner;
+	if (node)
+		node->note = tc_comm_text(task->name->now);
 }
 
-/* Every CPU has an idle task of its own; they pair apart, and are shown as one. */
-static inline struct tc_profile_owner *find_task(struct tc_profile *profile, uint32_t pid,
-						 uint32_t cpu)
-{
-	const uint64_t key = pid ? pid : (uint64_t)cpu << 32;
-	struct tc_profile_owner *task = tc_map_get(&profile->tasks, key);
-
-	return TC_LIKELY(task) ? task
-			       : obtain_owner(profile, &profile->tasks, key, TC_OWNER_TASK, pid);
-}
-
-static inline struct tc_profile_owner *find_cpu(struct tc_profile *profile, uint32_t cpu)
-{
-	struct tc_profile_owner **recent = &profile->recent_cpus[cpu % TC_PROFILE_RECENT_CPUS];
-
-	if (TC_UNLIKELY(!*recent || (uint32_t)(*recent)->key != cpu))
-		*recent = obtain_owner(profile, &profile->cpus, cpu, TC_OWNER_CPU, cpu);
-	return *recent;
-}
-
-static inline struct tc_node *find_line(struct tc_profile *profile, struct tc_profile_owner *owner,
-					const struct tc_profile_rule *rule, uint64_t value)
+static inline struct tc_node *find_line(struct tc_profile *profile, struct tc_tree *tree,
+					struct tc_node *owner, const struct tc_profile_rule *rule,
+					uint64_t value)
 {
 	const uint64_t mixed = (uintptr_t)owner * 31 + (uintptr_t)rule * 1021 + value;
 	struct tc_profile_line *line =
 		&profile->recent_lines[mixed * UINT64_C(0x9e3779b97f4a7c15) >>
 				       (64 - TC_PROFILE_RECENT_BITS)];
-	struct tc_tree *tree = &profile->tree;
 
-	if (TC_LIKELY(line->owner == owner && line->rule == rule && line->value == value))
-		return line->node;
-	if (!owner->node)
-		owner->node = tc_tree_child(tree, &tree->root, owner->key);
-	*line = (struct tc_profile_line){
-		owner, rule, value,
-		tc_tree_child(tree, tc_tree_child(tree, owner->node, rule->format->index), value)
-	};
+	if (TC_UNLIKELY(line->owner != owner || line->rule != rule || line->value != value))
+		*line = (struct tc_profile_line){
+			owner, rule, value,
+			tc_tree_child(tree, tc_tree_child(tree, owner, rule->format->index), value)
+		};
 	return line->node;
 }
 
-static void add_stack(struct tc_profile *profile, struct tc_node *line, const struct tc_node *stack,
+static void add_stack(struct tc_tree *tree, struct tc_node *line, const struct tc_node *stack,
 		      uint64_t amount, uint64_t at)
 {
 	for (; stack && stack->parent; stack = stack->parent) {
-		line = tc_tree_child(&profile->tree, line, stack->key);
+		line = tc_tree_child(tree, line, stack->key);
 		tc_tally_add(&line->tally, amount, at);
 	}
 }
 
-static void close_start(struct tc_profile *profile, struct tc_profile_owner *owner,
-			const struct start *start, uint64_t time)
+/* Times IS, from BEGAN on, under RULE. */
+static inline void add_time(struct tc_profile *profile, const struct tc_interval *is,
+			    const struct tc_mark *began, const struct tc_profile_rule *rule,
+			    uint64_t value)
 {
-	struct tc_node *line = find_line(profile, owner, start->rule, start->value);
+	struct tc_tree *tree = &part_of(profile, is->machine)->tree;
+	struct tc_node *owner, *line;
 
-	tc_tally_add(&line->tally, time - start->time, time);
-	add_stack(profile, line, start->stack, time - start->time, start->stack_time);
-}
-
-static inline uint64_t read_value(const struct tc_field *field, const struct tc_event *event)
-{
-	if (!field || field->offset + field->size > event->size)
-		return 0;
-	return tc_load(event->data + field->offset, field->size, field->big_endian);
-}
-
-/* One event's view of who is involved. */
-struct scene {
-	struct tc_profile *profile;
-	const struct tc_event *event;
-	struct tc_profile_owner *task, *cpu;
-};
-
-static inline struct tc_profile_owner *task_in(const struct scene *scene,
-					       const struct tc_field *field)
-{
-	return find_task(scene->profile, (uint32_t)read_value(field, scene->event),
-			 scene->event->cpu);
-}
-
-/* Who holds a pair's start until its end comes. */
-static struct tc_profile_owner *
-keeper(const struct scene *scene, const struct tc_profile_rule *rule, struct tc_profile_owner *task)
-{
-	if (rule->pinned)
-		return scene->cpu;
-	return rule->owner == TC_OWNER_ALL ? scene->profile->everything : task;
-}
-
-static struct start *find_start(const struct tc_profile_owner *owner,
-				const struct tc_profile_rule *rule, uint64_t value)
-{
-	for (size_t i = owner->open.count; i--;)
-		if (owner->open.items[i].rule == rule && owner->open.items[i].value == value)
-			return &owner->open.items[i];
-	return NULL;
-}
-
-static void remove_start(struct tc_profile_owner *owner, struct start *start)
-{
-	const size_t after = --owner->open.count - (size_t)(start - owner->open.items);
-
-	if (after)
-		memmove(start, start + 1, after * sizeof(*start));
-}
-
-static void end_pair(const struct scene *scene, const struct tc_profile_ending *ending)
-{
-	const struct tc_profile_rule *rule = ending->start;
-	struct tc_profile_owner *holder = keeper(scene, rule, scene->task);
-	struct start *start = find_start(holder, rule, read_value(ending->value, scene->event));
-
-	if (!start)
+	if (!is->whole || !is->selected || !rule || !rule->starts)
 		return;
-	close_start(scene->profile, rule->owner == TC_OWNER_TASK ? scene->task : holder, start,
-		    scene->event->time);
-	remove_start(holder, start);
+	owner = TC_LIKELY(rule->owner == TC_OWNER_TASK)
+			? task_node(profile, is->task)
+			: tc_tree_child(tree, &tree->root,
+					tc_owner_key(rule->owner,
+						     rule->owner == TC_OWNER_CPU ? is->cpu : 0, 0));
+	line = find_line(profile, tree, owner, rule, value);
+	tc_tally_add(&line->tally, is->end - began->time, is->end);
+	if (TC_UNLIKELY(began->stack))
+		add_stack(tree, line, began->stack, is->end - began->time, began->stack_time);
 }
 
-static struct start *start_pair(const struct scene *scene, const struct tc_profile_rule *rule)
+/* Only sched_wakeup has a line. After another wake-up, the wait stays part of the switch's. */
+static void on_wait(void *context, const struct tc_wait *wait)
 {
-	struct tc_profile_owner *holder = keeper(
-		scene, rule, rule->start_task ? task_in(scene, rule->start_task) : scene->task);
-	const uint64_t value = read_value(rule->value, scene->event);
-	struct start *start;
+	const struct tc_machine_profile *part = part_of(context, wait->is.machine);
+	const struct tc_task *task = wait->is.task;
+	const bool has_line = wait->wake && wait->wake->kind == TC_WOKEN_BY_WAKEUP;
 
-	/* A soft interrupt that is raised again has been waiting since the first time. */
-	if (rule->role == TC_ROLE_SOFTIRQ && !rule->endings.count &&
-	    find_start(holder, rule, value))
-		return NULL;
-	/* Room for all at once, so that a start stays in place while its stack is awaited. */
-	if (!holder->open.items) {
-		holder->open.items = malloc(MOST_OPEN * sizeof(*start));
-		scene->profile->tree.failed |= !holder->open.items;
-	}
-	if (!holder->open.items)
-		return NULL;
-	if (holder->open.count == MOST_OPEN)
-		remove_start(holder, holder->open.items);
-	start = &holder->open.items[holder->open.count++];
-	*start = (struct start){ rule, value, scene->event->time };
-	return start;
+	if (has_line && wait->woken)
+		add_time(context, &wait->is, wait->is.began, part->wakeups, (uint32_t)task->pid);
+	else if (wait->left && (has_line || !wait->wake || wait->woken))
+		add_time(context, &wait->is, wait->left, part->switches, task->prev_state);
 }
 
-/* Ends the task's sleep or wait, and starts that of RULE, if any. */
-static struct start *change_away(const struct scene *scene, struct tc_profile_owner *task,
-				 const struct tc_profile_rule *rule)
+static void on_interrupt(void *context, const struct tc_interrupt *interrupt)
 {
-	const struct tc_stream *stream = scene->profile->stream;
+	const struct tc_open_interrupt *open = interrupt->open;
 
-	/* While another CPU loses events, the task may have run there unseen. */
-	if (task->away.rule && !(stream && tc_stream_loss_ahead(stream, scene->event->buffer)))
-		close_start(scene->profile, task, &task->away, scene->event->time);
-	task->away = (struct start){ rule, rule ? read_value(rule->value, scene->event) : 0,
-				     scene->event->time };
-	return &task->away;
+	add_time(context, &interrupt->is, &open->entered,
+		 &part_of(context, interrupt->is.machine)->rules[open->format],
+		 (uint32_t)open->number);
 }
 
-static void name_idle(struct tc_profile *profile, const struct tc_event *event)
+static void on_call(void *context, const struct tc_function_call *call)
+{
+	add_time(context, &call->is, call->is.began, part_of(context, call->is.machine)->calls,
+		 call->frame->function);
+}
+
+static void on_syscall(void *context, const struct tc_syscall *syscall)
+{
+	const struct tc_machine_profile *part = part_of(context, syscall->is.machine);
+
+	if (part->has_raw_syscalls && syscall->number == syscall->exit_number)
+		add_time(context, &syscall->is, syscall->is.began, part->syscalls,
+			 (uint64_t)syscall->number);
+}
+
+static void on_pair(void *context, const struct tc_pair *pair)
+{
+	add_time(context, &pair->is, pair->is.began, pair->rule->note, pair->open->key);
+}
+
+static void name_idle(struct tc_machine_profile *part, const struct tc_event *event)
 {
 	const struct tc_field *field = tc_format_field(event->format, "prev_comm");
 
 	if (field) {
 		const struct tc_bytes name = tc_field_string(field, event->data, event->size);
 
-		memcpy(profile->idle_name, name.data,
-		       TC_MIN(name.size, sizeof(profile->idle_name) - 1));
+		memcpy(part->idle_name, name.data, TC_MIN(name.size, sizeof(part->idle_name) - 1));
 	}
 }
 
-static struct start *switch_tasks(const struct scene *scene, const struct tc_profile_rule *rule)
+/* A task that is only named has a heading too. */
+static void list_task(const struct tc_profile *profile, struct tc_task *task)
 {
-	if (!(uint32_t)scene->task->key && !scene->profile->idle_name[0])
-		name_idle(scene->profile, scene->event);
-	change_away(scene, task_in(scene, rule->next_task), NULL);
-	/* It was running, so anything still open missed its end. */
-	scene->task->away.rule = NULL;
-	return change_away(scene, scene->task, rule);
+	if (task && !task->notes[profile->slot] &&
+	    tc_criteria_want_task(tc_model_criteria(profile->model), task->pid, task->name->now))
+		add_task(profile, task);
 }
 
-static struct start *wake_task(const struct scene *scene, const struct tc_profile_rule *rule)
+static void see_uncounted(const struct tc_profile *profile, struct tc_machine_profile *part,
+			  const struct tc_scene *scene)
 {
-	struct tc_profile_owner *task = task_in(scene, rule->value);
-
-	if (!task->away.rule || task->away.rule->role != TC_ROLE_SWITCH)
-		return NULL;
-	return change_away(scene, task, rule);
-}
-
-static void attach_stack(const struct scene *scene, const struct tc_profile_rule *rule)
-{
-	struct tc_tree *stacks = &scene->profile->stacks;
-	struct tc_node *stack = &stacks->root;
-	uint64_t frames[TC_MOST_FRAMES];
-
-	for (size_t i = tc_stack_frames(scene->event, rule->value, frames); i--;)
-		stack = tc_tree_child(stacks, stack, frames[i]);
-	if (scene->cpu->awaits_stack) {
-		scene->cpu->awaits_stack->stack = stack;
-		scene->cpu->awaits_stack->stack_time = scene->event->time;
-	} else if (scene->cpu->counted) {
-		add_stack(scene->profile, scene->cpu->counted, stack, 0, 0);
+	switch (scene->kind->role) {
+	case TC_ROLE_SWITCH:
+		if (!scene->task->pid && !part->idle_name[0])
+			name_idle(part, scene->event);
+		list_task(profile, scene->cpu->current);
+		break;
+	case TC_ROLE_WAKEUP:
+		list_task(profile, tc_machine_task(scene->machine, scene->latest->subject,
+						   scene->cpu->number));
+		break;
+	case TC_ROLE_STACK:
+		if (scene->latest->notes[profile->slot])
+			add_stack(&part->tree, scene->latest->notes[profile->slot], scene->stack, 0,
+				  0);
+		break;
+	default:
+		break;
 	}
 }
 
-static void forget_starts(struct tc_profile_owner *owner)
+static void on_event(void *context, const struct tc_scene *scene)
 {
-	owner->open.count = 0;
-	owner->away.rule = NULL;
-	owner->awaits_stack = NULL;
-	owner->counted = NULL;
-}
-
-/* Any end may be among the lost events, so no start from before them can be trusted. */
-static void add_loss(struct tc_profile *profile)
-{
-	const struct tc_map *maps[] = { &profile->tasks, &profile->cpus };
-
-	for (size_t m = 0; m < TC_COUNT(maps); m++)
-		for (size_t i = 0; i < maps[m]->capacity; i++)
-			if (maps[m]->slots[i].value)
-				forget_starts(maps[m]->slots[i].value);
-	forget_starts(profile->everything);
-}
-
-static inline void add_event(struct tc_profile *profile, const struct tc_event *event)
-{
-	struct scene scene = { profile, event };
+	struct tc_profile *profile = context;
+	struct tc_machine_profile *part = part_of(profile, scene->machine);
+	const struct tc_event *event = scene->event;
 	const struct tc_profile_rule *rule;
-	struct tc_node *counted = NULL;
-	struct start *start = NULL;
-	uint32_t pid;
+	struct tc_node *line = NULL;
 
-	if (!event->data)
-		add_loss(profile);
-	if (!event->format || tc_is_copy(&profile->copies, event))
+	if (TC_UNLIKELY(!event->format || scene->is_copy))
 		return;
-	rule = &profile->rules[event->format->index];
-	pid = (uint32_t)tc_common_pid(event->data, event->format->big_endian);
-	scene.cpu = find_cpu(profile, event->cpu);
-	if (!scene.cpu->running || (uint32_t)scene.cpu->running->key != pid)
-		scene.cpu->running = find_task(profile, pid, event->cpu);
-	scene.task = scene.cpu->running;
+	rule = &part->rules[event->format->index];
+	part->has_raw_syscalls |= rule == part->syscalls;
+	if (scene->selected && rule->counted) {
+		const struct tc_field *field = rule->value;
+		const bool fits = field && field->offset + field->size <= event->size;
 
-	for (size_t i = 0; i < rule->endings.count; i++)
-		end_pair(&scene, &rule->endings.items[i]);
-	if (rule->starts) {
-		start = start_pair(&scene, rule);
-	} else if (rule->role == TC_ROLE_SWITCH) {
-		start = switch_tasks(&scene, rule);
-	} else if (rule->role == TC_ROLE_WAKEUP) {
-		start = wake_task(&scene, rule);
-	} else if (rule->role == TC_ROLE_STACK) {
-		attach_stack(&scene, rule);
-	} else if (rule->role != TC_ROLE_UNCOUNTED && !rule->endings.count) {
-		counted = find_line(profile, scene.task, rule, read_value(rule->value, event));
-		counted->tally.count++;
+		line = find_line(
+			profile, &part->tree, task_node(profile, scene->task), rule,
+			fits ? tc_load(event->data + field->offset, field->size, field->big_endian)
+			     : 0);
+		line->tally.count++;
+	} else if (scene->selected) {
+		list_task(profile, scene->task);
+		see_uncounted(profile, part, scene);
 	}
-	scene.cpu->awaits_stack = start;
-	scene.cpu->counted = counted;
+	scene->latest->notes[profile->slot] = line;
 }
 
-void tc_profile_add(struct tc_profile *profile, const struct tc_event *events, size_t count)
+static int start(struct tc_profile *profile, const struct tc_profile_options *options,
+		 struct tc_error *err)
 {
-	for (const struct tc_event *event = events; event < events + count; event++)
-		if (TC_LIKELY(event->buffer->trace->catalog == profile->catalog))
-			add_event(profile, event);
+	const struct tc_observer observer = {
+		profile,
+		.event = on_event,
+		.wait = on_wait,
+		.interrupt = on_interrupt,
+		.call = on_call,
+		.syscall = on_syscall,
+		.pair = on_pair,
+		.task_gone = on_task_gone,
+		.subjects = TC_SUBJECT_STACKS,
+	};
+	const size_t count = tc_model_machine_count(profile->model);
+
+	profile->machines = tc_allocate(count * sizeof(*profile->machines), err);
+	if (!profile->machines ||
+	    (profile->slot = tc_model_observe(profile->model, &observer, err)) < 0)
+		return -1;
+	while (profile->machine_count < count) {
+		struct tc_machine *machine =
+			tc_model_machine(profile->model, profile->machine_count);
+		struct tc_machine_profile *part = &profile->machines[profile->machine_count++];
+
+		part->machine = machine;
+		part->by_comm = options->by_comm ||
+				tc_metadata_option(machine->trace->meta, TC_OPTION_PROFILE_BY_COMM);
+		part->rules = tc_allocate(
+			(machine->trace->catalog->format_count + 1) * sizeof(*part->rules), err);
+		if (!part->rules || tc_profile_make_rules(part, profile->slot, options, err))
+			return -1;
+	}
+	return 0;
+}
+
+struct tc_profile *tc_profile_new(struct tc_model *model, const struct tc_profile_options *options,
+				  struct tc_error *err)
+{
+	struct tc_profile *profile = tc_allocate(sizeof(*profile), err);
+
+	if (!profile)
+		return NULL;
+	profile->model = model;
+	if (start(profile, options, err) == 0)
+		return profile;
+	tc_profile_free(profile);
+	return NULL;
+}
+
+void tc_profile_free(struct tc_profile *profile)
+{
+	if (!profile)
+		return;
+	for (size_t i = 0; i < profile->machine_count; i++) {
+		free(profile->machines[i].rules);
+		tc_tree_free(&profile->machines[i].tree);
+	}
+	free(profile->machines);
+	free(profile);
 }

@@ -1,7 +1,7 @@
 /* The profile's text, in upstream's layout and in a fixed order. */
 #include <inttypes.h>
 
-#include "analysis/names.h"
+#include "analysis/heading.h"
 #include "analysis/profile_state.h"
 
 #define MARGIN_STEP 6
@@ -84,27 +84,13 @@ static void print_stacks(struct tc_catalog *catalog, struct tc_node *node, struc
 	tc_buf_printf(out, "%s      \n%s\n", tc_buf_text(margin), tc_buf_text(margin));
 }
 
-/* As the kernel prints prev_state since Linux 4.14. */
-static void print_state(uint64_t state, struct tc_buf *out)
-{
-	static const char letters[] = "SDTtXZPI";
-	const size_t known = strlen(letters), start = out->size;
-
-	for (size_t bit = 0; bit < known; bit++)
-		if (state >> bit & 1)
-			tc_buf_printf(out, "%s%c", out->size > start ? "|" : "", letters[bit]);
-	if (out->size == start)
-		tc_buf_add_char(out, 'R');
-	if (state >> known)
-		tc_buf_add_char(out, '+');
-}
-
-static void print_label(struct tc_catalog *catalog, const struct tc_profile_rule *rule,
+static void print_label(const struct tc_machine *machine, const struct tc_profile_rule *rule,
 			uint64_t value, struct tc_buf *out)
 {
+	struct tc_catalog *catalog = machine->trace->catalog;
 	struct tc_symbol symbol;
 
-	if (rule->role == TC_ROLE_FUNCTION) {
+	if (rule->label == TC_LABEL_FUNCTION) {
 		if (tc_symbols_find(tc_catalog_symbols(catalog), value, &symbol))
 			tc_buf_printf(out, "func: %.*s()", (int)symbol.name_size, symbol.name);
 		else
@@ -112,24 +98,24 @@ static void print_label(struct tc_catalog *catalog, const struct tc_profile_rule
 		return;
 	}
 	tc_buf_printf(out, "%s:", rule->format->name);
-	if (rule->role == TC_ROLE_SWITCH)
-		print_state(value, out);
-	else if (rule->role == TC_ROLE_SOFTIRQ && tc_softirq_name(value))
+	if (rule->label == TC_LABEL_SWITCH)
+		tc_task_state_print(&machine->states, value, out);
+	else if (rule->label == TC_LABEL_SOFTIRQ && tc_softirq_name(value))
 		tc_buf_add_text(out, tc_softirq_name(value));
-	else if (rule->role == TC_ROLE_SYSCALL)
-		tc_buf_printf(out, "%" PRId64, tc_sign_extend(value, rule->value->size));
+	else if (rule->label == TC_LABEL_SYSCALL)
+		tc_buf_printf(out, "%" PRId64, (int64_t)value);
 	else
 		tc_buf_printf(out, "0x%" PRIx64, value);
 }
 
-static void print_line(struct tc_catalog *catalog, const struct tc_profile_rule *rule,
+static void print_line(const struct tc_machine *machine, const struct tc_profile_rule *rule,
 		       struct tc_node *line, struct tc_buf *out)
 {
 	const struct tc_tally *tally = &line->tally;
 	TC_AUTO_BUF struct tc_buf margin = { 0 };
 
 	tc_buf_add_text(out, "  Event: ");
-	print_label(catalog, rule, line->key, out);
+	print_label(machine, rule, line->key, out);
 	tc_buf_printf(out, " (%" PRIu64 ")", tally->count);
 	if (tally->total) {
 		tc_buf_printf(out, " Total: %" PRIu64 " Avg: %" PRIu64, tally->total,
@@ -139,21 +125,22 @@ static void print_line(struct tc_catalog *catalog, const struct tc_profile_rule 
 	}
 	tc_buf_add_char(out, '\n');
 	tc_buf_fill(&margin, ' ', MARGIN_STEP);
-	print_stacks(catalog, line, &margin, out);
+	print_stacks(machine->trace->catalog, line, &margin, out);
 }
 
-static void print_owner(const struct tc_profile *profile, struct tc_node *owner, struct tc_buf *out)
+static void print_owner(const struct tc_machine_profile *profile, struct tc_node *owner,
+			struct tc_buf *out)
 {
 	for (struct tc_node *kind = owner->first_child; kind; kind = kind->next_sibling)
 		kind->order =
-			2U * profile->rules[kind->key].role + !profile->rules[kind->key].starts;
+			2U * profile->rules[kind->key].label + !profile->rules[kind->key].starts;
 	tc_node_sort(owner, order_before);
 	for (struct tc_node *kind = owner->first_child; kind; kind = kind->next_sibling) {
 		const struct tc_profile_rule *rule = &profile->rules[kind->key];
 
-		tc_node_sort(kind, rule->role == TC_ROLE_SWITCH ? key_before : heavier);
+		tc_node_sort(kind, rule->label == TC_LABEL_SWITCH ? key_before : heavier);
 		for (struct tc_node *line = kind->first_child; line; line = line->next_sibling)
-			print_line(profile->catalog, rule, line, out);
+			print_line(profile->machine, rule, line, out);
 	}
 }
 
@@ -171,27 +158,16 @@ static bool name_before(const struct tc_node *a, const struct tc_node *b)
 	return order ? order < 0 : a->key < b->key;
 }
 
-/* Only tasks have names. */
-static void name_tasks(struct tc_profile *profile)
-{
-	for (struct tc_node *owner = profile->tree.root.first_child; owner;
-	     owner = owner->next_sibling) {
-		const int32_t pid = (int32_t)owner->key;
-
-		if (owner->key >> 32 == TC_OWNER_TASK)
-			owner->note = !pid && profile->idle_name[0]
-					      ? profile->idle_name
-					      : tc_tasks_name(&profile->catalog->tasks, pid);
-	}
-}
-
-int tc_profile_print(struct tc_profile *profile, struct tc_buf *out, struct tc_error *err)
+static int print_machine(struct tc_machine_profile *profile, struct tc_buf *out,
+			 struct tc_error *err)
 {
 	struct tc_node *root = &profile->tree.root;
 
-	if (tc_tree_check(&profile->tree, err) || tc_tree_check(&profile->stacks, err))
+	if (tc_tree_check(&profile->tree, err))
 		return -1;
-	name_tasks(profile);
+	for (struct tc_node *owner = root->first_child; owner; owner = owner->next_sibling)
+		if (owner->key == tc_owner_key(TC_OWNER_TASK, 0, 0) && profile->idle_name[0])
+			owner->note = profile->idle_name;
 	tc_node_sort(root, profile->by_comm ? name_before : key_before);
 	for (struct tc_node *owner = root->first_child, *next; owner; owner = next) {
 		const char *name = owner->note;
@@ -200,15 +176,25 @@ int tc_profile_print(struct tc_profile *profile, struct tc_buf *out, struct tc_e
 		for (; profile->by_comm && name && next && strcmp(name, next->note) == 0;
 		     next = next->next_sibling)
 			merge(&profile->tree, owner, next);
-		if (owner->key >> 32 == TC_OWNER_ALL)
+		if (tc_owner_kind(owner->key) == TC_OWNER_ALL)
 			tc_buf_add_text(out, "Global Events\n");
 		else if (!name)
-			tc_buf_printf(out, "Global CPU[%u] Events\n", (uint32_t)owner->key);
+			tc_buf_printf(out, "Global CPU[%d] Events\n", tc_owner_number(owner->key));
 		else if (profile->by_comm)
 			tc_buf_printf(out, "\ngroup: %s\n", name);
 		else
-			tc_buf_printf(out, "\ntask: %s-%d\n", name, (int32_t)owner->key);
+			tc_buf_printf(out, "\ntask: %s-%d\n", name, tc_owner_number(owner->key));
 		print_owner(profile, owner, out);
 	}
 	return tc_tree_check(&profile->tree, err) || tc_buf_check(out, err) ? -1 : 0;
+}
+
+int tc_profile_print(struct tc_profile *profile, struct tc_buf *out, struct tc_error *err)
+{
+	for (size_t i = 0; i < profile->machine_count; i++) {
+		tc_add_file_heading(profile->machines[i].machine, out);
+		if (print_machine(&profile->machines[i], out, err))
+			return -1;
+	}
+	return 0;
 }

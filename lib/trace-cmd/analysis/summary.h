@@ -1,71 +1,70 @@
 /* What is in a trace, and what stands out. Times are in the trace's unit, usually nanoseconds. */
 #pragma once
 
-#include "analysis/names.h"
-#include "stream/selection.h"
+#include "analysis/durations.h"
 
-#define TC_WORST_KEPT 10
-#define TC_HISTOGRAM_BINS 64
-
-struct tc_incident {
-	uint64_t duration, start;
-	uint32_t cpu;
-	int32_t pid;	  /* that waited, or was interrupted */
-	const char *name; /* of an interrupt */
-};
-
-struct tc_durations {
-	struct tc_tally all;
-	/* Bin N counts those from 2^N up to twice that; the first counts 0 too. */
-	uint64_t bins[TC_HISTOGRAM_BINS];
-	struct tc_incident worst[TC_WORST_KEPT]; /* the longest first; as many as `all` counts */
-};
+#define TC_BUSIEST_KEPT 10
 
 /* One slice of one CPU's time. */
 struct tc_timeline_cell {
 	uint64_t events, busy;
-	uint64_t longest_run; /* within the cell, by `pid` */
+	uint64_t longest_run; /* within the cell, by this task: */
+	const struct tc_comm *comm;
 	int32_t pid;
 	bool lost;
 };
 
 struct tc_summary_cpu {
-	uint64_t events, busy;
+	uint64_t events, busy, unknown;
 	uint64_t lost, uncounted_losses; /* by the marks in its pages */
 	struct tc_timeline_cell *cells;
-
-	/* While reading. */
-	uint64_t running_since;
-	uint64_t running_seen; /* the time of that task's latest event here */
-	int32_t running;
-	bool knows_running;
-	struct tc_incident interrupts[3];
 };
 
+/* A task under one of its names. */
 struct tc_summary_task {
-	int32_t pid;
+	struct tc_who who;
 	uint64_t events, run_time;
+};
 
-	/* While reading. A start counts only while its `losses` is current, which 0 never is. */
-	uint64_t woken, woken_losses;
-	uint64_t exited, exited_losses;
-	struct tc_node *exit_reason;
+struct tc_summary_reason {
+	const char *name;
+	uint64_t exits;
+	struct tc_tally handling; /* in the kernel and the monitor */
+	uint64_t halted, stolen;
+};
+
+struct tc_summary_vcpu {
+	struct tc_who thread;
+	uint64_t times[TC_VCPU_STATES];
+	uint64_t preemptions;
+};
+
+/* The time that one task has taken from vCPUs. */
+struct tc_summary_thief {
+	struct tc_who who;
+	struct tc_tally stolen;
+};
+
+struct tc_machine_summary {
+	const struct tc_machine *machine;
+	bool in_nanoseconds;
+	uint64_t events, first_time, last_time;
+	uint64_t span;	   /* the part of the trace that was chosen, which the CPUs' times are of */
+	uint64_t *by_kind; /* by format index; the last counts those with no format */
+	struct tc_summary_cpu *cpus;
+	/* The first is the busiest. An unused place has no events and no time. */
+	struct tc_summary_task by_run_time[TC_BUSIEST_KEPT], by_events[TC_BUSIEST_KEPT];
+	struct tc_durations wakeups, interrupts;
+	struct tc_durations exit_costs;
+	struct tc_durations exits; /* with their steal, but not their time halted */
+	struct tc_map reasons, vcpus, thieves;
 };
 
 struct tc_summary {
-	const struct tc_trace *trace;
-	bool in_nanoseconds;
-	uint64_t events, first_time, last_time;
-	uint64_t *by_kind; /* by format index; the last counts those with no format */
-	struct tc_summary_cpu *cpus;
-	uint32_t cpu_count;
-	struct tc_map tasks;
-	bool has_switches;
-	bool lacks_switches; /* a task left a CPU unseen, as in a trace of chosen tasks */
-	struct tc_durations wakeups, interrupts, exits;
-	/* The root's children, with the reason as note and its exits as order. */
-	struct tc_tree exit_reasons;
-	struct tc_names names;
+	struct tc_model *model;
+	int slot;
+	struct tc_machine_summary *machines;
+	size_t machine_count;
 
 	/* The timeline; cell_count is 0 if none was asked for. */
 	size_t cell_count;
@@ -73,9 +72,9 @@ struct tc_summary {
 };
 
 /*
- * Reads SELECTION, which has one trace and was made from CRITERIA, into the zeroed OVERVIEW. The
- * timeline gets at most MOST_CELLS over all CPUs. Free it after a failure too.
+ * Has the zeroed SUMMARY, which must stay in place, observe MODEL. It is whole once the model has
+ * finished. The timeline gets at most MOST_CELLS over all CPUs. Free it after a failure too.
  */
-int tc_summary_read(struct tc_summary *overview, struct tc_selection *selection,
-		    const struct tc_criteria *criteria, size_t most_cells, struct tc_error *err);
-void tc_summary_free(struct tc_summary *overview);
+int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t most_cells,
+		     struct tc_error *err);
+void tc_summary_free(struct tc_summary *summary);

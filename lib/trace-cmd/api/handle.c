@@ -33,9 +33,7 @@ static void release_file(struct tc_api_file *file)
 
 	if (--file->references)
 		return;
-	for (size_t i = 0; i < file->guests.count; i++)
-		free(file->guests.items[i].pids);
-	free(file->guests.items);
+	tc_guests_free(&file->guests);
 	tc_tep_free(file->tep);
 	tc_plugins_free(&file->plugins);
 	tc_stream_free(file->stream);
@@ -55,7 +53,9 @@ static struct tracecmd_input *new_handle(struct tc_api_file *file, size_t index)
 	handle->file = file;
 	handle->buffer = buffer;
 	for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++)
-		handle->cpus[cpu].cursor.indexer = tc_indexer(buffer, cpu);
+		handle->cpus[cpu].cursor =
+			(struct tc_cpu_cursor){ .indexer = tc_indexer(buffer, cpu),
+						.log = buffer->trace->catalog->log };
 	file->references++;
 	return handle;
 }
@@ -127,7 +127,7 @@ void tracecmd_close(struct tracecmd_input *handle)
 	if (!handle)
 		return;
 	for (uint32_t cpu = 0; cpu < handle->buffer->info.cpus; cpu++)
-		tc_api_cursor_free(&handle->cpus[cpu].cursor);
+		tc_cpu_cursor_free(&handle->cpus[cpu].cursor);
 	tc_api_leave_vcpus(handle);
 	tc_filter_free(handle->filter);
 	free(handle->followers.items);
@@ -165,12 +165,12 @@ unsigned long long tracecmd_get_first_ts(struct tracecmd_input *handle)
 	uint64_t first = UINT64_MAX;
 
 	for (uint32_t cpu = 0; cpu < handle->buffer->info.cpus; cpu++) {
-		struct tc_api_cursor cursor = { .indexer = tc_indexer(handle->buffer, cpu) };
-		const struct tc_item *item = tc_api_cursor_next(&cursor);
+		struct tc_cpu_cursor cursor = { .indexer = tc_indexer(handle->buffer, cpu) };
+		const struct tc_item *item = tc_cpu_cursor_next(&cursor);
 
 		if (item)
 			first = TC_MIN(first, item->time + handle->time_offset);
-		tc_api_cursor_free(&cursor);
+		tc_cpu_cursor_free(&cursor);
 	}
 	return first == UINT64_MAX ? 0 : first;
 }
@@ -228,12 +228,12 @@ struct tracecmd_input *tracecmd_buffer_instance_handle(struct tracecmd_input *ha
 	return instance;
 }
 
-static struct tc_api_cursor *cursor_of(struct tracecmd_input *handle, int cpu)
+static struct tc_cpu_cursor *cursor_of(struct tracecmd_input *handle, int cpu)
 {
 	return (uint32_t)cpu < handle->buffer->info.cpus ? &handle->cpus[cpu].cursor : NULL;
 }
 
-static struct tep_record *take(struct tracecmd_input *handle, struct tc_api_cursor *cursor,
+static struct tep_record *take(struct tracecmd_input *handle, struct tc_cpu_cursor *cursor,
 			       const struct tc_item *item)
 {
 	struct tep_record *record = item ? malloc(sizeof(*record)) : NULL;
@@ -248,24 +248,24 @@ static struct tep_record *take(struct tracecmd_input *handle, struct tc_api_curs
 
 struct tep_record *tracecmd_read_data(struct tracecmd_input *handle, int cpu)
 {
-	struct tc_api_cursor *cursor = cursor_of(handle, cpu);
+	struct tc_cpu_cursor *cursor = cursor_of(handle, cpu);
 
-	return cursor ? take(handle, cursor, tc_api_cursor_next(cursor)) : NULL;
+	return cursor ? take(handle, cursor, tc_cpu_cursor_next(cursor)) : NULL;
 }
 
 struct tep_record *tracecmd_read_cpu_first(struct tracecmd_input *handle, int cpu)
 {
-	struct tc_api_cursor *cursor = cursor_of(handle, cpu);
+	struct tc_cpu_cursor *cursor = cursor_of(handle, cpu);
 
 	if (cursor)
-		tc_api_cursor_rewind(cursor);
+		tc_cpu_cursor_rewind(cursor);
 	return tracecmd_read_data(handle, cpu);
 }
 
 struct tep_record *tracecmd_read_at(struct tracecmd_input *handle, unsigned long long offset,
 				    int *cpu)
 {
-	struct tc_api_cursor *cursor;
+	struct tc_cpu_cursor *cursor;
 	struct tc_page_place place;
 	struct tep_record *record;
 
@@ -273,7 +273,7 @@ struct tep_record *tracecmd_read_at(struct tracecmd_input *handle, unsigned long
 	    place.buffer != handle->buffer->index_in_file)
 		return NULL;
 	cursor = &handle->cpus[place.cpu].cursor;
-	record = take(handle, cursor, tc_api_cursor_seek(cursor, place.page, offset));
+	record = take(handle, cursor, tc_cpu_cursor_seek(cursor, place.page, offset));
 	if (record && cpu)
 		*cpu = record->cpu;
 	return record;

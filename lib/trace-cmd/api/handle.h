@@ -1,15 +1,10 @@
 /* What lies behind the installed interface's handles. */
 #pragma once
 
-#include "api/cursor.h"
+#include "api/record.h"
 #include "base/guest.h"
 #include "event/filter.h"
 #include "render/plugin/tep.h"
-
-struct tc_api_guest {
-	struct tc_guest about;
-	int *pids; /* by virtual CPU */
-};
 
 /* One file, shared by the handles of its buffers. */
 struct tc_api_file {
@@ -21,7 +16,7 @@ struct tc_api_file {
 	struct tc_trace *trace;
 	struct tc_plugins plugins;
 	struct tc_tep *tep; /* made when first asked for */
-	TC_ARRAY(struct tc_api_guest) guests;
+	struct tc_guests guests;
 };
 
 struct tc_api_follower {
@@ -44,7 +39,7 @@ struct tc_api_vcpus {
 };
 
 struct tc_api_cpu {
-	struct tc_api_cursor cursor;
+	struct tc_cpu_cursor cursor;
 	bool kept_last; /* a stack trace passes the filter with the event before it */
 };
 

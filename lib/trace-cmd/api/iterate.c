@@ -45,8 +45,8 @@ static bool add_sources(struct walk *walk, struct tracecmd_input *handle, const 
 
 static inline const struct tc_item *peek(const struct walk *walk, const struct source *source)
 {
-	return walk->backward ? tc_api_cursor_previous(&source->cpu->cursor)
-			      : tc_api_cursor_next(&source->cpu->cursor);
+	return walk->backward ? tc_cpu_cursor_previous(&source->cpu->cursor)
+			      : tc_cpu_cursor_next(&source->cpu->cursor);
 }
 
 static inline uint64_t rank(const struct walk *walk, const struct source *source)
@@ -176,7 +176,7 @@ int tracecmd_iterate_events_reverse(struct tracecmd_input *handle, cpu_set_t *cp
 	if (!add_sources(&walk, handle, cpus, cpu_size, 0))
 		return -1;
 	for (size_t i = 0; !cont && i < walk.sources.count; i++)
-		tc_api_cursor_to_end(&walk.sources.items[i].cpu->cursor);
+		tc_cpu_cursor_to_end(&walk.sources.items[i].cpu->cursor);
 	/* Equal times come in the reverse of their forward order too. */
 	for (size_t low = 0, high = walk.sources.count; low + 1 < high; low++) {
 		const struct source first = walk.sources.items[low];
@@ -190,7 +190,7 @@ int tracecmd_iterate_events_reverse(struct tracecmd_input *handle, cpu_set_t *cp
 int tracecmd_iterate_reset(struct tracecmd_input *handle)
 {
 	for (uint32_t cpu = 0; cpu < handle->buffer->info.cpus; cpu++)
-		tc_api_cursor_rewind(&handle->cpus[cpu].cursor);
+		tc_cpu_cursor_rewind(&handle->cpus[cpu].cursor);
 	return 0;
 }
 

@@ -1,64 +1,29 @@
 /* Which host thread ran each CPU of each guest. */
 #include "api/handle.h"
 
-static int read_guest(struct tc_api_file *file, const struct tc_buf *payload, struct tc_error *err)
-{
-	struct tc_cursor in =
-		tc_cursor(payload->data, payload->size, file->trace->meta->big_endian);
-	TC_AUTO_FREE int *pids = NULL;
-	struct tc_api_guest *slot;
-	struct tc_guest guest;
-
-	if (!tc_guest_decode(&in, &guest)) {
-		tc_warn(&file->log, "%s: the description of a guest is damaged", file->trace->path);
-		return 0;
-	}
-	pids = malloc((guest.cpus + 1) * sizeof(*pids));
-	slot = pids ? TC_PUSH(&file->guests) : NULL;
-	if (!slot)
-		return tc_fail_memory(err);
-	for (uint32_t cpu = 0; cpu < guest.cpus; cpu++)
-		pids[cpu] = TC_NO_THREAD;
-	for (uint32_t i = 0; i < guest.cpus; i++) {
-		const struct tc_guest_cpu entry = tc_guest_decode_cpu(&in);
-
-		if (entry.cpu < guest.cpus)
-			pids[entry.cpu] = entry.thread;
-	}
-	*slot = (struct tc_api_guest){ guest, TC_TAKE(pids) };
-	return 0;
-}
-
 int tc_api_read_guests(struct tc_api_file *file, struct tc_error *err)
 {
-	const struct tc_metadata *meta = file->trace->meta;
-
-	for (size_t i = 0; i < meta->options.count; i++) {
-		const struct tc_option *option = &meta->options.items[i];
-
-		if (option->id == TC_OPTION_GUEST && read_guest(file, &option->payload, err))
-			return -1;
-	}
+	if (tc_guests_read(file->trace->meta, &file->guests, err))
+		return -1;
+	if (file->guests.damaged)
+		tc_warn(&file->log, "%s: the description of a guest is damaged", file->trace->path);
 	return 0;
 }
 
 int tracecmd_get_guest_cpumap(struct tracecmd_input *handle, unsigned long long trace_id,
 			      const char **name, int *vcpu_count, const int **cpu_pid)
 {
-	for (size_t i = 0; i < handle->file->guests.count; i++) {
-		const struct tc_api_guest *guest = &handle->file->guests.items[i];
+	const struct tc_guest *guest = tc_guests_find(&handle->file->guests, trace_id);
 
-		if (guest->about.trace_id != trace_id)
-			continue;
-		if (name)
-			*name = guest->about.name;
-		if (vcpu_count)
-			*vcpu_count = (int)guest->about.cpus;
-		if (cpu_pid)
-			*cpu_pid = guest->pids;
-		return 0;
-	}
-	return -1;
+	if (!guest)
+		return -1;
+	if (name)
+		*name = guest->name;
+	if (vcpu_count)
+		*vcpu_count = (int)guest->cpus;
+	if (cpu_pid)
+		*cpu_pid = guest->threads;
+	return 0;
 }
 
 void tc_api_leave_vcpus(struct tracecmd_input *handle)

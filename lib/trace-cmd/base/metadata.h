@@ -51,6 +51,8 @@ enum tc_option_id {
 	TC_OPTION_BOOT_ID = 0x7410,	    /* string: tells recovery that the kernel is the same */
 	TC_OPTION_PROFILE_BY_CPU = 0x7411,  /* empty: record was given -G */
 	TC_OPTION_PROFILE_BY_COMM = 0x7412, /* empty: record was given --by-comm */
+	TC_OPTION_CHOSEN_TASKS = 0x7413,    /* empty: a pid filter hid the other tasks */
+	TC_OPTION_CHOSEN_CPUS = 0x7414,	    /* empty: a CPU mask hid the other CPUs */
 };
 
 struct tc_option {

@@ -1,23 +1,69 @@
 #include "event/tasks.h"
 
-#define LONGEST_KERNEL_NAME 15
+#include "base/hash.h"
+
 /* This only bounds what a file can make us keep. */
 #define LONGEST_NAME 255
 
-static bool add_task(struct tc_tasks *tasks, int32_t pid, const void *name, size_t size)
+const struct tc_comm *tc_tasks_intern(struct tc_tasks *tasks, struct tc_bytes name)
 {
-	struct tc_task *task;
+	uint64_t hash;
+	struct tc_comm *comm;
+
+	name.size = (uint32_t)strnlen((const char *)name.data, TC_MIN(name.size, LONGEST_NAME));
+	for (hash = tc_hash(0, name.data, name.size); (comm = tc_map_get(&tasks->by_text, hash));
+	     hash++)
+		if (tc_comm_is(comm, name))
+			return comm;
+	comm = tc_map_obtain(&tasks->by_text, hash, sizeof(*comm) + name.size + TC_COMM_SIZE);
+	if (comm) {
+		memset(comm->masks, 0xff, TC_MIN(name.size + 1, sizeof(comm->masks)));
+		comm->name_size = name.size;
+		memcpy(comm->name, name.data, name.size);
+	}
+	return comm;
+}
+
+/* Without memory the task keeps its old name, or stays "<...>". */
+static struct tc_task_name *set_name(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name)
+{
+	const struct tc_comm *comm = tc_tasks_intern(tasks, name);
+	struct tc_task_name *entry =
+		comm ? tc_map_obtain(&tasks->by_pid, (uint32_t)pid, sizeof(*entry)) : NULL;
+
+	if (entry) {
+		tasks->changes += entry->now != comm;
+		entry->now = comm;
+	}
+	return entry;
+}
+
+struct tc_task_name *tc_tasks_rename(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name)
+{
+	/* Each CPU's idle task has a name of its own, but all have pid 0. */
+	return pid > 0 && name.size && *name.data ? set_name(tasks, pid, name) : NULL;
+}
+
+void tc_tasks_learn(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name)
+{
+	if (!tc_tasks_find(tasks, pid))
+		tc_tasks_rename(tasks, pid, name);
+}
+
+static bool add_task(struct tc_tasks *tasks, int32_t pid, const char *name, size_t size)
+{
+	const struct tc_bytes text = { (const uint8_t *)name,
+				       (uint32_t)TC_MIN(size, LONGEST_NAME) };
+	struct tc_task_name *entry;
 
 	if (tc_tasks_find(tasks, pid))
 		return true;
-	size = TC_MIN(size, LONGEST_NAME);
-	task = tc_map_obtain(&tasks->by_pid, (uint32_t)pid, sizeof(*task) + size + 1);
-	if (!task)
-		return false;
-	task->pid = pid;
-	task->name_size = (uint32_t)size;
-	memcpy(task->name, name, size);
-	return true;
+	entry = set_name(tasks, pid, text);
+	if (entry) {
+		entry->saved = entry->now;
+		entry->sure = !pid;
+	}
+	return entry != NULL;
 }
 
 /* The length of "PID " at the start of LINE, or 0. */
@@ -34,7 +80,7 @@ static const char *name_end(const char *name)
 	const char *end = strchrnul(name, '\n');
 
 	while (end[0] && end[1] && end[1] != '\n' && !pid_prefix(end + 1) &&
-	       strchrnul(end + 1, '\n') - name <= LONGEST_KERNEL_NAME)
+	       strchrnul(end + 1, '\n') - name < TC_COMM_SIZE)
 		end = strchrnul(end + 1, '\n');
 	return end;
 }
@@ -65,58 +111,27 @@ int tc_tasks_load(struct tc_tasks *tasks, const char *cmdlines, struct tc_error 
 void tc_tasks_free(struct tc_tasks *tasks)
 {
 	tc_map_free(&tasks->by_pid, free);
+	tc_map_free(&tasks->by_text, free);
 }
 
-const char *tc_tasks_name(const struct tc_tasks *tasks, int32_t pid)
+void tc_tasks_forget(struct tc_tasks *tasks, int32_t pid)
 {
-	const struct tc_task *task = tc_tasks_find(tasks, pid);
+	struct tc_task_name *entry = pid ? tc_tasks_entry(tasks, pid) : NULL;
 
-	return task ? task->name : "<...>";
+	if (entry && entry->saved)
+		*entry = (struct tc_task_name){ entry->saved, entry->saved };
+	else if (entry)
+		free(tc_map_remove(&tasks->by_pid, (uint32_t)pid));
+	tasks->changes++;
 }
 
-void tc_tasks_learn(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name)
+void tc_tasks_rewind(struct tc_tasks *tasks)
 {
-	/* Without memory the task stays "<...>", which is true enough. */
-	if (name.size)
-		add_task(tasks, pid, name.data, name.size);
-}
+	for (size_t i = 0; i < tasks->by_pid.capacity; i++) {
+		struct tc_task_name *entry = tasks->by_pid.slots[i].value;
 
-struct tc_task_fields tc_task_fields_of(const struct tc_format *format)
-{
-	/* Not sched_process_fork: a child seldom keeps the name that it is born with. */
-	static const struct {
-		const char *event, *pid, *name;
-	} known[] = {
-		{ "sched_switch", "prev_pid", "prev_comm" },
-		{ "sched_switch", "next_pid", "next_comm" },
-		{ "sched_wakeup", "pid", "comm" },
-		{ "sched_wakeup_new", "pid", "comm" },
-	};
-	struct tc_task_fields fields = { 0 };
-
-	for (size_t i = 0; i < TC_COUNT(known); i++) {
-		const struct tc_field *pid, *name;
-
-		if (strcmp(format->name, known[i].event) != 0)
-			continue;
-		pid = tc_format_field(format, known[i].pid);
-		name = tc_format_field(format, known[i].name);
-		if (pid && name && name->is_string) {
-			fields.pairs[fields.count].pid = pid;
-			fields.pairs[fields.count++].name = name;
-		}
+		if (entry && tasks->by_pid.slots[i].key)
+			*entry = (struct tc_task_name){ entry->saved, entry->saved };
 	}
-	return fields;
-}
-
-void tc_tasks_learn_from(struct tc_tasks *tasks, const struct tc_task_fields *fields,
-			 const uint8_t *data, uint32_t size)
-{
-	for (size_t i = 0; i < fields->count; i++) {
-		const int32_t pid = (int32_t)tc_field_number(fields->pairs[i].pid, data, size);
-
-		if (!tc_tasks_find(tasks, pid))
-			tc_tasks_learn(tasks, pid,
-				       tc_field_string(fields->pairs[i].name, data, size));
-	}
+	tasks->changes++;
 }

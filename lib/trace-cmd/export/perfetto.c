@@ -1,62 +1,50 @@
-/* Which events become slices, counters and instants in Perfetto, and on which tracks. */
+/* Which events and intervals become slices, counters and instants in Perfetto, on which tracks. */
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/copies.h"
-#include "analysis/frames.h"
-#include "analysis/names.h"
-#include "analysis/roles.h"
 #include "base/flush.h"
 #include "base/text.h"
 #include "event/syscall_names.h"
 #include "export/export.h"
 #include "export/perfetto_packets.h"
 #include "export/quote.h"
+#include "model/model.h"
 
-enum role {
-	ROLE_INSTANT,
-	ROLE_NATIVE,
-	ROLE_CALL,
-	ROLE_RETURN,
-	ROLE_ENTER,
-	ROLE_EXIT,
-	ROLE_MARKER,
-	ROLE_LOSS
-};
-
+/* What is worked out once for each table. */
 struct kind {
-	struct tc_kind is;
 	struct tc_native_event native;
+	const struct tc_field *marker; /* its text, if it is one */
 };
 
 /* Each of these nests on a track of its own, below its thread's. */
-enum lane {
-	LANE_FUNCTIONS,
-	LANE_SYSCALLS,
-	LANE_MARKERS,
-	LANE_COUNT
+enum nest {
+	NEST_FUNCTIONS,
+	NEST_SYSCALLS,
+	NEST_MARKERS,
+	NESTS
 };
 
 struct thread {
-	uint64_t track, lanes[LANE_COUNT];
-	uint32_t open[LANE_COUNT];
-	uint8_t depths[TC_MOST_FRAMES]; /* of the open functions, as the kernel gave them */
-	struct tc_row entry; /* of a system call that has not returned; else without a table */
+	uint64_t track, nests[NESTS];
+	const struct tc_comm *comm; /* as last written */
+	uint32_t open_markers;
+	/* A system call's entry is written once its end is known. Without a table, there is none.
+	 */
+	struct tc_row entry;
 	struct tc_buf entry_data;
-	uint64_t syscall;
-	uint32_t cpu;
 };
 
 struct machine {
 	struct tc_perfetto perfetto;
 	enum tc_abi abi;
-	struct tc_map threads, counters;
+	struct tc_map counters;
 	struct tc_names counter_names;
 	uint64_t loss_track;
 };
 
 struct timeline {
-	struct tc_copies copies;
+	struct tc_model *model;
+	int slot;
 	struct tc_tables tables;
 	struct tc_buf out;
 	uint64_t last_id;
@@ -65,70 +53,49 @@ struct timeline {
 	size_t machine_count;
 };
 
-static struct kind classify(const struct tc_tables *tables, const struct tc_format *format)
+static struct machine *machine_of(const struct timeline *timeline, const struct tc_machine *machine)
 {
-	static const struct tc_role_rule rules[] = {
-		{ "funcgraph_entry", ROLE_CALL, "func", "depth" },
-		{ "funcgraph_exit", ROLE_RETURN, "func", "depth" },
-		{ "sys_enter", ROLE_ENTER, "id", "id" },
-		{ "sys_exit", ROLE_EXIT, "id", "id" },
-		{ "sys_enter_*", ROLE_ENTER, "__syscall_nr", "__syscall_nr" },
-		{ "sys_exit_*", ROLE_EXIT, "__syscall_nr", "__syscall_nr" },
-		{ "print", ROLE_MARKER, "buf", "ip" },
-	};
-	struct kind kind = { tc_kind_of(format, rules, TC_COUNT(rules)),
-			     tc_perfetto_native_of(format) };
-
-	if (format == &tables->lost || kind.native.number)
-		kind.is.role = kind.native.number ? ROLE_NATIVE : ROLE_LOSS;
-	return kind;
+	return &timeline->machines[machine->trace->index];
 }
 
-static uint64_t number(const struct tc_row *row, const struct tc_field *field)
+static struct thread *thread_of(struct timeline *timeline, struct tc_task *task,
+				const struct tc_row *row)
 {
-	return tc_field_number(field, row->data, row->size);
-}
-
-static struct thread *thread_of(struct machine *machine, const struct tc_row *row)
-{
-	/* Every CPU has an idle task of its own, and all have pid 0. */
-	const uint64_t key = row->pid ? (uint32_t)row->pid : (uint64_t)row->cpu << 32;
-	struct thread *thread = tc_map_obtain(&machine->threads, key, sizeof(*thread));
+	struct tc_perfetto *perfetto = &machine_of(timeline, task->machine)->perfetto;
+	struct thread *thread = task->notes[timeline->slot];
 	char idle[32];
 
-	if (thread && !thread->track && row->pid) {
-		thread->track = tc_perfetto_thread(&machine->perfetto, row->pid, tc_row_task(row));
-	} else if (thread && !thread->track) {
+	if (!thread && !(thread = task->notes[timeline->slot] = calloc(1, sizeof(*thread))))
+		return NULL;
+	if (task->pid && (!thread->track || thread->comm != row->task)) {
+		thread->comm = row->task;
+		thread->track = tc_perfetto_thread(perfetto, thread->track, task->pid,
+						   task->name->tgid, tc_row_task(row));
+	} else if (!thread->track) {
 		snprintf(idle, sizeof(idle), "CPU %u idle", row->cpu);
-		thread->track =
-			tc_perfetto_track(&machine->perfetto, 0, tc_text_bytes(idle), false);
+		thread->track = tc_perfetto_track(perfetto, 0, tc_text_bytes(idle), false);
 	}
 	return thread;
 }
 
-static void begin_slice(struct machine *machine, struct thread *thread, enum lane lane,
+static void begin_slice(struct machine *machine, struct thread *thread, enum nest nest,
 			struct tc_track_entry entry)
 {
-	static const char *const names[LANE_COUNT] = { "functions", "system calls", "markers" };
+	static const char *const names[NESTS] = { "functions", "system calls", "markers" };
 
-	if (!thread->lanes[lane])
-		thread->lanes[lane] = tc_perfetto_track(&machine->perfetto, thread->track,
-							tc_text_bytes(names[lane]), false);
-	thread->open[lane]++;
+	if (!thread->nests[nest])
+		thread->nests[nest] = tc_perfetto_track(&machine->perfetto, thread->track,
+							tc_text_bytes(names[nest]), false);
 	entry.type = TC_SLICE_BEGIN;
-	entry.track = thread->lanes[lane];
+	entry.track = thread->nests[nest];
 	tc_perfetto_event(&machine->perfetto, &entry);
 }
 
-/* An end whose start is not in the trace is left out. */
-static void end_slice(struct machine *machine, struct thread *thread, enum lane lane, uint64_t time,
-		      const struct tc_row *fields)
+static void end_slice(struct machine *machine, const struct thread *thread, enum nest nest,
+		      uint64_t time, const struct tc_row *fields)
 {
-	if (!thread->open[lane])
-		return;
-	thread->open[lane]--;
 	tc_perfetto_event(&machine->perfetto,
-			  &(struct tc_track_entry){ TC_SLICE_END, thread->lanes[lane], time,
+			  &(struct tc_track_entry){ TC_SLICE_END, thread->nests[nest], time,
 						    .fields = fields });
 }
 
@@ -159,78 +126,87 @@ static uint64_t function_id(struct machine *machine, struct tc_catalog *catalog,
 		(struct tc_bytes){ (const uint8_t *)symbol.name, symbol.name_size });
 }
 
-static void add_function(struct machine *machine, struct thread *thread, const struct tc_kind *kind,
-			 const struct tc_row *row)
+static void begin_call(const struct timeline *timeline, struct thread *thread,
+		       const struct tc_scene *scene, const struct tc_row *row)
 {
-	const uint64_t depth = number(row, kind->second);
+	struct machine *machine = machine_of(timeline, scene->machine);
+	const struct tc_task *task = scene->task;
+	struct tc_open_call *frame =
+		task->frames.count ? &task->frames.items[task->frames.count - 1] : NULL;
 
-	if (depth >= TC_MOST_FRAMES)
+	if (!frame || frame->notes[timeline->slot] || frame->entered.time != scene->machine->now)
 		return;
-	while (thread->open[LANE_FUNCTIONS] &&
-	       thread->depths[thread->open[LANE_FUNCTIONS] - 1] >= depth)
-		end_slice(machine, thread, LANE_FUNCTIONS, row->time, NULL);
-	if (kind->role == ROLE_RETURN)
-		return;
-	thread->depths[thread->open[LANE_FUNCTIONS]] = (uint8_t)depth;
-	begin_slice(machine, thread, LANE_FUNCTIONS,
-		    (struct tc_track_entry){ .time = row->time,
+	frame->notes[timeline->slot] = thread;
+	begin_slice(machine, thread, NEST_FUNCTIONS,
+		    (struct tc_track_entry){ .time = frame->entered.time,
 					     .name_id = function_id(machine, row->table->catalog,
-								    number(row, kind->first)) });
+								    frame->function) });
+}
+
+static void on_call(void *context, const struct tc_function_call *call)
+{
+	const struct timeline *timeline = context;
+	const struct thread *thread = call->frame->notes[timeline->slot];
+
+	if (thread)
+		end_slice(machine_of(timeline, call->is.machine), thread, NEST_FUNCTIONS,
+			  call->is.end, NULL);
 }
 
 static void add_instant(struct machine *machine, uint64_t track, const struct tc_row *row)
 {
 	tc_perfetto_event(&machine->perfetto,
 			  &(struct tc_track_entry){ TC_INSTANT, track, row->time,
-						    name_id(machine, row->table->name),
+						    name_id(machine, row->table->format->name),
 						    .fields = row });
 }
 
 /* Without its exit, which may not be recorded at all, nothing says how long a call took. */
 static void give_up_syscall(struct machine *machine, struct thread *thread)
 {
-	if (thread->entry.table)
+	if (thread && thread->entry.table)
 		add_instant(machine, thread->track, &thread->entry);
-	thread->entry.table = NULL;
+	if (thread)
+		thread->entry.table = NULL;
+}
+
+static void on_syscall(void *context, const struct tc_syscall *syscall)
+{
+	const struct timeline *timeline = context;
+
+	if (!syscall->is.whole)
+		give_up_syscall(machine_of(timeline, syscall->is.machine),
+				syscall->is.task->notes[timeline->slot]);
+}
+
+static bool hold_entry(struct thread *thread, const struct tc_row *row)
+{
+	thread->entry_data.size = 0;
+	tc_buf_add(&thread->entry_data, row->data, row->size);
+	thread->entry = *row;
+	thread->entry.data = (const uint8_t *)thread->entry_data.data;
+	thread->entry.table = thread->entry_data.failed ? NULL : row->table;
+	return thread->entry.table;
 }
 
 static void add_syscall_slice(struct machine *machine, struct thread *thread,
 			      const struct tc_row *exit)
 {
 	const struct tc_row *entry = &thread->entry;
-	const char *name = entry->table->format->name + strlen("sys_enter");
+	const struct tc_format *format = entry->table->format;
+	const struct tc_field *number = tc_format_field(format, "id");
+	const char *name = format->name + strlen("sys_enter");
 
-	name = *name ? name + 1 : tc_syscall_name(machine->abi, (int64_t)thread->syscall);
-	begin_slice(machine, thread, LANE_SYSCALLS,
-		    (struct tc_track_entry){
-			    .time = entry->time,
-			    .name_id = name_id(machine, name ? name : entry->table->name),
-			    .fields = entry });
-	end_slice(machine, thread, LANE_SYSCALLS, exit->time, exit);
+	name = *name ? name + 1
+		     : tc_syscall_name(machine->abi,
+				       (int64_t)tc_field_number(number, entry->data, entry->size));
+	begin_slice(
+		machine, thread, NEST_SYSCALLS,
+		(struct tc_track_entry){ .time = entry->time,
+					 .name_id = name_id(machine, name ? name : format->name),
+					 .fields = entry });
+	end_slice(machine, thread, NEST_SYSCALLS, exit->time, exit);
 	thread->entry.table = NULL;
-}
-
-/* With both raw and named events recorded, the first of each pair makes the slice. */
-static bool add_syscall(struct machine *machine, struct thread *thread, const struct tc_kind *kind,
-			const struct tc_row *row)
-{
-	const uint64_t call = number(row, kind->first);
-	const bool within =
-		thread->entry.table && thread->entry.table != row->table && thread->syscall == call;
-
-	if (within == (kind->role == ROLE_ENTER)) {
-		add_instant(machine, thread->track, row);
-	} else if (within) {
-		add_syscall_slice(machine, thread, row);
-	} else {
-		give_up_syscall(machine, thread);
-		thread->entry_data.size = 0;
-		tc_buf_add(&thread->entry_data, row->data, row->size);
-		thread->entry = *row;
-		thread->entry.data = (const uint8_t *)thread->entry_data.data;
-		thread->syscall = call;
-	}
-	return !thread->entry_data.failed;
 }
 
 /* TEXT is "NAME|VALUE". */
@@ -259,10 +235,10 @@ static bool add_counter(struct machine *machine, struct tc_bytes text, uint64_t 
 }
 
 /* By Android's convention, "B|PID|NAME" and "E" make a slice, and "C|PID|NAME|VALUE" a counter. */
-static void add_marker(struct machine *machine, struct thread *thread, const struct tc_kind *kind,
+static void add_marker(struct machine *machine, struct thread *thread, const struct tc_field *field,
 		       const struct tc_row *row)
 {
-	struct tc_bytes text = tc_field_string(kind->first, row->data, row->size), rest = { 0 };
+	struct tc_bytes text = tc_field_string(field, row->data, row->size), rest = { 0 };
 	uint8_t type = 0;
 
 	text.size -= text.size && text.data[text.size - 1] == '\n';
@@ -271,18 +247,20 @@ static void add_marker(struct machine *machine, struct thread *thread, const str
 	if (type && text.size > 2 && (rest.data = memchr(text.data + 2, '|', text.size - 2)))
 		rest.size = (uint32_t)(text.data + text.size - ++rest.data);
 
-	if (type == 'B' && rest.data)
-		begin_slice(machine, thread, LANE_MARKERS,
+	if (type == 'B' && rest.data) {
+		thread->open_markers++;
+		begin_slice(machine, thread, NEST_MARKERS,
 			    (struct tc_track_entry){ .time = row->time, .name = rest });
-	else if (type == 'E' && thread->open[LANE_MARKERS])
-		end_slice(machine, thread, LANE_MARKERS, row->time, NULL);
-	else if (type != 'C' || !rest.data || !add_counter(machine, rest, row->time))
+	} else if (type == 'E' && thread->open_markers) {
+		thread->open_markers--;
+		end_slice(machine, thread, NEST_MARKERS, row->time, NULL);
+	} else if (type != 'C' || !rest.data || !add_counter(machine, rest, row->time)) {
 		tc_perfetto_event(&machine->perfetto,
 				  &(struct tc_track_entry){ TC_INSTANT, thread->track, row->time,
 							    .name = text });
+	}
 }
 
-/* The ends of slices that were open on that CPU may be among the lost events. */
 static void add_loss(struct machine *machine, const struct tc_row *row)
 {
 	if (!machine->loss_track)
@@ -290,71 +268,85 @@ static void add_loss(struct machine *machine, const struct tc_row *row)
 							tc_text_bytes("Lost events"), false);
 	tc_perfetto_loss(&machine->perfetto, row->cpu);
 	add_instant(machine, machine->loss_track, row);
-	for (size_t i = 0; i < machine->threads.capacity; i++) {
-		struct thread *thread = machine->threads.slots[i].value;
-
-		if (!thread || thread->cpu != row->cpu)
-			continue;
-		give_up_syscall(machine, thread);
-		while (thread->open[LANE_FUNCTIONS])
-			end_slice(machine, thread, LANE_FUNCTIONS, row->time, NULL);
-	}
 }
 
-static bool add_row(struct timeline *timeline, const struct tc_row *row)
+static const struct kind *kind_of(struct timeline *timeline, const struct tc_table *table)
 {
-	const struct tc_event *event = timeline->tables.event;
-	struct machine *machine = &timeline->machines[row->buffer->trace->index];
-	struct kind *kind = tc_map_obtain(&timeline->kinds, row->table->index, sizeof(*kind));
-	struct thread *thread;
+	struct kind *kind = tc_map_obtain(&timeline->kinds, table->index, sizeof(*kind));
 
-	if (!kind)
+	if (kind && table->rows == 1)
+		*kind = (struct kind){ tc_perfetto_native_of(table->format),
+				       strcmp(table->format->name, "print") == 0
+					       ? tc_format_field(table->format, "buf")
+					       : NULL };
+	return kind;
+}
+
+static bool is_syscall_exit(const struct tc_scene *scene)
+{
+	return !scene->is_repeat && (scene->kind->role == TC_ROLE_SYSCALL_EXIT ||
+				     scene->kind->role == TC_ROLE_NAMED_SYSCALL_EXIT);
+}
+
+static bool add_event(struct timeline *timeline, const struct tc_scene *scene)
+{
+	struct machine *machine = machine_of(timeline, scene->machine);
+	const enum tc_role role = scene->is_repeat ? TC_ROLE_NONE : scene->kind->role;
+	const struct kind *kind;
+	struct thread *thread;
+	struct tc_row row;
+
+	if (!tc_tables_row(&timeline->tables, scene->event, &row) ||
+	    !(kind = kind_of(timeline, row.table)))
 		return false;
-	if (row->table->rows == 1)
-		*kind = classify(&timeline->tables, row->table->format);
-	if (event->format && tc_is_copy(&timeline->copies, event))
+	if (scene->is_copy)
 		return true;
-	if (kind->is.role == ROLE_NATIVE) {
-		tc_perfetto_native(&machine->perfetto, &kind->native, row);
+	if (!scene->task) {
+		add_loss(machine, &row);
 		return true;
 	}
-	if (kind->is.role == ROLE_LOSS) {
-		add_loss(machine, row);
+	if (kind->native.number) {
+		tc_perfetto_native(&machine->perfetto, &kind->native, &row);
 		return true;
 	}
-	thread = thread_of(machine, row);
-	if (!thread)
+	if (!(thread = thread_of(timeline, scene->task, &row)))
 		return false;
-	thread->cpu = row->cpu;
-	if (kind->is.role == ROLE_ENTER || kind->is.role == ROLE_EXIT)
-		return add_syscall(machine, thread, &kind->is, row);
-	if (kind->is.role == ROLE_CALL || kind->is.role == ROLE_RETURN)
-		add_function(machine, thread, &kind->is, row);
-	else if (kind->is.role == ROLE_MARKER)
-		add_marker(machine, thread, &kind->is, row);
-	else
-		add_instant(machine, thread->track, row);
+	if (role == TC_ROLE_SYSCALL_ENTRY || role == TC_ROLE_NAMED_SYSCALL_ENTRY)
+		return hold_entry(thread, &row);
+	if (is_syscall_exit(scene) && thread->entry.table)
+		add_syscall_slice(machine, thread, &row);
+	else if (role == TC_ROLE_CALL)
+		begin_call(timeline, thread, scene, &row);
+	else if (kind->marker)
+		add_marker(machine, thread, kind->marker, &row);
+	else if (role != TC_ROLE_RETURN)
+		add_instant(machine, thread->track, &row);
 	return true;
 }
 
-static void end_machine(struct machine *machine)
+static void on_event(void *context, const struct tc_scene *scene)
 {
-	for (size_t i = 0; i < machine->threads.capacity; i++)
-		if (machine->threads.slots[i].value)
-			give_up_syscall(machine, machine->threads.slots[i].value);
+	struct timeline *timeline = context;
+
+	if (scene->selected && !add_event(timeline, scene))
+		tc_model_fail(timeline->model);
+	else if (!scene->selected && !scene->is_copy && is_syscall_exit(scene))
+		give_up_syscall(machine_of(timeline, scene->machine),
+				scene->task->notes[timeline->slot]);
 }
 
-static void free_thread(void *thread)
+static void on_task_gone(void *context, struct tc_task *task)
 {
-	tc_buf_free(&((struct thread *)thread)->entry_data);
-	free(thread);
+	TC_AUTO_FREE struct thread *thread = task->notes[((const struct timeline *)context)->slot];
+
+	if (thread)
+		tc_buf_free(&thread->entry_data);
 }
 
 static void free_timeline(struct timeline *timeline)
 {
 	for (size_t i = 0; i < timeline->machine_count; i++) {
 		tc_perfetto_free(&timeline->machines[i].perfetto);
-		tc_map_free(&timeline->machines[i].threads, free_thread);
 		tc_map_free(&timeline->machines[i].counters, free);
 		tc_names_free(&timeline->machines[i].counter_names);
 	}
@@ -362,19 +354,24 @@ static void free_timeline(struct timeline *timeline)
 	tc_map_free(&timeline->kinds, free);
 	tc_buf_free(&timeline->out);
 	tc_tables_free(&timeline->tables);
-	tc_copies_free(&timeline->copies);
+	tc_model_free(timeline->model);
 }
 
 int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_options *options,
 		       struct tc_error *err)
 {
-	const struct tc_stream *stream = tc_selection_stream(selection);
-	TC_AUTO(free_timeline) struct timeline timeline = { tc_copies_of(stream) };
-	struct tc_row row;
+	struct tc_stream *stream = tc_selection_stream(selection);
+	TC_AUTO(free_timeline) struct timeline timeline = { tc_model_new(stream, selection, err) };
+	const struct tc_observer observer = { &timeline, .event = on_event, .call = on_call,
+					      .syscall = on_syscall, .task_gone = on_task_gone };
+	struct tc_error ignored;
+	int result = 0;
 
-	timeline.machines =
-		tc_allocate(tc_stream_trace_count(stream) * sizeof(*timeline.machines), err);
-	if (!timeline.machines || tc_tables_start(&timeline.tables, selection, err))
+	if (!timeline.model ||
+	    (timeline.slot = tc_model_observe(timeline.model, &observer, err)) < 0 ||
+	    !(timeline.machines = tc_allocate(
+		      tc_stream_trace_count(stream) * sizeof(*timeline.machines), err)) ||
+	    tc_tables_start(&timeline.tables, selection, err))
 		return -1;
 	for (uint32_t i = 0; i < tc_stream_trace_count(stream); i++) {
 		const struct tc_metadata *meta = tc_stream_trace(stream, i)->meta;
@@ -385,15 +382,11 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 		machine->abi = tc_abi_of_trace(meta);
 		tc_perfetto_start(&machine->perfetto, uname ? tc_buf_text(uname) : "");
 	}
-	while (tc_tables_next(&timeline.tables, &row)) {
-		if (!add_row(&timeline, &row))
-			return tc_fail_memory(err);
-		if (tc_flush_if_full(options->fd, &timeline.out, err))
-			return -1;
-	}
-	for (size_t i = 0; i < timeline.machine_count; i++)
-		end_machine(&timeline.machines[i]);
-	if (tc_flush(options->fd, &timeline.out, err))
+	while (!result && tc_model_next(timeline.model))
+		result = tc_flush_if_full(options->fd, &timeline.out, err);
+	/* This also frees the threads. */
+	if (tc_model_finish(timeline.model, result ? &ignored : err) || result ||
+	    tc_flush(options->fd, &timeline.out, err))
 		return -1;
 	return tc_tables_finish(&timeline.tables, options->schema, err);
 }

@@ -132,21 +132,23 @@ void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname)
 	end_message(perfetto, packet);
 }
 
-uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, int32_t pid, struct tc_bytes name)
+uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, uint64_t track, int32_t pid, int32_t tgid,
+			    struct tc_bytes name)
 {
 	const struct packet packet = begin_message(perfetto, PACKET_TRACK_DESCRIPTOR);
 	struct tc_buf *out = perfetto->out;
 	size_t thread;
 
-	tc_pb_number(out, TRACK_UUID, ++*perfetto->last_id);
+	track = track ? track : ++*perfetto->last_id;
+	tc_pb_number(out, TRACK_UUID, track);
 	thread = tc_pb_begin(out, TRACK_THREAD);
-	/* A trace does not say which process a thread belongs to. */
-	tc_pb_number(out, THREAD_PID, (uint64_t)pid);
+	/* Perfetto wants a process, so a thread whose own is not known stands for one. */
+	tc_pb_number(out, THREAD_PID, (uint64_t)(tgid ? tgid : pid));
 	tc_pb_number(out, THREAD_TID, (uint64_t)pid);
 	tc_pb_string(out, THREAD_NAME, name);
 	tc_pb_end(out, thread);
 	end_message(perfetto, packet);
-	return *perfetto->last_id;
+	return track;
 }
 
 uint64_t tc_perfetto_track(struct tc_perfetto *perfetto, uint64_t parent, struct tc_bytes name,

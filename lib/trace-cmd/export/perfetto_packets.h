@@ -24,8 +24,9 @@ void tc_perfetto_free(struct tc_perfetto *perfetto);
 /* UNAME is the trace's "Linux HOST RELEASE MACHINE", or "". */
 void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname);
 
-/* These give the new track's id. PARENT may be 0. */
-uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, int32_t pid, struct tc_bytes name);
+/* These give the track's id. TRACK is 0 for a new one; TGID and PARENT may be 0. */
+uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, uint64_t track, int32_t pid, int32_t tgid,
+			    struct tc_bytes name);
 uint64_t tc_perfetto_track(struct tc_perfetto *perfetto, uint64_t parent, struct tc_bytes name,
 			   bool is_counter);
 

@@ -1,12 +1,14 @@
 /* The tables of a summary. */
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "export/summary.h"
 #include "stream/lost.h"
 
 #define MOST_KINDS 25
-#define MOST_TASKS 10
+#define MOST_THIEVES 10
+#define MOST_VCPUS 64
 #define MOST_REASONS 25
 #define LONGEST_CELL 400
 
@@ -37,14 +39,14 @@ static void share_cell(struct tc_sheet *sheet, uint64_t part, uint64_t whole)
 	cell(sheet, "%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0);
 }
 
-static void duration_cell(struct tc_sheet *sheet, const struct tc_summary *overview,
+static void duration_cell(struct tc_sheet *sheet, const struct tc_machine_summary *summary,
 			  uint64_t duration)
 {
 	static const char *const units[] = { "us", "ms", "s" };
 	double value = (double)duration / 1000;
 	size_t unit = 0;
 
-	if (!overview->in_nanoseconds) {
+	if (!summary->in_nanoseconds) {
 		cell(sheet, "%" PRIu64 " ticks", duration);
 		return;
 	}
@@ -54,20 +56,24 @@ static void duration_cell(struct tc_sheet *sheet, const struct tc_summary *overv
 }
 
 /* As `report` prints it, and as --from takes it. */
-static void time_cell(struct tc_sheet *sheet, const struct tc_summary *overview, uint64_t time)
+static void time_cell(struct tc_sheet *sheet, const struct tc_machine_summary *summary,
+		      uint64_t time)
 {
-	if (overview->in_nanoseconds)
+	if (summary->in_nanoseconds)
 		cell(sheet, "%s", tc_seconds(time).text);
 	else
 		count_cell(sheet, time);
 }
 
-static void task_cell(struct tc_sheet *sheet, const struct tc_summary *overview, int32_t pid)
+static void task_cell(struct tc_sheet *sheet, struct tc_who task)
 {
-	cell(sheet, "%s-%d", tc_tasks_name(&overview->trace->catalog->tasks, pid), pid);
+	if (task.id)
+		cell(sheet, "%s-%d", tc_comm_text(task.comm), task.pid);
+	else
+		cell(sheet, "(unknown)");
 }
 
-static void add_facts(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_facts(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
 	static const struct {
 		const char *label;
@@ -80,34 +86,39 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_summary *overview)
 
 	*sheet = (struct tc_sheet){ NULL, { "", "" }, 2 };
 	cell(sheet, "File");
-	cell(sheet, "%s", overview->trace->path);
+	cell(sheet, "%s", summary->machine->trace->path);
 	for (size_t i = 0; i < TC_COUNT(texts); i++) {
 		const struct tc_buf *text =
-			tc_metadata_option(overview->trace->meta, texts[i].option);
+			tc_metadata_option(summary->machine->trace->meta, texts[i].option);
 
 		if (text) {
 			cell(sheet, "%s", texts[i].label);
 			cell(sheet, "%s", tc_buf_text(text));
 		}
 	}
-	if (overview->events) {
+	if (summary->machine->host) {
+		cell(sheet, "Guest");
+		cell(sheet, "%s, on the host of %s", summary->machine->guest_name,
+		     summary->machine->host->trace->path);
+	}
+	if (summary->events) {
 		cell(sheet, "From");
-		time_cell(sheet, overview, overview->first_time);
+		time_cell(sheet, summary, summary->first_time);
 		cell(sheet, "To");
-		time_cell(sheet, overview, overview->last_time);
+		time_cell(sheet, summary, summary->last_time);
 		cell(sheet, "Span");
-		duration_cell(sheet, overview, overview->last_time - overview->first_time);
+		duration_cell(sheet, summary, summary->last_time - summary->first_time);
 	}
 	cell(sheet, "Events");
-	count_cell(sheet, overview->events);
-	sheet->failed |= tc_trace_lost(overview->trace, &lost, &ignored) != 0;
+	count_cell(sheet, summary->events);
+	sheet->failed |= tc_trace_lost(summary->machine->trace, &lost, &ignored) != 0;
 	cell(sheet, "Lost");
 	cell(sheet, "%" PRIu64 "%s", lost.total,
 	     lost.more ? ", and more that were not counted" : "");
-	if (overview->lacks_switches) {
+	if (summary->machine->lacks_switches) {
 		cell(sheet, "Switches");
-		cell(sheet, "not all are here: time on CPU is partial, and other tasks' waits may "
-			    "be shorter");
+		cell(sheet, "not all are here, as in a trace of chosen tasks: the rest of the time "
+			    "is unknown");
 	}
 }
 
@@ -148,18 +159,18 @@ static size_t top(struct ranking *ranking, size_t most)
 	return TC_MIN(ranking->count, most);
 }
 
-static void add_kinds(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_kinds(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
-	const struct tc_catalog *catalog = overview->trace->catalog;
-	uint64_t rest = overview->events;
+	const struct tc_catalog *catalog = summary->machine->trace->catalog;
+	uint64_t rest = summary->events;
 	struct ranking kinds = { 0 };
 	size_t shown;
 
 	*sheet = (struct tc_sheet){ "Events by kind", { ">events", ">share", "event" }, 3 };
 	for (size_t i = 0; i <= catalog->format_count; i++)
-		if (overview->by_kind[i])
+		if (summary->by_kind[i])
 			rank(sheet, &kinds,
-			     (struct ranked){ overview->by_kind[i], i,
+			     (struct ranked){ summary->by_kind[i], i,
 					      i < catalog->format_count ? &catalog->formats[i]
 									: NULL });
 	shown = top(&kinds, MOST_KINDS);
@@ -167,7 +178,7 @@ static void add_kinds(struct tc_sheet *sheet, const struct tc_summary *overview)
 		const struct tc_format *format = kinds.items[i].thing;
 
 		count_cell(sheet, kinds.items[i].weight);
-		share_cell(sheet, kinds.items[i].weight, overview->events);
+		share_cell(sheet, kinds.items[i].weight, summary->events);
 		if (format)
 			cell(sheet, "%s:%s", format->system, format->name);
 		else
@@ -176,131 +187,216 @@ static void add_kinds(struct tc_sheet *sheet, const struct tc_summary *overview)
 	}
 	if (rest) {
 		count_cell(sheet, rest);
-		share_cell(sheet, rest, overview->events);
+		share_cell(sheet, rest, summary->events);
 		cell(sheet, "(%zu more kinds)", kinds.count - shown);
 	}
 	free(kinds.items);
 }
 
-static void add_cpus(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_cpus(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
-	*sheet = (struct tc_sheet){ "Events by CPU",
-				    { ">CPU", ">events", ">marked lost", ">busy" },
-				    overview->has_switches ? 4 : 3 };
-	for (uint32_t i = 0; i < overview->cpu_count; i++) {
-		const struct tc_summary_cpu *cpu = &overview->cpus[i];
+	const struct tc_machine *machine = summary->machine;
 
-		if (!cpu->events && !cpu->lost && !cpu->uncounted_losses)
+	*sheet = (struct tc_sheet){ "Events by CPU",
+				    { ">CPU", ">events", ">marked lost", ">busy", ">unknown" },
+				    machine->has_switches ? 4 : 3 };
+	for (uint32_t i = 0; machine->has_switches && i < machine->cpu_count; i++)
+		if (summary->cpus[i].events && summary->cpus[i].unknown > summary->span / 2000)
+			sheet->columns = 5;
+	for (uint32_t i = 0; i < machine->cpu_count; i++) {
+		const struct tc_summary_cpu *cpu = &summary->cpus[i];
+
+		if (!cpu->events && !cpu->busy && !cpu->lost && !cpu->uncounted_losses)
 			continue;
 		count_cell(sheet, i);
 		count_cell(sheet, cpu->events);
 		cell(sheet, "%" PRIu64 "%s", cpu->lost + cpu->uncounted_losses,
 		     cpu->uncounted_losses ? " or more" : "");
-		if (overview->has_switches)
-			share_cell(sheet, cpu->busy, overview->last_time - overview->first_time);
+		if (sheet->columns > 3)
+			share_cell(sheet, cpu->busy, summary->span);
+		if (sheet->columns > 4)
+			share_cell(sheet, cpu->unknown, summary->span);
 	}
 }
 
-static void add_tasks(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_tasks(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
-	const bool timed = overview->has_switches;
-	struct ranking tasks = { 0 };
+	const bool timed = summary->machine->has_switches;
+	const struct tc_summary_task *tasks = timed ? summary->by_run_time : summary->by_events;
 
 	*sheet = (struct tc_sheet){ "Busiest tasks",
 				    { "task", ">events", ">on CPU" },
 				    timed ? 3 : 2 };
-	for (size_t i = 0; i < overview->tasks.capacity; i++) {
-		const struct tc_summary_task *task = overview->tasks.slots[i].value;
-
-		if (task && (timed ? task->run_time : task->events))
-			rank(sheet, &tasks,
-			     (struct ranked){ timed ? task->run_time : task->events,
-					      (uint32_t)task->pid, task });
-	}
-	for (size_t i = 0, shown = top(&tasks, MOST_TASKS); i < shown; i++) {
-		const struct tc_summary_task *task = tasks.items[i].thing;
-
-		task_cell(sheet, overview, task->pid);
-		count_cell(sheet, task->events);
+	for (size_t i = 0; i < TC_BUSIEST_KEPT && (tasks[i].events || tasks[i].run_time); i++) {
+		task_cell(sheet, tasks[i].who);
+		count_cell(sheet, tasks[i].events);
 		if (timed)
-			duration_cell(sheet, overview, task->run_time);
+			duration_cell(sheet, summary, tasks[i].run_time);
 	}
-	free(tasks.items);
 }
 
-static void add_worst(struct tc_sheet *sheet, const struct tc_summary *overview,
+static void add_worst(struct tc_sheet *sheet, const struct tc_machine_summary *summary,
 		      const struct tc_durations *durations)
 {
 	for (size_t i = 0; i < TC_MIN(durations->all.count, TC_WORST_KEPT); i++) {
 		const struct tc_incident *incident = &durations->worst[i];
 
-		duration_cell(sheet, overview, incident->duration);
-		time_cell(sheet, overview, incident->start);
+		duration_cell(sheet, summary, incident->duration);
+		time_cell(sheet, summary, incident->start);
 		count_cell(sheet, incident->cpu);
 		if (incident->name)
 			cell(sheet, "%s", incident->name);
-		task_cell(sheet, overview, incident->pid);
+		task_cell(sheet, incident->task);
+		if (durations != &summary->exits)
+			continue;
+		if (incident->stolen) {
+			duration_cell(sheet, summary, incident->stolen);
+			task_cell(sheet, incident->thief);
+		} else {
+			cell(sheet, "-");
+			cell(sheet, "-");
+		}
 	}
 }
 
-static void add_wakeups(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_wakeups(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
 	*sheet = (struct tc_sheet){ "Worst wake-up latencies",
 				    { ">latency", ">woken at", ">CPU", "task" },
 				    4 };
-	add_worst(sheet, overview, &overview->wakeups);
+	add_worst(sheet, summary, &summary->wakeups);
 }
 
-static void add_interrupts(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_interrupts(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
 	*sheet = (struct tc_sheet){ "Longest interrupts",
 				    { ">duration", ">began at", ">CPU", "interrupt", "over task" },
 				    5 };
-	add_worst(sheet, overview, &overview->interrupts);
+	add_worst(sheet, summary, &summary->interrupts);
 }
 
-static void add_exits(struct tc_sheet *sheet, const struct tc_summary *overview)
+static void add_reasons(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
 	struct ranking reasons = { 0 };
 
-	*sheet = (struct tc_sheet){
-		"KVM exits", { "reason", ">exits", ">total", ">mean", ">longest", ">longest at" }, 6
-	};
-	for (const struct tc_node *node = overview->exit_reasons.root.first_child; node;
-	     node = node->next_sibling)
-		rank(sheet, &reasons, (struct ranked){ node->tally.total, reasons.count, node });
-	for (size_t i = 0, shown = top(&reasons, MOST_REASONS); i < shown; i++) {
-		const struct tc_node *node = reasons.items[i].thing;
+	*sheet = (struct tc_sheet){ "KVM exits",
+				    { "reason", ">exits", ">total", ">mean", ">longest",
+				      ">longest at", ">halted", ">stolen" },
+				    8 };
+	for (size_t i = 0; i < summary->reasons.capacity; i++) {
+		const struct tc_summary_reason *reason = summary->reasons.slots[i].value;
 
-		cell(sheet, "%s", (const char *)node->note);
-		count_cell(sheet, node->order);
-		if (!node->tally.count) {
-			for (int column = 2; column < TC_SHEET_COLUMNS; column++)
-				cell(sheet, "-");
+		if (reason)
+			rank(sheet, &reasons,
+			     (struct ranked){ reason->handling.total,
+					      tc_hash(0, reason->name, strlen(reason->name)),
+					      reason });
+	}
+	for (size_t i = 0, shown = top(&reasons, MOST_REASONS); i < shown; i++) {
+		const struct tc_summary_reason *reason = reasons.items[i].thing;
+		const struct tc_tally *handling = &reason->handling;
+
+		cell(sheet, "%s", reason->name);
+		count_cell(sheet, reason->exits);
+		for (size_t column = 2; !handling->count && column < sheet->columns; column++)
+			cell(sheet, "-");
+		if (!handling->count)
 			continue;
-		}
-		duration_cell(sheet, overview, node->tally.total);
-		duration_cell(sheet, overview, node->tally.total / node->tally.count);
-		duration_cell(sheet, overview, node->tally.max);
-		time_cell(sheet, overview, node->tally.max_at);
+		duration_cell(sheet, summary, handling->total);
+		duration_cell(sheet, summary, handling->total / handling->count);
+		duration_cell(sheet, summary, handling->max);
+		time_cell(sheet, summary, handling->max_at);
+		duration_cell(sheet, summary, reason->halted);
+		if (summary->machine->has_switches)
+			duration_cell(sheet, summary, reason->stolen);
+		else
+			cell(sheet, "?");
 	}
 	free(reasons.items);
 }
 
-void tc_summary_sheets(const struct tc_summary *overview, tc_sheet_printer *print,
+static void add_exits(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
+{
+	*sheet = (struct tc_sheet){ "Longest times out of the guest, not halted",
+				    { ">duration", ">exit at", ">CPU", "reason", "vCPU thread",
+				      ">stolen", "most by" },
+				    7 };
+	if (summary->machine->has_switches)
+		add_worst(sheet, summary, &summary->exits);
+}
+
+static void add_vcpus(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
+{
+	struct ranking vcpus = { 0 };
+
+	*sheet = (struct tc_sheet){ "Virtual CPUs",
+				    { "thread", ">guest", ">exits", ">monitor", ">polling",
+				      ">halted", ">stolen", ">unknown", ">preempted" },
+				    9 };
+	for (size_t i = 0; summary->machine->has_switches && i < summary->vcpus.capacity; i++) {
+		const struct tc_summary_vcpu *vcpu = summary->vcpus.slots[i].value;
+
+		if (vcpu)
+			rank(sheet, &vcpus,
+			     (struct ranked){ vcpu->times[TC_VCPU_STOLEN], vcpu->thread.id, vcpu });
+	}
+	for (size_t i = 0, shown = top(&vcpus, MOST_VCPUS); i < shown; i++) {
+		const struct tc_summary_vcpu *vcpu = vcpus.items[i].thing;
+		uint64_t whole = 0;
+
+		for (size_t state = 0; state < TC_VCPU_STATES; state++)
+			whole += vcpu->times[state];
+		task_cell(sheet, vcpu->thread);
+		for (size_t state = TC_VCPU_GUEST; state <= TC_VCPU_STATES; state++)
+			share_cell(sheet, vcpu->times[state % TC_VCPU_STATES], whole);
+		count_cell(sheet, vcpu->preemptions);
+	}
+	free(vcpus.items);
+}
+
+static void add_thieves(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
+{
+	struct ranking thieves = { 0 };
+
+	*sheet = (struct tc_sheet){ "Time stolen from virtual CPUs",
+				    { "by", ">total", ">longest", ">longest at" },
+				    4 };
+	for (size_t i = 0; i < summary->thieves.capacity; i++) {
+		const struct tc_summary_thief *thief = summary->thieves.slots[i].value;
+
+		if (thief)
+			rank(sheet, &thieves,
+			     (struct ranked){ thief->stolen.total, thief->who.id, thief });
+	}
+	for (size_t i = 0, shown = top(&thieves, MOST_THIEVES); i < shown; i++) {
+		const struct tc_summary_thief *thief = thieves.items[i].thing;
+
+		task_cell(sheet, thief->who);
+		duration_cell(sheet, summary, thief->stolen.total);
+		duration_cell(sheet, summary, thief->stolen.max);
+		time_cell(sheet, summary, thief->stolen.max_at);
+	}
+	free(thieves.items);
+}
+
+void tc_summary_sheets(const struct tc_summary *summary, tc_sheet_printer *print,
 		       struct tc_buf *out)
 {
-	static void (*const makers[])(struct tc_sheet *, const struct tc_summary *) = {
-		add_facts, add_kinds, add_cpus, add_tasks, add_wakeups, add_interrupts, add_exits,
+	static void (*const makers[])(struct tc_sheet *, const struct tc_machine_summary *) = {
+		add_facts,	add_kinds,   add_cpus,	add_tasks, add_wakeups,
+		add_interrupts, add_reasons, add_exits, add_vcpus, add_thieves,
 	};
 
-	for (size_t i = 0; i < TC_COUNT(makers); i++) {
-		struct tc_sheet sheet;
+	for (size_t machine = 0; machine < summary->machine_count; machine++) {
+		for (size_t i = 0; i < TC_COUNT(makers); i++) {
+			struct tc_sheet sheet;
 
-		makers[i](&sheet, overview);
-		out->failed |= sheet.failed;
-		if (sheet.cells.count && !sheet.failed)
-			print(&sheet, out);
-		tc_strings_free(&sheet.cells);
+			makers[i](&sheet, &summary->machines[machine]);
+			sheet.follows_another = machine || i;
+			out->failed |= sheet.failed;
+			if (sheet.cells.count && !sheet.failed)
+				print(&sheet, out);
+			tc_strings_free(&sheet.cells);
+		}
 	}
 }

@@ -27,8 +27,9 @@ static void print_sheet(const struct tc_sheet *sheet, struct tc_buf *out)
 			TC_MAX(widths[column], TC_MAX(strlen(sheet->cells.items[i]),
 						      strlen(heading_text(sheet, column))));
 	}
+	tc_buf_add_text(out, sheet->follows_another ? "\n" : "");
 	if (sheet->title)
-		tc_buf_printf(out, "\n%s\n", sheet->title);
+		tc_buf_printf(out, "%s\n", sheet->title);
 	for (size_t column = 0; sheet->title && column < sheet->columns; column++)
 		print_cell(sheet, column, heading_text(sheet, column), (int)widths[column], out);
 	for (size_t i = 0; i < sheet->cells.count; i++)
@@ -36,7 +37,7 @@ static void print_sheet(const struct tc_sheet *sheet, struct tc_buf *out)
 			   (int)widths[i % sheet->columns], out);
 }
 
-void tc_summary_text(const struct tc_summary *overview, struct tc_buf *out)
+void tc_summary_text(const struct tc_summary *summary, struct tc_buf *out)
 {
-	tc_summary_sheets(overview, print_sheet, out);
+	tc_summary_sheets(summary, print_sheet, out);
 }

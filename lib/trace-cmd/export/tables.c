@@ -6,6 +6,7 @@
 #include "export/quote.h"
 #include "render/number.h"
 #include "stream/lost.h"
+#include "stream/naming.h"
 
 #define SCHEMA_VERSION 1
 #define LONGEST_NAME 100
@@ -181,17 +182,13 @@ static struct tc_table *add_table(struct tc_tables *tables, const struct tc_form
 	return tc_map_put(&tables->by_format, (uintptr_t)format, table) ? table : NULL;
 }
 
-bool tc_tables_next(struct tc_tables *tables, struct tc_row *row)
+bool tc_tables_row(struct tc_tables *tables, const struct tc_event *event, struct tc_row *row)
 {
-	const struct tc_event *event = tc_selection_next(tables->selection);
-	const struct tc_format *format;
-	struct tc_catalog *catalog;
+	struct tc_catalog *catalog = event->buffer->trace->catalog;
+	const struct tc_format *format = event->format ? event->format
+					 : event->data ? &tables->unknown
+						       : &tables->lost;
 
-	if (!event)
-		return false;
-	tables->event = event;
-	catalog = event->buffer->trace->catalog;
-	format = event->format ? event->format : event->data ? &tables->unknown : &tables->lost;
 	*row = (struct tc_row){
 		.table = tc_map_get(&tables->by_format, (uintptr_t)format),
 		.buffer = event->buffer,
@@ -207,13 +204,20 @@ bool tc_tables_next(struct tc_tables *tables, struct tc_row *row)
 		row->data = tables->made_up;
 		row->size = sizeof(tables->made_up);
 	}
-	row->task = tc_tasks_find(&catalog->tasks, row->pid);
+	row->task = event->data ? tc_event_comm(event) : NULL;
 	if (TC_UNLIKELY(!row->table) && !(row->table = add_table(tables, format, catalog))) {
 		tables->failed = true;
 		return false;
 	}
 	row->table->rows++;
 	return true;
+}
+
+bool tc_tables_next(struct tc_tables *tables, struct tc_row *row)
+{
+	const struct tc_event *event = tc_selection_next(tables->selection);
+
+	return event && tc_tables_row(tables, event, row);
 }
 
 struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *column,

@@ -32,7 +32,7 @@ struct tc_table {
 struct tc_row {
 	struct tc_table *table;
 	const struct tc_trace_buffer *buffer;
-	const struct tc_task *task; /* NULL if it has no name */
+	const struct tc_comm *task; /* NULL if it has no name */
 	const uint8_t *data;	    /* lent until the next row */
 	uint64_t time;
 	uint32_t size, cpu;
@@ -63,7 +63,6 @@ struct tc_column_type tc_table_column(const struct tc_table *table, size_t index
 
 struct tc_tables {
 	struct tc_selection *selection;
-	const struct tc_event *event;	 /* behind the latest row */
 	TC_ARRAY(struct tc_table *) all; /* in the order in which they first had a row */
 	struct tc_map by_format;
 	struct tc_format lost, unknown;
@@ -77,6 +76,8 @@ void tc_tables_free(struct tc_tables *tables);
 
 /* False at the end, or when memory has run out: tc_tables_finish tells. */
 bool tc_tables_next(struct tc_tables *tables, struct tc_row *row);
+/* The same for an event that the caller has taken from the stream. */
+bool tc_tables_row(struct tc_tables *tables, const struct tc_event *event, struct tc_row *row);
 /* SCHEMA, if not NULL, gets the description of the tables as JSON. */
 int tc_tables_finish(const struct tc_tables *tables, struct tc_buf *schema, struct tc_error *err);
 

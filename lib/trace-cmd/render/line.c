@@ -36,7 +36,7 @@ static void add_colored(const struct tc_render_options *options, const char *col
 }
 
 struct tc_piece *tc_piece_for_task(const struct tc_render_options *options, const char *prefix,
-				   const struct tc_task *task, int32_t pid)
+				   const struct tc_comm *task, int32_t pid)
 {
 	TC_AUTO_BUF struct tc_buf name = { 0 }, text = { 0 };
 
@@ -149,6 +149,8 @@ static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *
 	} else {
 		at = put_cpu(at, record->cpu);
 		at = mempcpy(at, "] ", 2);
+		if (TC_UNLIKELY(options->no_flags))
+			return at - 1;
 		at -= options->raw;
 	}
 	if (TC_UNLIKELY(options->raw))

@@ -18,7 +18,6 @@ struct tc_piece {
 struct tc_line_kind {
 	struct tc_body body;
 	struct tc_piece *name; /* with the spaces around it */
-	struct tc_task_fields task_names;
 	bool counts_nanoseconds;
 	bool in_order; /* its line must be made as it is noted */
 };
@@ -34,7 +33,7 @@ struct tc_line {
 
 /* NULL when memory runs out. TASK is NULL if its name is not known. */
 struct tc_piece *tc_piece_for_task(const struct tc_render_options *options, const char *prefix,
-				   const struct tc_task *task, int32_t pid);
+				   const struct tc_comm *task, int32_t pid);
 struct tc_piece *tc_piece_for_name(const struct tc_render_options *options, const char *name);
 
 /* Appends TIME as lines show it, padded to their column. */

@@ -37,6 +37,7 @@ struct batch {
 struct pipeline {
 	struct tc_renderer *renderer;
 	struct tc_selection *selection;
+	struct tc_model *model; /* if lines depend on one */
 	const struct tc_pipeline_options *options;
 
 	pthread_mutex_t stream_lock;
@@ -60,6 +61,16 @@ static void report_progress(const struct pipeline *pipeline)
 			tc_stream_progress(tc_selection_stream(pipeline->selection)));
 }
 
+static inline const struct tc_event *next_event(const struct pipeline *pipeline)
+{
+	const struct tc_scene *scene;
+
+	if (TC_LIKELY(!pipeline->model))
+		return tc_selection_next(pipeline->selection);
+	scene = tc_model_next(pipeline->model);
+	return scene ? scene->event : NULL;
+}
+
 static int write_text(const struct pipeline *pipeline, struct tc_buf *text)
 {
 	return tc_flush(pipeline->options->fd, text, pipeline->err);
@@ -77,7 +88,7 @@ static int run_alone(struct pipeline *pipeline)
 	const struct tc_event *event;
 	size_t limit = 0;
 
-	while ((event = tc_selection_next(pipeline->selection))) {
+	while ((event = next_event(pipeline))) {
 		tc_render_event(pipeline->renderer, event, &text);
 		if (TC_LIKELY(text.size < limit && !text.failed))
 			continue;
@@ -96,7 +107,7 @@ static void fill(struct pipeline *pipeline, struct batch *batch)
 
 	batch->records.size = batch->ready.size = 0;
 	while (count < limit && batch->records.size + batch->ready.size < BATCH_BYTES) {
-		const struct tc_event *event = tc_selection_next(pipeline->selection);
+		const struct tc_event *event = next_event(pipeline);
 		struct pending_line *pending = &batch->lines[count];
 
 		if (TC_UNLIKELY(!event)) {
@@ -204,6 +215,7 @@ int tc_pipeline_run(struct tc_renderer *renderer, struct tc_selection *selection
 	struct pipeline pipeline = {
 		.renderer = renderer,
 		.selection = selection,
+		.model = tc_renderer_options(renderer)->wakeup_latencies,
 		.options = options,
 		.stream_lock = PTHREAD_MUTEX_INITIALIZER,
 		.output_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -213,8 +225,6 @@ int tc_pipeline_run(struct tc_renderer *renderer, struct tc_selection *selection
 
 	/* Fewer switches between us and the reader. It fails harmlessly on anything but a pipe. */
 	fcntl(options->fd, F_SETPIPE_SZ, PIPE_SIZE);
-	if (threads < 2)
-		return run_alone(&pipeline);
 	tc_stream_set_readers(tc_selection_stream(selection), threads - 1);
-	return run_together(&pipeline, threads);
+	return threads < 2 ? run_alone(&pipeline) : run_together(&pipeline, threads);
 }

@@ -5,15 +5,23 @@
 #include "render/color.h"
 #include "render/line.h"
 #include "render/wakeups.h"
+#include "stream/naming.h"
 
-/* How one pid's lines start. A piece stays until the end, as other threads may be printing it. */
+/*
+ * How the lines of one pid start, under one of its names. A piece stays until the end, as other
+ * threads may be printing it.
+ */
 struct label {
+	const struct tc_comm *comm;
 	struct tc_piece *piece;
-	struct tc_piece *unnamed; /* what it was before an event told the name */
-	bool named;
+	struct label *other; /* of the same pid */
 };
 
 struct cpu_state {
+	/* Of its latest event. It holds while the pid and the count of changed names do. */
+	const struct tc_piece *label;
+	uint64_t name_changes;
+	int32_t pid;
 	uint64_t time;
 };
 
@@ -27,7 +35,7 @@ struct buffer_state {
 	struct tc_body_source source; /* bodies point to it, so no buffer is added after an event */
 	struct tc_line_kind **kinds;  /* by the format's index; the last is for no format */
 	struct tc_map labels;	      /* by pid */
-	struct tc_map cpus;
+	struct cpu_state *cpus;
 	struct tc_buf prefix;
 };
 
@@ -125,13 +133,8 @@ static int add_buffer(struct tc_renderer *renderer, const struct tc_trace_buffer
 						 .tep = trace->tep,
 						 .arguments = trace->arguments };
 	state->kinds = tc_allocate((state->source.catalog->format_count + 1) * sizeof(void *), err);
-	return state->kinds ? 0 : -1;
-}
-
-int tc_renderer_add_buffer(struct tc_renderer *renderer, const struct tc_trace_buffer *buffer,
-			   struct tc_error *err)
-{
-	return add_buffer(renderer, buffer, err) ? -1 : set_prefixes(renderer, err);
+	state->cpus = tc_allocate((buffer->info.cpus + 1) * sizeof(*state->cpus), err);
+	return state->kinds && state->cpus ? 0 : -1;
 }
 
 static int set_up(struct tc_renderer *renderer, struct tc_error *err)
@@ -143,9 +146,12 @@ static int set_up(struct tc_renderer *renderer, struct tc_error *err)
 	if (tc_patterns_compile(&renderer->raw, &options->raw_events, err) ||
 	    tc_patterns_compile(&renderer->unhandled, &options->unhandled_events, err))
 		return -1;
-	for (size_t i = 0; renderer->stream && i < tc_stream_buffer_count(renderer->stream); i++)
+	for (size_t i = 0; i < tc_stream_buffer_count(renderer->stream); i++)
 		if (add_buffer(renderer, tc_stream_buffer(renderer->stream, i), err))
 			return -1;
+	if (options->wakeup_latencies &&
+	    tc_wakeups_observe(&renderer->wakeups, options->wakeup_latencies, err))
+		return -1;
 	return set_prefixes(renderer, err);
 }
 
@@ -175,11 +181,11 @@ static void free_kind(struct tc_line_kind *kind)
 
 static void free_label(void *item)
 {
-	struct label *label = item;
-
-	free(label->piece);
-	free(label->unnamed);
-	free(label);
+	for (struct label *label = item, *other; label; label = other) {
+		other = label->other;
+		free(label->piece);
+		free(label);
+	}
 }
 
 void tc_renderer_free(struct tc_renderer *renderer)
@@ -194,14 +200,13 @@ void tc_renderer_free(struct tc_renderer *renderer)
 		free(state->kinds);
 		tc_body_source_free(&state->source);
 		tc_map_free(&state->labels, free_label);
-		tc_map_free(&state->cpus, free);
+		free(state->cpus);
 		tc_buf_free(&state->prefix);
 	}
 	free(renderer->buffers.items);
 	tc_map_free(&renderer->traces, free_trace_state);
 	tc_patterns_free(&renderer->raw);
 	tc_patterns_free(&renderer->unhandled);
-	tc_wakeups_free(&renderer->wakeups);
 	free(renderer);
 }
 
@@ -222,8 +227,6 @@ make_kind(const struct tc_render_options *options, struct buffer_state *state,
 		free_kind(kind);
 		return NULL;
 	}
-	if (format && !state->source.stream)
-		kind->task_names = tc_task_fields_of(format);
 	if (!format)
 		tc_warn(options->log, "%s has events with no format, the first with id %" PRIu16,
 			state->buffer->trace->path,
@@ -235,20 +238,25 @@ make_kind(const struct tc_render_options *options, struct buffer_state *state,
 }
 
 static __attribute__((noinline)) const struct tc_piece *
-make_label(const struct tc_render_options *options, struct buffer_state *state, int32_t pid)
+find_label(const struct tc_render_options *options, struct buffer_state *state,
+	   const struct tc_event *event, int32_t pid)
 {
-	struct label *label = tc_map_obtain(&state->labels, (uint32_t)pid, sizeof(*label));
-	const struct tc_task *task = tc_tasks_find(&state->source.catalog->tasks, pid);
-	struct tc_piece *piece;
+	const struct tc_comm *comm = tc_event_comm(event);
+	struct label *first = tc_map_get(&state->labels, (uint32_t)pid), *label = first;
 
-	if (!label)
-		return NULL;
-	if (label->piece && !task)
+	while (label && label->comm != comm)
+		label = label->other;
+	if (label)
 		return label->piece;
-	piece = tc_piece_for_task(options, tc_buf_text(&state->prefix), task, pid);
-	if (piece)
-		*label = (struct label){ piece, label->piece, task };
-	return piece;
+	label = malloc(sizeof(*label));
+	if (!label || !tc_map_put(&state->labels, (uint32_t)pid, label)) {
+		free(label);
+		return NULL;
+	}
+	*label = (struct label){ comm,
+				 tc_piece_for_task(options, tc_buf_text(&state->prefix), comm, pid),
+				 first };
+	return label->piece;
 }
 
 static inline bool fill_line(struct tc_renderer *renderer, struct buffer_state *state,
@@ -258,17 +266,18 @@ static inline bool fill_line(struct tc_renderer *renderer, struct buffer_state *
 	struct tc_line_kind **kind =
 		&state->kinds[event->format ? event->format->index : catalog->format_count];
 	const int32_t pid = tc_common_pid(event->data, catalog->big_endian);
-	const struct label *label;
+	struct cpu_state *cpu = &state->cpus[event->cpu];
 
 	if (TC_UNLIKELY(!*kind) && !(*kind = make_kind(renderer->options, state, event)))
 		return false;
 	line->kind = *kind;
-	if (line->kind->task_names.count)
-		tc_tasks_learn_from(&catalog->tasks, &line->kind->task_names, event->data,
-				    event->size);
-	label = tc_map_get(&state->labels, (uint32_t)pid);
-	line->task = TC_LIKELY(label && label->named) ? label->piece
-						      : make_label(renderer->options, state, pid);
+	if (TC_UNLIKELY(cpu->pid != pid || cpu->name_changes != catalog->tasks.changes ||
+			!cpu->label)) {
+		cpu->label = find_label(renderer->options, state, event, pid);
+		cpu->name_changes = catalog->tasks.changes;
+		cpu->pid = pid;
+	}
+	line->task = cpu->label;
 	line->record = (struct tc_record){ .data = event->data,
 					   .size = event->size,
 					   .cpu = event->cpu,
@@ -305,14 +314,10 @@ static void print_loss(const struct tc_render_options *options, const struct buf
 static uint64_t watch_cpu(const struct tc_render_options *options, struct buffer_state *state,
 			  const struct tc_event *event, struct tc_buf *out)
 {
-	struct cpu_state *cpu = tc_map_obtain(&state->cpus, event->cpu, sizeof(*cpu));
+	struct cpu_state *cpu = &state->cpus[event->cpu];
 	const uint64_t page_time = tc_load64(event->page, state->source.catalog->big_endian);
 	uint64_t delta;
 
-	if (!cpu) {
-		out->failed = true;
-		return 0;
-	}
 	if (options->check_times && event->time < cpu->time)
 		tc_warn(options->log,
 			"%s: time runs backwards on CPU %" PRIu32 ", from %" PRIu64 " to %" PRIu64,
@@ -341,9 +346,7 @@ static __attribute__((noinline)) void print_in_order(struct tc_renderer *rendere
 	if (out->failed)
 		return;
 	out->size--;
-	if (options->wakeup_latencies && tc_wakeups_concern(event->format))
-		tc_wakeups_note(&renderer->wakeups, renderer->stream, event, line->record.time,
-				out);
+	tc_wakeups_show(&renderer->wakeups, line->record.time, out);
 	if (options->record_places)
 		tc_buf_printf(out, " [%" PRIu64 ":0x%" PRIx32 ":%" PRIu32 "]", delta,
 			      event->page_offset, event->size);
@@ -359,7 +362,6 @@ bool tc_renderer_note(struct tc_renderer *renderer, const struct tc_event *event
 
 	if (TC_UNLIKELY(!event->data)) {
 		print_loss(options, state, event, text);
-		tc_wakeups_note_loss(&renderer->wakeups);
 		return false;
 	}
 	if (TC_UNLIKELY(renderer->watches_cpus))

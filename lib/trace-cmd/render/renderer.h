@@ -1,6 +1,7 @@
 /* Events to lines of text, in the layout of `trace-cmd report`. */
 #pragma once
 
+#include "model/model.h"
 #include "render/plugin/loader.h"
 #include "stream/live.h"
 
@@ -12,11 +13,13 @@ struct tc_render_options {
 	struct tc_strings raw_events, unhandled_events;
 	bool raw; /* list the fields of every event */
 	bool latency_layout;
+	bool no_flags; /* as before upstream 3.2; the latency layout keeps them */
 	bool nanoseconds;
 	bool time_deltas;
 	bool page_starts;
 	bool record_places; /* each record's delta, offset and size */
-	bool wakeup_latencies;
+	/* Not NULL: shows how long woken tasks waited, by this model. It must see every event. */
+	struct tc_model *wakeup_latencies;
 	bool check_times;
 	uint64_t origin;   /* taken from every time */
 	bool for_terminal; /* control characters are escaped */
@@ -30,20 +33,12 @@ struct tc_render_options {
 struct tc_renderer;
 
 /*
- * STREAM gives the names of buffers and files, and lets a call and its return share a line; its
- * selection learns the names of tasks. It is NULL, and the renderer learns them itself, when events
- * come from elsewhere: see tc_renderer_add_buffer. OPTIONS is lent.
+ * STREAM gives the names of buffers and files, and lets a call and its return share a line. Whoever
+ * walks it follows the names of tasks, as a selection and a model do. OPTIONS is lent.
  */
 struct tc_renderer *tc_renderer_new(const struct tc_render_options *options,
 				    struct tc_stream *stream, struct tc_error *err);
 void tc_renderer_free(struct tc_renderer *renderer);
-
-/*
- * Without a stream: declares each buffer, in the order of their indexes, before the first event.
- * Of its trace, only `index`, `path`, `meta` and `catalog` are used.
- */
-int tc_renderer_add_buffer(struct tc_renderer *renderer, const struct tc_trace_buffer *buffer,
-			   struct tc_error *err);
 
 /* Appends the line, or lines, of one event or loss. Lack of memory shows in `out->failed`. */
 void tc_render_event(struct tc_renderer *renderer, const struct tc_event *event,

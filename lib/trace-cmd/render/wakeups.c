@@ -6,33 +6,37 @@
 
 #define FIRST_ORDINARY_PRIORITY 100
 
-struct wait {
-	uint64_t since;
-};
-
-void tc_wakeups_free(struct tc_wakeups *wakeups)
+static void on_wait(void *context, const struct tc_wait *wait)
 {
-	tc_map_free(&wakeups->waiting, free);
+	struct tc_wakeups *wakeups = context;
+
+	if (!wait->woken || !wait->is.whole || wait->wake->kind < TC_WOKEN_BY_WAKEUP)
+		return;
+	wakeups->ending = true;
+	wakeups->latency = tc_interval_length(&wait->is);
 }
 
-void tc_wakeups_note_loss(struct tc_wakeups *wakeups)
+static void on_event(void *context, const struct tc_scene *scene)
 {
-	tc_map_free(&wakeups->waiting, free);
+	struct tc_wakeups *wakeups = context;
+	const struct tc_field *priority = scene->kind->fields[3];
+
+	wakeups->ended = wakeups->ending;
+	wakeups->ending = false;
+	wakeups->is_real_time = wakeups->ended && priority &&
+				(int64_t)tc_scene_number(scene, priority) < FIRST_ORDINARY_PRIORITY;
+}
+
+int tc_wakeups_observe(struct tc_wakeups *wakeups, struct tc_model *model, struct tc_error *err)
+{
+	const struct tc_observer observer = { wakeups, .event = on_event, .wait = on_wait };
+
+	return tc_model_observe(model, &observer, err) < 0 ? -1 : 0;
 }
 
 bool tc_wakeups_concern(const struct tc_format *format)
 {
-	return format && strcmp(format->system, "sched") == 0 &&
-	       (strcmp(format->name, "sched_switch") == 0 ||
-		strcmp(format->name, "sched_wakeup") == 0 ||
-		strcmp(format->name, "sched_wakeup_new") == 0);
-}
-
-static int64_t field_or(const struct tc_event *event, const char *name, int64_t otherwise)
-{
-	const struct tc_field *field = tc_format_field(event->format, name);
-
-	return field ? (int64_t)tc_field_number(field, event->data, event->size) : otherwise;
+	return format && tc_kind_of(format).role == TC_ROLE_SWITCH;
 }
 
 static void add_latency(struct tc_buf *out, const char *label, uint64_t latency)
@@ -41,37 +45,14 @@ static void add_latency(struct tc_buf *out, const char *label, uint64_t latency)
 		      latency % TC_NS_PER_US);
 }
 
-static void note_switch(struct tc_wakeups *wakeups, const struct tc_stream *stream,
-			const struct tc_event *event, uint64_t time, struct tc_buf *out)
+void tc_wakeups_show(struct tc_wakeups *wakeups, uint64_t time, struct tc_buf *out)
 {
-	TC_AUTO_FREE struct wait *wait =
-		tc_map_remove(&wakeups->waiting, (uint32_t)field_or(event, "next_pid", 0));
-
-	/* A task that was woken while it still ran has not been waiting. */
-	free(tc_map_remove(&wakeups->waiting, (uint32_t)field_or(event, "prev_pid", 0)));
-	/* It may have run meanwhile on a CPU whose mark of a loss is still to come. */
-	if (!wait || time < wait->since || tc_stream_loss_ahead(stream, event->buffer))
+	if (!wakeups->ended)
 		return;
-	add_latency(out, " Latency", time - wait->since);
-	tc_tally_add(&wakeups->all, time - wait->since, time);
-	if (field_or(event, "next_prio", FIRST_ORDINARY_PRIORITY) < FIRST_ORDINARY_PRIORITY)
-		tc_tally_add(&wakeups->real_time, time - wait->since, time);
-}
-
-void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_stream *stream,
-		     const struct tc_event *event, uint64_t time, struct tc_buf *out)
-{
-	const int64_t pid = field_or(event, "pid", -1);
-	struct wait *wait;
-
-	if (pid < 0) {
-		note_switch(wakeups, stream, event, time, out);
-	} else if (field_or(event, "success", 1)) {
-		wait = tc_map_obtain(&wakeups->waiting, (uint32_t)pid, sizeof(*wait));
-		if (wait)
-			wait->since = time;
-		out->failed |= !wait;
-	}
+	add_latency(out, " Latency", wakeups->latency);
+	tc_tally_add(&wakeups->all, wakeups->latency, time);
+	if (wakeups->is_real_time)
+		tc_tally_add(&wakeups->real_time, wakeups->latency, time);
 }
 
 static void add_extreme(struct tc_buf *out, const char *label, uint64_t latency, uint64_t time)

@@ -2,21 +2,21 @@
 #pragma once
 
 #include "base/tally.h"
-#include "stream/stream.h"
+#include "model/model.h"
 
 /* The zero value is a fresh one. */
 struct tc_wakeups {
-	struct tc_map waiting; /* by pid */
 	struct tc_tally all, real_time;
+	/* The wait that the latest event ended, if any. */
+	bool ending, ended, is_real_time;
+	uint64_t latency;
 };
 
-void tc_wakeups_free(struct tc_wakeups *wakeups);
-/* Ends every wait uncounted, since its switch may be among the lost events. */
-void tc_wakeups_note_loss(struct tc_wakeups *wakeups);
+/* WAKEUPS must stay in place. */
+int tc_wakeups_observe(struct tc_wakeups *wakeups, struct tc_model *model, struct tc_error *err);
 
-/* Whether events of this kind matter to it. */
+/* Whether the line of such an event can show a latency. */
 bool tc_wakeups_concern(const struct tc_format *format);
-/* Takes in such an event at TIME and, if it ends a wait, appends the wait's length. */
-void tc_wakeups_note(struct tc_wakeups *wakeups, const struct tc_stream *stream,
-		     const struct tc_event *event, uint64_t time, struct tc_buf *out);
+/* If the event that the model saw last ended a wait: counts it at TIME, and appends its length. */
+void tc_wakeups_show(struct tc_wakeups *wakeups, uint64_t time, struct tc_buf *out);
 void tc_wakeups_summarize(const struct tc_wakeups *wakeups, struct tc_buf *out);

@@ -155,6 +155,21 @@ static int describe_profile(struct tc_metadata *meta, const struct tc_plan *plan
 		       : 0;
 }
 
+/* A reader must not take the silence of what was left out for idleness. */
+static int describe_blind_spots(struct tc_metadata *meta, const struct tc_plan *plan,
+				struct tc_error *err)
+{
+	bool tasks = plan->follow_command, cpus = false;
+
+	for (size_t i = 0; i < plan->instances.count; i++) {
+		tasks |= plan->instances.items[i].pids.count > 0;
+		cpus |= plan->instances.items[i].cpu_mask != NULL;
+	}
+	if (tasks && tc_metadata_add_option(meta, TC_OPTION_CHOSEN_TASKS, "", 0, err))
+		return -1;
+	return cpus ? tc_metadata_add_option(meta, TC_OPTION_CHOSEN_CPUS, "", 0, err) : 0;
+}
+
 int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 			struct tc_error *err)
 {
@@ -166,7 +181,8 @@ int tc_capture_describe(struct tc_capture *capture, const struct tc_plan *plan,
 	collection->buffer_count = capture->buffers.count;
 	collection->all_formats |= plan->output.all_formats;
 	if (tc_collect(collection, plan->arguments, err) ||
-	    describe_profile(&collection->meta, plan, err))
+	    describe_profile(&collection->meta, plan, err) ||
+	    describe_blind_spots(&collection->meta, plan, err))
 		return -1;
 	for (size_t i = 0; i < capture->sources.count; i++)
 		capture->sources.items[i].layout.long_size =

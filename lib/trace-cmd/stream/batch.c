@@ -57,6 +57,15 @@ static struct tc_item loss_item(const struct tc_page_walk *start, uint32_t page)
 	return (struct tc_item){ .time = first.time, .page = page, .flags = TC_ITEM_LOSS };
 }
 
+static inline struct tc_item *add_held(struct tc_item *item, struct tc_indexer *indexer)
+{
+	if (!indexer->held.size)
+		return item;
+	*item = indexer->held;
+	indexer->held.size = 0;
+	return item + 1;
+}
+
 /*
  * Every event of a trace passes through this loop. BIG_ENDIAN is a constant in each copy of it, and
  * the walk's state stays in registers for all but the rare types of record.
@@ -106,8 +115,13 @@ index_records(struct tc_item *item, struct tc_page_walk *walk, uint32_t page,
 					     (struct tc_filter_input){ bytes + start + header_size,
 								       size, indexer->cpu })) {
 			flags = TC_ITEM_FOLLOWS_SKIPPED;
+			if (sieve->rules[id] & TC_SIFT_LATEST)
+				indexer->held = (struct tc_item){ time, page,	     start, size,
+								  id,	header_size, flags };
 			continue;
 		}
+		if (sieve)
+			item = add_held(item, indexer);
 		*item++ = (struct tc_item){ time, page, start, size, id, header_size, flags };
 		flags = 0;
 	}
@@ -160,21 +174,26 @@ int tc_batch_index(struct tc_batch *batch, struct tc_indexer *indexer, struct tc
 	int result = 0;
 
 	batch->count = 0;
+	indexer->held.size = 0;
 	for (size_t page = 0; page < batch->run.count; page++) {
 		const uint32_t place = (uint32_t)page * layout->page_size;
 		struct tc_page_walk walk;
 		struct tc_item *end;
 
 		tc_page_walk_start(&walk, layout, batch->run.bytes.data + place);
-		if (!make_room(batch, walk.end / SMALLEST_RECORD + 1)) {
+		if (!make_room(batch, walk.end / SMALLEST_RECORD + 2)) {
 			result = tc_fail_memory(err);
 			break;
 		}
 		end = batch->items + batch->count;
-		if (walk.lost)
+		if (walk.lost) {
+			end = add_held(end, indexer);
 			*end++ = loss_item(&walk, place);
+		}
 		end = layout->big_endian ? index_records(end, &walk, place, indexer, true)
 					 : index_records(end, &walk, place, indexer, false);
+		if (page + 1 == batch->run.count)
+			end = add_held(end, indexer);
 		batch->count = (size_t)(end - batch->items);
 		/* What a file system leaves of a block that never reached the disk. */
 		if (!walk.time && !walk.lost && walk.end == tc_page_header_size(layout))

@@ -36,6 +36,7 @@ struct tc_indexer {
 	const struct tc_sieve *sieve; /* may be NULL */
 	uint64_t from, to;
 
+	struct tc_item held; /* for TC_SIFT_LATEST; its size is 0 if there is none */
 	bool after_skipped;
 	bool past_range;
 };

@@ -28,7 +28,8 @@ static void widen(struct tc_extent *extent, const struct tc_batch *batch)
 struct tc_extent tc_stream_extent(const struct tc_trace_buffer *buffer, uint32_t cpu)
 {
 	struct tc_reader *reader = buffer->trace->reader;
-	const struct tc_span span = tc_reader_span(reader, buffer->index_in_file, cpu);
+	const struct tc_span span =
+		reader ? tc_reader_span(reader, buffer->index_in_file, cpu) : (struct tc_span){ 0 };
 	struct tc_extent extent = { .offset = span.offset, .bytes = span.size }, tail = { 0 };
 	struct tc_indexer indexer = tc_indexer(buffer, cpu);
 	TC_AUTO(tc_batch_free) struct tc_batch batch = { 0 };
@@ -55,4 +56,24 @@ struct tc_extent tc_stream_extent(const struct tc_trace_buffer *buffer, uint32_t
 		extent.last_time = tail.last_time;
 	tc_pages_free(pages);
 	return extent;
+}
+
+struct tc_extent tc_stream_whole_extent(const struct tc_stream *stream)
+{
+	struct tc_extent whole = { 0 };
+
+	for (size_t i = 0; i < tc_stream_buffer_count(stream); i++) {
+		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
+
+		for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++) {
+			const struct tc_extent extent = tc_stream_extent(buffer, cpu);
+
+			if (extent.has_events &&
+			    (!whole.has_events || extent.first_time < whole.first_time))
+				whole.first_time = extent.first_time;
+			whole.last_time = TC_MAX(whole.last_time, extent.last_time);
+			whole.has_events |= extent.has_events;
+		}
+	}
+	return whole;
 }

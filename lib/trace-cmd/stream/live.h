@@ -1,7 +1,7 @@
 /*
- * The time-ordered walk over pages that are still being made. It goes in rounds: the caller adds
- * all that each CPU holds, ends the round, and takes what is ready. An event is ready once a whole
- * round has passed since a later one was seen, so no clock has to be read or understood.
+ * Feeds a stream with pages that are still being made. It goes in rounds: the caller adds all that
+ * each CPU holds, ends the round, and takes from the stream what is ready. An event is ready once a
+ * whole round has passed since a later one was seen, so no clock has to be read or understood.
  */
 #pragma once
 
@@ -14,9 +14,8 @@ struct tc_live *tc_live_new(struct tc_metadata *meta, const struct tc_buffer_inf
 			    size_t buffer_count, const struct tc_log *log, struct tc_error *err);
 void tc_live_free(struct tc_live *live);
 
-struct tc_trace *tc_live_trace(struct tc_live *live);
-size_t tc_live_buffer_count(const struct tc_live *live);
-const struct tc_trace_buffer *tc_live_buffer(const struct tc_live *live, size_t index);
+/* Lends the stream, which has one trace. It gives no item while none is ready. */
+struct tc_stream *tc_live_stream(const struct tc_live *live);
 
 /* Copies one page. */
 int tc_live_add_page(struct tc_live *live, size_t buffer, uint32_t cpu, const void *page,
@@ -29,9 +28,10 @@ size_t tc_live_backlog(const struct tc_live *live, size_t buffer, uint32_t cpu);
 /* LAST: nothing is being written any more, so only tc_live_more_waits holds events back. */
 int tc_live_end_round(struct tc_live *live, bool last, struct tc_error *err);
 
-/* The next item that is ready, lent until the next call, or NULL. */
-const struct tc_event *tc_live_next(struct tc_live *live);
-/* As tc_stream_peek, tc_stream_drop_peeked and tc_stream_loss_ahead, over the pages added. */
-const struct tc_event *tc_live_peek(struct tc_live *live);
-void tc_live_drop_peeked(struct tc_live *live);
-bool tc_live_loss_ahead(const struct tc_live *live, const struct tc_trace_buffer *buffer);
+#define tc_live_trace(live) tc_stream_trace(tc_live_stream(live), 0)
+#define tc_live_buffer_count(live) tc_stream_buffer_count(tc_live_stream(live))
+#define tc_live_buffer(live, index) tc_stream_buffer(tc_live_stream(live), index)
+#define tc_live_next(live) tc_stream_next(tc_live_stream(live))
+#define tc_live_loss_ahead(live, buffer) tc_stream_loss_ahead(tc_live_stream(live), buffer)
+#define tc_live_peek(live) tc_stream_peek(tc_live_stream(live))
+#define tc_live_drop_peeked(live) tc_stream_drop_peeked(tc_live_stream(live))

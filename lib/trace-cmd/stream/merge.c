@@ -11,10 +11,11 @@ static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *so
 	struct tc_reader *reader = buffer->trace->reader;
 
 	for (uint32_t cpu = 0; cpu < buffer->info.cpus && !buffer->is_text; cpu++) {
-		const struct tc_span span = tc_reader_span(reader, buffer->index_in_file, cpu);
+		const uint64_t size =
+			reader ? tc_reader_span(reader, buffer->index_in_file, cpu).size : 0;
 		struct tc_lane *lane;
 
-		if (!span.size || source->skipped_cpus[cpu])
+		if (reader && (!size || source->skipped_cpus[cpu]))
 			continue;
 		lane = TC_PUSH(&stream->lanes);
 		if (!lane)
@@ -24,19 +25,18 @@ static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *so
 		lane->indexer.from = stream->from;
 		lane->indexer.to = stream->to;
 		lane->damage = &stream->damage;
-		lane->stored_size = span.size;
-		lane->pages = tc_pages_open(reader, buffer->index_in_file, cpu, err);
-		if (!lane->pages)
+		lane->stored_size = size;
+		if (reader &&
+		    !(lane->pages = tc_pages_open(reader, buffer->index_in_file, cpu, err)))
 			return -1;
 	}
 	return 0;
 }
 
-static inline void count_loss_ahead(struct tc_stream *stream, const struct tc_lane *lane,
-				    int change)
+static inline void count_loss_ahead(const struct tc_lane *lane, int change)
 {
 	if (TC_UNLIKELY(lane->next && lane->next->flags & TC_ITEM_LOSS))
-		stream->buffers.items[lane->indexer.buffer->index]->losses_ahead += (size_t)change;
+		lane->indexer.buffer->trace->losses_ahead += (size_t)change;
 }
 
 static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
@@ -49,7 +49,7 @@ static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
 		tc_batch_free(&lane->batch);
 	lane->next = lane->batch.items;
 	lane->end = lane->next ? lane->next + lane->batch.count : NULL;
-	count_loss_ahead(stream, lane, 1);
+	count_loss_ahead(lane, 1);
 }
 
 static uint64_t next_time(const struct tc_lane *lane)
@@ -57,46 +57,65 @@ static uint64_t next_time(const struct tc_lane *lane)
 	return lane->next ? tc_tournament_time(lane->next->time) : TC_TOURNAMENT_ENDED;
 }
 
-static int start(struct tc_stream *stream, struct tc_error *err)
+int tc_merge_restart(struct tc_stream *stream, struct tc_error *err)
 {
-	TC_AUTO_FREE uint64_t *times = NULL;
+	TC_AUTO_FREE uint64_t *times = tc_allocate((stream->lanes.count + 1) * sizeof(*times), err);
 
+	tc_tournament_free(&stream->tournament);
+	stream->tournament = (struct tc_tournament){ .winner.time = TC_TOURNAMENT_ENDED };
+	stream->latest = NULL;
+	if (!times)
+		return -1;
+	for (size_t i = 0; i < stream->traces.count; i++)
+		tc_stream_trace(stream, i)->losses_ahead = 0;
+	for (size_t i = 0; i < stream->lanes.count; i++) {
+		count_loss_ahead(&stream->lanes.items[i], 1);
+		times[i] = next_time(&stream->lanes.items[i]);
+	}
+	return tc_tournament_start(&stream->tournament, times, stream->lanes.count, err);
+}
+
+int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
+{
+	stream->started = true;
+	stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 	/* At equal times, every file's top buffer comes before any instance. */
 	for (int instances = 0; instances < 2; instances++)
 		for (size_t i = 0; i < stream->buffers.count; i++)
 			if ((stream->buffers.items[i]->buffer.index_in_file > 0) == instances &&
 			    add_lanes(stream, stream->buffers.items[i], err))
 				return -1;
-	times = tc_allocate((stream->lanes.count + 1) * sizeof(*times), err);
-	if (!times)
-		return -1;
+	if (!stream->lanes.count || !stream->lanes.items[0].pages)
+		return 0;
 	if (stream->reader_threads && stream->lanes.count <= MOST_LANES_AHEAD)
 		stream->ahead = tc_ahead_start(stream->lanes.items, stream->lanes.count,
 					       stream->reader_threads);
-	for (size_t i = 0; i < stream->lanes.count; i++) {
+	for (size_t i = 0; i < stream->lanes.count; i++)
 		load_batch(stream, &stream->lanes.items[i]);
-		times[i] = next_time(&stream->lanes.items[i]);
-	}
-	return tc_tournament_start(&stream->tournament, times, stream->lanes.count, err);
+	return tc_merge_restart(stream, err);
 }
 
 static __attribute__((noinline)) void start_once(struct tc_stream *stream)
 {
 	struct tc_error err;
 
-	if (start(stream, &err)) {
+	if (tc_merge_start(stream, &err)) {
 		stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 		tc_damage_note(&stream->damage, &err);
 	}
-	stream->started = true;
 }
 
 static __attribute__((noinline)) void replace_batch(struct tc_stream *stream, struct tc_lane *lane)
 {
-	struct tc_batch *oldest =
-		&stream->retired[stream->retired_count++ % TC_COUNT(stream->retired)];
 	const struct tc_batch used = lane->batch;
+	struct tc_batch *oldest;
 
+	/* A live lane is filled again when its round ends. */
+	if (!lane->pages) {
+		lane->next = lane->end = NULL;
+		return;
+	}
+	oldest = &stream->retired[stream->retired_count++ % TC_COUNT(stream->retired)];
 	lane->batch = *oldest;
 	*oldest = used;
 	load_batch(stream, lane);
@@ -104,12 +123,12 @@ static __attribute__((noinline)) void replace_batch(struct tc_stream *stream, st
 
 static inline void advance(struct tc_stream *stream, struct tc_lane *lane)
 {
-	count_loss_ahead(stream, lane, -1);
+	count_loss_ahead(lane, -1);
 	if (TC_UNLIKELY(++lane->next == lane->end)) {
 		replace_batch(stream, lane);
 		return;
 	}
-	count_loss_ahead(stream, lane, 1);
+	count_loss_ahead(lane, 1);
 	/* With many lanes, this one's bytes will have left the cache by its next turn. */
 	lane->next_record = lane->batch.run.bytes.data + lane->next->page + lane->next->at;
 	__builtin_prefetch(lane->next + 4);
@@ -128,8 +147,8 @@ static inline struct tc_lane *winner(const struct tc_stream *stream)
 {
 	const struct tc_contender *best = &stream->tournament.winner;
 
-	return TC_UNLIKELY(best->time == TC_TOURNAMENT_ENDED) ? NULL
-							      : &stream->lanes.items[best->lane];
+	return TC_UNLIKELY(best->time > stream->ready_until) ? NULL
+							     : &stream->lanes.items[best->lane];
 }
 
 /* The next winner is found now, so that its item arrives from memory while this one is used. */
@@ -172,9 +191,10 @@ static size_t take_plain_events(struct tc_stream *stream, struct tc_event *event
 {
 	struct tc_tournament tournament = stream->tournament;
 	struct tc_lane *const lanes = stream->lanes.items;
+	const uint64_t ready_until = stream->ready_until;
 	struct tc_event *event = events;
 
-	for (; event < events + most && tournament.winner.time != TC_TOURNAMENT_ENDED; event++) {
+	for (; event < events + most && tournament.winner.time <= ready_until; event++) {
 		struct tc_lane *lane = &lanes[tournament.winner.lane];
 		const struct tc_item *item = lane->next;
 
@@ -216,11 +236,6 @@ void tc_stream_drop_peeked(struct tc_stream *stream)
 		stream->latest->next_dropped = true;
 }
 
-bool tc_stream_loss_ahead(const struct tc_stream *stream, const struct tc_trace_buffer *buffer)
-{
-	return stream->buffers.items[buffer->index]->losses_ahead;
-}
-
 double tc_stream_progress(const struct tc_stream *stream)
 {
 	double passed = 0, all = 0;
@@ -247,5 +262,8 @@ void tc_merge_free(struct tc_stream *stream)
 	for (size_t i = 0; i < TC_COUNT(stream->retired); i++)
 		tc_batch_free(&stream->retired[i]);
 	free(stream->lanes.items);
+	memset(&stream->lanes, 0, sizeof(stream->lanes));
 	tc_tournament_free(&stream->tournament);
+	stream->tournament = (struct tc_tournament){ .winner.time = TC_TOURNAMENT_ENDED };
+	stream->latest = NULL;
 }

@@ -1,11 +1,13 @@
 #include "stream/selection.h"
 
+#include "base/text.h"
+#include "stream/naming.h"
+
 /* What is worked out once for each kind of event. */
 struct kind {
 	enum tc_filter_verdict verdict;
 	bool follows_its_event;
 	const struct tc_field *pid, *next_pid;
-	struct tc_task_fields names;
 };
 
 struct source {
@@ -14,23 +16,26 @@ struct source {
 	struct tc_filter *filter;
 	struct kind *kinds; /* by the format's index; the last is for records without a format */
 	struct tc_field_range *ranges; /* by id */
+	bool by_name;
 	struct tc_sieve sieve;
 };
 
-struct lane {
+struct buffer {
 	struct source *source;
-	bool *kept_latest; /* by CPU */
+	uint8_t *latest; /* by CPU: the TC_PASSES_* of its latest event */
 };
 
 struct tc_selection {
 	struct tc_stream *stream;
 	const struct tc_criteria *criteria;
 	TC_ARRAY(struct source) sources; /* by the trace's index */
-	struct lane *lanes;		 /* by the buffer's index */
-	size_t lane_count;
+	struct buffer *buffers;		 /* by the buffer's index */
+	size_t buffer_count;
 	uint8_t unwanted_flags;
 	bool by_task;
-	bool keeps_all;
+	bool sifts;    /* by filters or tasks */
+	bool narrowed; /* the stream drops other CPUs and times, and sifts */
+	bool needs_no_judging;
 };
 
 void tc_criteria_free(struct tc_criteria *criteria)
@@ -101,18 +106,23 @@ static bool is_stack(const struct source *source, const struct tc_format *format
 	       !tc_filter_describe(source->filter, format, true, &dropped_by);
 }
 
-static bool is_wanted_task(const struct tc_criteria *criteria, const struct tc_catalog *catalog,
-			   int32_t pid)
+bool tc_criteria_want_task(const struct tc_criteria *criteria, int32_t pid,
+			   const struct tc_comm *comm)
 {
-	const struct tc_task *task;
-
 	for (size_t i = 0; i < criteria->pids.count; i++)
 		if (criteria->pids.items[i] == pid)
 			return true;
 	if (!criteria->comms.count)
-		return false;
-	task = tc_tasks_find(&catalog->tasks, pid);
-	return task && tc_strings_contain(&criteria->comms, task->name);
+		return !criteria->pids.count;
+	return comm && tc_strings_contain(&criteria->comms, comm->name);
+}
+
+/* Other threads sift too, and may not look at names. They do not when names are chosen. */
+static bool is_wanted_task(const struct tc_criteria *criteria, const struct tc_catalog *catalog,
+			   int32_t pid)
+{
+	return tc_criteria_want_task(
+		criteria, pid, criteria->comms.count ? tc_tasks_find(&catalog->tasks, pid) : NULL);
 }
 
 static bool concerns_wanted_task(const struct source *source, const struct kind *kind,
@@ -135,52 +145,60 @@ static const struct kind *kind_of(const struct source *source, const struct tc_f
 	return &source->kinds[format ? format->index : source->trace->catalog->format_count];
 }
 
-static inline bool passes(const struct source *source, const struct tc_format *format,
-			  const struct tc_filter_input *record)
+static inline bool passes_filters(const struct source *source, const struct tc_format *format,
+				  const struct tc_filter_input *record)
 {
-	const struct tc_selection *selection = source->selection;
 	const struct kind *kind = kind_of(source, format);
 
 	if (kind->verdict == TC_FILTER_NEVER ||
-	    tc_common_flags(record->data) & selection->unwanted_flags)
-		return false;
-	if (selection->by_task && !concerns_wanted_task(source, kind, record))
+	    tc_common_flags(record->data) & source->selection->unwanted_flags)
 		return false;
 	return kind->verdict == TC_FILTER_ALWAYS || tc_filter_keeps(source->filter, format, record);
+}
+
+static inline bool passes_tasks(const struct source *source, const struct tc_format *format,
+				const struct tc_filter_input *record)
+{
+	return !source->selection->by_task ||
+	       concerns_wanted_task(source, kind_of(source, format), record);
 }
 
 static bool sieve_keeps(const void *context, uint16_t id, const struct tc_filter_input *record)
 {
 	const struct source *source = context;
+	const struct tc_format *format = tc_catalog_by_id(source->trace->catalog, id);
 
-	return passes(source, tc_catalog_by_id(source->trace->catalog, id), record);
+	return passes_tasks(source, format, record) && passes_filters(source, format, record);
 }
 
 /*
  * The sieve only saves work: all that it keeps is judged again in order. A choice by name can be
  * judged only then, and needs every event that tells a name.
  */
-static uint8_t sieve_rule(const struct source *source, const struct tc_format *format, bool by_name)
+static uint8_t sieve_rule(const struct source *source, const struct tc_format *format)
 {
+	const enum tc_naming_role names = tc_naming_role(source->trace->naming, format);
 	const struct tc_selection *selection = source->selection;
 	const struct kind *kind = kind_of(source, format);
 	/* A return that comes next gives a call's line its duration. */
 	const bool follows = kind->follows_its_event || strcmp(format->name, "funcgraph_exit") == 0;
-	const uint8_t drop = TC_SIFT_DROP | (follows ? TC_SIFT_FOLLOWERS : 0);
+	const uint8_t drop = TC_SIFT_DROP | (follows ? TC_SIFT_FOLLOWERS : 0) |
+			     (names == TC_NAMES_SWITCH ? TC_SIFT_LATEST : 0);
 
+	if (names >= TC_NAMES_BIRTH || (names && source->by_name))
+		return 0;
 	if (kind->verdict == TC_FILTER_NEVER)
-		return by_name && kind->names.count ? 0 : drop;
+		return drop;
 	if (kind->verdict == TC_FILTER_ALWAYS && !selection->by_task && !selection->unwanted_flags)
 		return 0;
-	return by_name ? 0 : drop | TC_SIFT_ASK;
+	return source->by_name ? 0 : drop | TC_SIFT_ASK;
 }
 
 static void study_kinds(struct tc_selection *selection, struct source *source)
 {
 	const struct tc_catalog *catalog = source->trace->catalog;
-	const bool by_name =
-		selection->criteria->comms.count || tc_filter_uses_names(source->filter);
 
+	source->by_name = selection->criteria->comms.count || tc_filter_uses_names(source->filter);
 	/* They only save time, so the walk can do without them. */
 	source->sieve.ranges = source->ranges = calloc(UINT16_MAX + 1, sizeof(*source->ranges));
 	for (size_t i = 0; i < catalog->format_count; i++) {
@@ -189,40 +207,32 @@ static void study_kinds(struct tc_selection *selection, struct source *source)
 
 		kind->verdict = tc_filter_verdict(source->filter, format);
 		kind->follows_its_event = is_stack(source, format);
-		kind->names = tc_task_fields_of(format);
 		if (selection->by_task) {
 			kind->pid = tc_format_field(format, "pid");
 			kind->next_pid = tc_format_field(format, "next_pid");
 		}
 		if (tc_catalog_by_id(catalog, format->id) != format)
 			continue;
-		source->sieve.rules[format->id] = sieve_rule(source, format, by_name);
+		source->sieve.rules[format->id] = sieve_rule(source, format);
 		if (source->ranges && !kind->follows_its_event)
 			source->ranges[format->id] = tc_filter_range(source->filter, format);
 	}
 	source->kinds[catalog->format_count].verdict = tc_filter_verdict(source->filter, NULL);
 	source->sieve.keeps = sieve_keeps;
 	source->sieve.context = source;
-	if (!selection->keeps_all)
-		tc_stream_sift(selection->stream, source->trace, &source->sieve);
 }
 
-static int set_up_lanes(struct tc_selection *selection, struct tc_error *err)
+static int add_buffers(struct tc_selection *selection, struct tc_error *err)
 {
-	selection->lanes = calloc(selection->lane_count + 1, sizeof(*selection->lanes));
-	if (!selection->lanes)
+	selection->buffers = calloc(selection->buffer_count + 1, sizeof(*selection->buffers));
+	if (!selection->buffers)
 		return tc_fail_memory(err);
-	for (size_t i = 0; i < selection->lane_count; i++) {
+	for (size_t i = 0; i < selection->buffer_count; i++) {
 		const struct tc_trace_buffer *buffer = tc_stream_buffer(selection->stream, i);
-		struct lane *lane = &selection->lanes[i];
 
-		lane->source = &selection->sources.items[buffer->trace->index];
-		lane->kept_latest = tc_allocate(buffer->info.cpus + 1, err);
-		if (!lane->kept_latest)
+		selection->buffers[i].source = &selection->sources.items[buffer->trace->index];
+		if (!(selection->buffers[i].latest = tc_allocate(buffer->info.cpus + 1, err)))
 			return -1;
-		for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++)
-			if (!tc_criteria_want_cpu(selection->criteria, cpu))
-				tc_stream_skip_cpu(selection->stream, buffer, cpu);
 	}
 	return 0;
 }
@@ -231,12 +241,12 @@ static int set_up(struct tc_selection *selection, struct tc_error *err)
 {
 	const struct tc_criteria *criteria = selection->criteria;
 
-	selection->lane_count = tc_stream_buffer_count(selection->stream);
+	selection->buffer_count = tc_stream_buffer_count(selection->stream);
 	selection->unwanted_flags = (criteria->no_hard_interrupts ? TC_FLAG_HARD_INTERRUPT : 0) |
 				    (criteria->no_soft_interrupts ? TC_FLAG_SOFT_INTERRUPT : 0);
 	selection->by_task = criteria->pids.count || criteria->comms.count;
-	selection->keeps_all =
-		!criteria->filters.count && !selection->by_task && !selection->unwanted_flags;
+	selection->sifts =
+		criteria->filters.count || selection->by_task || selection->unwanted_flags;
 	if (add_sources(selection, err))
 		return -1;
 	for (size_t i = 0; i < criteria->filters.count; i++)
@@ -244,10 +254,7 @@ static int set_up(struct tc_selection *selection, struct tc_error *err)
 			return -1;
 	for (size_t i = 0; i < selection->sources.count; i++)
 		study_kinds(selection, &selection->sources.items[i]);
-	if (criteria->has_from || criteria->has_to)
-		tc_stream_set_range(selection->stream, criteria->has_from ? criteria->from : 0,
-				    criteria->has_to ? criteria->to : UINT64_MAX);
-	return set_up_lanes(selection, err);
+	return add_buffers(selection, err);
 }
 
 struct tc_selection *tc_selection_new(struct tc_stream *stream, const struct tc_criteria *criteria,
@@ -275,10 +282,10 @@ void tc_selection_free(struct tc_selection *selection)
 		free(selection->sources.items[i].kinds);
 		free(selection->sources.items[i].ranges);
 	}
-	for (size_t i = 0; selection->lanes && i < selection->lane_count; i++)
-		free(selection->lanes[i].kept_latest);
+	for (size_t i = 0; selection->buffers && i < selection->buffer_count; i++)
+		free(selection->buffers[i].latest);
 	free(selection->sources.items);
-	free(selection->lanes);
+	free(selection->buffers);
 	free(selection);
 }
 
@@ -293,14 +300,68 @@ const struct tc_filter *tc_selection_filter(const struct tc_selection *selection
 	return selection->sources.items[trace->index].filter;
 }
 
-static inline void learn_names(const struct tc_selection *selection, const struct tc_event *event)
+const struct tc_criteria *tc_selection_criteria(const struct tc_selection *selection)
 {
-	const struct source *source = selection->lanes[event->buffer->index].source;
-	const struct kind *kind = kind_of(source, event->format);
+	return selection->criteria;
+}
 
-	if (kind->names.count)
-		tc_tasks_learn_from(&source->trace->catalog->tasks, &kind->names, event->data,
-				    event->size);
+bool tc_selection_keeps_all(const struct tc_selection *selection)
+{
+	const struct tc_criteria *criteria = selection->criteria;
+
+	return !selection->sifts && !criteria->cpus.count && !criteria->has_from &&
+	       !criteria->has_to;
+}
+
+static bool in_range(const struct tc_criteria *criteria, const struct tc_event *event)
+{
+	return (!criteria->has_from || event->time >= criteria->from) &&
+	       (!criteria->has_to || event->time <= criteria->to) &&
+	       tc_criteria_want_cpu(criteria, event->cpu);
+}
+
+uint8_t tc_selection_judge(struct tc_selection *selection, const struct tc_event *event)
+{
+	const struct buffer *buffer = &selection->buffers[event->buffer->index];
+	const struct source *source = buffer->source;
+	const struct tc_filter_input record = { event->data, event->size, event->cpu };
+	uint8_t *latest = &buffer->latest[event->cpu], verdict = 0;
+
+	if (!event->data) {
+		*latest = 0;
+		return TC_PASSES_FILTERS |
+		       (in_range(selection->criteria, event) ? TC_PASSES_ALL : 0);
+	}
+	if (source->by_name)
+		tc_event_comm(event);
+	if (kind_of(source, event->format)->follows_its_event &&
+	    !(selection->narrowed && event->follows_skipped))
+		verdict = *latest;
+	if (passes_filters(source, event->format, &record))
+		verdict |= TC_PASSES_FILTERS | (passes_tasks(source, event->format, &record) &&
+								in_range(selection->criteria, event)
+							? TC_PASSES_ALL
+							: 0);
+	return *latest = verdict;
+}
+
+static void narrow(struct tc_selection *selection)
+{
+	const struct tc_criteria *criteria = selection->criteria;
+	struct tc_stream *stream = selection->stream;
+
+	for (size_t i = 0; selection->sifts && i < selection->sources.count; i++)
+		tc_stream_sift(stream, tc_stream_trace(stream, i),
+			       &selection->sources.items[i].sieve);
+	for (size_t i = 0; i < selection->buffer_count; i++)
+		for (uint32_t cpu = 0; cpu < tc_stream_buffer(stream, i)->info.cpus; cpu++)
+			if (!tc_criteria_want_cpu(criteria, cpu))
+				tc_stream_skip_cpu(stream, tc_stream_buffer(stream, i), cpu);
+	if (criteria->has_from || criteria->has_to)
+		tc_stream_set_range(stream, criteria->has_from ? criteria->from : 0,
+				    criteria->has_to ? criteria->to : UINT64_MAX);
+	selection->narrowed = true;
+	selection->needs_no_judging = !selection->sifts;
 }
 
 static inline const struct tc_event *next_event(struct tc_selection *selection)
@@ -308,7 +369,7 @@ static inline const struct tc_event *next_event(struct tc_selection *selection)
 	const struct tc_event *event = tc_stream_next(selection->stream);
 
 	if (TC_LIKELY(event))
-		learn_names(selection, event);
+		tc_naming_see(event);
 	return event;
 }
 
@@ -317,38 +378,46 @@ static __attribute__((noinline)) const struct tc_event *next_kept(struct tc_sele
 {
 	const struct tc_event *event;
 
-	while ((event = next_event(selection))) {
-		const struct lane *lane = &selection->lanes[event->buffer->index];
-		const struct kind *kind = kind_of(lane->source, event->format);
-		bool *kept = &lane->kept_latest[event->cpu];
-
-		*kept = event->data &&
-			((kind->follows_its_event && *kept && !event->follows_skipped) ||
-			 passes(lane->source, event->format,
-				&(struct tc_filter_input){ event->data, event->size, event->cpu }));
-		if (*kept || !event->data)
-			break;
-	}
+	if (!selection->narrowed)
+		narrow(selection);
+	while ((event = next_event(selection)) &&
+	       !(tc_selection_judge(selection, event) & TC_PASSES_ALL))
+		;
 	return event;
 }
 
 const struct tc_event *tc_selection_next(struct tc_selection *selection)
 {
-	return selection->keeps_all ? next_event(selection) : next_kept(selection);
+	return selection->needs_no_judging ? next_event(selection) : next_kept(selection);
 }
 
-size_t tc_selection_next_many(struct tc_selection *selection, struct tc_event *events, size_t most)
+void tc_selection_check_names(const struct tc_selection *selection, const struct tc_log *log)
 {
-	const struct tc_event *kept;
-	size_t count;
+	for (size_t i = 0; i < selection->criteria->comms.count; i++) {
+		struct tc_suggestion suggestion = { selection->criteria->comms.items[i] };
+		const char *cut = NULL;
+		bool seen = false;
 
-	if (!selection->keeps_all) {
-		if ((kept = next_kept(selection)))
-			*events = *kept;
-		return kept != NULL;
+		for (size_t s = 0; s < selection->sources.count; s++) {
+			const struct tc_map *names =
+				&selection->sources.items[s].trace->catalog->tasks.by_text;
+
+			for (size_t n = 0; n < names->capacity; n++) {
+				const struct tc_comm *comm = names->slots[n].value;
+
+				if (!comm)
+					continue;
+				seen |= strcmp(comm->name, suggestion.typed) == 0;
+				if (comm->name_size == TC_COMM_SIZE - 1 &&
+				    tc_starts_with(suggestion.typed, comm->name))
+					cut = comm->name;
+				tc_suggestion_offer(&suggestion, comm->name);
+			}
+		}
+		if (!seen && (cut || suggestion.best))
+			tc_warn(log, "no task named '%s' was seen: did you mean '%s'?",
+				suggestion.typed, cut ? cut : suggestion.best);
+		else if (!seen)
+			tc_warn(log, "no task named '%s' was seen", suggestion.typed);
 	}
-	count = tc_stream_next_many(selection->stream, events, most);
-	for (size_t i = 0; i < count; i++)
-		learn_names(selection, &events[i]);
-	return count;
 }

@@ -30,19 +30,35 @@ bool tc_criteria_want_cpu(const struct tc_criteria *criteria, uint32_t cpu);
 
 struct tc_selection;
 
-/* Narrows STREAM, whose files are all added and whose walk has not begun. Both must outlive it. */
+/* STREAM has all its traces, and its walk has not begun. Both must outlive the selection. */
 struct tc_selection *tc_selection_new(struct tc_stream *stream, const struct tc_criteria *criteria,
 				      struct tc_error *err);
 void tc_selection_free(struct tc_selection *selection);
 
 struct tc_stream *tc_selection_stream(const struct tc_selection *selection);
+const struct tc_criteria *tc_selection_criteria(const struct tc_selection *selection);
 const struct tc_filter *tc_selection_filter(const struct tc_selection *selection,
 					    const struct tc_trace *trace);
 
 /*
- * Like tc_stream_next. Losses on the chosen CPUs always pass, and a kernel stack passes with the
- * event that it belongs to. Task names that events reveal are added to their catalog on the way.
+ * Like tc_stream_next, for a reader that needs no state: what is not selected is dropped as early
+ * as can be. Losses on the chosen CPUs always pass, and a kernel stack passes with the event that
+ * it belongs to. Names of tasks are followed on the way.
  */
 const struct tc_event *tc_selection_next(struct tc_selection *selection);
-/* As tc_stream_next_many. */
-size_t tc_selection_next_many(struct tc_selection *selection, struct tc_event *events, size_t most);
+
+/* The rest is for a reader that must see every event, and walks the stream itself. */
+enum {
+	TC_PASSES_FILTERS = 1, /* those on kinds, fields and interrupt context */
+	TC_PASSES_ALL = 2,
+};
+
+bool tc_selection_keeps_all(const struct tc_selection *selection);
+/* Ask for each item in order, after tc_naming_see. Gives the TC_PASSES_* that hold. */
+uint8_t tc_selection_judge(struct tc_selection *selection, const struct tc_event *event);
+/* COMM may be NULL. */
+bool tc_criteria_want_task(const struct tc_criteria *criteria, int32_t pid,
+			   const struct tc_comm *comm);
+
+/* After the walk: warns of each chosen name that no task had, and suggests one. */
+void tc_selection_check_names(const struct tc_selection *selection, const struct tc_log *log);

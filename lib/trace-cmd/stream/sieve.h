@@ -8,6 +8,8 @@ enum {
 	TC_SIFT_DROP = 1,      /* its records are dropped, but for those that the next two keep */
 	TC_SIFT_FOLLOWERS = 2, /* those that follow a kept record on their CPU */
 	TC_SIFT_ASK = 4,       /* those that `keeps` wants */
+	/* Also the last one dropped before a kept record, since it tells that one's task. */
+	TC_SIFT_LATEST = 8,
 };
 
 /* The zero value keeps everything. */

@@ -1,4 +1,4 @@
-/* What stream.c, which opens the files, shares with merge.c, which walks them. */
+/* What stream.c, which opens the traces, shares with merge.c and live.c, which walk them. */
 #pragma once
 
 #include "stream/ahead.h"
@@ -12,12 +12,12 @@ struct tc_stream_trace {
 
 struct tc_stream_buffer {
 	struct tc_trace_buffer buffer;
-	size_t losses_ahead; /* its lanes whose next item is a loss */
 	bool skipped_cpus[];
 };
 
 struct tc_stream {
 	struct tc_tournament tournament;
+	uint64_t ready_until;	/* later items wait for a live trace's next round */
 	struct tc_lane *latest; /* the lane of the latest item; NULL before the first */
 	struct tc_event event, peeked;
 	TC_ARRAY(struct tc_lane) lanes; /* in the order that breaks ties */
@@ -35,4 +35,11 @@ struct tc_stream {
 	unsigned reader_threads;
 };
 
+int tc_stream_add_live(struct tc_stream *stream, struct tc_metadata *meta,
+		       const struct tc_buffer_info *buffers, size_t count, struct tc_error *err);
+
+/* Makes the lanes, and loads their first batches. */
+int tc_merge_start(struct tc_stream *stream, struct tc_error *err);
+/* Finds the earliest item again, after lanes were filled from outside. */
+int tc_merge_restart(struct tc_stream *stream, struct tc_error *err);
 void tc_merge_free(struct tc_stream *stream);

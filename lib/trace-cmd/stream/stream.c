@@ -1,6 +1,7 @@
 /* A stream's files and buffers, and the choices that narrow its walk. */
 #include <inttypes.h>
 
+#include "stream/naming.h"
 #include "stream/state.h"
 
 struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err)
@@ -10,6 +11,7 @@ struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err)
 	if (stream) {
 		stream->log = log;
 		stream->to = UINT64_MAX;
+		stream->ready_until = tc_tournament_time(UINT64_MAX);
 		pthread_mutex_init(&stream->damage.lock, NULL);
 	}
 	return stream;
@@ -17,6 +19,7 @@ struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err)
 
 static void free_trace(struct tc_stream_trace *owned)
 {
+	tc_naming_free(owned->trace.naming);
 	tc_clock_free(owned->trace.clock);
 	tc_catalog_free(owned->trace.catalog);
 	tc_reader_free(owned->trace.reader);
@@ -40,9 +43,8 @@ void tc_stream_free(struct tc_stream *stream)
 }
 
 static int add_buffer(struct tc_stream *stream, struct tc_trace *trace, size_t index,
-		      bool raw_times, struct tc_error *err)
+		      const struct tc_buffer_info *info, bool raw_times, struct tc_error *err)
 {
-	const struct tc_buffer_info *info = tc_reader_buffer(trace->reader, index);
 	TC_AUTO_FREE struct tc_stream_buffer *owned = calloc(1, sizeof(*owned) + info->cpus);
 	struct tc_stream_buffer **slot = owned ? TC_PUSH(&stream->buffers) : NULL;
 
@@ -55,30 +57,60 @@ static int add_buffer(struct tc_stream *stream, struct tc_trace *trace, size_t i
 		.info = *info,
 		.in_nanoseconds =
 			!raw_times && tc_clock_gives_nanoseconds(trace->clock, info->clock),
-		.is_text = tc_reader_is_text(trace->reader, index),
+		.is_text = trace->reader && tc_reader_is_text(trace->reader, index),
 	};
 	*slot = TC_TAKE(owned);
 	return 0;
 }
 
-static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned, const char *path,
-		      const struct tc_trace_options *options, struct tc_error *err)
+/* What is known of a trace before it is opened. Without a reader, it is live. */
+struct origin {
+	const char *path;
+	struct tc_reader *reader;
+	struct tc_metadata *meta;
+	const struct tc_buffer_info *live_buffers;
+	size_t buffer_count;
+	const struct tc_trace_options *options;
+};
+
+static bool has_clock(const struct tc_stream *stream, const struct tc_trace *trace,
+		      const char *clock)
 {
+	for (size_t i = 0; i < stream->buffers.count; i++) {
+		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
+
+		if (buffer->trace == trace && strcmp(buffer->info.clock, clock) == 0)
+			return true;
+	}
+	return false;
+}
+
+static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned,
+		      const struct origin *origin, struct tc_error *err)
+{
+	static const struct tc_trace_options defaults;
+	const struct tc_trace_options *options = origin->options ? origin->options : &defaults;
 	struct tc_trace *trace = &owned->trace;
 	struct tc_stream_trace **slot;
 
 	trace->index = stream->traces.count;
-	trace->path = owned->path = strdup(path);
+	trace->path = owned->path = strdup(origin->path);
 	if (!trace->path)
 		return tc_fail_memory(err);
-	trace->meta = tc_reader_metadata(trace->reader);
-	trace->catalog = tc_catalog_new(trace->meta, stream->log, err);
-	trace->clock = trace->catalog ? tc_clock_new(trace->meta, options, stream->log, err) : NULL;
-	if (!trace->clock)
-		return tc_context(err, "%s", path);
-	for (size_t i = 0; i < tc_reader_buffer_count(trace->reader); i++)
-		if (add_buffer(stream, trace, i, options->raw_times, err))
+	trace->meta = origin->meta;
+	if (!(trace->catalog = tc_catalog_new(trace->meta, stream->log, err)) ||
+	    !(trace->clock = tc_clock_new(trace->meta, options, stream->log, err)) ||
+	    !(trace->naming = tc_naming_new(trace, err)))
+		return tc_context(err, "%s", trace->path);
+	for (size_t i = 0; i < origin->buffer_count; i++)
+		if (add_buffer(stream, trace, i,
+			       trace->reader ? tc_reader_buffer(trace->reader, i)
+					     : &origin->live_buffers[i],
+			       options->raw_times, err))
 			return -1;
+	/* The task log's times mean nothing beside those of another clock. */
+	if (!has_clock(stream, trace, trace->naming->log.clock))
+		trace->naming->log.changes.count = 0;
 	slot = TC_PUSH(&stream->traces);
 	if (!slot)
 		return tc_fail_memory(err);
@@ -86,25 +118,42 @@ static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned, c
 	return 0;
 }
 
-struct tc_trace *tc_stream_add_reader(struct tc_stream *stream, struct tc_reader *reader,
-				      const char *path, const struct tc_trace_options *options,
-				      struct tc_error *err)
+static struct tc_trace *add_trace(struct tc_stream *stream, const struct origin *origin,
+				  struct tc_error *err)
 {
-	static const struct tc_trace_options defaults;
 	struct tc_stream_trace *owned = tc_allocate(sizeof(*owned), err);
 	const size_t buffers_before = stream->buffers.count;
 
 	if (!owned) {
-		tc_reader_free(reader);
+		tc_reader_free(origin->reader);
 		return NULL;
 	}
-	owned->trace.reader = reader;
-	if (open_trace(stream, owned, path, options ? options : &defaults, err) == 0)
+	owned->trace.reader = origin->reader;
+	if (open_trace(stream, owned, origin, err) == 0)
 		return &owned->trace;
 	while (stream->buffers.count > buffers_before)
 		free(stream->buffers.items[--stream->buffers.count]);
 	free_trace(owned);
 	return NULL;
+}
+
+struct tc_trace *tc_stream_add_reader(struct tc_stream *stream, struct tc_reader *reader,
+				      const char *path, const struct tc_trace_options *options,
+				      struct tc_error *err)
+{
+	const struct origin origin = { path, reader, tc_reader_metadata(reader),
+				       .buffer_count = tc_reader_buffer_count(reader),
+				       .options = options };
+
+	return add_trace(stream, &origin, err);
+}
+
+int tc_stream_add_live(struct tc_stream *stream, struct tc_metadata *meta,
+		       const struct tc_buffer_info *buffers, size_t count, struct tc_error *err)
+{
+	const struct origin origin = { "the live trace", NULL, meta, buffers, count };
+
+	return add_trace(stream, &origin, err) ? 0 : -1;
 }
 
 struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
@@ -164,12 +213,27 @@ void tc_stream_set_readers(struct tc_stream *stream, unsigned threads)
 	stream->reader_threads = threads;
 }
 
+void tc_stream_seek(struct tc_stream *stream, uint64_t time)
+{
+	tc_merge_free(stream);
+	for (size_t i = 0; i < stream->traces.count; i++) {
+		struct tc_trace *trace = tc_stream_trace(stream, i);
+
+		trace->marked_lost = trace->uncounted_marks = 0;
+		tc_naming_rewind(trace->naming);
+	}
+	stream->damage.count = 0;
+	stream->from = time;
+	stream->started = false;
+}
+
 int tc_stream_check(const struct tc_stream *stream, struct tc_error *err)
 {
 	for (size_t i = 0; i < stream->traces.count; i++) {
 		const struct tc_trace *trace = tc_stream_trace(stream, i);
 
-		if (tc_reader_check(trace->reader, err) || tc_catalog_check(trace->catalog, err))
+		if ((trace->reader && tc_reader_check(trace->reader, err)) ||
+		    tc_catalog_check(trace->catalog, err))
 			return -1;
 	}
 	if (!stream->damage.count)

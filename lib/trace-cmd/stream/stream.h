@@ -1,4 +1,4 @@
-/* One time-ordered walk over the CPUs, instances and files of a trace. */
+/* One time-ordered walk over the CPUs and instances of traces, stored or live (see live.h). */
 #pragma once
 
 #include "container/reader.h"
@@ -8,14 +8,16 @@
 
 struct tc_stream;
 
-/* One input file. */
+/* One input file, or the trace that is being made. */
 struct tc_trace {
 	const char *path;
 	size_t index; /* in the order added */
 	struct tc_metadata *meta;
 	struct tc_catalog *catalog;
-	struct tc_reader *reader;
+	struct tc_reader *reader; /* NULL if it is live */
 	struct tc_clock *clock;
+	struct tc_naming *naming;
+	size_t losses_ahead; /* see tc_stream_loss_ahead */
 	/* Of the losses that the walk has given: their sum, and how many had no count. */
 	uint64_t marked_lost, uncounted_marks;
 };
@@ -77,6 +79,9 @@ struct tc_extent {
 
 struct tc_extent tc_stream_extent(const struct tc_trace_buffer *buffer, uint32_t cpu);
 
+/* The same over all CPUs of all traces; only its times are set. */
+struct tc_extent tc_stream_whole_extent(const struct tc_stream *stream);
+
 /* These narrow the walk, and come before its start. Losses are given whatever the kinds chosen. */
 void tc_stream_skip_cpu(struct tc_stream *stream, const struct tc_trace_buffer *buffer,
 			uint32_t cpu);
@@ -89,6 +94,8 @@ void tc_stream_sift(struct tc_stream *stream, const struct tc_trace *trace,
 void tc_stream_set_range(struct tc_stream *stream, uint64_t from, uint64_t to);
 /* Lets so many threads read and decompress ahead of the walk. */
 void tc_stream_set_readers(struct tc_stream *stream, unsigned threads);
+/* Starts the walk of stored traces again, at TIME. What narrows it may be changed first. */
+void tc_stream_seek(struct tc_stream *stream, uint64_t time);
 /* Ends the walk, so that a sieve can be freed before the stream. */
 void tc_stream_stop(struct tc_stream *stream);
 
@@ -108,8 +115,12 @@ size_t tc_stream_next_many(struct tc_stream *stream, struct tc_event *events, si
 const struct tc_event *tc_stream_peek(struct tc_stream *stream);
 void tc_stream_drop_peeked(struct tc_stream *stream);
 
-/* Whether the walk is inside a gap: on some CPU of BUFFER, the next item is a loss. */
-bool tc_stream_loss_ahead(const struct tc_stream *stream, const struct tc_trace_buffer *buffer);
+/* Whether the walk is inside a gap: on some CPU of BUFFER's trace, the next item is a loss. */
+static inline bool tc_stream_loss_ahead(TC_UNUSED const struct tc_stream *stream,
+					const struct tc_trace_buffer *buffer)
+{
+	return buffer->trace->losses_ahead;
+}
 
 /* How much of the pages the walk has passed, from 0 to 1. */
 double tc_stream_progress(const struct tc_stream *stream);

@@ -38,7 +38,7 @@ static void retire(struct tc_threads *threads, int32_t tid)
 
 struct tc_thread *tc_threads_add(struct tc_threads *threads, int32_t tid)
 {
-	const struct tc_task *saved = tc_tasks_find(threads->saved_names, tid);
+	const struct tc_comm *saved = tc_tasks_find(threads->saved_names, tid);
 	struct tc_thread *thread;
 
 	retire(threads, tid);

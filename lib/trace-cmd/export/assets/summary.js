@@ -92,7 +92,7 @@ class Timeline {
   describe(x, row) {
     if (!row || x < GUTTER) return;
     const sum = this.column(row, x);
-    const parts = [`CPU ${row.cpu} at ${timestamp(sum.first * data.cellWidth)}`];
+    const parts = [`${row.name} at ${timestamp(sum.first * data.cellWidth)}`];
     parts.push(`${sum.events} events in ${duration(sum.cells * data.cellWidth)}`);
     if (data.scheduled) parts.push(`${Math.round(sum.busy)}% busy`, data.tasks[sum.task]);
     if (sum.lost) parts.push("events were lost");
@@ -139,7 +139,7 @@ class Timeline {
     const bar = (x, share) => context.fillRect(x, top + (height - strip) * (1 - share), 1, (height - strip) * share);
 
     context.fillStyle = "#1c2330";
-    if (index % Math.ceil(14 / this.rowHeight) === 0) context.fillText(`CPU ${cpu}`, 0, top + height / 2 + 4);
+    if (index % Math.ceil(14 / this.rowHeight) === 0) context.fillText(data.cpus[index].name, 0, top + height / 2 + 4);
     columns.forEach((sum, column) => {
       const x = GUTTER + column;
       const density = Math.sqrt(sum.events / sum.cells / peak);

@@ -165,14 +165,14 @@ static int take_head(struct agent_client *client, bool is_whole, struct tc_error
 
 static int start(struct agent_client *client, struct tc_error *err)
 {
-	const struct tc_machine *machine = client->plan->machine;
+	const struct tc_agent_machine *machine = client->plan->machine;
 	const bool proxy = client->plan->agent->proxy;
 	const bool fifos = !proxy && !client->plan->plan->remote.no_fifos;
 	struct tc_server_session *session = &client->session;
 	struct tc_link *link = &client->channel.link;
 	struct tc_message message;
 
-	tc_machine_folder(machine->name, client->fifo_folder);
+	tc_agent_machine_folder(machine->name, client->fifo_folder);
 	if (fifos && tc_fifos_claim(client->fifo_folder, &client->fifo_claim, err))
 		return -1;
 	tc_link_init(link, tc_connect(&machine->agent, &link->timeouts, err), link->timeouts);
@@ -191,8 +191,8 @@ static int start(struct agent_client *client, struct tc_error *err)
 		return -1;
 	if (proxy)
 		return 0;
-	return tc_machine_describe(machine, client->response.trace_id, session->setup.cpus,
-				   &client->ours, err);
+	return tc_agent_machine_describe(machine, client->response.trace_id, session->setup.cpus,
+					 &client->ours, err);
 }
 
 /* The proxy sends the rest of its head and then, when asked, the options for this guest's file. */

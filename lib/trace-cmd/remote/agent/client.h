@@ -9,7 +9,7 @@
 struct tc_agent_client_plan {
 	const struct tc_plan *plan;
 	const struct tc_agent_plan *agent;
-	const struct tc_machine *machine;
+	const struct tc_agent_machine *machine;
 	/* This machine's own recording. The buffer is NULL if there is none. */
 	const struct tc_metadata *meta;
 	const struct tc_buffer_info *buffer;

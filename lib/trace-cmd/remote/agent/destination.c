@@ -11,7 +11,7 @@
 #include "transport/link.h"
 
 struct member {
-	struct tc_machine machine;
+	struct tc_agent_machine machine;
 	struct tc_helper helper;
 	struct tc_agent_client_news news;
 };
@@ -202,7 +202,7 @@ static void free_agents(struct tc_destination *self)
 
 	for (size_t i = 0; i < agents->count; i++) {
 		tc_helper_reap(&agents->members[i].helper, false);
-		tc_machine_free(&agents->members[i].machine);
+		tc_agent_machine_free(&agents->members[i].machine);
 	}
 	if (agents->local)
 		agents->local->ops->free(agents->local);
@@ -213,9 +213,9 @@ static void free_agents(struct tc_destination *self)
 static int find_machine(struct agents *agents, size_t index, struct tc_error *err)
 {
 	const struct tc_agent_plan *agent = &agents->plan->remote.agents.items[index];
-	struct tc_machine *machine = &agents->members[index].machine;
+	struct tc_agent_machine *machine = &agents->members[index].machine;
 
-	if (tc_machine_find(machine, agent->address, err) ||
+	if (tc_agent_machine_find(machine, agent->address, err) ||
 	    (agent->name && tc_domain_check_name(agent->name, err)))
 		return -1;
 	if (agent->name)

@@ -43,7 +43,7 @@ int tc_agent_fifos_make(const char *name, uint32_t cpus, const struct tc_access 
 
 	if (to_attach && tc_libvirt_definition(name, &definition, err))
 		return -1;
-	tc_machine_folder(name, folder);
+	tc_agent_machine_folder(name, folder);
 	make_parents(folder);
 	if ((made = tc_channel_folder(folder, &passage, err)) < 0)
 		return -1;

@@ -30,7 +30,7 @@ static unsigned long cid_of(const char *command_line_path)
 }
 
 /* Looks for the QEMU whose CID or name is the agent's host, and completes MACHINE from it. */
-static pid_t find_qemu(struct tc_machine *machine)
+static pid_t find_qemu(struct tc_agent_machine *machine)
 {
 	pid_t qemu = 0;
 	glob_t found;
@@ -57,7 +57,7 @@ static pid_t find_qemu(struct tc_machine *machine)
 	return qemu;
 }
 
-int tc_machine_find(struct tc_machine *machine, const char *text, struct tc_error *err)
+int tc_agent_machine_find(struct tc_agent_machine *machine, const char *text, struct tc_error *err)
 {
 	const char *at = strchr(text, '@'), *address = at ? at + 1 : text;
 	const char *colon = strrchr(address, ':');
@@ -65,7 +65,7 @@ int tc_machine_find(struct tc_machine *machine, const char *text, struct tc_erro
 		isdigit(address[0]) && strchr(":", address[strspn(address, "0123456789")]);
 	char whole[2 * TC_HOST_SIZE];
 
-	*machine = (struct tc_machine){ 0 };
+	*machine = (struct tc_agent_machine){ 0 };
 	snprintf(whole, sizeof(whole), colon && !strchr(colon, ']') ? "%s" : "%s:%d", address,
 		 TC_AGENT_PORT);
 	if (tc_endpoint_parse(&machine->agent, whole, vsock, err))
@@ -81,13 +81,13 @@ int tc_machine_find(struct tc_machine *machine, const char *text, struct tc_erro
 	return tc_vcpus_find(&machine->vcpus, find_qemu(machine), err);
 }
 
-void tc_machine_free(struct tc_machine *machine)
+void tc_agent_machine_free(struct tc_agent_machine *machine)
 {
 	tc_vcpus_free(&machine->vcpus);
 }
 
-int tc_machine_describe(const struct tc_machine *machine, uint64_t trace_id, uint32_t cpus,
-			struct tc_metadata *meta, struct tc_error *err)
+int tc_agent_machine_describe(const struct tc_agent_machine *machine, uint64_t trace_id,
+			      uint32_t cpus, struct tc_metadata *meta, struct tc_error *err)
 {
 	TC_AUTO_FREE int32_t *threads = tc_allocate((cpus + 1) * sizeof(*threads), err);
 
@@ -99,7 +99,7 @@ int tc_machine_describe(const struct tc_machine *machine, uint64_t trace_id, uin
 			      err);
 }
 
-void tc_machine_folder(const char *name, char path[static PATH_MAX])
+void tc_agent_machine_folder(const char *name, char path[static PATH_MAX])
 {
 	const char *chosen = secure_getenv("TRACE_CMD_FIFO_DIR");
 

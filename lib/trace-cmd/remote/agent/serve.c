@@ -32,7 +32,7 @@ struct agent {
 	uint32_t next_port;
 	struct tc_sent_metadata told;
 	struct tc_helper sync;
-	struct tc_machine guest;	  /* the requester, if this is its proxy */
+	struct tc_agent_machine guest;	  /* the requester, if this is its proxy */
 	struct tc_metadata guest_options; /* for that guest's file */
 	bool started;
 	bool closed, abandoned; /* by the requester */
@@ -176,8 +176,8 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 		.trace_id = tc_metadata_trace_id(meta),
 		.sync_method = choose_method(agent, buffers->clock),
 	};
-	if (request->proxy_cpus &&
-	    tc_machine_describe(&agent->guest, request->trace_id, request->proxy_cpus, meta, err))
+	if (request->proxy_cpus && tc_agent_machine_describe(&agent->guest, request->trace_id,
+							     request->proxy_cpus, meta, err))
 		return -1;
 	if (encode_head(agent, meta, &head, err) || respond(agent, buffers, err))
 		return -1;
@@ -330,7 +330,7 @@ static void free_agent(struct tc_destination *self)
 	for (size_t i = 0; i < TC_COUNT(agent->listeners); i++)
 		tc_close(&agent->listeners[i]);
 	tc_helper_reap(&agent->sync, true);
-	tc_machine_free(&agent->guest);
+	tc_agent_machine_free(&agent->guest);
 	tc_metadata_free(&agent->guest_options);
 }
 
@@ -344,7 +344,7 @@ static int find_requester(struct agent *agent, struct tc_error *err)
 	if (!agent->request->proxy_cpus)
 		return 0;
 	snprintf(cid, sizeof(cid), "%u", agent->peer.vsock.svm_cid);
-	return tc_machine_find(&agent->guest, cid, err);
+	return tc_agent_machine_find(&agent->guest, cid, err);
 }
 
 int tc_agent_record(struct tc_channel *channel, const struct tc_trace_request *request,

@@ -1,4 +1,6 @@
-#include "analysis/names.h"
+#include "model/names.h"
+
+#include <string.h>
 
 #include "base/hash.h"
 
@@ -23,22 +25,18 @@ const char *tc_name(struct tc_names *names, const char *text, size_t size)
 	return name ? name : "";
 }
 
-const char *tc_name_at(struct tc_names *names, struct tc_catalog *catalog, uint64_t address)
+const char *tc_name_for_key(struct tc_names *names, struct tc_map *cache, uint64_t key,
+			    const char *text, size_t size)
 {
-	char *name = tc_map_get(&names->by_address, address);
-	struct tc_symbol symbol;
+	char *name = intern(names, text, size);
 
-	if (name || !tc_symbols_find(tc_catalog_symbols(catalog), address, &symbol))
-		return name;
-	name = intern(names, symbol.name, symbol.name_size);
-	names->failed |= name && !tc_map_put(&names->by_address, address, name);
-	return name;
+	names->failed |= name && !tc_map_put(cache, key, name);
+	return name ? name : "";
 }
 
 void tc_names_free(struct tc_names *names)
 {
 	tc_map_free(&names->by_text, free);
-	tc_map_free(&names->by_address, NULL);
 }
 
 const char *tc_softirq_name(uint64_t vector)

@@ -1,4 +1,4 @@
-#include "analysis/tree.h"
+#include "base/tree.h"
 
 struct tc_node *tc_tree_find_or_add(struct tc_tree *tree, struct tc_node *parent, uint64_t key)
 {

@@ -1,19 +1,19 @@
 /* One copy of each name, so that a name's address can stand for it in a tree. */
 #pragma once
 
-#include "analysis/tree.h"
-#include "event/catalog.h"
+#include "base/tree.h"
 
 /* The zero value is an empty set. */
 struct tc_names {
-	struct tc_map by_text, by_address;
+	struct tc_map by_text;
 	bool failed;
 };
 
-/* Both lend the copy. When memory runs out they set `failed` and give "". */
+/* Lends the copy. When memory runs out it sets `failed` and gives "". */
 const char *tc_name(struct tc_names *names, const char *text, size_t size);
-/* The function at ADDRESS in the one trace whose CATALOG this is, or NULL. */
-const char *tc_name_at(struct tc_names *names, struct tc_catalog *catalog, uint64_t address);
+/* The same, and also files the copy under KEY in CACHE. */
+const char *tc_name_for_key(struct tc_names *names, struct tc_map *cache, uint64_t key,
+			    const char *text, size_t size);
 
 void tc_names_free(struct tc_names *names);
 

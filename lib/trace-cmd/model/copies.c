@@ -1,4 +1,4 @@
-#include "analysis/copies.h"
+#include "model/copies.h"
 
 #include "base/hash.h"
 
@@ -14,6 +14,8 @@ struct original {
 
 static bool has_pages(const struct tc_trace_buffer *buffer)
 {
+	if (!buffer->trace->reader)
+		return true;
 	for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++)
 		if (tc_reader_span(buffer->trace->reader, buffer->index_in_file, cpu).size)
 			return true;

@@ -14,10 +14,5 @@ struct tc_copies {
 struct tc_copies tc_copies_of(const struct tc_stream *stream);
 void tc_copies_free(struct tc_copies *copies);
 
+/* Ask once for each event, in order, if copies are `possible`. EVENT has a format. */
 bool tc_copies_judge(struct tc_copies *copies, const struct tc_event *event);
-
-/* Ask once for each event that matters, in order. EVENT has a format. */
-static inline bool tc_is_copy(struct tc_copies *copies, const struct tc_event *event)
-{
-	return TC_UNLIKELY(copies->possible) && tc_copies_judge(copies, event);
-}

@@ -1,6 +1,8 @@
-#include "api/cursor.h"
+#include "stream/cursor.h"
 
-void tc_api_chunk_release(struct tc_api_chunk *chunk)
+#include "stream/seek.h"
+
+void tc_shared_batch_release(struct tc_shared_batch *chunk)
 {
 	if (chunk && !--chunk->references) {
 		tc_batch_free(&chunk->batch);
@@ -8,15 +10,15 @@ void tc_api_chunk_release(struct tc_api_chunk *chunk)
 	}
 }
 
-static void unload(struct tc_api_cursor *cursor)
+static void unload(struct tc_cpu_cursor *cursor)
 {
-	tc_api_chunk_release(cursor->chunk);
+	tc_shared_batch_release(cursor->chunk);
 	cursor->chunk = NULL;
 	cursor->at = 0;
 }
 
 /* Loads the run that starts at PAGE, or the first after it that is not damaged. */
-static bool load(struct tc_api_cursor *cursor, uint64_t page)
+static bool load(struct tc_cpu_cursor *cursor, uint64_t page)
 {
 	const struct tc_trace_buffer *buffer = cursor->indexer.buffer;
 	struct tc_batch *batch;
@@ -39,19 +41,19 @@ static bool load(struct tc_api_cursor *cursor, uint64_t page)
 	if (page != cursor->next_page)
 		tc_pages_seek(cursor->pages, page);
 	while ((got = tc_pages_next(cursor->pages, &batch->run, &err)) < 0)
-		tc_warn(buffer->trace->catalog->log, "%s", err.message);
+		tc_warn(cursor->log, "%s", err.message);
 	if (!got) {
 		batch->run.first = page;
 		batch->run.count = 0;
 	}
 	if (tc_batch_index(batch, &cursor->indexer, &err))
-		tc_warn(buffer->trace->catalog->log, "%s", err.message);
+		tc_warn(cursor->log, "%s", err.message);
 	cursor->next_page = batch->run.first + batch->run.count;
 	cursor->at = 0;
 	return got;
 }
 
-const struct tc_item *tc_api_cursor_find_next(struct tc_api_cursor *cursor)
+const struct tc_item *tc_cpu_cursor_find_next(struct tc_cpu_cursor *cursor)
 {
 	for (;;) {
 		const struct tc_batch *batch = cursor->chunk ? &cursor->chunk->batch : NULL;
@@ -65,7 +67,7 @@ const struct tc_item *tc_api_cursor_find_next(struct tc_api_cursor *cursor)
 }
 
 /* Loads the nearest readable pages before LIMIT, and stands just before that page. */
-static bool load_before(struct tc_api_cursor *cursor, uint64_t limit)
+static bool load_before(struct tc_cpu_cursor *cursor, uint64_t limit)
 {
 	for (uint64_t page = limit; page--;) {
 		const struct tc_batch *batch;
@@ -84,7 +86,7 @@ static bool load_before(struct tc_api_cursor *cursor, uint64_t limit)
 	return false;
 }
 
-const struct tc_item *tc_api_cursor_previous(struct tc_api_cursor *cursor)
+const struct tc_item *tc_cpu_cursor_previous(struct tc_cpu_cursor *cursor)
 {
 	while (cursor->chunk) {
 		const struct tc_batch *batch = &cursor->chunk->batch;
@@ -97,23 +99,23 @@ const struct tc_item *tc_api_cursor_previous(struct tc_api_cursor *cursor)
 	return NULL;
 }
 
-void tc_api_cursor_rewind(struct tc_api_cursor *cursor)
+void tc_cpu_cursor_rewind(struct tc_cpu_cursor *cursor)
 {
 	unload(cursor);
 }
 
-void tc_api_cursor_to_end(struct tc_api_cursor *cursor)
+void tc_cpu_cursor_to_end(struct tc_cpu_cursor *cursor)
 {
 	if (load(cursor, 0))
 		load_before(cursor, tc_pages_count(cursor->pages));
 }
 
-static bool holds_page(const struct tc_api_chunk *chunk, uint64_t page)
+static bool holds_page(const struct tc_shared_batch *chunk, uint64_t page)
 {
 	return chunk && page - chunk->batch.run.first < chunk->batch.run.count;
 }
 
-const struct tc_item *tc_api_cursor_seek(struct tc_api_cursor *cursor, uint64_t page,
+const struct tc_item *tc_cpu_cursor_seek(struct tc_cpu_cursor *cursor, uint64_t page,
 					 uint64_t offset)
 {
 	const struct tc_batch *batch;
@@ -134,19 +136,46 @@ const struct tc_item *tc_api_cursor_seek(struct tc_api_cursor *cursor, uint64_t 
 			high = middle;
 	}
 	cursor->at = low;
-	return low < batch->count ? tc_api_cursor_next(cursor) : NULL;
+	return low < batch->count ? tc_cpu_cursor_next(cursor) : NULL;
 }
 
-void tc_api_cursor_free(struct tc_api_cursor *cursor)
+static bool reaches(const struct tc_shared_batch *chunk, uint64_t time)
+{
+	return chunk && chunk->batch.count && chunk->batch.items[0].time < time &&
+	       chunk->batch.items[chunk->batch.count - 1].time >= time;
+}
+
+static void load_time(struct tc_cpu_cursor *cursor, uint64_t time)
+{
+	const struct tc_indexer *indexer = &cursor->indexer;
+
+	/* Times are mostly asked for in order, and a bisection reads many chunks. */
+	if (cursor->chunk && load(cursor, cursor->next_page) && reaches(cursor->chunk, time))
+		return;
+	if (!load(cursor, 0) || !cursor->chunk->batch.count ||
+	    cursor->chunk->batch.items[cursor->chunk->batch.count - 1].time >= time)
+		return;
+	cursor->next_page =
+		tc_seek_time(cursor->pages, &indexer->layout, indexer->buffer->trace->clock,
+			     indexer->cpu, time, &cursor->chunk->batch.run);
+	load(cursor, cursor->next_page);
+}
+
+const struct tc_item *tc_cpu_cursor_seek_time(struct tc_cpu_cursor *cursor, uint64_t time)
+{
+	const struct tc_item *item;
+
+	if (!reaches(cursor->chunk, time))
+		load_time(cursor, time);
+	else if (cursor->at && cursor->chunk->batch.items[cursor->at - 1].time >= time)
+		cursor->at = 0;
+	while ((item = tc_cpu_cursor_next(cursor)) && item->time < time)
+		cursor->at++;
+	return item;
+}
+
+void tc_cpu_cursor_free(struct tc_cpu_cursor *cursor)
 {
 	unload(cursor);
 	tc_pages_free(cursor->pages);
-}
-
-void tracecmd_free_record(struct tep_record *record)
-{
-	if (!record || --record->ref_count > 0)
-		return;
-	tc_api_chunk_release(record->priv);
-	free(record);
 }

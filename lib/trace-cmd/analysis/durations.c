@@ -1,0 +1,18 @@
+#include "analysis/durations.h"
+
+struct tc_incident *tc_durations_add(struct tc_durations *durations,
+				     const struct tc_interval *interval, uint64_t duration)
+{
+	size_t place = (size_t)TC_MIN(durations->all.count, TC_WORST_KEPT);
+
+	durations->bins[63 - __builtin_clzll(duration | 1)]++;
+	tc_tally_add(&durations->all, duration, interval->start);
+	for (; place && durations->worst[place - 1].duration < duration; place--)
+		if (place < TC_WORST_KEPT)
+			durations->worst[place] = durations->worst[place - 1];
+	if (place == TC_WORST_KEPT)
+		return NULL;
+	durations->worst[place] = (struct tc_incident){ duration, interval->start, interval->cpu,
+							tc_who_of(interval->task) };
+	return &durations->worst[place];
+}

@@ -1,0 +1,27 @@
+/* Many durations of one kind: their tally, their spread and the worst of them. */
+#pragma once
+
+#include "model/model.h"
+
+#define TC_WORST_KEPT 10
+#define TC_HISTOGRAM_BINS 64
+
+struct tc_incident {
+	uint64_t duration, start;
+	uint32_t cpu;
+	struct tc_who task;  /* that waited, or was interrupted */
+	const char *name;    /* of an interrupt, or an exit's reason */
+	uint64_t stolen;     /* of an exit */
+	struct tc_who thief; /* who took the most of that */
+};
+
+struct tc_durations {
+	struct tc_tally all;
+	/* Bin N counts those from 2^N up to twice that; the first counts 0 too. */
+	uint64_t bins[TC_HISTOGRAM_BINS];
+	struct tc_incident worst[TC_WORST_KEPT]; /* the longest first; as many as `all` counts */
+};
+
+/* Counts DURATION for INTERVAL. Lends its place among the worst, to be filled in, or NULL. */
+struct tc_incident *tc_durations_add(struct tc_durations *durations,
+				     const struct tc_interval *interval, uint64_t duration);

@@ -1,0 +1,149 @@
+/* Each task's open function calls, from the function_graph and function tracers. */
+#include "model/trackers.h"
+
+static inline struct tc_open_call *top(const struct tc_task *task)
+{
+	return &task->frames.items[task->frames.count - 1];
+}
+
+/* The time since the task's latest call or return is the innermost function's own. */
+static inline void count_self_time(const struct tc_scene *scene)
+{
+	struct tc_task *task = scene->task;
+	const uint64_t now = scene->machine->now;
+
+	if (task->frames.count) {
+		struct tc_open_call *frame = top(task);
+		const struct tc_mark since = { .time = task->frames_time };
+		const struct tc_interval own =
+			tc_interval_of(scene->machine, task, &since, now, scene->cpu->number, true,
+				       frame->entered.passes_filters);
+
+		frame->self_time += now - since.time;
+		frame->selected_self_time += own.to - own.from;
+	}
+	task->frames_time = now;
+}
+
+/* RETURNING is the scene of its return, or NULL if that is missing. */
+static inline void pop(struct tc_task *task, const struct tc_scene *returning, uint64_t end)
+{
+	const struct tc_open_call *frame = top(task);
+
+	if (!frame->inferred) {
+		const struct tc_function_call call = {
+			returning ? tc_interval_until(returning, &frame->entered, true)
+				  : tc_interval_of(task->machine, task, &frame->entered, end,
+						   frame->entered.cpu, false,
+						   frame->entered.passes_filters),
+			frame,
+		};
+
+		TC_TELL(task->machine->model, call, &call);
+	}
+	task->frames.count--;
+}
+
+void tc_calls_cut(struct tc_task *task)
+{
+	while (task->frames.count)
+		pop(task, NULL, task->frames_time);
+}
+
+/* Calls of this instance at DEPTH or deeper have ended unseen, and so have their callees. */
+static inline void unwind(const struct tc_scene *scene, uint64_t depth)
+{
+	struct tc_task *task = scene->task;
+	size_t kept = task->frames.count;
+
+	for (size_t i = kept; i--;) {
+		const struct tc_open_call *frame = &task->frames.items[i];
+
+		if (!frame->inferred && frame->buffer != scene->event->buffer->index)
+			continue;
+		if (!frame->inferred && frame->depth < depth)
+			break;
+		kept = i;
+	}
+	while (task->frames.count > kept)
+		pop(task, NULL, scene->machine->now);
+}
+
+static inline void push(const struct tc_scene *scene, uint64_t function, uint32_t depth,
+			const char *inferred)
+{
+	struct tc_task *task = scene->task;
+	struct tc_open_call *frame;
+
+	if (TC_UNLIKELY(task->frames.count == TC_MOST_FRAMES))
+		pop(task, NULL, scene->machine->now);
+	frame = task->frames.count < task->frames.capacity
+			? &task->frames.items[task->frames.count++]
+			: TC_PUSH(&task->frames);
+	if (TC_LIKELY(frame))
+		*frame = (struct tc_open_call){ function, tc_mark_now(scene), .depth = depth,
+						.buffer = (uint16_t)scene->event->buffer->index,
+						.inferred = inferred };
+	else
+		scene->machine->model->failed = true;
+	task->frames_epoch = scene->machine->epoch;
+}
+
+void tc_track_call(struct tc_scene *scene)
+{
+	const uint64_t depth = tc_scene_field(scene, 1);
+
+	if (TC_UNLIKELY(depth >= TC_MOST_FRAMES))
+		return;
+	count_self_time(scene);
+	unwind(scene, depth);
+	push(scene, tc_scene_field(scene, 0), (uint32_t)depth, NULL);
+}
+
+void tc_track_return(struct tc_scene *scene)
+{
+	const uint64_t depth = tc_scene_field(scene, 1), function = tc_scene_field(scene, 0);
+	struct tc_task *task = scene->task;
+
+	if (TC_UNLIKELY(depth >= TC_MOST_FRAMES))
+		return;
+	count_self_time(scene);
+	unwind(scene, depth + 1);
+	if (TC_LIKELY(task->frames.count && top(task)->depth == depth &&
+		      top(task)->function == function))
+		pop(task, scene, scene->machine->now);
+	else
+		unwind(scene, depth);
+}
+
+static const char *name_at(struct tc_machine *machine, uint64_t address)
+{
+	const char *name = tc_machine_function(machine, address);
+
+	return name ? name : "";
+}
+
+/* The function tracer marks no returns: go back to the caller if it is open, else start afresh. */
+void tc_track_function(struct tc_scene *scene)
+{
+	const uint64_t function = tc_scene_field(scene, 0), parent = tc_scene_field(scene, 1);
+	const char *caller = name_at(scene->machine, parent);
+	struct tc_task *task = scene->task;
+
+	while (task->frames.count && top(task)->inferred && top(task)->inferred != caller)
+		task->frames.count--;
+	if (!task->frames.count || !top(task)->inferred)
+		push(scene, parent, 0, caller);
+	push(scene, function, 0, name_at(scene->machine, function));
+}
+
+const char *tc_machine_function(struct tc_machine *machine, uint64_t address)
+{
+	const char *name = tc_map_get(&machine->function_names, address);
+	struct tc_symbol symbol;
+
+	if (name || !tc_symbols_find(tc_catalog_symbols(machine->trace->catalog), address, &symbol))
+		return name;
+	return tc_name_for_key(&machine->model->names, &machine->function_names, address,
+			       symbol.name, symbol.name_size);
+}

@@ -1,0 +1,436 @@
+/* Hands each event to the trackers, and then to the observers. */
+#include "model/trackers.h"
+
+#define INTERRUPTS_OFF 0x01
+#define EVENTS_AT_ONCE 128
+
+static const struct {
+	uint32_t subject;
+	void (*track)(struct tc_scene *scene);
+} trackers[TC_ROLES] = {
+	[TC_ROLE_SWITCH] = { TC_SUBJECT_TASKS, tc_track_switch },
+	[TC_ROLE_WAKING] = { TC_SUBJECT_SCHEDULER, tc_track_wake },
+	[TC_ROLE_WAKEUP] = { TC_SUBJECT_SCHEDULER, tc_track_wake },
+	[TC_ROLE_WAKEUP_NEW] = { TC_SUBJECT_SCHEDULER, tc_track_wake },
+	[TC_ROLE_MIGRATE] = { TC_SUBJECT_SCHEDULER, tc_track_migration },
+	[TC_ROLE_BIRTH] = { TC_SUBJECT_TASKS, tc_track_birth },
+	[TC_ROLE_EXEC] = { TC_SUBJECT_TASKS, tc_track_exec },
+	[TC_ROLE_EXIT] = { TC_SUBJECT_TASKS, tc_track_exit },
+	[TC_ROLE_HANDLER_ENTRY] = { TC_SUBJECT_INTERRUPTS, tc_track_interrupt_entry },
+	[TC_ROLE_HANDLER_EXIT] = { TC_SUBJECT_INTERRUPTS, tc_track_interrupt_exit },
+	[TC_ROLE_SOFT_ENTRY] = { TC_SUBJECT_INTERRUPTS, tc_track_interrupt_entry },
+	[TC_ROLE_SOFT_EXIT] = { TC_SUBJECT_INTERRUPTS, tc_track_interrupt_exit },
+	[TC_ROLE_VECTOR_ENTRY] = { TC_SUBJECT_INTERRUPTS, tc_track_interrupt_entry },
+	[TC_ROLE_VECTOR_EXIT] = { TC_SUBJECT_INTERRUPTS, tc_track_interrupt_exit },
+	[TC_ROLE_CALL] = { TC_SUBJECT_CALLS, tc_track_call },
+	[TC_ROLE_RETURN] = { TC_SUBJECT_CALLS, tc_track_return },
+	[TC_ROLE_FUNCTION] = { TC_SUBJECT_INFERRED_CALLS, tc_track_function },
+	[TC_ROLE_SYSCALL_ENTRY] = { TC_SUBJECT_SYSCALLS, tc_track_syscall_entry },
+	[TC_ROLE_SYSCALL_EXIT] = { TC_SUBJECT_SYSCALLS, tc_track_syscall_exit },
+	[TC_ROLE_NAMED_SYSCALL_ENTRY] = { TC_SUBJECT_SYSCALLS, tc_track_syscall_entry },
+	[TC_ROLE_NAMED_SYSCALL_EXIT] = { TC_SUBJECT_SYSCALLS, tc_track_syscall_exit },
+	[TC_ROLE_GUEST_ENTRY] = { TC_SUBJECT_VCPUS, tc_track_guest_entry },
+	[TC_ROLE_GUEST_EXIT] = { TC_SUBJECT_VCPUS, tc_track_guest_exit },
+	[TC_ROLE_MONITOR_ENTRY] = { TC_SUBJECT_VCPUS, tc_track_monitor_entry },
+	[TC_ROLE_HALT_END] = { TC_SUBJECT_VCPUS, tc_track_halt_end },
+	[TC_ROLE_STACK] = { TC_SUBJECT_STACKS, tc_track_stack },
+};
+
+/* Turns on the trackers of the subjects that are followed. */
+static void choose_trackers(struct tc_machine *machine)
+{
+	const size_t count = machine->trace->catalog->format_count;
+	uint32_t subjects = machine->model->subjects;
+	bool has_switch = false;
+
+	for (size_t i = 0; i < count; i++)
+		has_switch |= machine->kinds[i].role == TC_ROLE_SWITCH;
+	if (!has_switch)
+		subjects &= ~(uint32_t)TC_SUBJECT_SCHEDULER;
+	machine->schedules = subjects & TC_SUBJECT_SCHEDULER;
+	for (struct tc_kind *kind = machine->kinds; kind < machine->kinds + count; kind++)
+		if (trackers[kind->role].subject & subjects)
+			kind->track = trackers[kind->role].track;
+}
+
+static bool is_silent(const struct tc_machine *machine, uint32_t cpu)
+{
+	const struct tc_stream *stream = machine->model->stream;
+	const struct tc_reader *reader = machine->trace->reader;
+
+	for (size_t i = 0; reader && i < tc_stream_buffer_count(stream); i++) {
+		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
+
+		if (buffer->trace == machine->trace && cpu < buffer->info.cpus &&
+		    tc_reader_span(reader, buffer->index_in_file, cpu).size)
+			return false;
+	}
+	return reader != NULL;
+}
+
+static int add_machine(struct tc_model *model, struct tc_trace *trace, struct tc_error *err)
+{
+	struct tc_machine *machine = &model->machines[model->machine_count++];
+	const struct tc_catalog *catalog = trace->catalog;
+	uint32_t cpus = 0;
+
+	for (size_t i = 0; i < tc_stream_buffer_count(model->stream); i++)
+		if (tc_stream_buffer(model->stream, i)->trace == trace)
+			cpus = TC_MAX(cpus, tc_stream_buffer(model->stream, i)->info.cpus);
+	machine->model = model;
+	machine->trace = trace;
+	machine->states = tc_task_states_of(tc_catalog_find(catalog, NULL, "sched_switch"));
+	machine->kinds = calloc(catalog->format_count + 1, sizeof(*machine->kinds));
+	machine->cpus = calloc(cpus + 1, sizeof(*machine->cpus));
+	if (!machine->kinds || !machine->cpus)
+		return tc_fail_memory(err);
+	machine->cpu_count = cpus;
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		machine->cpus[cpu] = (struct tc_cpu){ .number = cpu,
+						      .previous_pid = -1,
+						      .is_silent = is_silent(machine, cpu) };
+	machine->lacks_switches = tc_metadata_option(trace->meta, TC_OPTION_CHOSEN_TASKS);
+	machine->lacks_cpus = tc_metadata_option(trace->meta, TC_OPTION_CHOSEN_CPUS);
+	for (size_t i = 0; i < catalog->format_count; i++)
+		machine->kinds[i] = tc_kind_of(&catalog->formats[i]);
+	choose_trackers(machine);
+	return 0;
+}
+
+struct tc_model *tc_model_new(struct tc_stream *stream, struct tc_selection *selection,
+			      struct tc_error *err)
+{
+	static const struct tc_criteria everything;
+	const size_t traces = tc_stream_trace_count(stream);
+	struct tc_model *model = tc_allocate(sizeof(*model), err);
+	bool made = model &&
+		    (model->machines = tc_allocate((traces + 1) * sizeof(*model->machines), err));
+
+	if (made) {
+		model->stream = stream;
+		model->selection =
+			selection && !tc_selection_keeps_all(selection) ? selection : NULL;
+		model->criteria = selection ? tc_selection_criteria(selection) : &everything;
+		model->subjects = TC_SUBJECT_TASKS;
+		model->copies = tc_copies_of(stream);
+	}
+	for (size_t i = 0; made && i < traces; i++)
+		made = add_machine(model, tc_stream_trace(stream, i), err) == 0;
+	if (!made) {
+		tc_model_free(model);
+		return NULL;
+	}
+	tc_link_guests(model);
+	return model;
+}
+
+void tc_model_free(struct tc_model *model)
+{
+	if (!model)
+		return;
+	for (size_t i = 0; i < model->machine_count; i++) {
+		struct tc_machine *machine = &model->machines[i];
+
+		tc_pairs_free(machine);
+		tc_map_free(&machine->tasks, tc_task_free);
+		tc_map_free(&machine->function_names, NULL);
+		tc_map_free(&machine->interrupt_names, NULL);
+		tc_exit_reasons_free(&machine->exit_reasons);
+		free(machine->vcpus.items);
+		free(machine->kinds);
+		free(machine->cpus);
+	}
+	free(model->machines);
+	tc_copies_free(&model->copies);
+	tc_names_free(&model->names);
+	tc_tree_free(&model->stacks);
+	tc_buf_free(&model->text);
+	free(model);
+}
+
+int tc_model_observe(struct tc_model *model, const struct tc_observer *observer,
+		     struct tc_error *err)
+{
+	const bool vcpus = observer->vcpu || observer->vcpu_exit;
+
+	if (model->observer_count == TC_MOST_OBSERVERS)
+		return tc_fail(err, E2BIG, "at most %d analyses can share a pass",
+			       TC_MOST_OBSERVERS);
+	model->subjects |= observer->subjects |
+			   (observer->run || observer->wait || vcpus ? TC_SUBJECT_SCHEDULER : 0) |
+			   (observer->interrupt ? TC_SUBJECT_INTERRUPTS : 0) |
+			   (observer->call ? TC_SUBJECT_CALLS : 0) |
+			   (observer->syscall ? TC_SUBJECT_SYSCALLS : 0) |
+			   (observer->pair ? TC_SUBJECT_PAIRS : 0) | (vcpus ? TC_SUBJECT_VCPUS : 0);
+	for (size_t i = 0; i < model->machine_count; i++)
+		choose_trackers(&model->machines[i]);
+	model->observers[model->observer_count] = *observer;
+	return (int)model->observer_count++;
+}
+
+struct tc_stream *tc_model_stream(const struct tc_model *model)
+{
+	return model->stream;
+}
+
+const struct tc_criteria *tc_model_criteria(const struct tc_model *model)
+{
+	return model->criteria;
+}
+
+size_t tc_model_machine_count(const struct tc_model *model)
+{
+	return model->machine_count;
+}
+
+struct tc_machine *tc_model_machine(const struct tc_model *model, size_t index)
+{
+	return &model->machines[index];
+}
+
+struct tc_names *tc_model_names(struct tc_model *model)
+{
+	return &model->names;
+}
+
+void tc_model_fail(struct tc_model *model)
+{
+	model->failed = true;
+}
+
+void tc_apply_selection(struct tc_interval *interval, bool passes_filters)
+{
+	const struct tc_criteria *criteria = interval->machine->model->criteria;
+	const struct tc_task *task = interval->task;
+	const uint64_t from = criteria->has_from ? criteria->from : 0;
+	const uint64_t to = criteria->has_to ? criteria->to : UINT64_MAX;
+	const bool chosen = passes_filters && tc_criteria_want_cpu(criteria, interval->cpu) &&
+			    (!task || tc_criteria_want_task(criteria, task->pid, task->name->now));
+
+	interval->selected = chosen && interval->end >= from && interval->end <= to;
+	interval->from = TC_MAX(interval->start, from);
+	interval->to = chosen ? TC_MAX(TC_MIN(interval->end, to), interval->from) : interval->from;
+}
+
+static __attribute__((noinline)) void note_gap(struct tc_machine *machine)
+{
+	machine->in_gap = machine->trace->losses_ahead;
+	machine->epoch++;
+}
+
+static __attribute__((noinline)) void start_machine(struct tc_machine *machine, uint64_t time)
+{
+	machine->started = true;
+	machine->start = time;
+	for (uint32_t cpu = 0; cpu < machine->cpu_count; cpu++)
+		machine->cpus[cpu].unknown_since = machine->cpus[cpu].seen = time;
+	note_gap(machine);
+}
+
+static __attribute__((noinline)) void add_loss(struct tc_scene *scene)
+{
+	struct tc_machine *machine = scene->machine;
+	struct tc_cpu *cpu = scene->cpu;
+
+	tc_interrupts_cut(machine, cpu);
+	if (cpu->current)
+		tc_calls_cut(cpu->current);
+	tc_scheduler_lose_cpu(machine, cpu, cpu->seen);
+	cpu->current = scene->task = NULL;
+	cpu->previous_pid = -1;
+	cpu->pairs.count = 0;
+	memset(cpu->latest, 0, sizeof(cpu->latest));
+	scene->latest = cpu->latest;
+	note_gap(machine);
+	TC_TELL(machine->model, event, scene);
+}
+
+/* The kernel traces a switch a little before it makes it, with interrupts off. */
+static bool trails_switch(const struct tc_scene *scene)
+{
+	const enum tc_role role = scene->kind->role;
+	const uint8_t flags = tc_common_flags(scene->event->data);
+
+	if (role == TC_ROLE_STACK || role == TC_ROLE_CALL || role == TC_ROLE_RETURN)
+		return true;
+	return role != TC_ROLE_SWITCH &&
+	       (flags & (INTERRUPTS_OFF | TC_FLAG_HARD_INTERRUPT)) == INTERRUPTS_OFF;
+}
+
+/* For an event whose task is not the one of the CPU's latest. */
+static __attribute__((noinline)) struct tc_task *find_task(struct tc_scene *scene, int32_t pid)
+{
+	struct tc_machine *machine = scene->machine;
+	struct tc_cpu *cpu = scene->cpu;
+	struct tc_task *task = tc_machine_task(machine, pid, cpu->number);
+	bool was_dead;
+
+	if (task && (scene->is_copy || (pid == cpu->previous_pid && trails_switch(scene))))
+		return task;
+	/* Without switches, a task that has exited is still seen to tidy up. */
+	was_dead = task && task->state == TC_STATE_DEAD && machine->has_switches;
+	if (!task || was_dead || tc_task_is_succeeded(task))
+		task = tc_task_add(machine, pid, cpu->number);
+	if (!task || scene->is_copy)
+		return task;
+	/* A thread that calls exec takes its dead leader's pid before any event says so. */
+	if (machine->schedules)
+		tc_scheduler_witness(machine, cpu, task, !was_dead);
+	tc_set_current(cpu, task);
+	cpu->seen = machine->now;
+	return task;
+}
+
+static inline __attribute__((always_inline)) void add(struct tc_model *model,
+						      const struct tc_event *event)
+{
+	struct tc_machine *machine = &model->machines[event->buffer->trace->index];
+	const struct tc_format *format = event->format;
+	const struct tc_catalog *catalog = machine->trace->catalog;
+	const struct tc_kind *kind =
+		&machine->kinds[format ? format->index : catalog->format_count];
+	struct tc_cpu *cpu = &machine->cpus[event->cpu];
+	struct tc_scene *scene = &model->scene;
+	int32_t pid;
+
+	tc_naming_see(event);
+	if (TC_UNLIKELY(!machine->started))
+		start_machine(machine, event->time);
+	/* Clocks of CPUs may differ, but no interval is negative. */
+	machine->now = TC_MAX(machine->now, event->time);
+	scene->event = event;
+	scene->kind = kind;
+	scene->machine = machine;
+	scene->cpu = cpu;
+	scene->passes_filters = scene->selected = true;
+	scene->is_copy = scene->is_repeat = false;
+	if (TC_UNLIKELY(model->selection)) {
+		const uint8_t verdict = tc_selection_judge(model->selection, event);
+
+		scene->passes_filters = verdict & TC_PASSES_FILTERS;
+		scene->selected = verdict & TC_PASSES_ALL;
+	}
+	if (TC_UNLIKELY(!event->data)) {
+		add_loss(scene);
+		return;
+	}
+	if (TC_UNLIKELY(model->copies.possible) && format)
+		scene->is_copy = tc_copies_judge(&model->copies, event);
+	pid = tc_common_pid(event->data, catalog->big_endian);
+	if (TC_LIKELY(cpu->current && cpu->current->pid == pid)) {
+		scene->task = cpu->current;
+		cpu->seen = machine->now;
+	} else if (TC_UNLIKELY(!(scene->task = find_task(scene, pid)))) {
+		scene->selected = false;
+		return;
+	}
+	scene->latest =
+		&cpu->latest[tc_common_flags(event->data) / TC_FLAG_HARD_INTERRUPT % TC_CONTEXTS];
+	if (kind->role != TC_ROLE_STACK && !scene->is_copy) {
+		scene->latest->format = format;
+		scene->latest->time = machine->now;
+	}
+	if (TC_UNLIKELY(kind->has_pairs) && !scene->is_copy)
+		tc_track_pairs(scene);
+	if (kind->track && (!scene->is_copy || kind->role == TC_ROLE_STACK))
+		kind->track(scene);
+	TC_TELL(model, event, scene);
+	if (TC_UNLIKELY(machine->trace->losses_ahead) && !machine->in_gap)
+		note_gap(machine);
+}
+
+const struct tc_scene *tc_model_add(struct tc_model *model, const struct tc_event *event)
+{
+	add(model, event);
+	return &model->scene;
+}
+
+/* A CPU's first event, however late, tells who has been running there. */
+static bool awaits_a_cpu(const struct tc_model *model)
+{
+	for (const struct tc_machine *machine = model->machines;
+	     machine < model->machines + model->machine_count; machine++)
+		for (uint32_t cpu = 0;
+		     machine->trace->reader && machine->schedules && cpu < machine->cpu_count;
+		     cpu++)
+			if (!machine->cpus[cpu].has_past && !machine->cpus[cpu].is_silent)
+				return true;
+	return false;
+}
+
+/* Whether the walk, which has come to TIME, has told all about the chosen span. */
+static bool is_past_span(struct tc_model *model, uint64_t time)
+{
+	const uint64_t to = model->criteria->to;
+
+	if (TC_LIKELY(!model->criteria->has_to || time <= to) || awaits_a_cpu(model))
+		return false;
+	for (size_t i = 0; i < tc_stream_buffer_count(model->stream); i++) {
+		const struct tc_trace_buffer *buffer = tc_stream_buffer(model->stream, i);
+		struct tc_machine *machine = &model->machines[buffer->trace->index];
+
+		/* What is open goes on past the span, if the trace does. */
+		for (uint32_t cpu = 0; machine->now <= to && cpu < buffer->info.cpus; cpu++)
+			machine->now =
+				TC_MAX(machine->now,
+				       TC_MIN(to + 1, tc_stream_extent(buffer, cpu).last_time));
+	}
+	return model->stopped = true;
+}
+
+static void start_walk(struct tc_model *model)
+{
+	/* Only a subject with state needs what came before the span. */
+	if (model->subjects == TC_SUBJECT_TASKS && model->criteria->has_from)
+		tc_stream_set_range(model->stream, model->criteria->from, UINT64_MAX);
+	model->walking = true;
+}
+
+void tc_model_read(struct tc_model *model)
+{
+	struct tc_event events[EVENTS_AT_ONCE];
+	size_t count;
+
+	if (!model->walking)
+		start_walk(model);
+	while (!model->stopped &&
+	       (count = tc_stream_next_many(model->stream, events, TC_COUNT(events)))) {
+		for (size_t i = 0; i < count; i++)
+			add(model, &events[i]);
+		is_past_span(model, events[count - 1].time);
+	}
+}
+
+const struct tc_scene *tc_model_next(struct tc_model *model)
+{
+	const struct tc_event *event;
+
+	if (TC_UNLIKELY(!model->walking))
+		start_walk(model);
+	while (!model->stopped && (event = tc_stream_next(model->stream))) {
+		if (tc_model_add(model, event)->selected)
+			return &model->scene;
+		is_past_span(model, event->time);
+	}
+	return NULL;
+}
+
+int tc_model_finish(struct tc_model *model, struct tc_error *err)
+{
+	for (size_t i = 0; i < model->machine_count; i++) {
+		struct tc_machine *machine = &model->machines[i];
+
+		for (uint32_t cpu = 0; cpu < machine->cpu_count; cpu++)
+			tc_interrupts_cut(machine, &machine->cpus[cpu]);
+		tc_tasks_finish(machine);
+	}
+	if (model->failed || model->names.failed || model->stacks.failed || model->text.failed)
+		return tc_fail_memory(err);
+	return 0;
+}
+
+int tc_model_run(struct tc_model *model, struct tc_error *err)
+{
+	tc_model_read(model);
+	return tc_model_finish(model, err);
+}

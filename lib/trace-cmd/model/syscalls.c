@@ -1,0 +1,75 @@
+/* Pairs each entry to a system call with its exit. */
+#include "model/trackers.h"
+
+/* The kernel forgets the number of a call that was skipped, or that ends a signal handler. */
+#define NO_NUMBER (-1)
+
+/* It is an int, which some architectures widen without its sign. */
+static inline int32_t number_of(const struct tc_scene *scene)
+{
+	return (int32_t)tc_scene_field(scene, 0);
+}
+
+/* True for the named event after the raw one, or the other way round. */
+static inline bool is_repeat(struct tc_scene *scene, struct tc_syscall_state *call, bool open)
+{
+	if (TC_LIKELY(call->open != open || call->reporter == scene->kind->role) ||
+	    !call->reporter || call->repeated || call->number != number_of(scene))
+		return false;
+	return scene->is_repeat = call->repeated = true;
+}
+
+void tc_syscall_cut(struct tc_task *task, bool at_end)
+{
+	struct tc_syscall_state *call = &task->syscall;
+	const struct tc_machine *machine = task->machine;
+	const bool lasts = at_end && task->state != TC_STATE_DEAD && machine->has_syscall_exits &&
+			   tc_all_seen_since(task, &call->entered);
+	struct tc_syscall syscall = { .number = call->number, .has_entry = true };
+
+	if (!call->open)
+		return;
+	syscall.is = tc_interval_of(task->machine, task, &call->entered,
+				    lasts ? machine->now : call->entered.time, call->entered.cpu,
+				    false, call->entered.passes_filters);
+	TC_TELL(machine->model, syscall, &syscall);
+	*call = (struct tc_syscall_state){ 0 };
+}
+
+void tc_track_syscall_entry(struct tc_scene *scene)
+{
+	struct tc_syscall_state *call = &scene->task->syscall;
+
+	if (TC_UNLIKELY(call->open)) {
+		if (is_repeat(scene, call, true))
+			return;
+		tc_syscall_cut(scene->task, false);
+	}
+	*call = (struct tc_syscall_state){ tc_mark_now(scene), number_of(scene), true,
+					   (uint8_t)scene->kind->role };
+}
+
+void tc_track_syscall_exit(struct tc_scene *scene)
+{
+	struct tc_task *task = scene->task;
+	struct tc_syscall_state *call = &task->syscall;
+	const int32_t number = number_of(scene);
+	struct tc_syscall syscall = { .exit_number = number, .exit = scene->event };
+
+	if (is_repeat(scene, call, false))
+		return;
+	scene->machine->has_syscall_exits = true;
+	/* An exec returns under the number that execve has in the new program's table. */
+	syscall.has_entry = call->open && tc_all_seen_since(task, &call->entered) &&
+			    (number == call->number || number == NO_NUMBER || call->has_execed);
+	if (TC_UNLIKELY(!syscall.has_entry)) {
+		tc_syscall_cut(task, false);
+		*call = (struct tc_syscall_state){ tc_mark_now(scene), number };
+	}
+	syscall.number = call->number;
+	syscall.is = tc_interval_until(scene, &call->entered, syscall.has_entry);
+	TC_TELL(scene->machine->model, syscall, &syscall);
+	call->number = number;
+	call->open = call->repeated = false;
+	call->reporter = (uint8_t)scene->kind->role;
+}
