@@ -46,7 +46,7 @@ test_a_bad_request_is_named_and_changes_nothing() {
 	expect_failure "no tracer 'functoin'.*Did you mean function" \
 		"${good[@]}" -B new -p functoin true
 	expect_failure "no traceable function matches 'vfs_raed'.*Did you mean vfs_read" \
-		"${good[@]}" -p function -l vfs_write -l vfs_raed true
+		"${good[@]}" -p function -l vfs_raed true
 	expect_unchanged
 	grep -q precious "$TRACING/trace" || fail "the buffer was emptied"
 }
