@@ -34,6 +34,24 @@ refused() {
 	done
 }
 
+@test "a client that falls silent gets an interim file, which gives way if it goes on" {
+	start_listen
+	# shellcheck disable=SC2016
+	record sh -c 'echo $PPID >client.pid; until [ -e done ]; do sleep 0.2; done' &
+	wait_for test -s client.pid
+	wait_for spooled 8192
+	kill -STOP "$(<client.pid)"
+	wait_for grep -q 'so far' server.log
+	cut_short out/*.dat 'fell silent'
+	{ trace-cmd report out/*.dat || true; } | markers check -n 1 -C 2
+	kill -CONT "$(<client.pid)"
+	wait_for has_files 0
+	touch 'done'
+	wait $!
+	has_files 1
+	trace-cmd report out/*.dat | markers check -n 1 -C 2
+}
+
 @test "--virt is only for record" {
 	for command in start set extract report listen; do
 		run ! trace-cmd "$command" --virt

@@ -52,13 +52,19 @@ first_time() {
 
 @test "clock samples move a guest's times, but not a loose one that tight ones agree with" {
 	start_virt_server --dom one -c 2
-	guest one --extension 1 --samples 0,2000000000,10 1000000000,3004000000,5000000 2000000000,4000000000,10
-	[ "$(first_time)" = 4.000000: ]
+	guest one --extension 1 --samples 0,2000000000,10 1000000000,2005000000,5000000 2000000000,2002000000,10
+	[ "$(first_time)" = 3.001000: ]
 	[ "$(first_time --raw-ts)" = 1000000001: ]
-	grep "times are on the host's clock mono, from 2 samples, each within 10 ns" server.log
+	grep "times are on the host's clock mono, from 3 samples, each within 10 ns" server.log
 	rm out/*.dat
-	guest one --extension 1 --samples 0,2000000000,10 1000000000,3004000000,3000000 2000000000,4000000000,10
-	[ "$(first_time)" = 4.004000: ]
+	guest one --extension 1 --samples 0,2000000000,10 1000000000,2005000000,3000000 2000000000,2002000000,10
+	[ "$(first_time)" = 3.005000: ]
+}
+
+@test "a jump in the offset that cannot be placed is part of the bound" {
+	start_virt_server --dom one -c 2
+	guest one --extension 1 --samples 0,2000000000,10 2000000000,7000000000,10
+	grep -E "each within 5[0-9]{9} ns" server.log
 }
 
 @test "a guest keeps its own times with -C none, or when the host's clock is of another kind" {

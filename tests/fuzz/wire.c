@@ -75,10 +75,11 @@ static void take_messages(struct tc_channel *channel)
 	struct tc_host_clock clock = { 0 };
 	struct tc_error err;
 
-	tc_host_clock_open(&clock, "mono", "local", &err);
+	setup = (struct tc_wire_setup){ .cpus = CPUS, .terms.features = TC_FEATURE_CLOCK_SYNC };
+	tc_host_clock_open(&clock, NULL, &(struct tc_host_facts){ "mono" }, &setup, NULL, &err);
 	while (tc_channel_receive(channel, &message, &err) == 0) {
 		setup.cpus = CPUS;
-		if (tc_host_clock_take(&clock, channel, &message, CPUS, NULL, &err))
+		if (tc_host_clock_take(&clock, channel, &message, &err))
 			continue;
 		if (message.type == TC_MESSAGE_RINIT)
 			tc_rinit_decode(channel->protocol, &message, &setup, &err);
@@ -95,7 +96,7 @@ static void take_messages(struct tc_channel *channel)
 			take_head(channel, &meta);
 	}
 	meta.cpus = CPUS;
-	tc_host_clock_store(&clock, &meta, &err);
+	tc_host_clock_store(&clock, &meta, true, &err);
 	tc_host_clock_close(&clock);
 	if (tc_link_skip_to(&channel->link, TC_TCONNECT, TC_TCONNECT_SIZE, &err) == 0)
 		tc_link_word(&channel->link, 32, &err);

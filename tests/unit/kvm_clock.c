@@ -18,24 +18,28 @@ static void each_cpu_gets_its_vcpu_across_gaps(void **state)
 	static const pid_t threads[] = { 50, 51, 58, 510 };
 	static const int64_t offsets[] = { 0, 1000, 8000, 5000 };
 	char folder[] = "/tmp/kvm-XXXXXX";
+	int32_t found[] = { -1, -1, -1, -1, -1 };
 	struct tc_shift_sample sample;
+	struct tc_vcpu_tsc tsc;
 	struct tc_vcpus vcpus;
 	struct tc_error err;
 
 	setenv("TRACE_CMD_KVM_DIR", mkdtemp(folder), 1);
 	assert_int_equal(system(make_debugfs), 0);
 	assert_int_equal(tc_vcpus_find(&vcpus, 77, &err), 0);
+	tc_vcpus_threads(&vcpus, found, 5);
 	for (uint32_t cpu = 0; cpu < 4; cpu++) {
-		assert_int_equal(tc_vcpus_thread(&vcpus, cpu), threads[cpu]);
-		assert_int_equal(tc_vcpus_tsc(&vcpus, cpu, &sample, &err), 0);
+		assert_int_equal(found[cpu], threads[cpu]);
+		assert_int_equal(tc_vcpus_tsc(&vcpus, cpu, &tsc, &err), 0);
+		sample = tc_vcpu_sample(&tsc, 100000);
 		assert_int_equal(sample.offset, offsets[cpu]);
 	}
 	/* At host time 100000 that guest CPU reads 2 * 100000 - 10000. */
 	assert_int_equal((190000 * sample.scaling >> sample.fraction_bits) + sample.offset, 100000);
 	/* A CPU that has not been plugged in. */
-	assert_int_equal(tc_vcpus_tsc(&vcpus, 4, &sample, &err), 0);
-	assert_int_equal(sample.offset, 5000);
-	assert_int_equal(tc_vcpus_thread(&vcpus, 4), -1);
+	assert_int_equal(tc_vcpus_tsc(&vcpus, 4, &tsc, &err), 0);
+	assert_int_equal(tc_vcpu_sample(&tsc, 100000).offset, 5000);
+	assert_int_equal(found[4], -1);
 	tc_vcpus_free(&vcpus);
 	assert_int_equal(system("rm -r $TRACE_CMD_KVM_DIR"), 0);
 	(void)state;

@@ -64,9 +64,9 @@ static int parse(struct request *request)
 	return recording_options_end(cli, &request->plan);
 }
 
-static struct remote_context describe_for_remote(const struct request *request)
+static struct remote_context describe_for_remote(struct request *request)
 {
-	const struct tc_plan *plan = &request->plan;
+	struct tc_plan *plan = &request->plan;
 	struct remote_context context = {
 		.file = {
 			.output = plan->output.path,
@@ -76,6 +76,7 @@ static struct remote_context describe_for_remote(const struct request *request)
 			.compression = plan->output.compression,
 			.bytes_per_cpu = request->flight.local.bytes_per_cpu,
 		},
+		.plan = plan,
 		.has_instances = plan->instances.count > 1,
 		.has_agents = plan->remote.agents.count > 0,
 	};

@@ -11,6 +11,7 @@ enum {
 	OPTION_DOMAIN = CLI_LONG_ONLY,
 	OPTION_CHANNELS,
 	OPTION_PRINT,
+	OPTION_RECORD_HOST,
 };
 
 static const struct cli_option options[] = {
@@ -23,12 +24,15 @@ static const struct cli_option options[] = {
 	{ OPTION_CHANNELS, "channels", "DIR", "the folder of the sockets and the FIFOs" },
 	{ 'C', NULL, "CLOCK",
 	  "move guests' times to this clock, not the one this host traces with" },
+	{ OPTION_RECORD_HOST, "record-host", NULL,
+	  "record this host's KVM and scheduler events while a guest records" },
 	{ 0 },
 };
 
 struct request {
 	struct service service;
 	const char *channels;
+	bool records_host;
 	TC_ARRAY(struct tc_domain) domains;
 	gid_t group; /* of the socket and its folder */
 	void (*print)(const char *folder, const struct tc_domain *domain, struct tc_buf *out);
@@ -101,6 +105,8 @@ static int parse(struct cli *cli, struct request *request)
 			failed = choose_clock(cli, &request->service.server);
 		else if (id == OPTION_PRINT)
 			failed = choose_print(cli, request);
+		else if (id == OPTION_RECORD_HOST)
+			request->records_host = true;
 		else if (id == OPTION_CHANNELS)
 			request->channels = cli->value;
 		else
@@ -108,6 +114,8 @@ static int parse(struct cli *cli, struct request *request)
 	}
 	if (failed || cli_limit_operands(cli, 0))
 		return -1;
+	if (request->records_host && !request->service.server.synchronises)
+		return cli_usage_error(cli, "--record-host incompatible with -C none");
 	if (request->print && (request->domains.count != 1 || !request->domains.items[0].cpus))
 		return cli_usage_error(cli, "--print needs one guest: --dom NAME -c CPUS");
 	return 0;
@@ -135,18 +143,27 @@ static int print_definition(struct cli *cli, const struct request *request, cons
 	return tc_buf_check(&text, &cli->err);
 }
 
+static int check_tracefs(struct tc_error *err)
+{
+	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
+
+	return tc_tracefs_open(&fs, err) ? tc_context(err, "--record-host") : 0;
+}
+
 static int serve(struct cli *cli, struct request *request, const char *folder)
 {
+	const struct tc_virt_options virt = { folder, request->records_host };
 	char socket_path[PATH_MAX], pid_path[PATH_MAX];
 	TC_AUTO_CLOSE int listener = -1;
 	int failed;
 
 	snprintf(socket_path, sizeof(socket_path), "%s/" TC_VIRT_CONTROL_PORT, folder);
 	snprintf(pid_path, sizeof(pid_path), "%s/virt-server.pid", folder);
-	failed = service_prepare(&request->service, cli) ||
+	failed = (request->records_host && check_tracefs(&cli->err)) ||
+		 service_prepare(&request->service, cli) ||
 		 (listener = tc_virt_listen(folder, request->group, &cli->err)) < 0 ||
 		 service_start(&request->service, cli, socket_path, pid_path) ||
-		 tc_virt_serve(&request->service.server, listener, folder, &cli->err);
+		 tc_virt_serve(&request->service.server, listener, &virt, &cli->err);
 	service_end(&request->service);
 	return failed;
 }

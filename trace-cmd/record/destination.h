@@ -3,6 +3,7 @@
 
 #include "cli.h"
 #include "session/destination.h"
+#include "session/plan.h"
 
 /* What was typed. The zero value is a local recording. */
 struct remote_request {
@@ -22,6 +23,7 @@ struct remote_context {
 	bool has_instances;	    /* -B */
 	bool has_agents;	    /* -A, --proxy */
 	const char *latency_tracer; /* its name, or NULL */
+	struct tc_plan *plan;	    /* which may be given a clock */
 };
 
 extern const struct cli_option remote_options[];

@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/signalfd.h>
 #include <sys/timerfd.h>
 
 #include "remote/peer_head.h"
 #include "remote/route.h"
+#include "session/signals.h"
 
 #define HEARTBEAT_MS 20000
 
@@ -118,9 +120,11 @@ static int attend(struct tc_destination *self, struct tc_error *err)
 	for (size_t i = 0; i < client->uploads.count; i++) {
 		struct tc_upload *upload = &client->uploads.items[i];
 
-		if ((tc_is_readable(upload->channel.link.fd, 0) && tc_upload_attend(upload, err)) ||
-		    (beat && tc_upload_heartbeat(upload, err)) ||
-		    (sample && tc_upload_sample_clock(upload, err)))
+		if ((beat && tc_upload_heartbeat(upload, err)) ||
+		    (sample && tc_upload_sample_clock(upload, err)) ||
+		    ((tc_channel_pending(&upload->channel) ||
+		      tc_is_readable(upload->channel.link.fd, 0)) &&
+		     tc_upload_attend(upload, err)))
 			return tc_context(err, "%s", client->name);
 	}
 	return 0;
@@ -206,6 +210,38 @@ static void free_client(struct tc_destination *self)
 	free(client);
 }
 
+/*
+ * KVM knows the offset of a guest's TSC, which also runs on through a pause as the host's clocks
+ * do. The clock must be chosen before the kernel is set up, so the server is asked beforehand.
+ */
+static int prefer_tsc(struct client *client, struct tc_error *err)
+{
+	const sigset_t stops = tc_stop_signals();
+	TC_AUTO_CLOSE int stop_fd = signalfd(-1, &stops, SFD_CLOEXEC);
+	struct tc_plan *plan = client->options.plan;
+	struct tc_instance_plan *top = &plan->instances.items[0];
+	struct tc_upload *upload = &client->uploads.items[0];
+	uint32_t features;
+
+	if (top->clock || plan->output.date || client->options.sync_interval_ms < 0 ||
+	    !tc_is_kvm_guest())
+		return 0;
+	upload->channel.link.timeouts.stop_fd = stop_fd;
+	tc_upload_prepare_inquiry(upload);
+	if (client->route->connect(&client->options, upload, err))
+		return tc_context(err, "%s", client->name);
+	upload->channel.link.timeouts.stop_fd = -1;
+	features = upload->setup.terms.features;
+	/* A measured offset serves all CPUs, so their counters must agree. */
+	if (features & TC_FEATURE_INQUIRY &&
+	    (features & TC_FEATURE_KVM_OFFSETS ||
+	     (features & TC_FEATURE_CLOCK_SYNC && tc_tsc_is_trusted()))) {
+		top->clock = "x86-tsc";
+		top->tsc2nsec = true;
+	}
+	return 0;
+}
+
 static int prepare(struct client *client, struct tc_error *err)
 {
 	const struct tc_endpoint *server = &client->options.server;
@@ -219,7 +255,9 @@ static int prepare(struct client *client, struct tc_error *err)
 		return tc_fail_errno(err, "cannot prepare the connection");
 	if (!add_upload(client, err))
 		return -1;
-	return client->route->check(&client->options, &client->uploads.items[0].channel, err);
+	if (client->route->check(&client->options, &client->uploads.items[0].channel, err))
+		return -1;
+	return client->options.virt && client->options.plan ? prefer_tsc(client, err) : 0;
 }
 
 struct tc_destination *tc_client_create(const struct tc_client_options *options,

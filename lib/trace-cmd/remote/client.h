@@ -2,6 +2,7 @@
 #pragma once
 
 #include "session/destination.h"
+#include "session/plan.h"
 #include "transport/address.h"
 
 struct tc_client_options {
@@ -11,9 +12,13 @@ struct tc_client_options {
 	bool no_timeout;
 	/* With `virt`, between clock samples. 0: only at the start and the end. Negative: none. */
 	int64_t sync_interval_ms;
+	bool samples_on_ping; /* also whenever the server asks for a sign of life */
 	/* Of the server's file. 0 and NULL: the best that it is known to take. */
 	unsigned file_version;
 	const char *compression;
+	/* With `virt`: if it names no clock, it gets the TSC where that keeps the host's time best.
+	 */
+	struct tc_plan *plan;
 	const struct tc_log *log;
 };
 

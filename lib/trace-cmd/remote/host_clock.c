@@ -1,113 +1,161 @@
 #include "remote/host_clock.h"
 
 #include <inttypes.h>
-#include <math.h>
 
+#include "session/clock.h"
 #include "wire/extension.h"
 
-int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const char *guest_clock,
-		       struct tc_error *err)
+uint32_t tc_host_clock_features(const struct tc_host_facts *facts, const struct tc_terms *guest)
 {
-	/*
-	 * Without the right to read tracefs, this is the clock that the host's trace can be given.
-	 */
-	if (tc_now_open(&clock->now, TC_TOP, wanted, err) &&
-	    tc_now_open(&clock->now, TC_TOP, "mono", err))
-		return -1;
-	if (tc_now_comparable(guest_clock, clock->now.name))
+	if (!(guest->features & TC_FEATURE_CLOCK_SYNC))
 		return 0;
-	tc_error_set(err, EINVAL, "the guest's clock %s cannot be moved to the host's clock %s",
-		     guest_clock, clock->now.name);
-	tc_now_close(&clock->now);
-	return -1;
+	if (facts->has_kvm_offsets && guest->features & TC_FEATURE_KVM_OFFSETS)
+		return TC_FEATURE_CLOCK_SYNC | TC_FEATURE_KVM_OFFSETS;
+	return tc_now_comparable(guest->clock, facts->clock) ? TC_FEATURE_CLOCK_SYNC : 0;
+}
+
+int tc_host_clock_open(struct tc_host_clock *clock, const struct tc_helper *helper,
+		       const struct tc_host_facts *facts, const struct tc_wire_setup *setup,
+		       const struct tc_log *log, struct tc_error *err)
+{
+	const bool by_kvm = setup->terms.features & TC_FEATURE_KVM_OFFSETS;
+	const size_t count = by_kvm ? setup->cpus : 1;
+
+	*clock = (struct tc_host_clock){
+		.helper = helper, .facts = *facts, .log = log, .cpus = setup->cpus, .by_kvm = by_kvm
+	};
+	if (!(setup->terms.features & TC_FEATURE_CLOCK_SYNC))
+		return 0;
+	clock->series = tc_allocate(count * sizeof(*clock->series), err);
+	if (!clock->series)
+		return -1;
+	clock->series_count = count;
+	return tc_now_is_public(facts->clock)
+		       ? tc_now_open(&clock->public, TC_TOP, facts->clock, err)
+		       : 0;
 }
 
 void tc_host_clock_close(struct tc_host_clock *clock)
 {
-	tc_now_close(&clock->now);
-	free(clock->samples.items);
+	tc_now_close(&clock->public);
+	while (clock->series_count)
+		free(clock->series[--clock->series_count].items);
+	free(TC_TAKE(clock->series));
 }
 
-static int answer_probe(const struct tc_host_clock *clock, struct tc_channel *channel,
+/* The host's clock can go away with its recording, which must not end the guest's. */
+static void leave_out(struct tc_host_clock *clock, const struct tc_error *why)
+{
+	if (!clock->has_warned)
+		tc_warn(clock->log, "clock samples are left out: on the host, %s", why->message);
+	clock->has_warned = true;
+}
+
+static int answer_probe(struct tc_host_clock *clock, struct tc_channel *channel,
 			struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf reply = { 0 };
-	uint64_t time;
+	struct tc_error why;
+	uint64_t time = 0;
 
-	if (tc_now_read(&clock->now, &time, err))
-		return -1;
+	if (clock->public.name[0] ? tc_now_read(&clock->public, &time, &why)
+				  : tc_host_helper_now(clock->helper, &time, &why)) {
+		clock->round_is_spoiled = true;
+		leave_out(clock, &why);
+	}
 	tc_add_be64(&reply, time);
 	return tc_channel_send_extension(channel, TC_EXTENSION_CLOCK_REPLY, &reply, err);
 }
 
-/* A sample taken at a busy moment only adds noise, if two better ones around it agree with it. */
-static bool is_superseded(const struct tc_shift_sample *before,
-			  const struct tc_shift_sample *sample, const struct tc_shift_sample *after)
+static int keep_samples(struct tc_host_clock *clock, const struct tc_shift_sample *samples,
+			struct tc_error *err)
 {
-	double share, expected;
-
-	if (sample->error < TC_MAX(before->error, after->error) || after->time <= before->time)
-		return false;
-	share = (double)(sample->time - before->time) / (double)(after->time - before->time);
-	expected = (1 - share) * (double)before->offset + share * (double)after->offset;
-	return fabs(expected - (double)sample->offset) <= (double)sample->error;
+	tc_log(clock->log, TC_LOG_DEBUG,
+	       "clock sample at %" PRIu64 ": offset %" PRId64 ", within %" PRIu64, samples->time,
+	       samples->offset, samples->error);
+	for (size_t i = 0; i < clock->series_count; i++)
+		if (tc_series_add(&clock->series[i], samples[i], clock->resumed_at, clock->cpus,
+				  err))
+			return -1;
+	clock->resumed_at = 0;
+	return 0;
 }
 
-static int keep_sample(struct tc_host_clock *clock, struct tc_cursor *payload, uint32_t cpus,
-		       const struct tc_log *log, struct tc_error *err)
+static int take_sample(struct tc_host_clock *clock, struct tc_cursor *payload, struct tc_error *err)
 {
 	struct tc_shift_sample sample = { .time = tc_cursor_u64(payload), .scaling = 1 };
-	struct tc_shift_series *kept = &clock->samples;
-	struct tc_error changed;
+	const bool is_spoiled = clock->round_is_spoiled;
+	struct tc_error why;
 
 	sample.offset = (int64_t)tc_cursor_u64(payload);
 	sample.error = tc_cursor_u64(payload);
 	if (tc_wire_check(payload, "a clock sample", err))
 		return -1;
-	if (tc_now_check(&clock->now, &changed)) {
-		tc_warn(log, "a clock sample is left out: on the host, %s", changed.message);
-		return 0;
-	}
-	tc_log(log, TC_LOG_DEBUG,
-	       "clock sample at %" PRIu64 ": offset %" PRId64 ", within %" PRIu64, sample.time,
-	       sample.offset, sample.error);
-	while (kept->count > 1 &&
-	       is_superseded(&kept->items[kept->count - 2], &kept->items[kept->count - 1], &sample))
-		kept->count--;
-	return tc_shift_add(kept, sample, cpus, err);
+	clock->round_is_spoiled = false;
+	if (!clock->public.name[0] && tc_host_helper_check_clock(clock->helper, &why))
+		leave_out(clock, &why);
+	else if (!is_spoiled)
+		return keep_samples(clock, &sample, err);
+	return 0;
 }
 
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
-		       struct tc_message *message, uint32_t cpus, const struct tc_log *log,
-		       struct tc_error *err)
+		       struct tc_message *message, struct tc_error *err)
 {
-	const uint32_t kind = clock->now.name[0] ? tc_extension_kind(message) : 0;
+	const uint32_t kind = clock->series && !clock->by_kvm ? tc_extension_kind(message) : 0;
 
 	if (kind == TC_EXTENSION_CLOCK_PROBE)
 		return answer_probe(clock, channel, err);
-	if (kind == TC_EXTENSION_CLOCK_SAMPLE)
-		return keep_sample(clock, &message->rest, cpus, log, err);
+	return kind == TC_EXTENSION_CLOCK_SAMPLE ? take_sample(clock, &message->rest, err) : 0;
+}
+
+int tc_host_clock_follow(struct tc_host_clock *clock, const struct tc_metadata *meta,
+			 struct tc_error *err)
+{
+	const uint64_t trace_id = tc_metadata_trace_id(meta);
+	TC_AUTO_FREE struct tc_shift_sample *samples = NULL;
+	struct tc_error why;
+
+	if (clock->helper && trace_id)
+		clock->host_trace_id = tc_host_helper_link(clock->helper, trace_id, clock->cpus);
+	if (!clock->by_kvm)
+		return 0;
+	samples = tc_allocate(clock->cpus * sizeof(*samples), err);
+	if (!samples)
+		return -1;
+	if (tc_host_helper_offsets(clock->helper, samples, clock->cpus, &why) == 0)
+		return keep_samples(clock, samples, err);
+	leave_out(clock, &why);
 	return 0;
 }
 
 static struct tc_shift shift_of(const struct tc_host_clock *clock)
 {
-	return (struct tc_shift){ .interpolate = true,
-				  .series = &clock->samples,
-				  .series_count = 1 };
+	return (struct tc_shift){ .host_trace_id = clock->host_trace_id,
+				  .interpolate = true,
+				  .series = clock->series,
+				  .series_count = clock->series_count,
+				  .clock = clock->facts.clock,
+				  .boot_id = clock->facts.boot_id };
 }
 
 int tc_host_clock_store(const struct tc_host_clock *clock, struct tc_metadata *meta,
-			struct tc_error *err)
+			bool is_current, struct tc_error *err)
 {
-	const struct tc_shift shift = shift_of(clock);
+	struct tc_shift shift = shift_of(clock);
 
-	return clock->samples.count ? tc_shift_store(&shift, meta, err) : 0;
+	if (clock->by_kvm && tc_clock_store_rate(&clock->facts.rate, meta, err))
+		return -1;
+	if (!is_current)
+		shift.clock = NULL;
+	return clock->series && clock->series->count ? tc_shift_store(&shift, meta, err) : 0;
 }
 
-void tc_host_clock_describe(const struct tc_host_clock *clock, const struct tc_log *log)
+void tc_host_clock_describe(const struct tc_host_clock *clock, const struct tc_metadata *meta)
 {
+	const struct tc_tick_rate rate = tc_clock_rate_of(meta);
 	const struct tc_shift shift = shift_of(clock);
 
-	tc_shift_describe(&shift, clock->now.name, log);
+	if (clock->series)
+		tc_shift_describe(&shift, clock->facts.clock, &rate, clock->log);
 }

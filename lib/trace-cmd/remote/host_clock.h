@@ -1,29 +1,50 @@
-/* The host's side of clock synchronisation over the control port. Its zero value is "off". */
+/* The host's side of moving a guest's times to its own clock. The zero value is "off". */
 #pragma once
 
 #include "remote/channel.h"
-#include "timesync/now.h"
+#include "remote/host_helper.h"
 #include "timesync/shift.h"
+#include "wire/setup.h"
 
 struct tc_host_clock {
-	struct tc_now now;
-	/* One series for all of the guest's CPUs, so that errors cannot reorder its own events. */
-	struct tc_shift_series samples;
+	const struct tc_helper *helper;
+	struct tc_host_facts facts;
+	const struct tc_log *log;
+	struct tc_now public; /* open if this process can read the clock itself */
+	uint32_t cpus;
+	bool by_kvm; /* the offsets are KVM's own; otherwise the guest measures them */
+	/* One for each CPU. A measured one serves all, so that errors cannot reorder their events.
+	 */
+	struct tc_shift_series *series;
+	size_t series_count;
+	uint64_t host_trace_id;
+	uint64_t resumed_at; /* for the next sample: see tc_series_add */
+	bool round_is_spoiled, has_warned;
 };
 
-/*
- * WANTED is a public clock, or NULL for the one that this host traces with. It fails if the guest's
- * clock cannot be moved to it.
- */
-int tc_host_clock_open(struct tc_host_clock *clock, const char *wanted, const char *guest_clock,
-		       struct tc_error *err);
+/* Of the features that a guest with these terms offers for its clock, those that can be had. */
+uint32_t tc_host_clock_features(const struct tc_host_facts *facts, const struct tc_terms *guest);
+
+/* SETUP has the agreed terms. HELPER and LOG are lent; a public clock can do without a helper. */
+int tc_host_clock_open(struct tc_host_clock *clock, const struct tc_helper *helper,
+		       const struct tc_host_facts *facts, const struct tc_wire_setup *setup,
+		       const struct tc_log *log, struct tc_error *err);
 void tc_host_clock_close(struct tc_host_clock *clock);
 
 /* Answers a probe, keeps a sample, and passes over any other message. */
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
-		       struct tc_message *message, uint32_t cpus, const struct tc_log *log,
-		       struct tc_error *err);
-/* Puts the samples, if there are any, in the guest's metadata. */
+		       struct tc_message *message, struct tc_error *err);
+/*
+ * Takes KVM's offsets, and links the guest's META to the host's recordings. Call it only when the
+ * guest has just spoken: a silent one may have been reset, which gives it new offsets.
+ */
+int tc_host_clock_follow(struct tc_host_clock *clock, const struct tc_metadata *meta,
+			 struct tc_error *err);
+
+/*
+ * Puts the samples, if there are any, in the guest's metadata. IS_CURRENT: no later event will be
+ * read with them, so that their bound holds.
+ */
 int tc_host_clock_store(const struct tc_host_clock *clock, struct tc_metadata *meta,
-			struct tc_error *err);
-void tc_host_clock_describe(const struct tc_host_clock *clock, const struct tc_log *log);
+			bool is_current, struct tc_error *err);
+void tc_host_clock_describe(const struct tc_host_clock *clock, const struct tc_metadata *meta);

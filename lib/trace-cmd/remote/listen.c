@@ -178,6 +178,7 @@ static bool serve_client(const struct tc_server *server, int connection, const v
 	tc_address_host(&peer, true, host);
 	tc_channel_init(&channel, connection, TC_PROTOCOL_3, (struct tc_timeouts){ 0 });
 	tc_server_session_init(&session, server, &channel, host, tc_address_port(&peer));
+	tc_log(server->log, TC_LOG_INFO, "Connected with %s", session.name);
 	stored = tc_server_session_end(
 		&session, receive(&session, *(const uint32_t *)first_port, &err) ? &err : NULL);
 	tc_channel_close(&channel);

@@ -7,6 +7,7 @@
 struct tc_server {
 	const char *stem;	      /* the start of each file's path */
 	const char *folder;	      /* that they are in */
+	mode_t mode;		      /* of the files; 0 is private */
 	bool as_owner;		      /* see tc_confine */
 	const struct tc_peers *peers; /* who may connect; NULL is whoever reaches the socket */
 	uint32_t max_clients;

@@ -12,10 +12,17 @@
 #define SETUP_TIMEOUTS 20
 #define MAX_IDLE_S (7 * 24 * 3600)
 #define MAX_IDLE_WITH_HEARTBEAT_S 600
-#define MISSED_HEARTBEATS_S 45
 #define LONGEST_HOST 100
 #define LAST_PAGES_NS (5 * TC_NS_PER_SECOND)
 #define RECEIPT_MS 1000
+
+void tc_client_name(const char *host, uint32_t number, char name[static TC_HOST_SIZE])
+{
+	snprintf(name, TC_HOST_SIZE, "%.*s:%u", LONGEST_HOST, host, number);
+	for (char *c = name; *c; c++)
+		if (!(isascii(*c) && isalnum(*c)) && !strchr(".:-", *c))
+			*c = '_';
+}
 
 void tc_server_session_init(struct tc_server_session *session, const struct tc_server *server,
 			    struct tc_channel *channel, const char *host, uint32_t number)
@@ -23,16 +30,13 @@ void tc_server_session_init(struct tc_server_session *session, const struct tc_s
 	*session = (struct tc_server_session){ .server = server,
 					       .channel = channel,
 					       .sender = "the client",
-					       .idle_option = "--max-idle" };
-	snprintf(session->name, sizeof(session->name), "%.*s:%u", LONGEST_HOST, host, number);
-	for (char *c = session->name; *c; c++)
-		if (!(isascii(*c) && isalnum(*c)) && !strchr(".:-", *c))
-			*c = '_';
+					       .idle_option = "--max-idle",
+					       .silence_log = server->log };
+	tc_client_name(host, number, session->name);
 	channel->link.timeouts = (struct tc_timeouts){
 		server->timeout_ms, server->stop_fd,
 		tc_monotonic_ns() + SETUP_TIMEOUTS * (uint64_t)server->timeout_ms * TC_NS_PER_MS
 	};
-	tc_log(server->log, TC_LOG_INFO, "Connected with %s", session->name);
 }
 
 int tc_server_session_admit(struct tc_server_session *session, struct tc_error *err)
@@ -55,32 +59,61 @@ int tc_server_session_admit(struct tc_server_session *session, struct tc_error *
 	return 0;
 }
 
-static bool can_synchronise(struct tc_server_session *session)
+/* Leaves in the terms what this server can give. */
+static void choose_features(struct tc_server_session *session, struct tc_host_facts *facts)
 {
-	const struct tc_server *server = session->server;
-	const struct tc_terms *terms = &session->setup.terms;
-	struct tc_error why;
+	struct tc_terms *terms = &session->setup.terms;
+	const bool inquires = terms->features & TC_FEATURE_INQUIRY;
+	uint32_t features = TC_FEATURE_HEARTBEAT | TC_FEATURE_PING;
+	struct tc_error why = { 0 };
 
-	if (!server->synchronises || !(terms->features & TC_FEATURE_CLOCK_SYNC))
-		return false;
-	if (tc_host_clock_open(&session->clock, server->clock, terms->clock, &why) == 0)
-		return true;
-	tc_warn(server->log, "%s keeps its own times: %s", session->name, why.message);
-	return false;
+	if (session->host) {
+		features |= TC_FEATURE_INQUIRY;
+		if ((inquires ? tc_host_helper_ask : tc_host_helper_begin)(session->host, facts,
+									   &why) == 0)
+			features |= tc_host_clock_features(facts, terms);
+	}
+	if (facts->clock[0])
+		tc_error_set(&why, EINVAL,
+			     "the guest's clock %s cannot be moved to the host's clock %s",
+			     terms->clock, facts->clock);
+	if (why.code && !inquires && terms->features & ~features & TC_FEATURE_CLOCK_SYNC)
+		tc_warn(session->server->log, "%s keeps its own times: %s", session->name,
+			why.message);
+	terms->features &= features;
+}
+
+static int send_rinit(struct tc_server_session *session, struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf rinit = { 0 };
+
+	if (tc_rinit_encode(session->channel->protocol, &session->setup, &rinit, err))
+		return -1;
+	return tc_channel_write(session->channel, &rinit, err);
 }
 
 int tc_server_session_greet(struct tc_server_session *session, struct tc_error *err)
 {
-	struct tc_terms *terms = &session->setup.terms;
+	struct tc_wire_setup *setup = &session->setup;
+	struct tc_host_facts facts = { 0 };
 	struct tc_message message;
 
 	if (tc_channel_expect(session->channel, TC_MESSAGE_TINIT, &message, err) ||
-	    tc_tinit_decode(session->channel->protocol, &message, &session->setup, err))
+	    tc_tinit_decode(session->channel->protocol, &message, setup, err))
 		return -1;
-	terms->version = TC_MIN(terms->version, TC_EXTENSION_VERSION);
-	terms->features &=
-		TC_FEATURE_HEARTBEAT | (can_synchronise(session) ? TC_FEATURE_CLOCK_SYNC : 0);
-	return tc_server_session_admit(session, err);
+	setup->terms.version = TC_MIN(setup->terms.version, TC_EXTENSION_VERSION);
+	if (session->host && setup->terms.features & TC_FEATURE_INQUIRY) {
+		setup->cpus = 1;
+		choose_features(session, &facts);
+		return send_rinit(session, err) ? -1 : 1;
+	}
+	if (session->host)
+		tc_log(session->server->log, TC_LOG_INFO, "Connected with %s", session->name);
+	if (tc_server_session_admit(session, err))
+		return -1;
+	choose_features(session, &facts);
+	return tc_host_clock_open(&session->clock, session->host, &facts, setup,
+				  session->server->log, err);
 }
 
 int tc_server_session_take_head(struct tc_server_session *session, const struct tc_buf *head,
@@ -105,8 +138,10 @@ static void find_clock(const struct tc_server_session *session, char clock[stati
 	const struct tc_buf *list = tc_metadata_option(&session->meta, TC_OPTION_TRACECLOCK);
 	const char *chosen = list ? strchr(tc_buf_text(list), '[') : NULL;
 
-	if (sscanf(session->setup.terms.clock, "%31[a-z0-9_-]", clock) != 1 &&
-	    (!chosen || sscanf(chosen, "[%31[a-z0-9_-]", clock) != 1))
+	if (session->clock.by_kvm)
+		snprintf(clock, 32, session->clock.facts.rate.multiplier ? "tsc2nsec" : "x86-tsc");
+	else if (sscanf(session->setup.terms.clock, "%31[a-z0-9_-]", clock) != 1 &&
+		 (!chosen || sscanf(chosen, "[%31[a-z0-9_-]", clock) != 1))
 		snprintf(clock, 32, "local");
 }
 
@@ -121,6 +156,7 @@ static int create_spool(struct tc_server_session *session, struct tc_error *err)
 		.file_version = session->format.version,
 		.compression = tc_compression_name(session->format.compression),
 		.never_replace = !session->output,
+		.mode = session->server->mode,
 	};
 
 	snprintf(path, sizeof(path), "%s.%s.dat", session->server->stem, session->name);
@@ -134,6 +170,7 @@ int tc_server_session_open_spool(struct tc_server_session *session, struct tc_er
 	const struct tc_disk_limits *disk = &session->server->disk;
 
 	session->channel->link.timeouts.deadline_ns = 0;
+	session->liveness = tc_liveness_start(&session->setup.terms, tc_monotonic_ns());
 	if (create_spool(session, err) == 0 &&
 	    tc_check_free_space(tc_spool_path(session->spool), disk, err) == 0 &&
 	    tc_spool_save_metadata(session->spool, &session->meta, err) == 0 &&
@@ -148,54 +185,133 @@ int tc_server_session_open_spool(struct tc_server_session *session, struct tc_er
 	return -1;
 }
 
-static int idle_limit_s(const struct tc_server_session *session)
+/* A client that answers pings gets an interim file, so it may stay paused for long. */
+static uint64_t idle_limit_s(const struct tc_server_session *session)
 {
+	const uint32_t signs = TC_FEATURE_HEARTBEAT | TC_FEATURE_PING;
+
 	if (session->server->max_idle_s)
-		return (int)session->server->max_idle_s;
-	return session->setup.terms.features & TC_FEATURE_HEARTBEAT ? MAX_IDLE_WITH_HEARTBEAT_S
-								    : MAX_IDLE_S;
+		return session->server->max_idle_s;
+	return (session->setup.terms.features & signs) == TC_FEATURE_HEARTBEAT
+		       ? MAX_IDLE_WITH_HEARTBEAT_S
+		       : MAX_IDLE_S;
 }
 
-/* Missed heartbeats show a dead guest long before the limit, which leaves time for a paused one. */
-static int await_activity(const struct tc_server_session *session, struct pollfd *watched,
-			  nfds_t count, struct tc_error *err)
+static void notify_host(const struct tc_server_session *session, enum tc_host_notice notice)
 {
-	const int idle_s = idle_limit_s(session);
-	const bool beats = session->setup.terms.features & TC_FEATURE_HEARTBEAT;
-	const int first_s = beats ? TC_MIN(MISSED_HEARTBEATS_S, idle_s) : idle_s;
-	long ready = TEMP_FAILURE_RETRY(poll(watched, count, first_s * 1000));
+	if (session->host)
+		tc_host_helper_notify(session->host, notice);
+}
 
-	if (ready == 0 && first_s < idle_s) {
-		tc_warn(session->server->log,
-			"%s has been silent for %d s. Its file is finished in %d s, or as soon as "
-			"its machine or this server is stopped",
-			session->name, first_s, idle_s - first_s);
-		ready = TEMP_FAILURE_RETRY(poll(watched, count, (idle_s - first_s) * 1000));
-	}
-	if (ready < 0)
-		return tc_fail_errno(err, "cannot wait for pages");
-	if (ready == 0)
-		return tc_fail(err, ETIMEDOUT, "%s was silent for %d s (%s)", session->sender,
-			       idle_s, session->idle_option);
+static int note_silence(struct tc_server_session *session, struct tc_error *err)
+{
+	char reason[128];
+	const struct tc_ending ending = { .meta = &session->meta, .cut_short = reason };
+
+	session->liveness.is_silent = true;
+	snprintf(reason, sizeof(reason), "%s fell silent: its machine has crashed, or is paused",
+		 session->sender);
+	tc_warn(session->silence_log,
+		"%s has been silent for %d s. What has arrived is saved, and the recording stays "
+		"open in case it is only paused",
+		session->name, (int)(session->liveness.silence_ns / TC_NS_PER_SECOND));
+	if (tc_host_clock_store(&session->clock, &session->meta, true, err))
+		return -1;
+	notify_host(session, TC_HOST_GUEST_SILENT);
+	tc_interim_start(&session->interim, session->spool, &ending, &session->server->disk,
+			 session->silence_log);
 	return 0;
+}
+
+static void note_sign_of_life(struct tc_server_session *session)
+{
+	session->liveness.heard_at = tc_monotonic_ns();
+	session->liveness.is_silent = false;
+}
+
+/* The file is only taken back for an answer: a guest that has rebooted also makes a sound. */
+static void withdraw_interim(struct tc_server_session *session)
+{
+	if (!session->interim.file.path[0] && !session->interim.writer.pid)
+		return;
+	tc_log(session->silence_log, TC_LOG_INFO, "%s has gone on", session->name);
+	tc_interim_withdraw(&session->interim);
+	notify_host(session, TC_HOST_GUEST_BACK);
+}
+
+static uint64_t idle_time(const struct tc_server_session *session)
+{
+	return session->liveness.heard_at + idle_limit_s(session) * TC_NS_PER_SECOND;
+}
+
+static int ping_if_due(struct tc_server_session *session, struct tc_error *err)
+{
+	struct tc_liveness *liveness = &session->liveness;
+	const uint64_t now = tc_monotonic_ns();
+
+	if (now < tc_liveness_ping_time(liveness))
+		return 0;
+	liveness->pinged_at = now;
+	liveness->awaits_answer = true;
+	/* If the client has gone, its last messages are still to be read. */
+	if (tc_channel_send_extension(session->channel, TC_EXTENSION_PING, NULL, err))
+		return err->code == EPIPE ? 0 : -1;
+	return 0;
+}
+
+static int await_activity(struct tc_server_session *session, struct pollfd *watched, nfds_t count,
+			  struct tc_error *err)
+{
+	const uint64_t silence = tc_liveness_silence_time(&session->liveness);
+	const uint64_t due = TC_MIN(TC_MIN(tc_liveness_ping_time(&session->liveness), silence),
+				    idle_time(session));
+	uint64_t now = tc_monotonic_ns();
+	const int wait_ms = due > now ? (int)TC_MIN((due - now) / TC_NS_PER_MS + 1, INT_MAX) : 0;
+	const long ready = TEMP_FAILURE_RETRY(poll(watched, count, wait_ms));
+
+	if (ready)
+		return ready < 0 ? tc_fail_errno(err, "cannot wait for pages") : 0;
+	now = tc_monotonic_ns();
+	if (now >= idle_time(session))
+		return tc_fail(err, ETIMEDOUT, "%s was silent for %d s (%s)", session->sender,
+			       (int)idle_limit_s(session), session->idle_option);
+	return now >= silence ? note_silence(session, err) : 0;
 }
 
 int tc_server_session_collect(struct tc_server_session *session, struct tc_error *err)
 {
-	while (!tc_channel_pending(session->channel)) {
-		struct pollfd watched[] = { { session->server->stop_fd, POLLIN },
-					    { tc_page_receiver_fd(session->collector), POLLIN },
-					    { session->channel->link.fd, POLLIN } };
+	enum {
+		STOP,
+		PAGES,
+		CONTROL,
+		INTERIM
+	};
 
-		if (await_activity(session, watched, TC_COUNT(watched), err))
+	note_sign_of_life(session);
+	while (!tc_channel_pending(session->channel)) {
+		const struct tc_helper *writer = &session->interim.writer;
+		struct pollfd watched[] = {
+			[STOP] = { session->server->stop_fd, POLLIN },
+			[PAGES] = { tc_page_receiver_fd(session->collector), POLLIN },
+			[CONTROL] = { session->channel->link.fd, POLLIN },
+			[INTERIM] = { writer->pid ? writer->fd : -1, POLLIN },
+		};
+
+		if (ping_if_due(session, err) ||
+		    await_activity(session, watched, TC_COUNT(watched), err))
 			return -1;
-		if (watched[0].revents)
+		if (watched[STOP].revents)
 			return tc_fail(err, ECANCELED, "the server was stopped");
-		if (watched[1].revents && tc_page_receiver_pump(session->collector, err)) {
-			session->store_failed = true;
-			return -1;
+		if (watched[INTERIM].revents)
+			tc_interim_await(&session->interim);
+		if (watched[PAGES].revents) {
+			note_sign_of_life(session);
+			if (tc_page_receiver_pump(session->collector, err)) {
+				session->store_failed = true;
+				return -1;
+			}
 		}
-		if (watched[2].revents)
+		if (watched[CONTROL].revents)
 			break;
 	}
 	return 0;
@@ -216,11 +332,36 @@ static int take_ending(struct tc_server_session *session, const struct tc_cursor
 				err);
 }
 
-static int take_clock_extension(struct tc_server_session *session, struct tc_message *message,
-				struct tc_error *err)
+static int take_pong(struct tc_server_session *session, struct tc_cursor *payload,
+		     struct tc_error *err)
 {
-	return tc_host_clock_take(&session->clock, session->channel, message, session->setup.cpus,
-				  session->server->log, err);
+	const bool was_asked = session->liveness.awaits_answer;
+
+	if (tc_liveness_answered(&session->liveness, tc_monotonic_ns()))
+		session->clock.resumed_at = tc_cursor_u64(payload);
+	/* So a guest cannot set the pace of the privileged helper. */
+	return was_asked ? tc_host_clock_follow(&session->clock, &session->meta, err) : 0;
+}
+
+static int take_extension(struct tc_server_session *session, struct tc_message *message,
+			  struct tc_error *err)
+{
+	switch (tc_extension_kind(message)) {
+	case TC_EXTENSION_UPDATE:
+		return tc_update_apply(&message->rest, &session->meta, err);
+	case TC_EXTENSION_ENDING:
+		if (take_ending(session, &message->rest, err))
+			return -1;
+		return tc_host_clock_follow(&session->clock, &session->meta, err) ? -1 : 1;
+	case TC_EXTENSION_PONG:
+		withdraw_interim(session);
+		return take_pong(session, &message->rest, err);
+	case TC_EXTENSION_HEARTBEAT:
+		withdraw_interim(session);
+		return 0;
+	default:
+		return tc_host_clock_take(&session->clock, session->channel, message, err);
+	}
 }
 
 /* 1 if the message ends the recording. */
@@ -234,13 +375,8 @@ static int take_message(struct tc_server_session *session, struct tc_error *err)
 					  : -1;
 	if (message.type == TC_MESSAGE_CLOSE || message.type == TC_MESSAGE_CLOSE_RESPONSE)
 		return 1;
-	if (message.type == TC_MESSAGE_EXTENSION && session->setup.terms.version) {
-		if (tc_extension_kind(&message) == TC_EXTENSION_UPDATE)
-			return tc_update_apply(&message.rest, &session->meta, err);
-		if (tc_extension_kind(&message) == TC_EXTENSION_ENDING)
-			return take_ending(session, &message.rest, err) ? -1 : 1;
-		return take_clock_extension(session, &message, err);
-	}
+	if (message.type == TC_MESSAGE_EXTENSION && session->setup.terms.version)
+		return take_extension(session, &message, err);
 	if (channel->protocol == TC_PROTOCOL_2)
 		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
 			       tc_message_name(message.type));
@@ -260,24 +396,23 @@ static int take_first_update(struct tc_server_session *session, struct tc_error 
 		return -1;
 	do {
 		if (tc_channel_expect(session->channel, TC_MESSAGE_EXTENSION, &message, err) ||
-		    take_clock_extension(session, &message, err))
+		    tc_host_clock_take(&session->clock, session->channel, &message, err))
 			return -1;
 		if (tc_extension_kind(&message) == TC_EXTENSION_ENDING)
 			return tc_fail(err, EPROTO, "no update followed the metadata");
 	} while (tc_extension_kind(&message) != TC_EXTENSION_UPDATE);
-	if (tc_update_apply(&message.rest, &session->meta, err))
+	if (tc_update_apply(&message.rest, &session->meta, err) ||
+	    tc_host_clock_follow(&session->clock, &session->meta, err))
 		return -1;
-	return tc_host_clock_store(&session->clock, &session->meta, err);
+	return tc_host_clock_store(&session->clock, &session->meta, false, err);
 }
 
 static int set_up(struct tc_server_session *session, struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf rinit = { 0 }, head = { 0 };
+	TC_AUTO_BUF struct tc_buf head = { 0 };
 	struct tc_channel *channel = session->channel;
 
-	if (tc_rinit_encode(channel->protocol, &session->setup, &rinit, err) ||
-	    tc_channel_write(channel, &rinit, err) ||
-	    tc_channel_receive_data(channel, &head, err) ||
+	if (send_rinit(session, err) || tc_channel_receive_data(channel, &head, err) ||
 	    tc_server_session_take_head(session, &head, err))
 		return -1;
 	if (!session->setup.terms.version)
@@ -333,9 +468,9 @@ static void finish_file(struct tc_server_session *session, struct tc_receipt *re
 	struct tc_ending ending = session->ending;
 	struct tc_error err = { 0 };
 
-	if (tc_host_clock_store(&session->clock, &session->meta, &err))
+	if (tc_host_clock_store(&session->clock, &session->meta, true, &err))
 		note_trouble(session, &err, receipt);
-	tc_host_clock_describe(&session->clock, log);
+	tc_host_clock_describe(&session->clock, &session->meta);
 	ending.meta = &session->meta;
 	if (!ending.cut_short && receipt->trouble[0])
 		ending.cut_short = receipt->trouble;
@@ -366,18 +501,22 @@ bool tc_server_session_end(struct tc_server_session *session, const struct tc_er
 
 	if (failure)
 		note_trouble(session, failure, receipt);
+	notify_host(session, session->spool ? TC_HOST_STOP : TC_HOST_CANCEL);
 	if (session->spool && !session->store_failed)
 		take_last_pages(session, receipt);
 	/* A limit that the operator set is no fault of the server. */
 	if (failure && failure->code == EDQUOT && session->server->disk.max_bytes)
 		session->store_failed = false;
 	tc_page_receiver_free(session->collector);
+	tc_interim_await(&session->interim);
+	tc_interim_withdraw(&session->interim);
 	if (session->spool && session->unwanted) {
 		tc_spool_discard(session->spool);
 	} else if (session->spool) {
 		finish_file(session, receipt);
 		tc_spool_free(session->spool);
 	}
+	notify_host(session, TC_HOST_AWAIT);
 	if (session->setup.terms.version && !replaced)
 		send_receipt(session->channel, receipt);
 	tc_metadata_free(&session->meta);

@@ -4,6 +4,8 @@
 #include "container/format.h"
 #include "remote/channel.h"
 #include "remote/host_clock.h"
+#include "remote/interim.h"
+#include "remote/liveness.h"
 #include "remote/page_receiver.h"
 #include "remote/server.h"
 #include "wire/extension.h"
@@ -23,7 +25,12 @@ struct tc_server_session {
 	struct tc_metadata meta;
 	struct tc_file_format format;
 	struct tc_spool *spool;
+	const struct tc_helper
+		*host; /* of remote/host_helper.h; NULL unless the client is a guest */
 	struct tc_host_clock clock;
+	struct tc_liveness liveness;
+	struct tc_interim interim;
+	const struct tc_log *silence_log; /* hears of silences and interim files */
 
 	/* What a client of ours said at its end; `cpus` is NULL until then. */
 	struct tc_ending ending;
@@ -34,7 +41,10 @@ struct tc_server_session {
 	struct tc_receipt receipt; /* once it has ended */
 };
 
-/* The file is named after HOST, which the client may have chosen, and NUMBER. */
+/* Makes HOST, which the client may have chosen, and NUMBER safe in a file's name. */
+void tc_client_name(const char *host, uint32_t number, char name[static TC_HOST_SIZE]);
+
+/* The file is named after HOST and NUMBER. */
 void tc_server_session_init(struct tc_server_session *session, const struct tc_server *server,
 			    struct tc_channel *channel, const char *host, uint32_t number);
 
@@ -45,7 +55,10 @@ void tc_server_session_init(struct tc_server_session *session, const struct tc_s
  */
 bool tc_server_session_end(struct tc_server_session *session, const struct tc_error *failure);
 
-/* Protocols 2 and 3: the server opens the channels of the pages between these two. */
+/*
+ * Protocols 2 and 3: the server opens the channels of the pages between these two. The first
+ * returns 1 if a guest only made an inquiry, which it has answered.
+ */
 int tc_server_session_greet(struct tc_server_session *session, struct tc_error *err);
 int tc_server_session_run(struct tc_server_session *session, struct tc_error *err);
 

@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/random.h"
 #include "remote/peer_head.h"
+#include "session/clock.h"
 #include "timesync/bracket.h"
 #include "transport/socket.h"
 
@@ -14,7 +15,10 @@
 #define LAST_WORD_MS 200
 /* A round ends once so many probes in a row have not cut its error by a tenth. */
 #define FRUITLESS_PROBES 32
+#define FRUITLESS_PROBES_ON_PING 6
 #define MOST_PROBES 256
+/* In nanoseconds or ticks: more than rounding and drift can do in one round. */
+#define LEAST_STEP 1000000
 
 /* With --date the times are those of the day already, which a shift would spoil. */
 static bool wants_host_clock(const struct tc_client_options *options,
@@ -40,11 +44,15 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 	else if (!options->virt && (!options->udp || setup->page_size > TC_MAX_DATAGRAM))
 		setup->carrier = TC_CARRIER_TCP;
 	terms->version = TC_EXTENSION_VERSION;
-	terms->features = options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT;
+	terms->features = TC_FEATURE_PING | (options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT);
 	if (wants_host_clock(options, meta, buffer->clock)) {
-		if (tc_now_open(&upload->clock, buffer->name, buffer->clock, err))
+		if (tc_now_open(&upload->clock, buffer->name, tc_now_source(buffer->clock), err))
 			return -1;
 		terms->features |= TC_FEATURE_CLOCK_SYNC;
+		if (upload->clock.is_tsc)
+			terms->features |= TC_FEATURE_KVM_OFFSETS;
+		upload->rate = tc_clock_rate_of(meta);
+		upload->samples_on_ping = options->samples_on_ping;
 	}
 	terms->file_version = options->file_version;
 	snprintf(terms->compression, sizeof(terms->compression), "%s",
@@ -56,6 +64,35 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 		terms->token,
 	};
 	return 0;
+}
+
+void tc_upload_prepare_inquiry(struct tc_upload *upload)
+{
+	upload->setup = (struct tc_wire_setup){
+		.cpus = 1,
+		.page_size = (uint32_t)getpagesize(),
+		.terms = { .version = TC_EXTENSION_VERSION,
+			   .features = TC_FEATURE_INQUIRY | TC_FEATURE_CLOCK_SYNC |
+				       TC_FEATURE_KVM_OFFSETS,
+			   .token = tc_random_id(),
+			   .clock = "tsc2nsec" },
+	};
+	upload->sequence.token = upload->setup.terms.token;
+}
+
+/* If this machine was paused, the ping has waited, and the time tells the server when it went on.
+ */
+static void answer_ping(struct tc_upload *upload)
+{
+	TC_AUTO_BUF struct tc_buf pong = { 0 };
+	struct tc_error ignored; /* the next read tells why the server has gone */
+	uint64_t time = 0;
+
+	if (upload->clock.name[0])
+		tc_now_read(&upload->clock, &time, &ignored);
+	tc_add_be64(&pong, time);
+	tc_channel_send_extension(&upload->channel, TC_EXTENSION_PONG, &pong, &ignored);
+	upload->was_pinged = true;
 }
 
 static int take_receipt(struct tc_upload *upload, struct tc_message *message, struct tc_error *err)
@@ -79,6 +116,8 @@ static int listen_to_server(struct tc_upload *upload, struct tc_message *message
 	}
 	if (tc_extension_kind(message) == TC_EXTENSION_RECEIPT)
 		return take_receipt(upload, message, err);
+	if (tc_extension_kind(message) == TC_EXTENSION_PING && !upload->has_said_all)
+		answer_ping(upload);
 	return 0;
 }
 
@@ -203,22 +242,11 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 	return await_extension(upload, TC_EXTENSION_READY, &ready, err);
 }
 
-int tc_upload_attend(struct tc_upload *upload, struct tc_error *err)
-{
-	struct tc_message message;
-
-	do {
-		if (listen_to_server(upload, &message, err))
-			return -1;
-		if (upload->ended)
-			return tc_fail(err, EPIPE, "the server ended the recording");
-	} while (tc_channel_pending(&upload->channel));
-	return 0;
-}
-
 int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err)
 {
-	if (upload->ended || !(upload->setup.terms.features & TC_FEATURE_HEARTBEAT))
+	const uint32_t signs = TC_FEATURE_HEARTBEAT | TC_FEATURE_PING;
+
+	if (upload->ended || (upload->setup.terms.features & signs) != TC_FEATURE_HEARTBEAT)
 		return 0;
 	if (tc_channel_send_extension(&upload->channel, TC_EXTENSION_HEARTBEAT, NULL, err))
 		return fail_with_last_word(upload, err);
@@ -237,32 +265,60 @@ static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, str
 	if (await_extension(upload, TC_EXTENSION_CLOCK_REPLY, &reply, err) ||
 	    tc_now_read(&upload->clock, &received, err))
 		return -1;
-	tc_bracket_add(bracket, sent, tc_cursor_u64(&reply.rest), received);
+	tc_bracket_add(bracket, sent, tc_ns_to_ticks(tc_cursor_u64(&reply.rest), &upload->rate),
+		       received);
 	return tc_wire_check(&reply.rest, "the server's time", err);
 }
 
-int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
+static int run_round(struct tc_upload *upload, int fruitless, struct tc_error *err)
 {
+	const uint32_t ways = TC_FEATURE_CLOCK_SYNC | TC_FEATURE_KVM_OFFSETS;
 	uint64_t error_to_beat = UINT64_MAX;
 	TC_AUTO_BUF struct tc_buf sample = { 0 };
 	struct tc_bracket bracket = { 0 };
 
 	if (upload->ended || !upload->clock.name[0] ||
-	    !(upload->setup.terms.features & TC_FEATURE_CLOCK_SYNC))
+	    (upload->setup.terms.features & ways) != TC_FEATURE_CLOCK_SYNC)
 		return 0;
-	for (int left = FRUITLESS_PROBES; left && bracket.exchanges < MOST_PROBES; left--) {
+	for (int left = fruitless, sent = 0; left && sent < MOST_PROBES; left--, sent++) {
 		if (probe_clock(upload, &bracket, err))
 			return upload->has_receipt ? -1
 						   : tc_context(err, "synchronising the clocks");
-		if (tc_bracket_error(&bracket) < error_to_beat) {
+		if (tc_bracket_has_step(&bracket, LEAST_STEP) && sent < MOST_PROBES - fruitless) {
+			bracket = (struct tc_bracket){ 0 };
+			error_to_beat = UINT64_MAX;
+			left = fruitless;
+		} else if (tc_bracket_error(&bracket) < error_to_beat) {
 			error_to_beat = tc_bracket_error(&bracket) / 10 * 9;
-			left = FRUITLESS_PROBES;
+			left = fruitless;
 		}
 	}
 	tc_add_be64(&sample, tc_bracket_time(&bracket));
 	tc_add_be64(&sample, (uint64_t)tc_bracket_offset(&bracket));
 	tc_add_be64(&sample, tc_bracket_error(&bracket));
 	return tc_channel_send_extension(&upload->channel, TC_EXTENSION_CLOCK_SAMPLE, &sample, err);
+}
+
+int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
+{
+	return run_round(upload, FRUITLESS_PROBES, err);
+}
+
+int tc_upload_attend(struct tc_upload *upload, struct tc_error *err)
+{
+	struct tc_message message;
+
+	do {
+		upload->was_pinged = false;
+		if (listen_to_server(upload, &message, err))
+			return -1;
+		if (upload->ended)
+			return tc_fail(err, EPIPE, "the server ended the recording");
+		if (upload->was_pinged && upload->samples_on_ping &&
+		    run_round(upload, FRUITLESS_PROBES_ON_PING, err))
+			return -1;
+	} while (tc_channel_pending(&upload->channel));
+	return 0;
 }
 
 int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size_t buffer,
@@ -282,6 +338,7 @@ int tc_upload_end(struct tc_upload *upload, const struct tc_ending *ending, size
 			return 0;
 		return tc_channel_send(channel, TC_MESSAGE_CLOSE, NULL, NULL, err);
 	}
+	upload->has_said_all = true;
 	tc_ending_encode(ending, buffer, &payload);
 	if ((ending->meta && send_update(upload, ending->meta, err)) ||
 	    tc_channel_send_extension(channel, TC_EXTENSION_ENDING, &payload, err))

@@ -12,7 +12,10 @@ struct tc_upload {
 	struct tc_channel channel;
 	struct tc_wire_setup setup; /* its terms are those offered, and after RINIT those agreed */
 	struct tc_sent_metadata sent_metadata;
-	struct tc_now clock;	     /* open if synchronising was offered */
+	struct tc_now clock;	  /* open if synchronising was offered */
+	struct tc_tick_rate rate; /* of that clock, if its ticks are shown as nanoseconds */
+	bool samples_on_ping, was_pinged;
+	bool has_said_all;	     /* the ending has been sent */
 	struct tc_sequence sequence; /* each recorder counts in its own copy */
 	bool ended;		     /* nothing more is to be said or heard */
 	bool has_receipt;
@@ -23,6 +26,9 @@ struct tc_upload {
 int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *options,
 		      const struct tc_metadata *meta, const struct tc_buffer_info *buffer,
 		      struct tc_error *err);
+
+/* Fills a set-up that only asks what a recording on the clock tsc2nsec would be given. */
+void tc_upload_prepare_inquiry(struct tc_upload *upload);
 
 /* TINIT and RINIT. */
 int tc_upload_agree(struct tc_upload *upload, struct tc_error *err);

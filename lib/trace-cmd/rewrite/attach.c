@@ -120,7 +120,6 @@ static int tell_guest(const struct linking *link, uint64_t host_id, struct tc_er
 				: (struct tc_shift_sample){ .scaling = 1 };
 		series[cpu] = (struct tc_shift_series){ &samples[cpu], 1, 1 };
 	}
-	tc_metadata_remove_options(guest, TC_OPTION_SHIFT_BOUND);
 	if (tc_shift_store(&(struct tc_shift){ host_id, false, series, guest->cpus }, guest, err))
 		return -1;
 	return copy_conversion(link->host->clock, guest, err);

@@ -29,9 +29,23 @@ int tc_clock_store_rate(const struct tc_tick_rate *rate, struct tc_metadata *met
 {
 	uint8_t payload[16] = { 0 }; /* the offset that ends it stays 0 */
 
+	tc_metadata_remove_options(meta, TC_OPTION_TSC2NSEC);
+	if (!rate->multiplier)
+		return 0;
 	tc_store(payload, 4, meta->big_endian, rate->multiplier);
 	tc_store(payload + 4, 4, meta->big_endian, rate->shift);
 	return tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, payload, sizeof(payload), err);
+}
+
+struct tc_tick_rate tc_clock_rate_of(const struct tc_metadata *meta)
+{
+	const struct tc_buf *option = tc_metadata_option(meta, TC_OPTION_TSC2NSEC);
+	struct tc_tick_rate rate = { 0 };
+
+	if (option && option->size >= 8)
+		rate = (struct tc_tick_rate){ tc_load32(option->data, meta->big_endian),
+					      tc_load32(option->data + 4, meta->big_endian) };
+	return rate.shift <= 32 ? rate : (struct tc_tick_rate){ 0 };
 }
 
 static uint64_t time_of_day_ns(void)

@@ -8,8 +8,10 @@
 
 /* The rate of the x86-tsc clock: the kernel's or, in a KVM guest, a measured one. */
 int tc_clock_tsc_rate(struct tc_tick_rate *rate, struct tc_error *err);
+/* Replaces the option TSC2NSEC. A multiplier of 0 stands for its absence, in both. */
 int tc_clock_store_rate(const struct tc_tick_rate *rate, struct tc_metadata *meta,
 			struct tc_error *err);
+struct tc_tick_rate tc_clock_rate_of(const struct tc_metadata *meta);
 
 /* Refuses, before anything is changed, a --date that the clock asked for cannot give. */
 int tc_clock_check(const struct tc_plan *plan, struct tc_error *err);

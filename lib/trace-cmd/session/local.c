@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "session/announcement.h"
 #include "session/kallsyms.h"
 
 #define DEFAULT_OUTPUT "trace.dat"
@@ -30,6 +31,7 @@ struct local {
 	size_t buffer_count;
 	struct tc_buf marker_symbols;
 	struct series series[2]; /* by enum tc_checkpoint */
+	struct tc_announcement announcement;
 	bool finishing;
 };
 
@@ -52,6 +54,7 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 
 	local->buffers = buffers;
 	local->buffer_count = buffer_count;
+	tc_announcement_open(&local->announcement, meta, buffers);
 	local->spool = tc_spool_create(&local->file, buffers, buffer_count, err);
 	/* Nothing may be left for a view to load, since only the original would be freed. */
 	if (!local->spool || !tc_metadata_part(meta, TC_PART_BTF, err))
@@ -113,7 +116,8 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 
 	local->finishing = true;
 	tc_spool_let_go(local->spool);
-	if (choose_symbols(local, &final, &view, err))
+	if (tc_announcement_collect(&local->announcement, ending->meta, err) ||
+	    choose_symbols(local, &final, &view, err))
 		return -1;
 	return tc_finish(local->spool, &final, local->log, summary, err);
 }
@@ -145,7 +149,8 @@ static int make_numbered_file(struct local *local, enum tc_checkpoint kind,
 	struct tc_metadata view;
 	char path[PATH_MAX];
 
-	if (choose_symbols(local, &now, &view, err))
+	if (tc_announcement_collect(&local->announcement, ending->meta, err) ||
+	    choose_symbols(local, &now, &view, err))
 		return -1;
 	do
 		snprintf(path, sizeof(path), "%s%s.%" PRIu64, local->file.output, series->infix,
@@ -187,6 +192,7 @@ static void free_local(struct tc_destination *self)
 		tc_spool_free(local->spool);
 	for (size_t i = 0; i < TC_COUNT(local->series); i++)
 		tc_strings_free(&local->series[i].kept);
+	tc_announcement_close(&local->announcement);
 	tc_buf_free(&local->marker_symbols);
 	free(local);
 }

@@ -26,6 +26,13 @@ static inline void tc_bracket_add(struct tc_bracket *bracket, uint64_t sent, uin
 	bracket->last_received = received;
 }
 
+/* Whether the bounds have crossed by more than SLACK, as when the machine was paused between. */
+static inline bool tc_bracket_has_step(const struct tc_bracket *bracket, uint64_t slack)
+{
+	return bracket->least > bracket->most &&
+	       (uint64_t)bracket->least - (uint64_t)bracket->most > slack;
+}
+
 static inline uint64_t tc_bracket_time(const struct tc_bracket *bracket)
 {
 	return bracket->first_sent + (bracket->last_received - bracket->first_sent) / 2;

@@ -31,7 +31,8 @@ bool tc_now_is_public(const char *name)
 static bool counts_nanoseconds(const char *name)
 {
 	return tc_now_is_public(name) || strcmp(name, "local") == 0 ||
-	       strcmp(name, "global") == 0 || strcmp(name, "perf") == 0;
+	       strcmp(name, "global") == 0 || strcmp(name, "perf") == 0 ||
+	       strcmp(name, "tsc2nsec") == 0;
 }
 
 const char *tc_now_source(const char *name)
@@ -46,20 +47,26 @@ bool tc_now_comparable(const char *a, const char *b)
 	return counts_nanoseconds(a) && counts_nanoseconds(b);
 }
 
+static bool is_tsc(const char *name)
+{
+	return strcmp(tc_now_source(name), "x86-tsc") == 0 && tc_tsc_read();
+}
+
 int tc_now_open(struct tc_now *now, const char *instance, const char *name, struct tc_error *err)
 {
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
 	TC_AUTO_FREE char *in_use = NULL;
 
 	*now = (struct tc_now){ .instance = instance, .stats = -1 };
-	if (!name || !tc_now_is_public(name)) {
+	if (!name || !(tc_now_is_public(name) || is_tsc(name))) {
 		if (tc_tracefs_open(&fs, err) ||
 		    !(in_use = tc_tracefs_clock(&fs, now->instance, err)))
 			return -1;
 		name = name ? name : in_use;
 	}
 	now->system_clock = system_clock(name);
-	if (now->system_clock == NOT_PUBLIC) {
+	now->is_tsc = is_tsc(name);
+	if (now->system_clock == NOT_PUBLIC && !now->is_tsc) {
 		now->stats = tc_tracefs_open_file(&fs, now->instance, "per_cpu/cpu0/stats",
 						  O_RDONLY, err);
 		if (now->stats < 0)
@@ -86,6 +93,10 @@ int tc_now_read(const struct tc_now *now, uint64_t *time, struct tc_error *err)
 	const char *label;
 	ssize_t size;
 
+	if (now->is_tsc) {
+		*time = tc_ticks_to_ns(tc_tsc_read(), &now->rate);
+		return 0;
+	}
 	if (!now->fs.path) {
 		clock_gettime(now->system_clock, &system);
 		*time = (uint64_t)system.tv_sec * TC_NS_PER_SECOND + (uint64_t)system.tv_nsec;

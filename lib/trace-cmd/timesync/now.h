@@ -4,12 +4,15 @@
 #include <time.h>
 
 #include "kernel/tracefs.h"
+#include "kernel/tsc.h"
 
 #define TC_CLOCK_NAME_SIZE 32
 
 struct tc_now {
 	char name[TC_CLOCK_NAME_SIZE]; /* "" while closed */
-	clockid_t system_clock;	       /* the same clock, unless `fs` is open */
+	bool is_tsc;
+	struct tc_tick_rate rate; /* for tsc2nsec; whoever opens that sets it */
+	clockid_t system_clock;	  /* the same clock, if it is a public one */
 	struct tc_tracefs fs;
 	const char *instance;
 	int stats;
@@ -27,7 +30,7 @@ int tc_now_open(struct tc_now *now, const char *instance, const char *name, stru
 /* Takes a zeroed one too. */
 void tc_now_close(struct tc_now *now);
 
-/* In the clock's own unit. A clock that is not public shows whole microseconds, or its count. */
+/* In the clock's own unit. One that only tracefs shows has whole microseconds, or its count. */
 int tc_now_read(const struct tc_now *now, uint64_t *time, struct tc_error *err);
 /* Fails if the instance has been given another clock, which tc_now_read would then read. */
 int tc_now_check(const struct tc_now *now, struct tc_error *err);

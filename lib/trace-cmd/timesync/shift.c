@@ -3,26 +3,8 @@
 #include <inttypes.h>
 
 #include "base/bytes.h"
+#include "base/guest.h"
 #include "timesync/now.h"
-
-#define MAX_SAMPLES_IN_OPTION (1U << 18)
-
-int tc_shift_add(struct tc_shift_series *series, struct tc_shift_sample sample, uint32_t cpus,
-		 struct tc_error *err)
-{
-	struct tc_shift_sample *added;
-
-	if (series->count >= MAX_SAMPLES_IN_OPTION / cpus) {
-		series->count = (series->count + 1) / 2;
-		for (size_t i = 0; i < series->count; i++)
-			series->items[i] = series->items[2 * i];
-	}
-	added = TC_PUSH(series);
-	if (!added)
-		return tc_fail_memory(err);
-	*added = sample;
-	return 0;
-}
 
 static bool agree(const struct tc_shift_sample *a, const struct tc_shift_sample *b)
 {
@@ -47,23 +29,54 @@ void tc_shift_unify(struct tc_shift_sample *samples, size_t count)
 	}
 }
 
-static void add_column(const struct tc_shift_series *series, size_t member, bool big_endian,
-		       struct tc_buf *out)
-{
-	for (size_t i = 0; i < series->count; i++)
-		tc_buf_add_integer(
-			out,
-			tc_load64((const char *)&series->items[i] + member, TC_HOST_BIG_ENDIAN), 8,
-			big_endian);
-}
-
 static const struct tc_shift_series *series_of(const struct tc_shift *shift, uint32_t cpu)
 {
 	return &shift->series[TC_MIN(cpu, shift->series_count - 1)];
 }
 
+/*
+ * Readers extend the line through the last two samples, which a step or noise may have tilted. A
+ * forecast at the end keeps the last events of a guest that crashed in their place.
+ */
+static bool needs_forecast(const struct tc_shift *shift, const struct tc_shift_series *series)
+{
+	return shift->interpolate && series->count > 1;
+}
+
+static void add_member(const struct tc_shift_sample *sample, size_t member, bool big_endian,
+		       struct tc_buf *out)
+{
+	tc_buf_add_integer(out, tc_load64((const char *)sample + member, TC_HOST_BIG_ENDIAN), 8,
+			   big_endian);
+}
+
+static void add_column(const struct tc_shift *shift, uint32_t cpu, size_t member, bool big_endian,
+		       struct tc_buf *out)
+{
+	const struct tc_shift_series *series = series_of(shift, cpu);
+
+	for (size_t i = 0; i < series->count; i++)
+		add_member(&series->items[i], member, big_endian, out);
+	if (needs_forecast(shift, series)) {
+		const struct tc_shift_sample forecast = tc_series_forecast(series);
+
+		add_member(&forecast, member, big_endian, out);
+	}
+}
+
+static uint64_t worst_error(const struct tc_shift *shift)
+{
+	uint64_t worst = 0;
+
+	for (size_t i = 0; i < shift->series_count; i++)
+		worst = TC_MAX(worst, tc_series_error(&shift->series[i]));
+	return worst;
+}
+
 int tc_shift_store(const struct tc_shift *shift, struct tc_metadata *meta, struct tc_error *err)
 {
+	const struct tc_shift_bound bound = { worst_error(shift), shift->clock,
+					      shift->boot_id ?: "" };
 	TC_AUTO_BUF struct tc_buf out = { 0 };
 	const bool order = meta->big_endian;
 
@@ -73,32 +86,34 @@ int tc_shift_store(const struct tc_shift *shift, struct tc_metadata *meta, struc
 	for (uint32_t cpu = 0; cpu < meta->cpus; cpu++) {
 		const struct tc_shift_series *series = series_of(shift, cpu);
 
-		tc_buf_add_integer(&out, series->count, 4, order);
-		add_column(series, offsetof(struct tc_shift_sample, time), order, &out);
-		add_column(series, offsetof(struct tc_shift_sample, offset), order, &out);
-		add_column(series, offsetof(struct tc_shift_sample, scaling), order, &out);
+		tc_buf_add_integer(&out, series->count + needs_forecast(shift, series), 4, order);
+		add_column(shift, cpu, offsetof(struct tc_shift_sample, time), order, &out);
+		add_column(shift, cpu, offsetof(struct tc_shift_sample, offset), order, &out);
+		add_column(shift, cpu, offsetof(struct tc_shift_sample, scaling), order, &out);
 	}
 	for (uint32_t cpu = 0; cpu < meta->cpus; cpu++)
-		add_column(series_of(shift, cpu), offsetof(struct tc_shift_sample, fraction_bits),
-			   order, &out);
-	if (tc_buf_check(&out, err))
-		return -1;
+		add_column(shift, cpu, offsetof(struct tc_shift_sample, fraction_bits), order,
+			   &out);
 	tc_metadata_remove_options(meta, TC_OPTION_TIME_SHIFT);
-	return tc_metadata_add_option(meta, TC_OPTION_TIME_SHIFT, out.data, out.size, err);
+	tc_metadata_remove_options(meta, TC_OPTION_SHIFT_BOUND);
+	if (tc_buf_check(&out, err) ||
+	    tc_metadata_add_option(meta, TC_OPTION_TIME_SHIFT, out.data, out.size, err))
+		return -1;
+	return shift->clock ? tc_shift_bound_store(&bound, meta, err) : 0;
 }
 
-void tc_shift_describe(const struct tc_shift *shift, const char *clock, const struct tc_log *log)
+void tc_shift_describe(const struct tc_shift *shift, const char *clock,
+		       const struct tc_tick_rate *rate, const struct tc_log *log)
 {
 	const size_t count = shift->series->count;
-	uint64_t worst_error = 0;
+	const uint64_t error = tc_ticks_to_ns(worst_error(shift), rate);
 
-	for (size_t cpu = 0; cpu < shift->series_count; cpu++)
-		for (size_t i = 0; i < shift->series[cpu].count; i++)
-			worst_error = TC_MAX(worst_error, shift->series[cpu].items[i].error);
-	if (count)
+	if (count && !error)
+		tc_log(log, TC_LOG_INFO, "times are on the host's clock %s, exactly", clock);
+	else if (count)
 		tc_log(log, TC_LOG_INFO,
 		       "times are on the host's clock %s, from %zu sample%s, each within %" PRIu64
 		       " %s",
-		       clock, count, count == 1 ? "" : "s", worst_error,
-		       tc_now_comparable(clock, "mono") ? "ns" : "ticks");
+		       clock, shift->series->measured, shift->series->measured == 1 ? "" : "s",
+		       error, tc_now_comparable(clock, "mono") ? "ns" : "ticks");
 }

@@ -14,6 +14,8 @@ enum tc_extension_kind {
 	TC_EXTENSION_CLOCK_PROBE,  /* client */
 	TC_EXTENSION_CLOCK_REPLY,  /* server: its time */
 	TC_EXTENSION_CLOCK_SAMPLE, /* client: the offset that a round of probes gave */
+	TC_EXTENSION_PING,	   /* server */
+	TC_EXTENSION_PONG,	   /* client: its time, or 0 */
 };
 
 /* 0 if the message is not an extension. */

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/guest.h"
 #include "container/head.h"
 #include "remote/agent/request.h"
 #include "remote/agent/sync.h"
@@ -18,6 +19,7 @@ struct agent_client {
 	struct tc_server_session session;
 	struct tc_trace_response response;
 	struct tc_helper sync;
+	struct tc_metadata first_shift;
 	struct tc_buf head;
 	struct tc_metadata ours; /* options for this machine's file */
 	char output[PATH_MAX], fifo_folder[PATH_MAX];
@@ -120,6 +122,7 @@ static int start_sync(struct agent_client *client, struct tc_error *err)
 		.interval_ms = plan->plan->remote.tsync_interval_ms,
 		.host_trace_id = tc_metadata_trace_id(plan->meta),
 		.log = plan->log,
+		.first = &client->first_shift,
 	};
 
 	if (!sync.method)
@@ -163,6 +166,37 @@ static int take_head(struct agent_client *client, bool is_whole, struct tc_error
 				     output->compression, err);
 }
 
+/* Times that are moved to this machine's clock go by its rate, or like it by none. */
+static void adopt_clock(struct agent_client *client)
+{
+	const struct tc_buf *rate = tc_metadata_option(client->plan->meta, TC_OPTION_TSC2NSEC);
+	struct tc_metadata *meta = &client->session.meta;
+	struct tc_error ignored;
+
+	if (!tc_metadata_option(meta, TC_OPTION_TIME_SHIFT))
+		return;
+	if (meta->big_endian != TC_HOST_BIG_ENDIAN) {
+		tc_metadata_remove_options(meta, TC_OPTION_TIME_SHIFT);
+		tc_metadata_remove_options(meta, TC_OPTION_SHIFT_BOUND);
+		tc_warn(client->plan->log, "%s has another byte order, and keeps its own times",
+			client->plan->machine->name);
+		return;
+	}
+	tc_metadata_remove_options(meta, TC_OPTION_TSC2NSEC);
+	if (rate)
+		tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, rate->data, rate->size, &ignored);
+}
+
+/* An interim or recovered file has only the first round to go by. */
+static int open_spool(struct agent_client *client, struct tc_error *err)
+{
+	if (client->session.meta.big_endian == TC_HOST_BIG_ENDIAN) {
+		tc_sync_copy_shift(&client->first_shift, &client->session.meta);
+		adopt_clock(client);
+	}
+	return tc_server_session_open_spool(&client->session, err);
+}
+
 static int start(struct agent_client *client, struct tc_error *err)
 {
 	const struct tc_agent_machine *machine = client->plan->machine;
@@ -187,7 +221,7 @@ static int start(struct agent_client *client, struct tc_error *err)
 	    tc_response_decode(&message, &client->response, &session->setup, err) ||
 	    tc_server_session_admit(session, err) || start_sync(client, err) ||
 	    take_head(client, !proxy, err) || open_channels(client, err) ||
-	    tc_server_session_open_spool(session, err) || await_ready(client, err))
+	    open_spool(client, err) || await_ready(client, err))
 		return -1;
 	if (proxy)
 		return 0;
@@ -211,6 +245,8 @@ static int close_recording(struct agent_client *client, struct tc_error *err)
 {
 	if (client->server.timeout_ms != TC_FOREVER)
 		client->server.max_idle_s = TC_TIMEOUT_MS / 1000;
+	/* A ping that the agent never reads would turn its close into a reset. */
+	client->session.liveness.ping_gap_ns = client->session.liveness.silence_ns = 0;
 	tc_helper_ask_to_end(&client->sync);
 	if (tc_channel_send(&client->channel, TC_MESSAGE_CLOSE, NULL, NULL, err) ||
 	    (client->plan->agent->proxy && hear_proxy_out(client, err)))
@@ -246,26 +282,6 @@ static void finish_sync(struct agent_client *client, bool failed)
 		timeouts.timeout_ms = TC_GRACE_MS;
 	if (tc_sync_finish(&client->sync, &timeouts, &client->session.meta, &err) && !failed)
 		tc_warn(client->plan->log, "%s: %s", client->plan->machine->name, err.message);
-}
-
-/* Times that are moved to this machine's clock go by its rate, or like it by none. */
-static void adopt_clock(struct agent_client *client)
-{
-	const struct tc_buf *rate = tc_metadata_option(client->plan->meta, TC_OPTION_TSC2NSEC);
-	struct tc_metadata *meta = &client->session.meta;
-	struct tc_error ignored;
-
-	if (!tc_metadata_option(meta, TC_OPTION_TIME_SHIFT))
-		return;
-	if (meta->big_endian != TC_HOST_BIG_ENDIAN) {
-		tc_metadata_remove_options(meta, TC_OPTION_TIME_SHIFT);
-		tc_warn(client->plan->log, "%s has another byte order, and keeps its own times",
-			client->plan->machine->name);
-		return;
-	}
-	tc_metadata_remove_options(meta, TC_OPTION_TSC2NSEC);
-	if (rate)
-		tc_metadata_add_option(meta, TC_OPTION_TSC2NSEC, rate->data, rate->size, &ignored);
 }
 
 static void report(const struct tc_helper *self, struct agent_client *client, bool ended,
@@ -304,6 +320,7 @@ void tc_agent_client_run(const struct tc_helper *self, const struct tc_agent_cli
 	client.channel.link.timeouts.deadline_ns = 0;
 	client.session.sender = "the agent";
 	client.session.idle_option = "--notimeout";
+	client.session.silence_log = plan->log;
 	client.session.output = client.output;
 	client.session.temp_dir = plan->plan->output.temp_dir;
 	failed = start(&client, &err);

@@ -80,10 +80,12 @@ static int measure_kvm(struct tc_exchange *exchange, uint32_t cpu, struct tc_shi
 		       struct tc_error *err)
 {
 	struct tc_cursor payload;
+	struct tc_vcpu_tsc tsc;
 
 	if (expect_step(exchange, KVM_REQUEST, &payload, err) ||
-	    tc_vcpus_tsc(exchange->vcpus, cpu, sample, err))
+	    tc_vcpus_tsc(exchange->vcpus, cpu, &tsc, err))
 		return -1;
+	*sample = tc_vcpu_sample(&tsc, tc_tsc_read());
 	sample->time = tc_cursor_u64(&payload);
 	return send_numbers(exchange, TC_SYNC_KVM, KVM_RESPONSE,
 			    (uint64_t[]){ sample->time, (uint64_t)sample->offset, sample->scaling,

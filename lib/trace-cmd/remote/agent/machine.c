@@ -12,18 +12,28 @@
 
 #define CID_KEY "guest-cid"
 
+/*
+ * A shell or sudo that started QEMU has its arguments too, but not its devices. Only root may see
+ * those of another user, so the usual names count as well.
+ */
+static bool is_monitor(pid_t pid, const char *program)
+{
+	return tc_process_has_open(pid, "/dev/vhost-vsock") ||
+	       tc_process_has_open(pid, "anon_inode:kvm-vm") || strcasestr(program, "qemu") ||
+	       strcmp(program, "kvm") == 0;
+}
+
 /* Of the vsock device on a QEMU's command line, as a key or in JSON; 0 if it has none. */
-static unsigned long cid_of(const char *command_line_path)
+static unsigned long cid_of(pid_t pid, const char *command_line_path)
 {
 	TC_AUTO_BUF struct tc_buf words = { 0 };
 	struct tc_error ignored;
 	const char *at;
 
-	if (tc_read_file(AT_FDCWD, command_line_path, 4 * TC_MIB, &words, &ignored) ||
-	    !strcasestr(basename(tc_buf_text(&words)), "qemu"))
+	if (tc_read_file(AT_FDCWD, command_line_path, 4 * TC_MIB, &words, &ignored))
 		return 0;
-	at = memmem(words.data, words.size, CID_KEY, strlen(CID_KEY));
-	if (!at)
+	at = memmem(tc_buf_text(&words), words.size, CID_KEY, strlen(CID_KEY));
+	if (!at || !is_monitor(pid, basename(tc_buf_text(&words))))
 		return 0;
 	at += strlen(CID_KEY);
 	return strtoul(at + strspn(at, "=\": "), NULL, 10);
@@ -38,8 +48,8 @@ static pid_t find_qemu(struct tc_agent_machine *machine)
 	if (glob("/proc/[0-9]*/cmdline", GLOB_NOSORT, NULL, &found))
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc && !qemu; i++) {
-		const unsigned long cid = cid_of(found.gl_pathv[i]);
 		const pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		const unsigned long cid = cid_of(pid, found.gl_pathv[i]);
 		char name[NAME_MAX + 1] = "", number[24];
 		struct tc_error ignored;
 
@@ -94,7 +104,8 @@ int tc_agent_machine_describe(const struct tc_agent_machine *machine, uint64_t t
 	if (!threads)
 		return -1;
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		threads[cpu] = tc_vcpus_thread(&machine->vcpus, cpu);
+		threads[cpu] = TC_NO_THREAD;
+	tc_vcpus_threads(&machine->vcpus, threads, cpus);
 	return tc_guest_store(&(struct tc_guest){ machine->name, trace_id, cpus, threads }, meta,
 			      err);
 }

@@ -95,7 +95,9 @@ int tc_request_send(const struct tc_agent_client_plan *plan, bool fifos, struct 
 		.trace_id = tc_metadata_trace_id(plan->meta),
 		.proxy_cpus = plan->agent->proxy ? cpus : 0,
 		.sync_methods = sync_methods(plan),
-		.terms = { .version = TC_EXTENSION_VERSION, .token = tc_random_id() },
+		.terms = { .version = TC_EXTENSION_VERSION,
+			   .features = TC_FEATURE_PING,
+			   .token = tc_random_id() },
 	};
 	TC_AUTO_BUF struct tc_buf bytes = { 0 };
 	const int failed = list_arguments(plan, &request.arguments, err) ||

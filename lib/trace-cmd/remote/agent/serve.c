@@ -168,7 +168,7 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 	agent->setup = (struct tc_wire_setup){ buffers->cpus, buffers->page_size,
 					       .terms = request->terms };
 	agent->setup.terms.version = TC_MIN(request->terms.version, TC_EXTENSION_VERSION);
-	agent->setup.terms.features = 0;
+	agent->setup.terms.features &= TC_FEATURE_PING;
 	agent->meta = meta;
 	snprintf(agent->setup.terms.clock, sizeof(agent->setup.terms.clock), "%s", buffers->clock);
 	agent->response = (struct tc_trace_response){
@@ -226,6 +226,8 @@ static int take_message(struct agent *agent, struct tc_error *err)
 	if (message.type != TC_MESSAGE_EXTENSION)
 		return tc_fail(err, EPROTO, "%s came in place of CLOSE",
 			       tc_message_name(message.type));
+	if (tc_extension_kind(&message) == TC_EXTENSION_PING)
+		return tc_channel_send_extension(agent->channel, TC_EXTENSION_PONG, NULL, err);
 	if (tc_extension_kind(&message) != TC_EXTENSION_RECEIPT)
 		return 0;
 	if (tc_receipt_decode(&message.rest, &receipt, err))
@@ -305,6 +307,11 @@ static int drain(struct tc_destination *self, struct tc_error *err)
 							   : 0;
 }
 
+static void await_hang_up(const struct tc_channel *channel)
+{
+	poll(&(struct pollfd){ channel->link.fd, POLLRDHUP }, 1, TC_GRACE_MS);
+}
+
 static int finish(struct tc_destination *self, const struct tc_ending *ending,
 		  struct tc_recording_result *summary, struct tc_error *err)
 {
@@ -318,9 +325,13 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 		return tc_channel_send(agent->channel, TC_MESSAGE_CLOSE_RESPONSE, NULL, NULL, err);
 	tc_ending_encode(ending, 0, &counts);
 	if (tc_update_encode(ending->meta, &agent->told, &update, err) ||
-	    tc_channel_send_extension(agent->channel, TC_EXTENSION_UPDATE, &update, err))
+	    tc_channel_send_extension(agent->channel, TC_EXTENSION_UPDATE, &update, err) ||
+	    tc_channel_send_extension(agent->channel, TC_EXTENSION_ENDING, &counts, err))
 		return -1;
-	return tc_channel_send_extension(agent->channel, TC_EXTENSION_ENDING, &counts, err);
+	/* Closing over an unread ping would reset the connection, and drop what is on its way. */
+	if (!agent->closed && agent->setup.terms.features & TC_FEATURE_PING)
+		await_hang_up(agent->channel);
+	return 0;
 }
 
 static void free_agent(struct tc_destination *self)

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "container/head.h"
+
 static int measure_round(struct tc_exchange *exchange, const struct tc_sync_plan *plan,
 			 struct tc_shift_series *series, struct tc_error *err)
 {
@@ -17,9 +19,49 @@ static int measure_round(struct tc_exchange *exchange, const struct tc_sync_plan
 			return -1;
 	tc_shift_unify(samples, cpus);
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		if (samples[cpu].time && tc_shift_add(&series[cpu], samples[cpu], cpus, err))
+		if (samples[cpu].time && tc_series_add(&series[cpu], samples[cpu], 0, cpus, err))
 			return -1;
 	return 0;
+}
+
+static void encode_shift(const struct tc_shift *shift, struct tc_buf *options)
+{
+	TC_AUTO(tc_metadata_free)
+	struct tc_metadata meta = { .big_endian = TC_HOST_BIG_ENDIAN,
+				    .cpus = (uint32_t)shift->series_count };
+	struct tc_error ignored;
+
+	options->size = 0;
+	if (tc_shift_store(shift, &meta, &ignored) == 0)
+		tc_options_encode(&meta, options, &ignored);
+}
+
+void tc_sync_copy_shift(const struct tc_metadata *from, struct tc_metadata *to)
+{
+	struct tc_error ignored;
+
+	for (size_t i = 0; i < from->options.count; i++) {
+		const struct tc_option *option = &from->options.items[i];
+
+		tc_metadata_remove_options(to, option->id);
+		tc_metadata_add_option(to, option->id, option->payload.data, option->payload.size,
+				       &ignored);
+	}
+}
+
+/* Fails with the helper's failure, after taking the options that it has sent. */
+static int hear_shift(const struct tc_helper *sync, const struct tc_timeouts *timeouts,
+		      struct tc_metadata *options, struct tc_error *err)
+{
+	TC_AUTO(tc_metadata_free) struct tc_metadata heard = { .big_endian = TC_HOST_BIG_ENDIAN };
+	TC_AUTO_BUF struct tc_buf bytes = { 0 };
+	const int failed = tc_helper_hear(sync, timeouts, &bytes, err);
+
+	if (bytes.size && tc_options_decode(bytes.data, bytes.size, &heard, err))
+		return -1;
+	if (options)
+		tc_sync_copy_shift(&heard, options);
+	return failed;
 }
 
 static int measure(const struct tc_helper *self, struct tc_exchange *exchange,
@@ -28,22 +70,23 @@ static int measure(const struct tc_helper *self, struct tc_exchange *exchange,
 	const int interval_ms =
 		plan->interval_ms > 0 ? (int)TC_MIN(plan->interval_ms, INT_MAX) : TC_FOREVER;
 	struct tc_shift_series *series = tc_allocate(plan->guest_cpus * sizeof(*series), err);
-	const struct tc_shift shift = { plan->host_trace_id, plan->method == TC_SYNC_PTP, series,
-					plan->guest_cpus };
-	struct tc_metadata meta = { .big_endian = TC_HOST_BIG_ENDIAN, .cpus = plan->guest_cpus };
-	struct tc_error ignored;
+	struct tc_shift shift = { plan->host_trace_id, plan->method == TC_SYNC_PTP, series,
+				  plan->guest_cpus };
 	int failed = 0;
 
 	if (!series || measure_round(exchange, plan, series, err))
 		return -1;
-	tc_helper_report(self, NULL, NULL);
+	encode_shift(&shift, option);
+	tc_helper_report(self, NULL, option);
 	for (bool last = false; !last && !failed;) {
 		last = tc_is_readable(self->fd, interval_ms);
 		failed = measure_round(exchange, plan, series, err);
 	}
-	tc_shift_describe(&shift, plan->clock, plan->log);
-	if (tc_shift_store(&shift, &meta, &ignored) == 0)
-		*option = *tc_metadata_option(&meta, TC_OPTION_TIME_SHIFT);
+	tc_shift_describe(&shift, plan->clock, &(struct tc_tick_rate){ 0 }, plan->log);
+	/* Without the last round, only KVM's offsets are known to have held. */
+	if (!failed || plan->method == TC_SYNC_KVM)
+		shift.clock = plan->clock;
+	encode_shift(&shift, option);
 	return failed ? -1 : tc_exchange_stop(exchange, err);
 }
 
@@ -72,14 +115,13 @@ int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_p
 {
 	/* The helper keeps the time limit itself, for each step. */
 	const struct tc_timeouts until_stopped = { TC_FOREVER, plan->timeouts.stop_fd };
-	TC_AUTO_BUF struct tc_buf nothing = { 0 };
 	const int forked = connection < 0 ? -1 : tc_helper_fork(sync, err);
 
 	if (forked > 0)
 		run(sync, connection, plan);
 	tc_close(&connection);
 	if (forked == 0 &&
-	    (!plan->guest_cpus || tc_helper_hear(sync, &until_stopped, &nothing, err) == 0))
+	    (!plan->guest_cpus || hear_shift(sync, &until_stopped, plan->first, err) == 0))
 		return 0;
 	tc_helper_reap(sync, true);
 	return -1;
@@ -88,16 +130,12 @@ int tc_sync_start(struct tc_helper *sync, int connection, const struct tc_sync_p
 int tc_sync_finish(struct tc_helper *sync, const struct tc_timeouts *timeouts,
 		   struct tc_metadata *options, struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf shift = { 0 };
 	int failed;
 
 	if (!sync->pid)
 		return 0;
 	tc_helper_ask_to_end(sync);
-	failed = tc_helper_hear(sync, timeouts, &shift, err);
+	failed = hear_shift(sync, timeouts, options, err);
 	tc_helper_reap(sync, true);
-	if (shift.size &&
-	    tc_metadata_add_option(options, TC_OPTION_TIME_SHIFT, shift.data, shift.size, err))
-		return -1;
 	return failed;
 }

@@ -1,0 +1,86 @@
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include "base/guest.h"
+#include "stream/clock.h"
+#include "timesync/shift.h"
+
+#include <cmocka.h>
+
+#define SECOND INT64_C(1000000000)
+#define OFFSET (100 * SECOND)
+#define PAUSE (5 * SECOND)
+#define RESUMED_AT (10 * SECOND + 12345)
+#define ERROR 20000
+
+static struct tc_error err;
+
+/* A sample a second, each off by its whole error, with a pause after the tenth. */
+static void record(struct tc_metadata *meta, int seconds, uint64_t resumed_at)
+{
+	struct tc_shift_series series = { 0 };
+
+	for (int64_t second = 1; second <= seconds; second++) {
+		const struct tc_shift_sample sample = {
+			.time = (uint64_t)(second * SECOND),
+			.offset =
+				OFFSET + (second > 10 ? PAUSE : 0) + (second % 2 ? ERROR : -ERROR),
+			.scaling = 1,
+			.error = ERROR,
+		};
+
+		assert_int_equal(
+			tc_series_add(&series, sample, second == 11 ? resumed_at : 0, 1, &err), 0);
+	}
+	assert_int_equal(
+		tc_shift_store(&(struct tc_shift){ 1, true, &series, 1, "local" }, meta, &err), 0);
+	free(series.items);
+}
+
+/* Returns the stored bound, which must hold until half a second after the last sample. */
+static uint64_t check_bound(int seconds, uint64_t resumed_at)
+{
+	TC_AUTO(tc_metadata_free) struct tc_metadata meta = { .cpus = 1 };
+	struct tc_shift_bound bound;
+	struct tc_clock *clock;
+
+	record(&meta, seconds, resumed_at);
+	assert_true(tc_shift_bound_read(&meta, &bound));
+	clock = tc_clock_new(&meta, &(struct tc_trace_options){ 0 }, NULL, &err);
+	for (int64_t time = SECOND; time < seconds * SECOND + SECOND / 2; time += SECOND / 100) {
+		const int64_t truth = time + OFFSET + (time >= RESUMED_AT ? PAUSE : 0);
+		const int64_t shown = (int64_t)tc_clock_correct(clock, 0, (uint64_t)time);
+
+		/* Past the last sample the drift is itself an estimate. */
+		assert_in_range(llabs(shown - truth), 0,
+				bound.error + (time > seconds * SECOND ? ERROR : 0) + ERROR / 100);
+	}
+	tc_clock_free(clock);
+	return bound.error;
+}
+
+static void a_pause_is_a_step(void **state TC_UNUSED)
+{
+	assert_in_range(check_bound(30, RESUMED_AT), ERROR, 5 * ERROR);
+}
+
+static void events_after_the_last_sample_do_not_follow_the_step(void **state TC_UNUSED)
+{
+	assert_in_range(check_bound(11, RESUMED_AT), ERROR, 5 * ERROR);
+}
+
+static void a_pause_of_unknown_place_widens_the_bound(void **state TC_UNUSED)
+{
+	assert_in_range(check_bound(30, 0), PAUSE, PAUSE + SECOND / 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_pause_is_a_step),
+		cmocka_unit_test(events_after_the_last_sample_do_not_follow_the_step),
+		cmocka_unit_test(a_pause_of_unknown_place_widens_the_bound),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
