@@ -34,13 +34,13 @@ install-probe:
 		install -D -m 644 /dev/stdin $(DESTDIR)$(UNITDIR)/trace-cmd-probes.service
 
 # Programs for the tests to probe, as NAME.COMPILER.DWARF-VERSION.OPTIMISATION. Tests skip those of
-# a compiler that is not installed.
+# a compiler that is not installed. A cross build sets PROBED_PREFIX, PROBED_FLAGS and EMULATOR.
 PROBED := $(BUILD)/tests/probe
 PROBED_COMPILERS := $(foreach c,gcc clang,$(if $(shell command -v $(c)),$(c)))
 probed_variants = $(foreach c,$(PROBED_COMPILERS),$(foreach v,$(2),$(PROBED)/$(1).$(c).$(v)))
 probed_part = $(word $(1),$(subst ., ,$*))
-PROBED_COMPILE = $(call probed_part,1) -g -gdwarf-$(call probed_part,2) -$(call probed_part,3) \
-	-Wl,--build-id -o $@
+PROBED_COMPILE = $(PROBED_PREFIX)$(call probed_part,1) -g -gdwarf-$(call probed_part,2) -$(call probed_part,3) \
+	$(PROBED_FLAGS) -Wl,--build-id -o $@
 
 test-programs: probe-programs
 probe-programs: $(call probed_variants,values,4.O2 5.O2 5.O0) \
@@ -64,8 +64,8 @@ $(PROBED)/many-files/main.c: tests/probe/programs/many-files
 # Made here from debug information, to be loaded in a guest that has none.
 $(PROBED)/stripped.probes: $(PROBED)/values.gcc.5.O2 $(BINARY)
 	$(Q)cp $< $(PROBED)/stripped
-	$(Q)$(BINARY) probe -x $(PROBED)/stripped -D 'made:outside=inspect a->b.c[2] a->text:string' >$@
-	$(Q)strip $(PROBED)/stripped
+	$(Q)$(EMULATOR) $(BINARY) probe -x $(PROBED)/stripped -D 'made:outside=inspect a->b.c[2] a->text:string' >$@
+	$(Q)$(PROBED_PREFIX)strip $(PROBED)/stripped
 
 # Downloads over a gigabyte, once.
 probe-agreement: all

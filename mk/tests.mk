@@ -5,9 +5,10 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 TEST_SUPPORT := $(BUILD)/tests/libsupport.a
 
-.PHONY: test-programs unit-tests
+.PHONY: test-programs test-tools unit-tests
 unit-tests: $(UNIT_TESTS)
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+test-tools: $(TEST_TOOLS)
+test-programs: all unit-tests test-tools
 
 $(BUILD)/obj/tests/%.o: tests/%.c
 	@mkdir -p $(@D)
