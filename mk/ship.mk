@@ -4,7 +4,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 SERVERS := agent listen virt-server
 STATIC_BINARY := $(BUILD)/static/trace-cmd
 
-.PHONY: install-extras static deb
+.PHONY: install-extras uninstall static deb
 install: install-extras
 install-extras:
 	install -D -m 644 share/completion/bash $(DESTDIR)$(DATADIR)/bash-completion/completions/trace-cmd
@@ -15,6 +15,14 @@ install-extras:
 		sed -e 's|@BINDIR@|$(BINDIR)|g' -e '/@CONFINEMENT@/r share/systemd/confinement.conf' \
 			-e '/@CONFINEMENT@/d' share/systemd/$$name.in | \
 			install -D -m 644 /dev/stdin $(DESTDIR)$(UNITDIR)/$$name || exit; done
+
+# A trial installation tells which files are ours. Of the folders, only our own go, and only if empty.
+uninstall:
+	$(Q)trial=$$(mktemp -d) && trap 'rm -rf "$$trial"' EXIT && \
+		$(MAKE) -s install DESTDIR="$$trial" >/dev/null && \
+		find "$$trial" ! -type d -printf '$(DESTDIR)/%P\0' | xargs -0 rm -f && \
+		find "$$trial" -depth -type d -printf '%P\n' | grep -E '(^|/)trace-cmd(/[^/]*)?$$' | \
+		while read -r folder; do rmdir "$(DESTDIR)/$$folder" 2>/dev/null || true; done
 
 # The linker warns of each call that can load a library. Without one, names are still looked up in
 # /etc and by DNS; Parquet, disassembly, debug information and others' plugins say what they need.

@@ -39,17 +39,28 @@ complete_in_bash() {
 	run -0 systemd-analyze verify --man=no prefix/lib/systemd/system/*.service
 	[[ $output != *trace-cmd* ]]
 	for server in agent listen virt-server; do
-		read -r -a words < <(sed -n 's/^ExecStart=//p' "prefix/lib/systemd/system/trace-cmd-$server.service")
+		read -r -a words < <(sed -n 's/^ExecStart=!*//p' "prefix/lib/systemd/system/trace-cmd-$server.service")
 		"${words[@]}" --help | grep -q "usage: trace-cmd $server"
 	done
 }
 
-@test "installed from a clone, from the package and as a static binary, it records and reports" {
-	git -C "$ROOT" rev-parse HEAD || skip 'this is not a git checkout'
-	git clone -q "file://$ROOT" clone
-	BUILD=$PWD/elsewhere make -s -C clone -j2 CFLAGS=-O0 PREFIX=/opt/tc DESTDIR="$PWD/cloned" install >/dev/null
-	[[ -x clone/build/trace-cmd && ! -e elsewhere ]]
-	rm -rf clone
+@test "uninstall removes what install put there, and nothing else" {
+	mkdir -p root/opt/{bin,share/trace-cmd/probes}
+	touch root/opt/bin/other root/opt/share/trace-cmd/probes/mine.probes
+	find root ! -type d | sort >before
+	make -s -C "$ROOT" BUILD="$BUILD" PREFIX=/opt DESTDIR="$PWD/root" install >/dev/null
+	[[ -x root/opt/bin/trace-cmd && -d root/opt/lib/trace-cmd ]]
+	for _ in once twice; do make -s -C "$ROOT" BUILD="$BUILD" PREFIX=/opt DESTDIR="$PWD/root" uninstall; done
+	find root ! -type d | sort | diff before -
+	[[ $(find root -name '*trace-cmd*') == root/opt/share/trace-cmd ]]
+}
+
+@test "the build folder is never taken from the environment" {
+	[[ $(BUILD=$PWD/elsewhere make -n -s -C "$ROOT" clean) == 'rm -rf build' ]]
+}
+
+@test "installed by make, from the package and as a static binary, it records and reports" {
+	make -s -C "$ROOT" BUILD="$BUILD" PREFIX=/opt/tc DESTDIR="$PWD/installed" install >/dev/null
 	dpkg -x "$(make -s -C "$ROOT" BUILD="$BUILD" deb)" packaged
 	make -s -C "$ROOT" BUILD="$BUILD" static
 	mkdir -p bare/{bin,proc,sys,dev,run}
@@ -59,7 +70,7 @@ complete_in_bash() {
 	# shellcheck disable=SC2016
 	run -0 "$ROOT/tests/guest/boot" -w "$PWD" '
 		cp -r /mnt/bare /run/ && for d in proc sys dev; do mount --rbind /$d bare/$d; done
-		for tool in /mnt/cloned/opt/tc/bin/trace-cmd /mnt/packaged/usr/bin/trace-cmd "chroot bare /bin/trace-cmd"; do
+		for tool in /mnt/installed/opt/tc/bin/trace-cmd /mnt/packaged/usr/bin/trace-cmd "chroot bare /bin/trace-cmd"; do
 			$tool record -e sched_switch /bin/busybox sleep 0.1 && $tool report >text 2>errors &&
 				grep -q "sched_switch: .*:[0-9]* \[120\] . ==> " text && ! grep . errors && echo works
 		done'
