@@ -1,5 +1,6 @@
-# Each kernel takes a minute under emulation, so the default tests hold the report against one only.
+# Each kernel takes a minute under emulation, so the default tests compare the report with one only.
 
 .PHONY: oracle
 oracle: test-programs
-	EVERY_KERNEL=1 BUILD=$(BUILD) bats tests/cli/oracle.bats
+	for kernel in 6.1 6.12 newest; do \
+		KERNEL=$$kernel BUILD=$(BUILD) bats --filter-tags matrix tests/cli/oracle.bats || exit; done

@@ -3,31 +3,13 @@
 
 load helpers
 
-only_on_request() {
-	[[ -n ${EVERY_KERNEL:-} ]] || skip 'run by make oracle'
-}
-
-holds_on() {
-	run "$ROOT/tests/oracle/run" "$1"
+# bats test_tags=matrix
+@test "every event reads as kernel ${KERNEL:-6.12} prints it" {
+	run "$ROOT/tests/oracle/run" "${KERNEL:-6.12}"
 	echo "$output"
 	[[ $status == 0 ]]
 	grep -E '^[0-9]{4} formats: 0 cannot be printed' check.txt
 	printf '# %s\n' "$(grep ' events of ' <<<"$output")" >&3
-}
-
-@test "every event reads as kernel 6.1 prints it" {
-	only_on_request
-	holds_on 6.1
-}
-
-@test "every event reads as kernel 6.12 prints it" {
-	holds_on 6.12
-}
-
-@test "every event reads as the newest kernel prints it" {
-	only_on_request
-	need "$NEWEST_KERNEL"
-	holds_on "$NEWEST_KERNEL"
 }
 
 @test "a big-endian trace reads as its kernel printed it" {

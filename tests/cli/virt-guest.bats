@@ -50,8 +50,9 @@ check_markers() {
 	check_markers 6.1
 }
 
-@test "6.12: markers leave by splice and arrive once and in order, or are counted as lost" {
-	check_markers 6.12
+# bats test_tags=matrix
+@test "${KERNEL:-6.12}: markers leave by splice and arrive once and in order, or are counted as lost" {
+	check_markers "${KERNEL:-6.12}"
 }
 
 # shellcheck disable=SC2016

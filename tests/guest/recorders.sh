@@ -28,7 +28,7 @@ test_single_events_reach_the_spool_and_share_a_page() {
 		taskset 1 bash -c "echo 'number $i' >$TRACING/trace_marker"
 		wait_for spooled "number $i"
 	done
-	expect_equal "$(cat trace.dat.spool-*/pages.* | wc -c)" 4096 'bytes of pages'
+	expect_equal "$(cat trace.dat.spool-*/pages.* | wc -c)" "$PAGE_SIZE" 'bytes of pages'
 	expect_equal "$(stat -c %a trace.dat.spool-* trace.dat.spool-*/* | sort -u | xargs)" '600 700' modes
 	stop_recording
 	expect_match "$(<said)" '3 events, 0 lost'

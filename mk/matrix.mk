@@ -1,0 +1,3 @@
+.PHONY: matrix
+matrix:
+	BUILD=$(BUILD) scripts/test matrix
