@@ -15,7 +15,7 @@ test_markers_come_back_once_and_in_order() {
 
 test_received_plus_lost_is_written() {
 	local said received missing
-	said=$(trace-cmd record "${QUIET[@]}" -b 8 -s 50000 markers write -n 4000 2>&1)
+	said=$(trace-cmd record "${QUIET[@]}" -b 8 -s 2000000 markers write -n 4000 2>&1)
 	read -r _ received _ missing < <(trace-cmd report 2>/dev/null | markers check -l -n 4000)
 	((missing > 0)) || fail "nothing was lost: $said"
 	expect_match "$said" "^$received events, $missing lost"
