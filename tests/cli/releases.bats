@@ -39,12 +39,11 @@ replay_calls() {
 recover_spool() {
 	mkdir tracing
 	TRACE_CMD_TRACING_DIR=$PWD/tracing trace-cmd recover killed.dat.spool-*
-	run --separate-stderr trace-cmd report killed.dat
+	trace-cmd report killed.dat >now.txt 2>warnings || true
 	# Tasks get their names only on the machine that recorded them, before a reboot.
-	diff <(cut -s -d - -f 2- recovered.txt) <(cut -s -d - -f 2- <<<"$output")
-	# shellcheck disable=SC2154
-	[[ $stderr == *'cut short'* ]]
-	[[ $(markers check -C 2 -n 500 <<<"$output") == 'received 1000 missing 0' ]]
+	diff <(cut -s -d - -f 2- recovered.txt) <(cut -s -d - -f 2- now.txt)
+	grep 'cut short' warnings
+	[[ $(markers check -C 2 -n 500 <now.txt) == 'received 1000 missing 0' ]]
 	[[ $(echo killed.dat*) == killed.dat ]]
 }
 
