@@ -217,6 +217,16 @@ static void follows_the_task_between_abis(TC_UNUSED void **state)
 	enter(119, "0");
 	leave(0xffffffff, 95);
 	expect("clone(newsp: 0x10, clone_flags: SIGCHLD) = 12\nsigreturn() = 95\n");
+
+	begin("ppc64le");
+	call(286, "-100,0,0x24000", 3);
+	call(152, "0x2000", 0);
+	call(54, "0,0x402c7413,1", 0);
+	call(54, "0,0x80081234,1", 0);
+	expect("openat(dfd: CWD, flags: RDONLY|DIRECT|DIRECTORY) = 3\n"
+	       "mlockall(flags: CURRENT) = 0\n"
+	       "ioctl(fd: 0, cmd: TCGETS, arg: 0x1) = 0\n"
+	       "ioctl(fd: 0, cmd: _IOC(WRITE, 0x12, 0x34, 8), arg: 0x1) = 0\n");
 }
 
 static void matches_paths_by_address_and_escapes_them(TC_UNUSED void **state)

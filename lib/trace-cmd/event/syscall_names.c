@@ -22,7 +22,7 @@ enum tc_abi tc_abi_of_machine(const char *machine)
 		{ "x86_64", TC_ABI_X86_64 },  { "i[3-6]86", TC_ABI_I386 },
 		{ "aarch64*", TC_ABI_ARM64 }, { "arm64", TC_ABI_ARM64 },
 		{ "arm*", TC_ABI_ARM },	      { "riscv64", TC_ABI_RISCV64 },
-		{ "s390x", TC_ABI_S390X },
+		{ "s390x", TC_ABI_S390X },    { "ppc64*", TC_ABI_PPC64 },
 	};
 
 	for (size_t i = 0; i < TC_COUNT(machines); i++)

@@ -11,6 +11,7 @@ enum tc_abi {
 	TC_ABI_ARM,
 	TC_ABI_RISCV64,
 	TC_ABI_S390X,
+	TC_ABI_PPC64,
 	TC_ABI_COUNT,
 };
 

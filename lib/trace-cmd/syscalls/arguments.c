@@ -43,18 +43,22 @@ static void add_pid(struct tc_buf *out, int32_t pid, const struct tc_threads *th
 	}
 }
 
-static void add_ioctl(struct tc_buf *out, uint32_t request)
+/* PowerPC has three bits of direction, of which the lowest stands for none, and 13 of size. */
+static void add_ioctl(struct tc_buf *out, enum tc_abi abi, uint32_t request)
 {
 	static const char *const directions[] = { "NONE", "WRITE", "READ", "READ|WRITE" };
-	const char *name = tc_constant_name(&tc_ioctl_constants, request);
+	const char *name = tc_constant_name(tc_constants_of_abi(abi, &tc_ioctl_constants), request);
+	const bool ppc = abi == TC_ABI_PPC64;
+	const uint32_t direction = ppc ? request >> 31 | (request >> 29 & 2) : request >> 30;
 
 	if (name)
 		tc_buf_add_text(out, name);
 	else if (request <= UINT16_MAX)
 		add_address(out, request);
 	else
-		tc_buf_printf(out, "_IOC(%s, 0x%x, 0x%x, %u)", directions[request >> 30],
-			      (request >> 8) & 0xff, request & 0xff, (request >> 16) & 0x3fff);
+		tc_buf_printf(out, "_IOC(%s, 0x%x, 0x%x, %u)", directions[direction],
+			      (request >> 8) & 0xff, request & 0xff,
+			      (request >> 16) & (ppc ? 0x1fff : 0x3fff));
 }
 
 /* False if the argument says nothing, and is to be left out. */
@@ -103,7 +107,7 @@ static bool add_value(struct tc_buf *out, const struct tc_call *call, size_t ind
 	case TC_ARGUMENT_OPEN_FLAGS:
 		return tc_add_constant(out, tc_argument_constants(call, argument), (uint32_t)value);
 	case TC_ARGUMENT_IOCTL:
-		add_ioctl(out, (uint32_t)value);
+		add_ioctl(out, call->abi, (uint32_t)value);
 		return true;
 	case TC_ARGUMENT_NEW_PAIR:
 		if (call->new_fd_count != 2)

@@ -250,13 +250,34 @@ void tc_call_release(struct tc_call *call)
 		tc_label_replace(&call->labels[i], NULL);
 }
 
+const struct tc_constants *tc_constants_of_abi(enum tc_abi abi, const struct tc_constants *usual)
+{
+	static const struct {
+		enum tc_abi abi;
+		const struct tc_constants *usual, *own;
+	} exceptions[] = {
+		{ TC_ABI_ARM, &tc_open_constants, &tc_open_arm_constants },
+		{ TC_ABI_ARM64, &tc_open_constants, &tc_open_arm_constants },
+		{ TC_ABI_PPC64, &tc_open_constants, &tc_open_ppc_constants },
+		{ TC_ABI_PPC64, &tc_new_descriptor_constants, &tc_new_descriptor_ppc_constants },
+		{ TC_ABI_PPC64, &tc_map_constants, &tc_map_ppc_constants },
+		{ TC_ABI_PPC64, &tc_mlockall_constants, &tc_mlockall_ppc_constants },
+		{ TC_ABI_PPC64, &tc_socket_option_constants, &tc_socket_option_ppc_constants },
+		{ TC_ABI_PPC64, &tc_ioctl_constants, &tc_ioctl_ppc_constants },
+	};
+
+	for (size_t i = 0; i < TC_COUNT(exceptions); i++)
+		if (exceptions[i].abi == abi && exceptions[i].usual == usual)
+			return exceptions[i].own;
+	return usual;
+}
+
 const struct tc_constants *tc_argument_constants(const struct tc_call *call,
 						 const struct tc_argument *argument)
 {
-	if (argument->kind != TC_ARGUMENT_OPEN_FLAGS)
-		return argument->constants;
-	return call->abi == TC_ABI_ARM || call->abi == TC_ABI_ARM64 ? &tc_open_arm_constants
-								    : &tc_open_constants;
+	return tc_constants_of_abi(call->abi, argument->kind == TC_ARGUMENT_OPEN_FLAGS
+						      ? &tc_open_constants
+						      : argument->constants);
 }
 
 int tc_call_find(const struct tc_call *call, enum tc_argument_kind kind)

@@ -108,3 +108,6 @@ const struct tc_constants *tc_argument_constants(const struct tc_call *call,
 						 const struct tc_argument *argument);
 /* The index of the first argument of this kind, or -1. */
 int tc_call_find(const struct tc_call *call, enum tc_argument_kind kind);
+
+/* USUAL, or the set that ABI has in its place. */
+const struct tc_constants *tc_constants_of_abi(enum tc_abi abi, const struct tc_constants *usual);
