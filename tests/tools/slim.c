@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/kallsyms.h"
 #include "event/symbols.h"
 #include "rewrite/convert.h"
 #include "ring/page.h"
@@ -66,6 +67,8 @@ int main(int argc, char **argv)
 	const char *path = argc > 1 ? argv[1] : "trace.dat";
 	struct tc_reader *reader = tc_reader_open(path, &err);
 	struct tc_buf few = { 0 }, *all;
+	struct tc_kallsyms_walk walk;
+	struct tc_kallsyms_line line;
 	struct tc_symbols *symbols;
 	struct tc_metadata *meta;
 
@@ -80,9 +83,9 @@ int main(int argc, char **argv)
 		for (uint32_t cpu = 0; cpu < tc_reader_buffer(reader, buffer)->cpus; cpu++)
 			scan_cpu(reader, symbols, buffer, cpu);
 
-	for (char *line = strtok(all->data, "\n"); line; line = strtok(NULL, "\n"))
-		if (tfind((void *)(uintptr_t)strtoull(line, NULL, 16), &kept, compare))
-			tc_buf_printf(&few, "%s\n", line);
+	for (walk = tc_kallsyms_walk(all); tc_kallsyms_next(&walk, &line);)
+		if (tfind((void *)(uintptr_t)line.address, &kept, compare))
+			tc_kallsyms_add_line(&few, &line);
 	*all = few;
 	tc_buf_free(&meta->parts[TC_PART_BTF]);
 	check(!tc_convert(reader, path, tc_reader_format(reader), NULL, &err));

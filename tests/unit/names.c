@@ -2,8 +2,8 @@
 #include <setjmp.h>
 #include <stdio.h>
 
+#include "base/kallsyms.h"
 #include "event/exit_reason.h"
-#include "event/kallsyms.h"
 #include "support/trace_kinds.h"
 
 #include <cmocka.h>

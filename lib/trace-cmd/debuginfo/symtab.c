@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/io.h"
+#include "base/kallsyms.h"
 
 #define MAX_KALLSYMS_SIZE (512 * TC_MIB)
 
@@ -14,43 +15,50 @@ void tc_symtab_free(struct tc_symtab *table)
 	*table = (struct tc_symtab){ 0 };
 }
 
-/* LINE is "ADDRESS KIND NAME", then perhaps a tab and "[MODULE]". */
-static int add_kallsyms_line(struct tc_symtab *table, char *line, struct tc_error *err)
+/* Ends PART of TEXT in place. */
+static const char *terminated(char *text, const char *part, size_t size)
 {
-	const uint64_t address = strtoull(line, &line, 16);
-	struct tc_symtab_entry *symbol;
-	char kind;
+	text[(size_t)(part - text) + size] = '\0';
+	return part;
+}
 
-	if (strnlen(line, 4) < 4)
-		return 0;
-	symbol = TC_PUSH(&table->entries);
+static int add_kallsyms_line(struct tc_symtab *table, char *text,
+			     const struct tc_kallsyms_line *line, struct tc_error *err)
+{
+	struct tc_symtab_entry *symbol = TC_PUSH(&table->entries);
+
 	if (!symbol)
 		return tc_fail_memory(err);
-	kind = line[1];
-	line += 3;
-	symbol->address = address;
-	symbol->function = strchr("tTwW", kind);
-	symbol->global = isupper((unsigned char)kind);
-	symbol->name = strsep(&line, "\t");
-	if (line && *line++ == '[')
-		symbol->module = strsep(&line, "]");
+	*symbol = (struct tc_symtab_entry){
+		.address = line->address,
+		.name = terminated(text, line->name, line->name_size),
+		.module = line->module_size ? terminated(text, line->module, line->module_size)
+					    : NULL,
+		.function = tc_kallsyms_is_code(line->type),
+		.global = isupper((unsigned char)line->type),
+	};
 	return 0;
 }
 
 int tc_symtab_read_kallsyms(struct tc_symtab *table, const char *path, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
-	char **kept, *rest;
+	struct tc_kallsyms_walk walk;
+	struct tc_kallsyms_line line;
+	size_t size;
+	char **kept;
 
 	if (tc_read_file(AT_FDCWD, path, MAX_KALLSYMS_SIZE, &text, err))
 		return -1;
+	size = text.size;
 	kept = TC_PUSH(&table->texts);
 	if (!kept || !(*kept = tc_buf_take(&text)))
 		return tc_fail_memory(err);
 	table->address_size = (uint8_t)(strspn(*kept, "0123456789abcdef") / 2);
 	table->sorted = false;
-	for (rest = *kept; rest;)
-		if (add_kallsyms_line(table, strsep(&rest, "\n"), err))
+	for (walk = (struct tc_kallsyms_walk){ *kept, *kept + size };
+	     tc_kallsyms_next(&walk, &line);)
+		if (add_kallsyms_line(table, *kept, &line, err))
 			return -1;
 	return 0;
 }

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/kallsyms.h"
 #include "base/metadata.h"
-#include "event/kallsyms.h"
 
 /* A string: the name of an instance that holds an earlier boot, even if nothing moved since. */
 #define TC_OPTION_EARLIER_BOOT 0x7441

@@ -1,7 +1,7 @@
 #include "event/symbols.h"
 
 #include "base/huge.h"
-#include "event/kallsyms.h"
+#include "base/kallsyms.h"
 
 struct entry {
 	uint64_t address;

@@ -8,11 +8,11 @@
 #include <time.h>
 
 #include "base/io.h"
+#include "base/kallsyms.h"
 #include "base/privilege.h"
 #include "base/text.h"
 #include "event/btf.h"
 #include "event/constants.h"
-#include "event/kallsyms.h"
 #include "event/needs.h"
 
 #define BTF_FOLDER "/sys/kernel/btf"

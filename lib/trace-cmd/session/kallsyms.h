@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "base/kallsyms.h"
 #include "container/spool.h"
-#include "event/kallsyms.h"
 #include "kernel/tracefs.h"
 
 /* Appends the whole table. If the kernel hides it, that is a warning and no error. */

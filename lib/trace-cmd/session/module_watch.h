@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/kallsyms.h"
 #include "base/metadata.h"
-#include "event/kallsyms.h"
 #include "kernel/tracefs.h"
 
 /* The zero value watches nothing. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/sysinfo.h>
 
+#include "base/kallsyms.h"
 #include "kernel/events.h"
 #include "proc/proc.h"
 #include "syscalls/calls.h"
@@ -79,6 +80,8 @@ static bool copies_paths(const char *function)
 static bool add_paths(struct prober *prober)
 {
 	TC_AUTO_BUF struct tc_buf symbols = { 0 };
+	struct tc_kallsyms_walk walk;
+	struct tc_kallsyms_line line;
 	bool any = false;
 	char function[128];
 
@@ -89,13 +92,10 @@ static bool add_paths(struct prober *prober)
 	if (!tc_tracefs_has(tc_journal_tracefs(prober->journal), TC_TOP, "kprobe_events") ||
 	    tc_proc_read(&symbols, &prober->failure, "kallsyms"))
 		return false;
-	for (const char *at = tc_buf_text(&symbols); (at = strstr(at, "getname")); at++) {
-		const char *start = memrchr(symbols.data, ' ', (size_t)(at - symbols.data));
-
-		if (!start)
+	for (walk = tc_kallsyms_walk(&symbols); tc_kallsyms_next(&walk, &line);) {
+		if (!memmem(line.name, line.name_size, "getname", strlen("getname")))
 			continue;
-		snprintf(function, sizeof(function), "%.*s", (int)strcspn(start + 1, "\t\n"),
-			 start + 1);
+		snprintf(function, sizeof(function), "%.*s", (int)line.name_size, line.name);
 		any |= copies_paths(function) && add_path_function(prober, function);
 	}
 	return any;

@@ -1,4 +1,4 @@
-#include "event/kallsyms.h"
+#include "base/kallsyms.h"
 
 #include <endian.h>
 #include <inttypes.h>
