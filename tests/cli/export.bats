@@ -50,6 +50,81 @@ awkward_trace() {
 	[[ $output == *'trace-csv exists'* && $(echo *) == 'trace-csv trace.dat' ]]
 }
 
+@test "CSV guards a formula behind blanks, and leaves other text alone" {
+	make-trace "0 1 5 print 'buf= =a()'" '0 2 5 print buf=\n=b()' $'0 3 5 print buf=\xc2\xa0\xef\xbc\x9dc()' "0 4 5 print 'buf= d=e'"
+	trace-cmd export --format csv
+	python3 -c 'import csv
+cells = [row["buf"] for row in csv.DictReader(open("trace-csv/print.csv", encoding="utf-8"))]
+assert cells == ["\x27 =a()", "\x27\n=b()", "\x27\xa0\uff1dc()", " d=e"], ascii(cells)'
+}
+
+@test "the ending of -o chooses the format, unless --format does" {
+	awkward_trace
+	trace-cmd export -o a.pftrace
+	trace-cmd export --format perfetto -o - | cmp - a.pftrace
+	trace-cmd export -o a.FOLDED
+	trace-cmd export --format folded | cmp - a.FOLDED
+	trace-cmd export --format json -o json.csv
+	trace-cmd export | cmp - json.csv
+	trace-cmd export -o tables.csv/
+	[[ -s tables.csv/print.csv ]]
+	need "$DUCKDB"
+	trace-cmd export -o a.parquet
+	[[ -s a.parquet/print.parquet ]]
+}
+
+@test "NAME.csv is one file, in time order, with a column for each field" {
+	make-trace 'task 5 sh' "define app one 'int a; int b' '\"\"'" "define app two 'int c; int a' '\"\"'" \
+		'0 1 5 one a=1 b=2' '1 2 5 two c=3 a=4' '0 3 5 print buf==x\ny' '0 4 5 one a=5 b=6'
+	trace-cmd export -o x.csv
+	diff - x.csv <<-'END'
+		common_time,common_cpu,common_pid,common_task,common_instance,common_trace,common_flags,common_preempt_count,common_event,a,b,c,ip,ip_symbol,buf
+		1000000000,0,5,"sh","",0,0,0,"one",1,2,,,,
+		2000000000,1,5,"sh","",0,0,0,"two",4,,3,,,
+		3000000000,0,5,"sh","",0,0,0,"print",,,,0,"","'=x
+		y"
+		4000000000,0,5,"sh","",0,0,0,"one",5,6,,,,
+	END
+	[[ $(echo *) == 'trace.dat x.csv' ]]
+	seq 2001 | awk '{ print "define app e" $1 " \047int f" $1 "\047 \047\"\"\047\n0 " $1 " 5 e" $1 }' | make-trace
+	run ! trace-cmd export -o wide.csv
+	[[ $output == *'over 2000 different fields'* && ! -e wide.csv ]]
+}
+
+@test "thousands of kinds whose names differ only in signs each get a table" {
+	seq -w 5000 | tr 0-9 '.+:,~^%#@!' |
+		awk '{ print "define app e" $1 " \047int a\047 \047\"\"\047\n0 " NR " 5 e" $1 }' | make-trace
+	# The limit is on CPU time, and is a hundred times the need: it stops only a cost that explodes.
+	(ulimit -t 20 && trace-cmd export --schema schema >events)
+	[[ $(grep -c '"name":' schema) == 5000 && $(tail -n 1 events) == *'"e_____5000":{"a":0}}' ]]
+}
+
+@test "every export of a cut or damaged file says so itself, and none of a whole file does" {
+	local name
+	make-trace -o whole --compression none --file-version 6 --cpus 1 'numbers 1000' '0 9 5 kernel_stack size=1 caller=1'
+	head -c -3000 whole >./cut
+	cp whole damaged
+	printf '\xff\xff' | dd of=damaged bs=1 seek=$(($(stat -c %s whole) - 2 * 4096 + 8)) conv=notrunc
+	for name in whole cut damaged; do
+		for line in "export --format csv -o $name.tables" "export -o $name.csv" "export -o $name.pftrace" \
+			"summary --html -o $name.html"; do
+			# shellcheck disable=SC2086
+			trace-cmd $line $name || [[ $name != whole ]]
+		done
+		grep -l '"cut_short":true' $name.tables/schema.json >>said || true
+		grep -l -e '^,*0,*"cut_short",*$' -e 'is cut short' -e '<td>Cut short' $name.{csv,pftrace,html} >>said || true
+	done
+	[[ $(xargs <said) == "$(echo {cut,damaged}.{tables/schema.json,csv,pftrace,html})" ]]
+	[[ $(trace-cmd flamegraph -o - damaged) == *'damaged (cut short)'* ]]
+	[[ $(trace-cmd flamegraph -o - whole) == *'>whole: '* ]]
+	need "$DUCKDB" "$PYARROW_PYTHON"
+	trace-cmd export -o whole.parquet whole
+	run ! trace-cmd export -o cut.parquet cut
+	"$PYARROW_PYTHON" -c 'import pyarrow.parquet as parquet
+said = [(parquet.read_metadata(f"{name}.parquet/number.parquet").metadata or {}).get(b"cut_short") for name in ("whole", "cut")]
+assert said == [None, b"true"], said'
+}
+
 @test "an event's name cannot lead out of the folder" {
 	make-trace "define app ../../x 'int a' '\"\"'" '0 1 5 ../../x a=1'
 	trace-cmd export --format csv -o out
@@ -109,17 +184,15 @@ awkward_trace() {
 	)
 }
 
-@test "in Perfetto a system call needs both its ends, and each file is a named machine" {
+@test "in Perfetto a system call needs both its ends" {
 	make-trace 'task 5 sh' "option 5 'Linux box 6.1.0 x86_64'" \
 		"define syscalls sys_enter_quotactl 'int __syscall_nr; long id' '\"\"'" \
 		"define syscalls sys_exit_quotactl 'int __syscall_nr' '\"\"'" \
 		'0 1 5 sys_enter_quotactl __syscall_nr=179 id=7' '0 2 5 sys_enter_quotactl __syscall_nr=179 id=8' \
 		'0 3 5 sys_exit_quotactl __syscall_nr=179' '0 4 5 sys_enter_quotactl __syscall_nr=179 id=9'
-	make-trace -o host.dat 'numbers 1'
-	trace-cmd export --format perfetto host.dat trace.dat
-	python3 "$ROOT/tests/export/list_perfetto.py" trace.pftrace | grep -v ' seq=0' | diff - <(
+	trace-cmd export --format perfetto
+	python3 "$ROOT/tests/export/list_perfetto.py" trace.pftrace | diff - <(
 		cat <<-'END'
-			machine 1 'box' '6.1.0'
 			1000000000 instant sh-5 sys_enter_quotactl __syscall_nr=179 id=7
 			2000000000 begin sh-5/system calls quotactl __syscall_nr=179 id=8
 			3000000000 end sh-5/system calls __syscall_nr=179
@@ -171,6 +244,16 @@ awkward_trace() {
 		PAGER='cat' run -0 script -qec "trace-cmd $line" /dev/null </dev/null
 		[[ $output == *'x1b[2J'* && $output != *$'\e[2J'* ]]
 	done
+}
+
+@test "a right-to-left override in a name reaches no terminal or spreadsheet" {
+	make-trace $'task 5 a\xe2\x80\xaeb' '0 1 5 kernel_stack size=1 caller=1' '0 2 5 number'
+	for line in report hist summary export 'export --format folded'; do
+		PAGER='cat' run -0 script -qec "trace-cmd $line" /dev/null </dev/null
+		[[ $output == *'xe2'*'xaeb'* && $output != *$'\xe2\x80\xae'* ]]
+	done
+	trace-cmd export -o x.csv
+	grep -qF 'a\xe2\x80\xaeb' x.csv
 }
 
 @test "a latency tracer's text is not left out in silence" {

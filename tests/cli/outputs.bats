@@ -52,6 +52,27 @@ events_in() {
 	done
 }
 
+@test "no export, page or picture is more open than any trace that it shows" {
+	local row
+	umask 022
+	make-trace -o open.dat '0 1 5 kernel_stack size=1 caller=1'
+	cp open.dat other.dat
+	for row in '600:600 600 600 600 600 700' '644:644 644 644 644 644 755'; do
+		chmod 644 open.dat
+		chmod "${row%:*}" other.dat
+		rm -rf out && mkdir out
+		trace-cmd export -o out/a.json --schema out/b.json open.dat other.dat
+		trace-cmd export -o out/c.csv open.dat other.dat
+		trace-cmd summary --html -o out/d.html other.dat
+		trace-cmd flamegraph -o out/e.svg other.dat
+		trace-cmd export --format csv -o out/f open.dat other.dat
+		[[ $(modes out/*) == "${row#*:}" ]]
+	done
+	chmod 600 other.dat
+	trace-cmd export --format csv -o tables other.dat
+	[[ $(modes tables/*) == '600 600' ]]
+}
+
 @test "convert keeps a trace that it did not make, however often it is run" {
 	make-trace 'numbers 10'
 	make-trace -o mine.dat 'numbers 3'
@@ -132,6 +153,7 @@ interrupt_writing() {
 	mkdir out
 	interrupt_writing INT convert --compression zlib -o out/copy
 	interrupt_writing KILL export -o out/events
+	interrupt_writing INT export -o out/events.csv
 	interrupt_writing INT export --format csv -o out/tables
 	[[ -z $(ls -A out) ]]
 	interrupt_writing KILL export --format csv -o out/tables

@@ -93,9 +93,62 @@ known_trace() {
 	make-trace -o guest.dat 'task 5 sh' '0 2 5 print buf=inside'
 	trace-cmd export --format perfetto host.dat guest.dat
 	check_schema
-	run -0 ask "select printf('%s %s %d', slice.name, thread.name, thread.machine_id) from slice
+	run -0 ask "select printf('%s %s %d', slice.name, thread.name, thread.tid) from slice
 		join thread_track on track_id = thread_track.id join thread using (utid) order by ts"
-	[[ $output == $'outside qemu 0\ninside sh 1' ]]
+	[[ $output == $'outside qemu 5\ninside sh 10000005' ]]
+}
+
+@test "with two files, each event has its own name, arguments and CPU" {
+	need "$PERFETTO"
+	local kinds=("define kvm kvm_exit 'int why' '\"\"'" "define app own 'int mine' '\"\"'")
+	make-trace -o host.dat --cpus 2 "${kinds[@]}" '0 1 5 kvm_exit why=1' '0 3 5 kvm_exit why=2' '0 5 5 kvm_exit why=3' \
+		'0 6 5 own mine=6' '1 7 5 sched_switch prev_pid=5 next_pid=6'
+	make-trace -o guest.dat --cpus 2 "${kinds[@]}" '0 2 5 own mine=7' '0 4 5 own mine=8' \
+		'1 8 5 sched_switch prev_pid=5 next_pid=6'
+	trace-cmd export --format perfetto host.dat guest.dat
+	ask "select printf('%s %s=%d', name, key, int_value) from slice join args using (arg_set_id)
+		where key like 'debug.%' order by ts" \
+		"select printf('%d on CPU %d', tid, cpu) from sched join thread using (utid) order by ts" \
+		"select name from slice where name like 'guest%'" | diff - <(
+		cat <<-'END'
+			kvm_exit debug.why=1
+			own debug.mine=7
+			kvm_exit debug.why=2
+			own debug.mine=8
+			kvm_exit debug.why=3
+			own debug.mine=6
+			6 on CPU 1
+			10000006 on CPU 3
+			guest.dat: CPUs from 2, pids from 10000000
+		END
+	)
+}
+
+# switches UNAME LETTERS STATE...: a trace in which a task leaves its CPU in each of the states.
+switches() {
+	local script=() table='' bit state pid=10
+	for ((bit = 0; bit < ${#2}; bit++)); do table+=", { $((1 << bit)), \"${2:bit:1}\" }"; done
+	[[ -z $1 ]] || script+=("option 5 '$1'")
+	script+=("define sched sched_switch 'char prev_comm[16]; int prev_pid; long prev_state; char next_comm[16]; int next_pid' '\"%s\", __print_flags(REC->prev_state, \"|\"$table)'")
+	for state in "${@:3}"; do
+		script+=("0 $pid $pid sched_switch prev_pid=$pid prev_state=$state next_pid=$((++pid))")
+	done
+	make-trace "${script[@]}"
+}
+
+@test "Perfetto shows the states that the file's own format gives, whatever its kernel is said to be" {
+	need "$PERFETTO"
+	local uname row letters states
+	for row in 'SDTtZXxKWP 1024 0 1 2 16 32 1:R+ R S D Z X S' 'SDTtXZxKWPNn 4096 0 1 2 32 16 1026:R+ R S D Z X I' \
+		'SDTtXZPI 256 0 1 2 32 16 128:R+ R S D Z X I'; do
+		read -r letters states <<<"${row%:*}"
+		for uname in '' 'Linux box 4.9.0 x86_64' 'Linux box 6.1.0 x86_64'; do
+			# shellcheck disable=SC2086
+			switches "$uname" "$letters" 1 $states
+			trace-cmd export --format perfetto
+			[[ $(ask "select end_state from sched where end_state is not null order by ts" | xargs) == "${row#*:}" ]]
+		done
+	done
 }
 
 @test "every sample fits Perfetto's schema, and loads with the switches and interrupts of report" {

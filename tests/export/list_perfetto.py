@@ -44,8 +44,6 @@ for packet in map(decode, decode(open(sys.argv[1], "rb").read())[1]):
     if packet[13] == [1]:
         names_by_sequence[packet[10][0]] = {2: {}, 3: {}}
     names = names_by_sequence[packet[10][0]]
-    for system in map(decode, packet[45] if packet[98] else []):
-        print("machine", packet[98][0], *map(shown, system[17] + decode(system[1][0])[3]))
     for track in map(decode, packet[60]):
         thread = decode(track[4][0]) if track[4] else None
         name = f"{thread[5][0].decode()}-{thread[2][0]}" if thread else track[2][0].decode()

@@ -141,3 +141,8 @@ test_a_setuid_copy_traces_as_root_and_does_the_rest_as_its_user() {
 	install -m 600 trace.dat ../private.dat
 	expect_failure 'Permission denied' "${copy[@]}" report ../private.dat
 }
+
+test_an_export_names_the_caller_of_a_return_probe() {
+	trace-cmd record --probe 'vfs_read%return' cat /proc/version
+	expect_match "$(trace-cmd export)" '"__probe_ret_ip_symbol":"ksys_read"'
+}

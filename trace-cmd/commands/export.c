@@ -1,5 +1,7 @@
-#include "export/export.h"
+#include <sys/stat.h>
+
 #include "base/cpus.h"
+#include "export/export.h"
 #include "report/digest.h"
 #include "report/flame.h"
 #include "report/target.h"
@@ -14,8 +16,9 @@ enum {
 
 static const struct cli_option options[] = {
 	{ OPTION_FORMAT, "format", "FORMAT",
-	  "json (the default), csv, parquet, perfetto or folded" },
-	{ 'o', "output", "PATH", "write to this file or, for csv and parquet, this new folder" },
+	  "json, csv, parquet, perfetto or folded (default: by the ending of -o, or json)" },
+	{ 'o', "output", "PATH",
+	  "write to this file or, for parquet and csv, this new folder; NAME.csv is one file" },
 	{ OPTION_SCHEMA, "schema", "FILE", "also describe the tables and their types, in JSON" },
 	{ OPTION_MEMORY, "memory", "MIB",
 	  "let the Parquet writer use so much memory (default: 512)" },
@@ -35,6 +38,16 @@ static const struct format {
 	{ "folded" },
 };
 
+static const struct format csv_file = { "csv", NULL, false, tc_export_csv_file };
+
+static const struct {
+	const char *ending, *format;
+} endings[] = {
+	{ ".csv", "csv" },	     { ".csv/", "csv" },	 { ".parquet", "parquet" },
+	{ ".parquet/", "parquet" },  { ".pftrace", "perfetto" }, { ".perfetto-trace", "perfetto" },
+	{ ".perfetto", "perfetto" }, { ".folded", "folded" },
+};
+
 struct request {
 	struct digest digest;
 	const struct format *format;
@@ -48,15 +61,39 @@ static void free_request(struct request *request)
 	digest_free(&request->digest);
 }
 
+static const struct format *format_named(const char *name)
+{
+	for (size_t i = 0; i < TC_COUNT(formats); i++)
+		if (strcasecmp(name, formats[i].name) == 0)
+			return &formats[i];
+	return NULL;
+}
+
+static const struct format *choose_format(const struct request *request)
+{
+	const char *ending = request->path ? strrchr(request->path, '.') : NULL;
+	const struct format *format = request->format;
+	struct stat status;
+
+	for (size_t i = 0; !format && ending && i < TC_COUNT(endings); i++)
+		if (strcasecmp(ending, endings[i].ending) == 0)
+			format = format_named(endings[i].format);
+	if (!format)
+		return format_named("json");
+	if (format->write == tc_export_csv && ending && strcasecmp(ending, ".csv") == 0 &&
+	    (stat(request->path, &status) || !S_ISDIR(status.st_mode)))
+		return &csv_file;
+	return format;
+}
+
 static int take_option(struct request *request, struct cli *cli, int id)
 {
 	switch (id) {
 	case OPTION_FORMAT:
-		for (request->format = formats; request->format < formats + TC_COUNT(formats);
-		     request->format++)
-			if (strcasecmp(cli->value, request->format->name) == 0)
-				return 0;
-		return cli_bad_value(cli, "json, csv, parquet, perfetto or folded");
+		request->format = format_named(cli->value);
+		return request->format
+			       ? 0
+			       : cli_bad_value(cli, "json, csv, parquet, perfetto or folded");
 	case 'o':
 		request->path = cli->value;
 		return 0;
@@ -109,6 +146,7 @@ static int export_events(struct request *request, struct cli *cli)
 	TC_AUTO(target_close) struct target target = TARGET_INIT;
 	struct reading *reading = &request->digest.reading;
 	struct tc_export_options settings = {
+		.path = path,
 		.schema = &request->digest.text,
 		.memory_limit =
 			(request->memory_mib ? request->memory_mib : DEFAULT_MEMORY_MIB) * TC_MIB,
@@ -145,11 +183,12 @@ static int export_events(struct request *request, struct cli *cli)
 
 static int run(struct cli *cli)
 {
-	TC_AUTO(free_request) struct request request = { .format = formats };
+	TC_AUTO(free_request) struct request request = { 0 };
 
 	for (int id; (id = cli_next(cli)) != CLI_END;)
 		if (take_option(&request, cli, id))
 			return -1;
+	request.format = choose_format(&request);
 	if (check(&request, cli) ||
 	    (request.format->write ? export_events : export_folded)(&request, cli))
 		return -1;

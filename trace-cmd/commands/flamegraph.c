@@ -1,6 +1,7 @@
 #include "report/digest.h"
 #include "report/flame.h"
 #include "report/target.h"
+#include "stream/lost.h"
 
 static const char default_path[] = "flame.svg";
 
@@ -10,10 +11,23 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static const char *make_title(const struct reading *reading, struct tc_buf *title)
+{
+	bool is_partial = false;
+	struct tc_error why;
+
+	for (size_t i = 0; i < reading->inputs.count; i++)
+		is_partial |= tc_trace_is_partial(reading->inputs.items[i].trace, &why);
+	tc_buf_printf(title, "%s%s", basename(reading->inputs.items[0].path),
+		      is_partial ? " (cut short)" : "");
+	return tc_buf_text(title);
+}
+
 static int run(struct cli *cli)
 {
 	TC_AUTO(digest_free) struct digest digest = { 0 };
 	TC_AUTO(tc_flame_free) struct tc_flame flame = { 0 };
+	TC_AUTO_BUF struct tc_buf title = { 0 };
 	enum tc_flame_weight weight = TC_FLAME_AUTO;
 	const char *path = default_path;
 
@@ -26,7 +40,7 @@ static int run(struct cli *cli)
 	    reading_check_output(&digest.reading, cli, path) ||
 	    tc_flame_read(&flame, digest.reading.model, weight, &cli->err))
 		return -1;
-	tc_flame_svg(&flame, basename(digest.reading.inputs.items[0].path), &digest.text);
+	tc_flame_svg(&flame, make_title(&digest.reading, &title), &digest.text);
 	if (target_write(&digest.reading, cli, path, &digest.text))
 		return -1;
 	if (path == default_path)

@@ -1,8 +1,11 @@
-/* A CSV file for each table, with a header line. Strings and lists are always in quotes. */
+/* A CSV file for each table, with a header line. */
+#include "export/csv.h"
+
 #include "export/export.h"
 #include "export/quote.h"
-#include "export/table_files.h"
+#include "export/schema.h"
 #include "render/number.h"
+#include "table/files.h"
 
 static void add_header(struct tc_buf *out, const struct tc_table *table)
 {
@@ -17,7 +20,7 @@ static void add_unsigned(struct tc_buf *out, uint64_t value)
 	tc_add_unsigned(out, value);
 }
 
-static void add_row(struct tc_buf *out, const struct tc_row *row, struct tc_buf *scratch)
+void tc_csv_add_common(struct tc_buf *out, const struct tc_row *row)
 {
 	tc_add_unsigned(out, row->time);
 	add_unsigned(out, row->cpu);
@@ -30,20 +33,28 @@ static void add_row(struct tc_buf *out, const struct tc_row *row, struct tc_buf 
 	add_unsigned(out, row->buffer->trace->index);
 	add_unsigned(out, tc_common_flags(row->data));
 	add_unsigned(out, tc_common_preempt_count(row->data));
+}
 
+void tc_csv_add_cell(struct tc_buf *out, const struct tc_row *row, const struct tc_column *column,
+		     struct tc_buf *scratch)
+{
+	if (column->kind == TC_COLUMN_NUMBER) {
+		tc_cell_add_numbers(out, row, column);
+	} else if (column->kind == TC_COLUMN_LIST) {
+		tc_buf_add_char(out, '"');
+		tc_cell_add_numbers(out, row, column);
+		tc_buf_add_char(out, '"');
+	} else {
+		tc_quote_csv(out, tc_cell_text(row, column, scratch));
+	}
+}
+
+static void add_row(struct tc_buf *out, const struct tc_row *row, struct tc_buf *scratch)
+{
+	tc_csv_add_common(out, row);
 	for (size_t i = 0; i < row->table->columns.count; i++) {
-		const struct tc_column *column = &row->table->columns.items[i];
-
 		tc_buf_add_char(out, ',');
-		if (column->kind == TC_COLUMN_NUMBER) {
-			tc_cell_add_numbers(out, row, column);
-		} else if (column->kind == TC_COLUMN_LIST) {
-			tc_buf_add_char(out, '"');
-			tc_cell_add_numbers(out, row, column);
-			tc_buf_add_char(out, '"');
-		} else {
-			tc_quote_csv(out, tc_cell_text(row, column, scratch));
-		}
+		tc_csv_add_cell(out, row, &row->table->columns.items[i], scratch);
 	}
 	tc_buf_add_char(out, '\n');
 }
@@ -52,14 +63,14 @@ int tc_export_csv(struct tc_selection *selection, const struct tc_export_options
 		  struct tc_error *err)
 {
 	TC_AUTO(tc_tables_free) struct tc_tables tables = { 0 };
-	TC_AUTO(tc_table_files_free) struct tc_table_files shelves = { options->folder, "csv" };
+	TC_AUTO(tc_table_files_free) struct tc_table_files files = { options->folder, "csv" };
 	TC_AUTO_BUF struct tc_buf scratch = { 0 };
 	struct tc_row row;
 
 	if (tc_tables_start(&tables, selection, err))
 		return -1;
 	while (tc_tables_next(&tables, &row)) {
-		struct tc_buf *out = tc_table_files_next(&shelves, row.table, err);
+		struct tc_buf *out = tc_table_files_next(&files, row.table, err);
 
 		if (!out)
 			return -1;
@@ -67,7 +78,7 @@ int tc_export_csv(struct tc_selection *selection, const struct tc_export_options
 			add_header(out, row.table);
 		add_row(out, &row, &scratch);
 	}
-	if (tc_buf_check(&scratch, err) || tc_table_files_flush(&shelves, err))
+	if (tc_buf_check(&scratch, err) || tc_table_files_flush(&files, err))
 		return -1;
-	return tc_tables_finish(&tables, options->schema, err);
+	return tc_schema_finish(&tables, options->schema, err);
 }

@@ -2,8 +2,9 @@
 #include "base/flush.h"
 #include "export/export.h"
 #include "export/quote.h"
-#include "export/tables.h"
+#include "export/schema.h"
 #include "render/number.h"
+#include "table/tables.h"
 
 static void add_common(struct tc_buf *out, const struct tc_row *row)
 {
@@ -93,5 +94,5 @@ int tc_export_json(struct tc_selection *selection, const struct tc_export_option
 	}
 	if (tc_buf_check(&scratch, err) || tc_flush(options->fd, &out, err))
 		return -1;
-	return tc_tables_finish(&tables, options->schema, err);
+	return tc_schema_finish(&tables, options->schema, err);
 }

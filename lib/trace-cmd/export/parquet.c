@@ -9,8 +9,10 @@
 
 #include "base/cpus.h"
 #include "export/export.h"
-#include "export/parquet_feed.h"
-#include "export/table_files.h"
+#include "export/schema.h"
+#include "stream/lost.h"
+#include "table/feed.h"
+#include "table/files.h"
 
 #define MOST_WORKERS 8
 #define MEMORY_PER_WORKER (96 * TC_MIB)
@@ -33,7 +35,8 @@ struct job {
 	void *database;
 	struct tc_tables tables;
 	struct tc_table_files scratch;
-	size_t taken; /* of scratch.all; read and written atomically */
+	bool is_partial; /* any of the traces */
+	size_t taken;	 /* of scratch.all; read and written atomically */
 	struct worker workers[MOST_WORKERS];
 	size_t worker_count;
 };
@@ -111,8 +114,9 @@ static int write_table(struct worker *worker, const struct tc_table *table)
 		      *scratch->folder == '/' ? "" : "./");
 	for (const char *c = scratch->folder; *c; c++)
 		tc_buf_fill(&sql, *c, *c == '\'' ? 2 : 1);
-	tc_buf_printf(&sql, "/%s.parquet' (FORMAT parquet, ROW_GROUP_SIZE %zu)", table->name,
-		      CELLS_PER_GROUP / (TC_COMMON_COLUMNS + table->columns.count));
+	tc_buf_printf(&sql, "/%s.parquet' (FORMAT parquet, ROW_GROUP_SIZE %zu%s)", table->name,
+		      CELLS_PER_GROUP / (TC_COMMON_COLUMNS + table->columns.count),
+		      worker->job->is_partial ? ", KV_METADATA {cut_short: 'true'}" : "");
 	if (tc_duckdb_run(worker->feed.duckdb, worker->connection, &sql, &worker->err))
 		return tc_context(&worker->err, "cannot write %s.parquet", table->name);
 	return 0;
@@ -166,10 +170,14 @@ int tc_export_parquet(struct tc_selection *selection, const struct tc_export_opt
 		      struct tc_error *err)
 {
 	TC_AUTO(free_job) struct job job = { .scratch = { options->folder, "scratch" } };
+	const struct tc_stream *stream = tc_selection_stream(selection);
+	struct tc_error why;
 
 	if (tc_duckdb_load(&job.duckdb, err) || start_database(&job, options->memory_limit, err) ||
 	    tc_tables_start(&job.tables, selection, err) || sort_rows(&job, err) ||
-	    tc_tables_finish(&job.tables, options->schema, err))
+	    tc_schema_finish(&job.tables, options->schema, err))
 		return -1;
+	for (size_t i = 0; i < tc_stream_trace_count(stream); i++)
+		job.is_partial |= tc_trace_is_partial(tc_stream_trace(stream, i), &why);
 	return write_tables(&job, err);
 }

@@ -7,8 +7,11 @@
 #include "event/syscall_names.h"
 #include "export/export.h"
 #include "export/perfetto_packets.h"
+#include "export/perfetto_states.h"
 #include "export/quote.h"
+#include "export/schema.h"
 #include "model/model.h"
+#include "stream/lost.h"
 
 /* What is worked out once for each table. */
 struct kind {
@@ -28,8 +31,7 @@ struct thread {
 	uint64_t track, nests[NESTS];
 	const struct tc_comm *comm; /* as last written */
 	uint32_t open_markers;
-	/* A system call's entry is written once its end is known. Without a table, there is none.
-	 */
+	/* A system call's entry, held until its end is known. It has no table if there is none. */
 	struct tc_row entry;
 	struct tc_buf entry_data;
 };
@@ -40,6 +42,7 @@ struct machine {
 	struct tc_map counters;
 	struct tc_names counter_names;
 	uint64_t loss_track;
+	uint64_t last_time; /* of its events */
 };
 
 struct timeline {
@@ -72,7 +75,7 @@ static struct thread *thread_of(struct timeline *timeline, struct tc_task *task,
 		thread->track = tc_perfetto_thread(perfetto, thread->track, task->pid,
 						   task->name->tgid, tc_row_task(row));
 	} else if (!thread->track) {
-		snprintf(idle, sizeof(idle), "CPU %u idle", row->cpu);
+		snprintf(idle, sizeof(idle), "CPU %u idle", perfetto->first_cpu + row->cpu);
 		thread->track = tc_perfetto_track(perfetto, 0, tc_text_bytes(idle), false);
 	}
 	return thread;
@@ -299,6 +302,7 @@ static bool add_event(struct timeline *timeline, const struct tc_scene *scene)
 	if (!tc_tables_row(&timeline->tables, scene->event, &row) ||
 	    !(kind = kind_of(timeline, row.table)))
 		return false;
+	machine->last_time = row.time;
 	if (scene->is_copy)
 		return true;
 	if (!scene->task) {
@@ -357,6 +361,66 @@ static void free_timeline(struct timeline *timeline)
 	tc_model_free(timeline->model);
 }
 
+static const char *uname_of(const struct tc_trace *trace)
+{
+	const struct tc_buf *uname = tc_metadata_option(trace->meta, TC_OPTION_UNAME);
+
+	return uname ? tc_buf_text(uname) : "";
+}
+
+static int start_machines(struct timeline *timeline, const struct tc_stream *stream,
+			  struct tc_error *err)
+{
+	const char *letters = tc_perfetto_state_letters(uname_of(tc_stream_trace(stream, 0)));
+	const size_t count = tc_stream_trace_count(stream), most = INT32_MAX / TC_PERFETTO_PID_STEP;
+	uint32_t first_cpu = 0;
+
+	if (count > most)
+		return tc_fail(err, E2BIG, "a Perfetto trace can hold at most %zu files", most);
+	timeline->machines = tc_allocate(count * sizeof(*timeline->machines), err);
+	if (!timeline->machines)
+		return -1;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct tc_trace *trace = tc_stream_trace(stream, i);
+		struct machine *machine = &timeline->machines[timeline->machine_count++];
+
+		machine->perfetto = (struct tc_perfetto){ &timeline->out, i, first_cpu, letters,
+							  &timeline->last_id };
+		machine->abi = tc_abi_of_trace(trace->meta);
+		tc_perfetto_start(&machine->perfetto, uname_of(trace));
+		first_cpu += trace->meta->cpus;
+	}
+	return 0;
+}
+
+/* An instant at a file's last event, on a track that has its name. */
+static void add_remark(struct machine *machine, const struct tc_buf *text)
+{
+	const struct tc_bytes name = tc_text_bytes(tc_buf_text(text));
+	const uint64_t track = tc_perfetto_track(&machine->perfetto, 0, name, false);
+
+	tc_perfetto_event(
+		&machine->perfetto,
+		&(struct tc_track_entry){ TC_INSTANT, track, machine->last_time, .name = name });
+}
+
+static void describe_file(struct timeline *timeline, const struct tc_trace *trace)
+{
+	struct machine *machine = &timeline->machines[trace->index];
+	TC_AUTO_BUF struct tc_buf place = { 0 }, cut = { 0 };
+	struct tc_error why;
+
+	if (trace->index && machine->last_time) {
+		tc_buf_printf(&place, "%s: CPUs from %u, pids from %zu", basename(trace->path),
+			      machine->perfetto.first_cpu, trace->index * TC_PERFETTO_PID_STEP);
+		add_remark(machine, &place);
+	}
+	if (tc_trace_is_partial(trace, &why)) {
+		tc_buf_printf(&cut, "%s is cut short", basename(trace->path));
+		add_remark(machine, &cut);
+	}
+}
+
 int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_options *options,
 		       struct tc_error *err)
 {
@@ -369,24 +433,17 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 
 	if (!timeline.model ||
 	    (timeline.slot = tc_model_observe(timeline.model, &observer, err)) < 0 ||
-	    !(timeline.machines = tc_allocate(
-		      tc_stream_trace_count(stream) * sizeof(*timeline.machines), err)) ||
-	    tc_tables_start(&timeline.tables, selection, err))
+	    tc_tables_start(&timeline.tables, selection, err) ||
+	    start_machines(&timeline, stream, err))
 		return -1;
-	for (uint32_t i = 0; i < tc_stream_trace_count(stream); i++) {
-		const struct tc_metadata *meta = tc_stream_trace(stream, i)->meta;
-		const struct tc_buf *uname = tc_metadata_option(meta, TC_OPTION_UNAME);
-		struct machine *machine = &timeline.machines[timeline.machine_count++];
-
-		machine->perfetto = (struct tc_perfetto){ &timeline.out, i, &timeline.last_id };
-		machine->abi = tc_abi_of_trace(meta);
-		tc_perfetto_start(&machine->perfetto, uname ? tc_buf_text(uname) : "");
-	}
 	while (!result && tc_model_next(timeline.model))
 		result = tc_flush_if_full(options->fd, &timeline.out, err);
 	/* This also frees the threads. */
-	if (tc_model_finish(timeline.model, result ? &ignored : err) || result ||
-	    tc_flush(options->fd, &timeline.out, err))
+	if (tc_model_finish(timeline.model, result ? &ignored : err) || result)
 		return -1;
-	return tc_tables_finish(&timeline.tables, options->schema, err);
+	for (size_t i = 0; i < timeline.machine_count; i++)
+		describe_file(&timeline, tc_stream_trace(stream, i));
+	if (tc_flush(options->fd, &timeline.out, err))
+		return -1;
+	return tc_schema_finish(&timeline.tables, options->schema, err);
 }

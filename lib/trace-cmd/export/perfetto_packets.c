@@ -1,5 +1,6 @@
 #include "export/perfetto_packets.h"
 
+#include "export/perfetto_states.h"
 #include "export/protobuf.h"
 
 enum {
@@ -14,7 +15,6 @@ enum {
 	PACKET_SEQUENCE_FLAGS = 13,
 	PACKET_SYSTEM_INFO = 45,
 	PACKET_TRACK_DESCRIPTOR = 60,
-	PACKET_MACHINE_ID = 98,
 };
 enum {
 	SEQUENCE_CLEARED = 1,
@@ -77,9 +77,7 @@ static size_t begin_packet(struct tc_perfetto *perfetto)
 {
 	const size_t start = tc_pb_begin(perfetto->out, TRACE_PACKET);
 
-	tc_pb_number(perfetto->out, PACKET_SEQUENCE_ID, perfetto->machine + 1);
-	if (perfetto->machine)
-		tc_pb_number(perfetto->out, PACKET_MACHINE_ID, perfetto->machine);
+	tc_pb_number(perfetto->out, PACKET_SEQUENCE_ID, perfetto->index + 1);
 	return start;
 }
 
@@ -113,6 +111,8 @@ void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname)
 
 	tc_pb_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_CLEARED);
 	tc_pb_end(out, start);
+	if (perfetto->index)
+		return;
 
 	packet = begin_message(perfetto, PACKET_SYSTEM_INFO);
 	start = tc_pb_begin(out, SYSTEM_UTSNAME);
@@ -132,6 +132,12 @@ void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname)
 	end_message(perfetto, packet);
 }
 
+/* Every CPU's idle task is 0 to Perfetto. */
+static uint64_t shifted_pid(const struct tc_perfetto *perfetto, int64_t pid)
+{
+	return (uint64_t)pid + (pid > 0 ? (uint64_t)perfetto->index * TC_PERFETTO_PID_STEP : 0);
+}
+
 uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, uint64_t track, int32_t pid, int32_t tgid,
 			    struct tc_bytes name)
 {
@@ -143,8 +149,8 @@ uint64_t tc_perfetto_thread(struct tc_perfetto *perfetto, uint64_t track, int32_
 	tc_pb_number(out, TRACK_UUID, track);
 	thread = tc_pb_begin(out, TRACK_THREAD);
 	/* Perfetto wants a process, so a thread whose own is not known stands for one. */
-	tc_pb_number(out, THREAD_PID, (uint64_t)(tgid ? tgid : pid));
-	tc_pb_number(out, THREAD_TID, (uint64_t)pid);
+	tc_pb_number(out, THREAD_PID, shifted_pid(perfetto, tgid ? tgid : pid));
+	tc_pb_number(out, THREAD_TID, shifted_pid(perfetto, pid));
 	tc_pb_string(out, THREAD_NAME, name);
 	tc_pb_end(out, thread);
 	end_message(perfetto, packet);
@@ -264,7 +270,8 @@ void tc_perfetto_event(struct tc_perfetto *perfetto, const struct tc_track_entry
 
 struct tc_native_event tc_perfetto_native_of(const struct tc_format *format)
 {
-	/* The fields are in the order of their numbers; a * marks a string. */
+	/* The fields are in the order of their numbers. Each starts with its kind: * a string, # a
+	 * pid, @ a CPU, ! a task's state, and = any other number. */
 	static const struct {
 		const char *name;
 		uint32_t number;
@@ -272,17 +279,19 @@ struct tc_native_event tc_perfetto_native_of(const struct tc_format *format)
 	} known[] = {
 		{ "sched_switch",
 		  4,
-		  { "*prev_comm", "prev_pid", "prev_prio", "prev_state", "*next_comm", "next_pid",
-		    "next_prio" } },
-		{ "cpu_frequency", 11, { "state", "cpu_id" } },
-		{ "cpu_idle", 13, { "state", "cpu_id" } },
-		{ "sched_wakeup", 17, { "*comm", "pid", "prio", "success", "target_cpu" } },
-		{ "sched_waking", 20, { "*comm", "pid", "prio", "success", "target_cpu" } },
-		{ "softirq_entry", 24, { "vec" } },
-		{ "softirq_exit", 25, { "vec" } },
-		{ "irq_handler_entry", 36, { "irq", "*name" } },
-		{ "irq_handler_exit", 37, { "irq", "ret" } },
-		{ "sched_wakeup_new", 114, { "*comm", "pid", "prio", "success", "target_cpu" } },
+		  { "*prev_comm", "#prev_pid", "=prev_prio", "!prev_state", "*next_comm",
+		    "#next_pid", "=next_prio" } },
+		{ "cpu_frequency", 11, { "=state", "@cpu_id" } },
+		{ "cpu_idle", 13, { "=state", "@cpu_id" } },
+		{ "sched_wakeup", 17, { "*comm", "#pid", "=prio", "=success", "@target_cpu" } },
+		{ "sched_waking", 20, { "*comm", "#pid", "=prio", "=success", "@target_cpu" } },
+		{ "softirq_entry", 24, { "=vec" } },
+		{ "softirq_exit", 25, { "=vec" } },
+		{ "irq_handler_entry", 36, { "=irq", "*name" } },
+		{ "irq_handler_exit", 37, { "=irq", "=ret" } },
+		{ "sched_wakeup_new",
+		  114,
+		  { "*comm", "#pid", "=prio", "=success", "@target_cpu" } },
 	};
 	struct tc_native_event native = { 0 };
 
@@ -290,15 +299,35 @@ struct tc_native_event tc_perfetto_native_of(const struct tc_format *format)
 		if (strcmp(format->name, known[i].name) != 0)
 			continue;
 		native.number = known[i].number;
+		native.states = tc_task_states_of(format);
 		for (size_t f = 0; f < TC_COUNT(native.fields) && known[i].fields[f]; f++) {
 			const bool is_string = *known[i].fields[f] == '*';
 			const struct tc_field *field =
-				tc_format_field(format, known[i].fields[f] + is_string);
+				tc_format_field(format, known[i].fields[f] + 1);
 
+			native.kinds[f] = *known[i].fields[f];
 			native.fields[f] = field && field->is_string == is_string ? field : NULL;
 		}
 	}
 	return native;
+}
+
+static uint64_t native_number(const struct tc_perfetto *perfetto,
+			      const struct tc_native_event *native, uint32_t index,
+			      const struct tc_row *row)
+{
+	const uint64_t value = tc_field_number(native->fields[index], row->data, row->size);
+
+	switch (native->kinds[index]) {
+	case '#':
+		return shifted_pid(perfetto, (int64_t)value);
+	case '@':
+		return value + perfetto->first_cpu;
+	case '!':
+		return tc_perfetto_state(perfetto->state_letters, &native->states, value);
+	default:
+		return value;
+	}
 }
 
 void tc_perfetto_native(struct tc_perfetto *perfetto, const struct tc_native_event *native,
@@ -308,10 +337,10 @@ void tc_perfetto_native(struct tc_perfetto *perfetto, const struct tc_native_eve
 	struct tc_buf *out = perfetto->out;
 	size_t event, fields;
 
-	tc_pb_number(out, BUNDLE_CPU, row->cpu);
+	tc_pb_number(out, BUNDLE_CPU, perfetto->first_cpu + row->cpu);
 	event = tc_pb_begin(out, BUNDLE_EVENT);
 	tc_pb_number(out, FTRACE_TIMESTAMP, row->time);
-	tc_pb_number(out, FTRACE_PID, (uint32_t)row->pid);
+	tc_pb_number(out, FTRACE_PID, (uint32_t)shifted_pid(perfetto, row->pid));
 	fields = tc_pb_begin(out, native->number);
 	for (uint32_t i = 0; i < TC_COUNT(native->fields); i++) {
 		const struct tc_field *field = native->fields[i];
@@ -319,7 +348,7 @@ void tc_perfetto_native(struct tc_perfetto *perfetto, const struct tc_native_eve
 		if (field && field->is_string)
 			tc_pb_string(out, i + 1, tc_field_string(field, row->data, row->size));
 		else if (field)
-			tc_pb_number(out, i + 1, tc_field_number(field, row->data, row->size));
+			tc_pb_number(out, i + 1, native_number(perfetto, native, i, row));
 	}
 	tc_pb_end(out, fields);
 	tc_pb_end(out, event);
@@ -330,7 +359,7 @@ void tc_perfetto_loss(struct tc_perfetto *perfetto, uint32_t cpu)
 {
 	const struct packet packet = begin_message(perfetto, PACKET_FTRACE_EVENTS);
 
-	tc_pb_number(perfetto->out, BUNDLE_CPU, cpu);
+	tc_pb_number(perfetto->out, BUNDLE_CPU, perfetto->first_cpu + cpu);
 	tc_pb_number(perfetto->out, BUNDLE_LOST, 1);
 	end_message(perfetto, packet);
 }

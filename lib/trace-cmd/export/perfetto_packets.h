@@ -1,7 +1,8 @@
 /* The packets of a Perfetto trace, as perfetto_trace.proto defines them. */
 #pragma once
 
-#include "export/tables.h"
+#include "event/task_states.h"
+#include "table/tables.h"
 
 enum tc_track_event {
 	TC_SLICE_BEGIN = 1,
@@ -10,18 +11,25 @@ enum tc_track_event {
 	TC_COUNTER,
 };
 
-/* One input file: Perfetto keeps each machine's CPUs and threads apart. */
+/* Above every pid that Linux gives out, and easy to take off by eye. */
+#define TC_PERFETTO_PID_STEP 10000000
+
+/*
+ * One input file. All go in as one machine, each with CPUs and pids after those of the one before:
+ * Perfetto 47 numbers each machine's sets of arguments from 1, in one table, and so mixes them up.
+ */
 struct tc_perfetto {
 	struct tc_buf *out;
-	uint32_t machine;
-	uint64_t *last_id;   /* of tracks and names, over all machines */
-	struct tc_map names; /* from a caller's key to the id */
+	uint32_t index, first_cpu;
+	const char *state_letters; /* see perfetto_states.h */
+	uint64_t *last_id;	   /* of tracks and names, over all files */
+	struct tc_map names;	   /* from a caller's key to the id */
 	struct tc_buf scratch;
 };
 
 void tc_perfetto_free(struct tc_perfetto *perfetto);
 
-/* UNAME is the trace's "Linux HOST RELEASE MACHINE", or "". */
+/* UNAME is the trace's "Linux HOST RELEASE MACHINE", or "". Only the first file's is written. */
 void tc_perfetto_start(struct tc_perfetto *perfetto, const char *uname);
 
 /* These give the track's id. TRACK is 0 for a new one; TGID and PARENT may be 0. */
@@ -49,6 +57,8 @@ void tc_perfetto_event(struct tc_perfetto *perfetto, const struct tc_track_entry
 struct tc_native_event {
 	uint32_t number; /* 0 if it is not one */
 	const struct tc_field *fields[7];
+	char kinds[7]; /* of each field: see tc_perfetto_native_of */
+	struct tc_task_states states;
 };
 
 struct tc_native_event tc_perfetto_native_of(const struct tc_format *format);

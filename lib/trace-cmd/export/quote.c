@@ -1,26 +1,6 @@
 #include "export/quote.h"
 
-#include "base/text.h"
-
-/* Whether every byte is printable ASCII, and none is A or B. */
-static inline bool is_plain(struct tc_bytes text, uint8_t a, uint8_t b)
-{
-	bool plain = true;
-
-	for (uint32_t i = 0; i < text.size; i++)
-		plain &= ((uint8_t)(text.data[i] - ' ') < 0x7f - ' ') & (text.data[i] != a) &
-			 (text.data[i] != b);
-	return plain;
-}
-
-struct tc_bytes tc_clean_text(struct tc_bytes text, struct tc_buf *scratch)
-{
-	if (TC_LIKELY(is_plain(text, 0, 0)))
-		return text;
-	scratch->size = 0;
-	tc_add_printable(scratch, (const char *)text.data, text.size);
-	return (struct tc_bytes){ (const uint8_t *)tc_buf_text(scratch), (uint32_t)scratch->size };
-}
+#include <ctype.h>
 
 /* Appends the cleaned text, with each character of SPECIAL replaced by its own of SPELLINGS. */
 static void add_escaped(struct tc_buf *out, struct tc_bytes text, const char *special,
@@ -45,7 +25,7 @@ static const char *const json_spellings[] = { "\\\"", "\\\\", "\\n", "\\t", "\\u
 void tc_quote_json(struct tc_buf *out, struct tc_bytes text)
 {
 	tc_buf_add_char(out, '"');
-	if (TC_LIKELY(is_plain(text, '"', '\\')))
+	if (TC_LIKELY(tc_is_plain_text(text, '"', '\\')))
 		tc_buf_add(out, text.data, text.size);
 	else
 		add_escaped(out, text, "\"\\\n\t", json_spellings);
@@ -59,17 +39,37 @@ void tc_quote_script(struct tc_buf *out, struct tc_bytes text)
 	tc_buf_add_char(out, '"');
 }
 
+/* The size of the one of WORDS that TEXT starts with, or 0. */
+static uint32_t prefix_size(struct tc_bytes text, const char *const *words)
+{
+	for (; *words; words++)
+		if (strlen(*words) <= text.size && memcmp(text.data, *words, strlen(*words)) == 0)
+			return (uint32_t)strlen(*words);
+	return 0;
+}
+
+/* Some spreadsheets trim a cell first, and some take the full-width signs for the usual ones. */
+static bool could_be_formula(struct tc_bytes text)
+{
+	static const char *const blanks[] = { " ", "\t", "\n", "\u00a0", "\u3000", NULL };
+	static const char *const signs[] = { "=",      "+",	 "-",	   "@", "\uff1d",
+					     "\uff0b", "\uff0d", "\uff20", NULL };
+
+	for (uint32_t size; (size = prefix_size(text, blanks));)
+		text = (struct tc_bytes){ text.data + size, text.size - size };
+	return prefix_size(text, signs);
+}
+
 void tc_quote_csv(struct tc_buf *out, struct tc_bytes text)
 {
 	static const char *const spellings[] = { "\"\"" };
-	const uint8_t first = text.size ? text.data[0] : 0;
+	const uint8_t first = text.size ? text.data[0] : 'a';
 
 	tc_buf_add_char(out, '"');
 	/* A leading ' is doubled too, so that a reader can always take one off. */
-	if (first == '=' || first == '+' || first == '-' || first == '@' || first == '\t' ||
-	    first == '\'')
+	if (!isalnum(first) && (first == '\t' || first == '\'' || could_be_formula(text)))
 		tc_buf_add_char(out, '\'');
-	if (TC_LIKELY(is_plain(text, '"', '"')))
+	if (TC_LIKELY(tc_is_plain_text(text, '"', '"')))
 		tc_buf_add(out, text.data, text.size);
 	else
 		add_escaped(out, text, "\"", spellings);

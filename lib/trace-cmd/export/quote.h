@@ -1,18 +1,7 @@
-/*
- * Traced text inside other syntaxes. In all of them, control characters other than tab and newline,
- * and bytes that are not UTF-8, become the four characters \xNN.
- */
+/* Traced text inside other syntaxes, cleaned as tc_clean_text does. */
 #pragma once
 
-#include "event/format.h"
-
-static inline struct tc_bytes tc_text_bytes(const char *text)
-{
-	return (struct tc_bytes){ (const uint8_t *)text, (uint32_t)strlen(text) };
-}
-
-/* TEXT itself if it needs no change, or else its changed form in SCRATCH. */
-struct tc_bytes tc_clean_text(struct tc_bytes text, struct tc_buf *scratch);
+#include "table/text.h"
 
 /* With its quotes. */
 void tc_quote_json(struct tc_buf *out, struct tc_bytes text);

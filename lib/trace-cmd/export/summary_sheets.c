@@ -78,11 +78,9 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_machine_summary *s
 	static const struct {
 		const char *label;
 		uint16_t option;
-	} texts[] = { { "Kernel", TC_OPTION_UNAME },
-		      { "Command", TC_OPTION_COMMAND_LINE },
-		      { "Cut short", TC_OPTION_CUT_SHORT } };
+	} texts[] = { { "Kernel", TC_OPTION_UNAME }, { "Command", TC_OPTION_COMMAND_LINE } };
 	TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
-	struct tc_error ignored;
+	struct tc_error ignored, why;
 
 	*sheet = (struct tc_sheet){ NULL, { "", "" }, 2 };
 	cell(sheet, "File");
@@ -95,6 +93,10 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_machine_summary *s
 			cell(sheet, "%s", texts[i].label);
 			cell(sheet, "%s", tc_buf_text(text));
 		}
+	}
+	if (tc_trace_is_partial(summary->machine->trace, &why)) {
+		cell(sheet, "Cut short");
+		cell(sheet, "%s", why.message);
 	}
 	if (summary->machine->host) {
 		cell(sheet, "Guest");

@@ -1,5 +1,6 @@
 #include "stream/lane.h"
 
+#include "stream/lost.h"
 #include "stream/seek.h"
 
 void tc_damage_note(struct tc_damage *damage, const struct tc_error *err)
@@ -25,8 +26,10 @@ void tc_lane_load(struct tc_lane *lane, struct tc_batch *batch)
 
 		if (got == 0)
 			break;
-		if (got < 0 || tc_batch_index(batch, &lane->indexer, &err))
+		if (got < 0 || tc_batch_index(batch, &lane->indexer, &err)) {
 			tc_damage_note(lane->damage, &err);
+			tc_trace_note_damage(indexer->buffer->trace);
+		}
 	}
 	__atomic_store_n(&lane->passed,
 			 batch->count ? tc_pages_passed(lane->pages) : lane->stored_size,

@@ -1,5 +1,7 @@
 #include "stream/lost.h"
 
+#include "stream/state.h"
+
 int tc_trace_lost(const struct tc_trace *trace, struct tc_lost *lost, struct tc_error *err)
 {
 	if (tc_losses_read(trace->meta, &lost->by_cpu, err))
@@ -21,4 +23,26 @@ int tc_trace_lost(const struct tc_trace *trace, struct tc_lost *lost, struct tc_
 void tc_lost_free(struct tc_lost *lost)
 {
 	tc_losses_free(&lost->by_cpu);
+}
+
+void tc_trace_note_damage(struct tc_trace *trace)
+{
+	__atomic_store_n(&((struct tc_stream_trace *)trace)->has_damaged_pages, true,
+			 __ATOMIC_RELAXED);
+}
+
+bool tc_trace_is_partial(const struct tc_trace *trace, struct tc_error *why)
+{
+	const struct tc_buf *cut = tc_metadata_option(trace->meta, TC_OPTION_CUT_SHORT);
+	const struct tc_stream_trace *own = (const struct tc_stream_trace *)trace;
+
+	if (cut)
+		tc_error_set(why, EBADMSG, "%s", tc_buf_text(cut));
+	else if (trace->reader && tc_reader_check(trace->reader, why))
+		return true;
+	else if (__atomic_load_n(&own->has_damaged_pages, __ATOMIC_RELAXED))
+		tc_error_set(why, EBADMSG, "some pages are damaged or missing");
+	else
+		return false;
+	return true;
 }

@@ -1,4 +1,4 @@
-/* How many events a trace lost in all. */
+/* How many events a trace lost in all, and whether a part of it is missing. */
 #pragma once
 
 #include "base/losses.h"
@@ -17,3 +17,9 @@ struct tc_lost {
  */
 int tc_trace_lost(const struct tc_trace *trace, struct tc_lost *lost, struct tc_error *err);
 void tc_lost_free(struct tc_lost *lost);
+
+/* From any thread: some of its pages could not be read. */
+void tc_trace_note_damage(struct tc_trace *trace);
+/* After the walk: whether the recording was cut short or the file is damaged. WHY gets the cause.
+ */
+bool tc_trace_is_partial(const struct tc_trace *trace, struct tc_error *why);

@@ -8,6 +8,7 @@ struct tc_stream_trace {
 	struct tc_trace trace;
 	char *path;
 	const struct tc_sieve *sieve;
+	bool has_damaged_pages; /* read and written atomically */
 };
 
 struct tc_stream_buffer {

@@ -1,8 +1,8 @@
 /* A DuckDB table function that gives the rows of one scratch file after another. */
 #pragma once
 
-#include "export/duckdb.h"
-#include "export/tables.h"
+#include "table/duckdb.h"
+#include "table/tables.h"
 
 /* In a scratch file, each struct tc_row is followed by its record. */
 struct tc_feed {

@@ -3,6 +3,7 @@
 
 #include "render/program.h"
 #include "stream/selection.h"
+#include "table/name_set.h"
 
 enum tc_column_kind {
 	TC_COLUMN_NUMBER,
@@ -13,18 +14,19 @@ enum tc_column_kind {
 };
 
 struct tc_column {
-	char *name;
+	const char *name;
 	enum tc_column_kind kind;
 	struct tc_field field;
 };
 
 struct tc_table {
-	char *name; /* letters, digits and _; no other table has it, in any letter case */
+	const char *name; /* letters, digits and _; no other table has it, in any letter case */
 	size_t index;
 	const struct tc_format *format;
 	struct tc_catalog *catalog;
 	struct tc_program *program;
 	TC_ARRAY(struct tc_column) columns;
+	struct tc_name_set column_names;
 	uint64_t rows;
 };
 
@@ -58,13 +60,14 @@ struct tc_column_type {
 	bool is_signed, is_list;
 };
 
-/* INDEX counts the common columns first. */
+/* INDEX counts the common columns first. For those, TABLE may be NULL. */
 struct tc_column_type tc_table_column(const struct tc_table *table, size_t index);
 
 struct tc_tables {
 	struct tc_selection *selection;
 	TC_ARRAY(struct tc_table *) all; /* in the order in which they first had a row */
 	struct tc_map by_format;
+	struct tc_name_set names;
 	struct tc_format lost, unknown;
 	uint8_t made_up[TC_COMMON_SIZE + sizeof(int64_t)];
 	bool failed;
@@ -74,12 +77,11 @@ struct tc_tables {
 int tc_tables_start(struct tc_tables *tables, struct tc_selection *selection, struct tc_error *err);
 void tc_tables_free(struct tc_tables *tables);
 
-/* False at the end, or when memory has run out: tc_tables_finish tells. */
+/* False at the end, or when memory has run out: tc_tables_check tells. */
 bool tc_tables_next(struct tc_tables *tables, struct tc_row *row);
 /* The same for an event that the caller has taken from the stream. */
 bool tc_tables_row(struct tc_tables *tables, const struct tc_event *event, struct tc_row *row);
-/* SCHEMA, if not NULL, gets the description of the tables as JSON. */
-int tc_tables_finish(const struct tc_tables *tables, struct tc_buf *schema, struct tc_error *err);
+int tc_tables_check(const struct tc_tables *tables, struct tc_error *err);
 
 static inline struct tc_bytes tc_row_task(const struct tc_row *row)
 {

@@ -1,4 +1,4 @@
-#include "export/duckdb.h"
+#include "table/duckdb.h"
 
 #include <dlfcn.h>
 

@@ -1,15 +1,7 @@
-#include "export/tables.h"
+#include "table/tables.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-
-#include "export/quote.h"
 #include "render/number.h"
-#include "stream/lost.h"
 #include "stream/naming.h"
-
-#define SCHEMA_VERSION 1
-#define LONGEST_NAME 100
 
 static const char lost_format[] =
 	"name: lost\nID: 0\nfield:s64 count; offset:8; size:8; signed:1;\n";
@@ -42,6 +34,9 @@ struct tc_column_type tc_table_column(const struct tc_table *table, size_t index
 int tc_tables_start(struct tc_tables *tables, struct tc_selection *selection, struct tc_error *err)
 {
 	tables->selection = selection;
+	for (size_t i = 0; i < TC_COUNT(reserved_names); i++)
+		if (!tc_name_set_add(&tables->names, reserved_names[i], ""))
+			return tc_fail_memory(err);
 	if (tc_format_parse(&tables->lost, "", lost_format, false, 8, err))
 		return -1;
 	return tc_format_parse(&tables->unknown, "", unknown_format, false, 8, err);
@@ -49,11 +44,9 @@ int tc_tables_start(struct tc_tables *tables, struct tc_selection *selection, st
 
 static void free_table(struct tc_table *table)
 {
-	for (size_t i = 0; i < table->columns.count; i++)
-		free(table->columns.items[i].name);
+	tc_name_set_free(&table->column_names);
 	tc_program_free(table->program);
 	free(table->columns.items);
-	free(table->name);
 	free(table);
 }
 
@@ -62,60 +55,20 @@ void tc_tables_free(struct tc_tables *tables)
 	for (size_t i = 0; i < tables->all.count; i++)
 		free_table(tables->all.items[i]);
 	free(tables->all.items);
+	tc_name_set_free(&tables->names);
 	tc_map_free(&tables->by_format, NULL);
 	tc_format_free(&tables->lost);
 	tc_format_free(&tables->unknown);
 }
 
-static bool table_is_named(const void *context, const char *name)
-{
-	const struct tc_tables *tables = context;
-
-	for (size_t i = 0; i < TC_COUNT(reserved_names); i++)
-		if (strcasecmp(name, reserved_names[i]) == 0)
-			return true;
-	for (size_t i = 0; i < tables->all.count; i++)
-		if (strcasecmp(name, tables->all.items[i]->name) == 0)
-			return true;
-	return false;
-}
-
-static bool column_is_named(const void *context, const char *name)
-{
-	const struct tc_table *table = context;
-
-	for (size_t i = 0; i < TC_COMMON_COLUMNS + table->columns.count; i++)
-		if (strcasecmp(name, tc_table_column(table, i).name) == 0)
-			return true;
-	return false;
-}
-
-/* Names come from the file, and end up in paths and in SQL. */
-static char *free_name(const char *wanted, const char *ending,
-		       bool (*taken)(const void *, const char *), const void *context)
-{
-	TC_AUTO_BUF struct tc_buf name = { 0 };
-	size_t stem;
-
-	for (; *wanted && name.size < LONGEST_NAME; wanted++)
-		tc_buf_add_char(&name, isalnum((unsigned char)*wanted) ? *wanted : '_');
-	tc_buf_add_text(&name, name.size ? ending : "_");
-	stem = name.size;
-	for (unsigned n = 2; !name.failed && taken(context, tc_buf_text(&name)); n++) {
-		name.size = stem;
-		tc_buf_printf(&name, "_%u", n);
-	}
-	return tc_buf_take(&name);
-}
-
 static bool add_column(struct tc_table *table, const char *name, const char *ending,
 		       enum tc_column_kind kind, struct tc_field field)
 {
-	TC_AUTO_FREE char *chosen = free_name(name, ending, column_is_named, table);
+	const char *chosen = tc_name_set_add(&table->column_names, name, ending);
 	struct tc_column *column = chosen ? TC_PUSH(&table->columns) : NULL;
 
 	if (column)
-		*column = (struct tc_column){ TC_TAKE(chosen), kind, field };
+		*column = (struct tc_column){ chosen, kind, field };
 	return column != NULL;
 }
 
@@ -138,6 +91,9 @@ static bool add_columns(struct tc_table *table)
 	const struct tc_format *format = table->format;
 	struct tc_error ignored;
 
+	for (size_t i = 0; i < TC_COMMON_COLUMNS; i++)
+		if (!tc_name_set_add(&table->column_names, tc_table_column(table, i).name, ""))
+			return false;
 	for (size_t i = format->common_count; i < format->fields.count; i++) {
 		struct tc_field field = format->fields.items[i];
 		const enum tc_column_kind kind = field.kind == TC_FIELD_NUMBER ? TC_COLUMN_NUMBER
@@ -170,8 +126,8 @@ static struct tc_table *add_table(struct tc_tables *tables, const struct tc_form
 				    .format = format,
 				    .catalog = catalog };
 	table->name = format == &tables->lost || format == &tables->unknown
-			      ? strdup(format->name)
-			      : free_name(format->name, "", table_is_named, tables);
+			      ? format->name
+			      : tc_name_set_add(&tables->names, format->name, "");
 	if (table->name && add_columns(table))
 		slot = TC_PUSH(&tables->all);
 	if (!slot) {
@@ -243,7 +199,8 @@ struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *c
 
 		if (at)
 			tc_buf_add_char(scratch, ';');
-		if (tc_symbols_find(tc_catalog_symbols(row->table->catalog), address, &symbol))
+		if (tc_symbols_find_at(tc_catalog_symbols(row->table->catalog), address, row->time,
+				       &symbol))
 			tc_buf_add(scratch, symbol.name, symbol.name_size);
 	}
 	return (struct tc_bytes){ (const uint8_t *)tc_buf_text(scratch), (uint32_t)scratch->size };
@@ -277,57 +234,7 @@ void tc_cell_add_numbers(struct tc_buf *out, const struct tc_row *row,
 	tc_buf_add_char(out, ']');
 }
 
-static void describe_table(const struct tc_table *table, struct tc_buf *out)
+int tc_tables_check(const struct tc_tables *tables, struct tc_error *err)
 {
-	tc_buf_printf(out, "\n  {\"name\":\"%s\",\"system\":", table->name);
-	tc_quote_json(out, tc_text_bytes(table->format->system));
-	tc_buf_printf(out, ",\"rows\":%" PRIu64 ",\"columns\":{", table->rows);
-	for (size_t i = 0; i < TC_COMMON_COLUMNS + table->columns.count; i++) {
-		const struct tc_column_type type = tc_table_column(table, i);
-
-		tc_buf_printf(out, "%s\"%s\":\"", i ? "," : "", type.name);
-		if (type.size)
-			tc_buf_printf(out, "%sint%u%s\"", type.is_signed ? "" : "u", 8 * type.size,
-				      type.is_list ? "[]" : "");
-		else
-			tc_buf_add_text(out, "string\"");
-	}
-	tc_buf_add_text(out, "}}");
-}
-
-static int describe_trace(const struct tc_trace *trace, struct tc_buf *out, struct tc_error *err)
-{
-	TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
-
-	if (tc_trace_lost(trace, &lost, err))
-		return -1;
-	tc_buf_add_text(out, "\n  {\"path\":");
-	tc_quote_json(out, tc_text_bytes(trace->path));
-	tc_buf_printf(out, ",\"lost\":%" PRIu64 ",\"lost_more\":%s,\"cut_short\":%s}", lost.total,
-		      lost.more ? "true" : "false",
-		      tc_metadata_option(trace->meta, TC_OPTION_CUT_SHORT) ? "true" : "false");
-	return 0;
-}
-
-int tc_tables_finish(const struct tc_tables *tables, struct tc_buf *schema, struct tc_error *err)
-{
-	const struct tc_stream *stream = tc_selection_stream(tables->selection);
-
-	if (tables->failed)
-		return tc_fail_memory(err);
-	if (!schema)
-		return 0;
-	tc_buf_printf(schema, "{\"version\":%d,\n \"traces\":[", SCHEMA_VERSION);
-	for (size_t i = 0; i < tc_stream_trace_count(stream); i++) {
-		tc_buf_add_text(schema, i ? "," : "");
-		if (describe_trace(tc_stream_trace(stream, i), schema, err))
-			return -1;
-	}
-	tc_buf_add_text(schema, "],\n \"tables\":[");
-	for (size_t i = 0; i < tables->all.count; i++) {
-		tc_buf_add_text(schema, i ? "," : "");
-		describe_table(tables->all.items[i], schema);
-	}
-	tc_buf_add_text(schema, "]}\n");
-	return tc_buf_check(schema, err);
+	return tables->failed ? tc_fail_memory(err) : 0;
 }

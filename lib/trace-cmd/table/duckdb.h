@@ -1,5 +1,5 @@
 /*
- * The part of DuckDB's stable C interface that writing Parquet takes. It is declared here and
+ * The part of DuckDB's stable C interface that we use. It is declared here and
  * loaded on demand, so that neither the build nor any other command depends on the library.
  */
 #pragma once

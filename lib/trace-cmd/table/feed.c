@@ -1,7 +1,7 @@
-#include "export/parquet_feed.h"
+#include "table/feed.h"
 
 #include "base/io.h"
-#include "export/quote.h"
+#include "table/text.h"
 
 #define READ_SIZE (512 * TC_KIB)
 

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "export/tables.h"
+#include "table/tables.h"
 
 struct tc_table_file {
 	struct tc_buf pending;
@@ -17,12 +17,12 @@ struct tc_table_files {
 	size_t memory;
 };
 
-void tc_table_files_free(struct tc_table_files *shelves);
+void tc_table_files_free(struct tc_table_files *files);
 
 /* Lends the buffer to append the table's next row to. NULL on failure. */
-struct tc_buf *tc_table_files_next(struct tc_table_files *shelves, const struct tc_table *table,
+struct tc_buf *tc_table_files_next(struct tc_table_files *files, const struct tc_table *table,
 				   struct tc_error *err);
-int tc_table_files_flush(struct tc_table_files *shelves, struct tc_error *err);
+int tc_table_files_flush(struct tc_table_files *files, struct tc_error *err);
 
-void tc_table_file_path(const struct tc_table_files *shelves, const struct tc_table *table,
+void tc_table_file_path(const struct tc_table_files *files, const struct tc_table *table,
 			char path[PATH_MAX]);
