@@ -92,3 +92,15 @@ ask() {
 	run -0 trace-cmd setup-guest -a vm
 	[[ $output == *trace-pipe-cpu1* && $output != *trace-pipe-cpu0* ]]
 }
+
+@test "received files are private unless --mode widens that" {
+	start_listen
+	client
+	stop_server
+	[ "$(stat -c %a out/*.dat)" = 600 ]
+	rm out/*
+	start_listen --mode 640
+	client
+	stop_server
+	[ "$(stat -c %a out/*.dat)" = 640 ]
+}

@@ -14,6 +14,7 @@
 
 enum {
 	OPTION_DEBUG = CLI_IDS_SERVICE,
+	OPTION_MODE,
 	OPTION_AS_OWNER,
 	OPTION_MAX_CLIENTS,
 	OPTION_MAX_CPUS,
@@ -26,6 +27,7 @@ enum {
 const struct cli_option service_options[] = {
 	{ 'd', NULL, "DIR", "write the files to this folder" },
 	{ 'o', NULL, "NAME", "start each file's name with this (trace)" },
+	{ OPTION_MODE, "mode", "MODE", "give the files this mode, in octal (0600)" },
 	{ 'l', NULL, "FILE", "append the log to this file" },
 	{ 'D', NULL, NULL, "detach, and run as a daemon" },
 	{ OPTION_AS_OWNER, "as-owner", NULL, "serve clients as the owner of the output folder" },
@@ -92,6 +94,8 @@ int service_take_option(struct service *service, struct cli *cli, int id)
 		service->log_path = cli->value;
 	else if (id == 'D')
 		service->detach = true;
+	else if (id == OPTION_MODE)
+		return cli_mode(cli, &service->server.mode);
 	else if (id == OPTION_AS_OWNER)
 		service->server.as_owner = true;
 	else if (id == OPTION_DEBUG)
