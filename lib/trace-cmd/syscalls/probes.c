@@ -1,10 +1,12 @@
 #include "syscalls/probes.h"
 
+#include <elf.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
 
 #include "base/kallsyms.h"
+#include "debuginfo/registers.h"
 #include "kernel/events.h"
 #include "proc/proc.h"
 #include "syscalls/calls.h"
@@ -30,9 +32,14 @@ static bool add(struct prober *prober, const char *kind, const char *name, const
 {
 	struct tc_strings *texts = &prober->plan->texts;
 	char event[96], definition[512], removal[128];
+	TC_AUTO_BUF struct tc_buf fetches = { 0 };
 
 	snprintf(event, sizeof(event), TC_PROBE_GROUP "%d/%s", getpid(), name);
-	snprintf(definition, sizeof(definition), "%s:%s %s %s", kind, event, function, arguments);
+	/* A return probe's registers no longer hold the arguments. */
+	tc_translate_arguments(prober->abi == TC_ABI_ARM && kind[0] == 'p' ? EM_ARM : EM_NONE, 4,
+			       arguments, &fetches);
+	snprintf(definition, sizeof(definition), "%s:%s %s %s", kind, event, function,
+		 tc_buf_text(&fetches));
 	snprintf(removal, sizeof(removal), "-:%s", event);
 	if (tc_journal_append(prober->journal, TC_TOP, "kprobe_events", definition, removal,
 			      &prober->failure) ||
