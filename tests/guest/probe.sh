@@ -60,3 +60,10 @@ test_shipped_vfs_getname_loads_twice_and_unloads() {
 	trace-cmd probe -q --unload "$ROOT/share/probes"
 	expect_equal "$(<"$TRACING/kprobe_events")" ''
 }
+
+test_a_return_probes_caller_is_named() {
+	trace-cmd record -o t.dat --probe 'vfs_read%return $retval' -F cat /etc/passwd >/dev/null
+	expect_match "$(trace-cmd report t.dat)" 'vfs_read__return: +\(vfs_read.* <- ksys_read\+0x'
+	expect_match "$(trace-cmd report -N t.dat)" '\(ksys_read\+0x[^ ]* <- vfs_read\)'
+	expect_match "$(trace-cmd export --format json -o - t.dat)" '"__probe_ret_ip[a-z_]*": ?"ksys_read'
+}
