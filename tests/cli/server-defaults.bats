@@ -12,7 +12,7 @@ teardown() {
 
 start_agent() {
 	stand_in
-	start_server trace-cmd agent -N 127.0.0.1 --bind 127.0.0.1 -p 0 "$@"
+	start_server trace-cmd agent -N 127.0.0.1 --bind 127.0.0.1 -p 0
 }
 
 # ask WORD...: prints the reason with which the agent refuses a requester of ours.
