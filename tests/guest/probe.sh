@@ -33,7 +33,7 @@ test_btf_parameters_results_and_modules() {
 	start_tracing probe
 	: 2>&- </etc/no-such-probed-file || true
 	stop_tracing probe
-	expect_match "$traced" 'dfd=-100 flags=0x8000 filename_ustring="/etc/no-such-probed-file"'
+	expect_match "$traced" 'dfd=-100 flags=0x(8|20)000 filename_ustring="/etc/no-such-probed-file"'
 	expect_match "$traced" 'opened: .* fd=-2'
 	expect_match "$traced" 'v9fs_vfs_lookup: .* name="no-such-probed-file"'
 
