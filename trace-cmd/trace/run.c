@@ -70,7 +70,8 @@ static int end_view(void *context, const struct tc_ending *ending TC_UNUSED, str
 
 static struct tc_destination *open_live(struct run *run)
 {
-	const struct tc_live_reader reader = { begin_view, feed_view, end_view, run };
+	const struct tc_live_reader reader = { begin_view, feed_view, end_view, run,
+					       .guarded = true };
 	struct tc_targets *targets = &run->request->traced.targets;
 	struct cli *cli = run->request->cli;
 

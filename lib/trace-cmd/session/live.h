@@ -19,6 +19,7 @@ struct tc_live_reader {
 	int (*end)(void *context, const struct tc_ending *ending, struct tc_error *err);
 	void *context;
 	uint64_t interval_us; /* between rounds; 0 is the default. An event waits for two. */
+	bool guarded; /* see tc_page_queues_guard; the caller hides that thread from the trace */
 };
 
 /* READER is copied. LOG must outlive the destination. */

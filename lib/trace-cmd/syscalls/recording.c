@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "sources/fault_source.h"
+#include "sources/priority_source.h"
 #include "sources/proc_source.h"
 #include "syscalls/probes.h"
 
@@ -190,6 +191,8 @@ static int add_sources(struct tc_syscall_recording *made, struct tc_syscall_requ
 	};
 	struct tc_sources *sources = &made->sources;
 
+	if (tc_sources_add(sources, tc_priority_source_new(err), err))
+		return -1;
 	if (!view->no_calls && (!view->no_lines || view->statistics) &&
 	    tc_sources_add(sources, tc_probe_source_new(&made->plan, native, &view->selection, err),
 			   err))
