@@ -19,6 +19,7 @@ const struct cli_command trace_command = {
 	.operands = "[record] [COMMAND [ARGUMENT...]]",
 	.runs_command = true,
 	.options = { trace_target_options, trace_event_options, trace_display_options,
-		     trace_file_options, flight_options, cli_verbose_options },
+		     trace_file_options, flight_options, trace_remote_options,
+		     cli_verbose_options },
 	.run = run,
 };

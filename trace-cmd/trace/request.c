@@ -24,6 +24,8 @@ enum {
 	OPTION_TOOL_STATS,
 	OPTION_ARCH,
 	OPTION_LIBTRACEEVENT_PRINT,
+	OPTION_VIRT,
+	OPTION_NO_TIMEOUT,
 };
 
 #define MOST_BUFFER_BYTES (4 * TC_GIB)
@@ -79,6 +81,15 @@ const struct cli_option trace_file_options[] = {
 	{ 'i', "input", "FILE", "replay a trace file" },
 	{ 'o', "output", "FILE", "write the text (- is standard output), or the recording, here" },
 	{ 'f', "force", NULL, "read the file whoever owns it (the default)" },
+	{ 0 },
+};
+
+/* Not the table of `record`, since -t has another meaning here. */
+const struct cli_option trace_remote_options[] = {
+	{ 'N', NULL, "HOST:PORT", "send the recording to 'trace-cmd listen' there" },
+	{ 'V', NULL, "CID:PORT", "like -N, over vsock" },
+	{ OPTION_VIRT, "virt", NULL, "in a guest, send it to 'trace-cmd virt-server' on the host" },
+	{ OPTION_NO_TIMEOUT, "notimeout", NULL, "wait for the other machine without a time limit" },
 	{ 0 },
 };
 
@@ -262,6 +273,10 @@ static int take_recording_option(struct parser *parser, int id)
 	struct cli *cli = request->cli;
 
 	parser->of_recording = cli->option;
+	request->remote.virt |= id == OPTION_VIRT;
+	request->remote.no_timeout |= id == OPTION_NO_TIMEOUT;
+	if (remote_take_option(cli, id, &request->remote) < 0)
+		return -1;
 	return flight_take_option(cli, id, &request->flight) < 0 ? -1 : 0;
 }
 

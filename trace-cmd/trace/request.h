@@ -5,7 +5,7 @@
 #include "syscalls/recording.h"
 
 extern const struct cli_option trace_target_options[], trace_event_options[],
-	trace_display_options[], trace_file_options[];
+	trace_display_options[], trace_file_options[], trace_remote_options[];
 
 struct trace_request {
 	struct cli *cli;

@@ -88,8 +88,8 @@ static struct tc_destination *open_live(struct run *run)
 static struct tc_destination *open_recording(struct run *run)
 {
 	const struct trace_request *request = run->request;
-	const struct remote_context context = { .file.output = request->output };
 	struct tc_plan *plan = &run->recording.plan;
+	const struct remote_context context = { .file.output = request->output, .plan = plan };
 	struct tc_destination *remote;
 	struct cli *cli = request->cli;
 

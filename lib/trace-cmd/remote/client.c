@@ -7,6 +7,7 @@
 
 #include "remote/peer_head.h"
 #include "remote/route.h"
+#include "remote/synthetic.h"
 #include "session/signals.h"
 
 #define HEARTBEAT_MS 20000
@@ -76,6 +77,7 @@ static int start_upload(struct client *client, struct tc_upload *upload, struct 
 	upload->channel.link.timeouts.stop_fd = client->destination.stop_fd;
 	if (tc_upload_prepare(upload, &client->options, meta, buffer, err) ||
 	    client->route->connect(&client->options, upload, err) ||
+	    tc_synthetic_check_server(upload, meta, err) ||
 	    tc_upload_metadata(upload, &client->options, meta, err))
 		return tc_context(err, "%s", client->name);
 	return watch(client, upload->channel.link.fd, err);
@@ -87,6 +89,9 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 	struct client *client = client_of(self);
 	const int64_t interval_ms = client->options.sync_interval_ms;
 
+	buffer_count -= self->synthetic_buffers;
+	if (tc_synthetic_declare(meta, buffers + buffer_count, self->synthetic_buffers, err))
+		return -1;
 	/* A stock server waits only five seconds for the metadata, so it is read beforehand. */
 	if (tc_peer_head_prepare(meta, err))
 		return -1;
@@ -110,6 +115,27 @@ static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, s
 	upload->channel.link.timeouts.log = NULL;
 	*sink = (struct tc_sink){ .fd = -1, .room = UINT64_MAX };
 	return client->route->open_sink(upload, cpu, sink, err);
+}
+
+static int take_page(struct tc_destination *self, size_t buffer, uint32_t cpu, const void *page,
+		     struct tc_error *err)
+{
+	struct client *client = client_of(self);
+
+	if (tc_synthetic_send_page(client->uploads.items, buffer + 1 - client->uploads.count, cpu,
+				   page, err))
+		return tc_context(err, "%s", client->name);
+	return 0;
+}
+
+static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
+{
+	struct client *client = client_of(self);
+
+	for (size_t i = 0; i < client->uploads.count; i++)
+		if (tc_upload_options(&client->uploads.items[i], meta, err))
+			return tc_context(err, "%s", client->name);
+	return 0;
 }
 
 static int attend(struct tc_destination *self, struct tc_error *err)
@@ -263,8 +289,14 @@ static int prepare(struct client *client, struct tc_error *err)
 struct tc_destination *tc_client_create(const struct tc_client_options *options,
 					struct tc_error *err)
 {
-	static const struct tc_destination_ops ops = { begin,  open_sink,   attend,
-						       finish, free_client, .drain = drain };
+	static const struct tc_destination_ops ops = { begin,
+						       open_sink,
+						       attend,
+						       finish,
+						       free_client,
+						       .drain = drain,
+						       .take_page = take_page,
+						       .save_options = save_options };
 	struct client *client = tc_allocate(sizeof(*client), err);
 
 	if (!client)

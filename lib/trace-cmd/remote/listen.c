@@ -30,7 +30,7 @@ static int open_ports(struct tc_server_session *session, uint32_t first_port, st
 			"%s sends by UDP, and pages lost on the way cannot be counted: give its "
 			"record -t",
 			session->name);
-	if (tc_page_receiver_listen(session->collector, control,
+	if (tc_page_receiver_listen(session->receiver, control,
 				    setup->carrier == TC_CARRIER_UDP ? SOCK_DGRAM : SOCK_STREAM,
 				    first_port, setup->ports, err))
 		return -1;

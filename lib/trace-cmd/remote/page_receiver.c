@@ -188,6 +188,11 @@ int tc_page_receiver_start(struct tc_page_receiver *receiver, struct tc_spool *s
 	return receiver->store ? 0 : -1;
 }
 
+struct tc_store *tc_page_receiver_store(const struct tc_page_receiver *receiver)
+{
+	return receiver->store;
+}
+
 int tc_page_receiver_fd(const struct tc_page_receiver *receiver)
 {
 	return receiver->poller;

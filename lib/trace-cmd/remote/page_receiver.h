@@ -48,3 +48,6 @@ int tc_page_receiver_pump(struct tc_page_receiver *receiver, struct tc_error *er
  */
 int tc_page_receiver_drain(struct tc_page_receiver *receiver, const struct tc_ending *ending,
 			   const struct tc_timeouts *timeouts, struct tc_error *err);
+
+/* Lends where the pages go, once started. */
+struct tc_store *tc_page_receiver_store(const struct tc_page_receiver *receiver);

@@ -7,6 +7,7 @@
 
 #include "base/io.h"
 #include "container/head.h"
+#include "remote/synthetic.h"
 
 /* However slowly it trickles, a set-up takes no more than so many timeouts. */
 #define SETUP_TIMEOUTS 20
@@ -51,11 +52,11 @@ int tc_server_session_admit(struct tc_server_session *session, struct tc_error *
 	if (setup->cpus > server->max_cpus)
 		return tc_fail(err, E2BIG, "%u CPUs are over the server's limit of %u (--max-cpus)",
 			       setup->cpus, server->max_cpus);
-	session->collector = tc_page_receiver_create(setup->cpus, setup->page_size, err);
-	if (!session->collector)
+	session->receiver = tc_page_receiver_create(setup->cpus, setup->page_size, err);
+	if (!session->receiver)
 		return -1;
 	if (setup->terms.version)
-		tc_page_receiver_expect_token(session->collector, setup->terms.token);
+		tc_page_receiver_expect_token(session->receiver, setup->terms.token);
 	return 0;
 }
 
@@ -64,7 +65,7 @@ static void choose_features(struct tc_server_session *session, struct tc_host_fa
 {
 	struct tc_terms *terms = &session->setup.terms;
 	const bool inquires = terms->features & TC_FEATURE_INQUIRY;
-	uint32_t features = TC_FEATURE_HEARTBEAT | TC_FEATURE_PING;
+	uint32_t features = TC_FEATURE_HEARTBEAT | TC_FEATURE_PING | TC_FEATURE_SYNTHETIC;
 	struct tc_error why = { 0 };
 
 	if (session->host) {
@@ -148,8 +149,10 @@ static void find_clock(const struct tc_server_session *session, char clock[stati
 static int create_spool(struct tc_server_session *session, struct tc_error *err)
 {
 	char path[PATH_MAX], clock[32];
-	const struct tc_buffer_info buffer = { "", clock, session->setup.page_size,
-					       session->setup.cpus };
+	struct tc_buffer_info buffers[1 + TC_MAX_SYNTHETIC_BUFFERS] = {
+		{ "", clock, session->setup.page_size, session->setup.cpus }
+	};
+	const ssize_t count = tc_synthetic_buffers(&session->meta, buffers, err);
 	const struct tc_spool_options options = {
 		.output = session->output ? session->output : path,
 		.temp_dir = session->temp_dir,
@@ -161,7 +164,10 @@ static int create_spool(struct tc_server_session *session, struct tc_error *err)
 
 	snprintf(path, sizeof(path), "%s.%s.dat", session->server->stem, session->name);
 	find_clock(session, clock);
-	session->spool = tc_spool_create(&options, &buffer, 1, err);
+	if (count < 0)
+		return -1;
+	session->buffer_count = (size_t)count;
+	session->spool = tc_spool_create(&options, buffers, session->buffer_count, err);
 	return session->spool ? 0 : -1;
 }
 
@@ -174,7 +180,7 @@ int tc_server_session_open_spool(struct tc_server_session *session, struct tc_er
 	if (create_spool(session, err) == 0 &&
 	    tc_check_free_space(tc_spool_path(session->spool), disk, err) == 0 &&
 	    tc_spool_save_metadata(session->spool, &session->meta, err) == 0 &&
-	    tc_page_receiver_start(session->collector, session->spool, &session->meta, disk, err) ==
+	    tc_page_receiver_start(session->receiver, session->spool, &session->meta, disk, err) ==
 		    0)
 		return 0;
 	if (session->spool) {
@@ -292,7 +298,7 @@ int tc_server_session_collect(struct tc_server_session *session, struct tc_error
 		const struct tc_helper *writer = &session->interim.writer;
 		struct pollfd watched[] = {
 			[STOP] = { session->server->stop_fd, POLLIN },
-			[PAGES] = { tc_page_receiver_fd(session->collector), POLLIN },
+			[PAGES] = { tc_page_receiver_fd(session->receiver), POLLIN },
 			[CONTROL] = { session->channel->link.fd, POLLIN },
 			[INTERIM] = { writer->pid ? writer->fd : -1, POLLIN },
 		};
@@ -306,7 +312,7 @@ int tc_server_session_collect(struct tc_server_session *session, struct tc_error
 			tc_interim_await(&session->interim);
 		if (watched[PAGES].revents) {
 			note_sign_of_life(session);
-			if (tc_page_receiver_pump(session->collector, err)) {
+			if (tc_page_receiver_pump(session->receiver, err)) {
 				session->store_failed = true;
 				return -1;
 			}
@@ -349,6 +355,10 @@ static int take_extension(struct tc_server_session *session, struct tc_message *
 	switch (tc_extension_kind(message)) {
 	case TC_EXTENSION_UPDATE:
 		return tc_update_apply(&message->rest, &session->meta, err);
+	case TC_EXTENSION_PAGE:
+		return tc_synthetic_take_page(&message->rest,
+					      tc_page_receiver_store(session->receiver),
+					      &session->setup, session->buffer_count, err);
 	case TC_EXTENSION_ENDING:
 		if (take_ending(session, &message->rest, err))
 			return -1;
@@ -455,7 +465,7 @@ static void take_last_pages(struct tc_server_session *session, struct tc_receipt
 	/* A client that has not ended may go on sending. */
 	if (receipt->trouble[0])
 		timeouts.deadline_ns = tc_monotonic_ns() + LAST_PAGES_NS;
-	result = tc_page_receiver_drain(session->collector, ending, &timeouts, &err);
+	result = tc_page_receiver_drain(session->receiver, ending, &timeouts, &err);
 	session->store_failed = result < 0;
 	if (result < 0 || (result && !receipt->trouble[0]))
 		note_trouble(session, &err, receipt);
@@ -507,7 +517,7 @@ bool tc_server_session_end(struct tc_server_session *session, const struct tc_er
 	/* A limit that the operator set is no fault of the server. */
 	if (failure && failure->code == EDQUOT && session->server->disk.max_bytes)
 		session->store_failed = false;
-	tc_page_receiver_free(session->collector);
+	tc_page_receiver_free(session->receiver);
 	tc_interim_await(&session->interim);
 	tc_interim_withdraw(&session->interim);
 	if (session->spool && session->unwanted) {

@@ -21,10 +21,11 @@ struct tc_server_session {
 	const char *temp_dir;
 	bool unwanted; /* no file is to be made */
 	struct tc_wire_setup setup;
-	struct tc_page_receiver *collector;
+	struct tc_page_receiver *receiver;
 	struct tc_metadata meta;
 	struct tc_file_format format;
 	struct tc_spool *spool;
+	size_t buffer_count; /* of the spool */
 	const struct tc_helper
 		*host; /* of remote/host_helper.h; NULL unless the client is a guest */
 	struct tc_host_clock clock;

@@ -44,7 +44,8 @@ int tc_upload_prepare(struct tc_upload *upload, const struct tc_client_options *
 	else if (!options->virt && (!options->udp || setup->page_size > TC_MAX_DATAGRAM))
 		setup->carrier = TC_CARRIER_TCP;
 	terms->version = TC_EXTENSION_VERSION;
-	terms->features = TC_FEATURE_PING | (options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT);
+	terms->features = TC_FEATURE_PING | TC_FEATURE_SYNTHETIC |
+			  (options->no_timeout ? 0 : TC_FEATURE_HEARTBEAT);
 	if (wants_host_clock(options, meta, buffer->clock)) {
 		if (tc_now_open(&upload->clock, buffer->name, tc_now_source(buffer->clock), err))
 			return -1;
@@ -240,6 +241,18 @@ int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options 
 	    send_update(upload, meta, err))
 		return fail_with_last_word(upload, err);
 	return await_extension(upload, TC_EXTENSION_READY, &ready, err);
+}
+
+int tc_upload_options(struct tc_upload *upload, const struct tc_metadata *meta,
+		      struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf update = { 0 };
+
+	if (upload->ended || !upload->setup.terms.version)
+		return 0;
+	if (tc_update_encode_options(meta, &update, err))
+		return -1;
+	return tc_channel_send_extension(&upload->channel, TC_EXTENSION_UPDATE, &update, err);
 }
 
 int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err)

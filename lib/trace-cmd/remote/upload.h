@@ -35,6 +35,9 @@ int tc_upload_agree(struct tc_upload *upload, struct tc_error *err);
 /* In the form that this server takes. It refuses to drop an offset that the user asked for. */
 int tc_upload_metadata(struct tc_upload *upload, const struct tc_client_options *options,
 		       struct tc_metadata *meta, struct tc_error *err);
+/* While recording: options that have changed, for a server that can take them. */
+int tc_upload_options(struct tc_upload *upload, const struct tc_metadata *meta,
+		      struct tc_error *err);
 
 /* The server has spoken while recording. It fails if that ends the recording. */
 int tc_upload_attend(struct tc_upload *upload, struct tc_error *err);

@@ -19,47 +19,46 @@ struct guest {
 	struct tc_error unfit; /* why it cannot be served, which its client is told */
 };
 
-static int claim_ports(struct guest *guest, struct tc_server_session *reception,
-		       struct tc_error *err)
+static int claim_ports(struct guest *guest, struct tc_server_session *session, struct tc_error *err)
 {
-	if (tc_guest_ports_claim(&guest->ports, reception->setup.cpus, reception->collector,
+	if (tc_guest_ports_claim(&guest->ports, session->setup.cpus, session->receiver,
 				 &guest->channel.link.timeouts, err))
 		return -1;
-	if (reception->setup.terms.version)
+	if (session->setup.terms.version)
 		return 0;
-	return tc_page_receiver_flush(reception->collector, &guest->channel.link.timeouts, err);
+	return tc_page_receiver_flush(session->receiver, &guest->channel.link.timeouts, err);
 }
 
 /* 1 if the client only made an inquiry. */
-static int receive(struct guest *guest, struct tc_server_session *reception, struct tc_error *err)
+static int receive(struct guest *guest, struct tc_server_session *session, struct tc_error *err)
 {
 	int result = tc_link_write(&guest->channel.link, TC_RCONNECT, TC_RCONNECT_SIZE, err);
 
-	if (result || (result = tc_server_session_greet(reception, err)))
+	if (result || (result = tc_server_session_greet(session, err)))
 		return result;
 	if (guest->unfit.code) {
 		*err = guest->unfit;
 		return -1;
 	}
-	if (claim_ports(guest, reception, err))
+	if (claim_ports(guest, session, err))
 		return -1;
-	return tc_server_session_run(reception, err);
+	return tc_server_session_run(session, err);
 }
 
 static bool serve_recording(struct guest *guest)
 {
-	struct tc_server_session reception;
+	struct tc_server_session session;
 	struct tc_error err = { 0 };
 	bool stored;
 	int result;
 
-	tc_server_session_init(&reception, guest->server, &guest->channel, guest->name,
+	tc_server_session_init(&session, guest->server, &guest->channel, guest->name,
 			       (uint32_t)guest->pid);
-	reception.host = &guest->host;
-	result = receive(guest, &reception, &err);
+	session.host = &guest->host;
+	result = receive(guest, &session, &err);
 	if (result > 0)
 		return true;
-	stored = tc_server_session_end(&reception, result ? &err : NULL);
+	stored = tc_server_session_end(&session, result ? &err : NULL);
 	tc_guest_ports_release(&guest->ports);
 	return stored;
 }

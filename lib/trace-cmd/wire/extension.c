@@ -61,14 +61,22 @@ static void add_formats(const struct tc_metadata *meta, struct tc_buf *out)
 	add_record(out, RECORD_FORMATS, &formats);
 }
 
-int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *sent, struct tc_buf *out,
-		     struct tc_error *err)
+int tc_update_encode_options(const struct tc_metadata *meta, struct tc_buf *out,
+			     struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf options = { 0 };
 
 	if (tc_options_encode(meta, &options, err))
 		return -1;
 	add_record(out, RECORD_OPTIONS, &options);
+	return tc_buf_check(out, err);
+}
+
+int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *sent, struct tc_buf *out,
+		     struct tc_error *err)
+{
+	if (tc_update_encode_options(meta, out, err))
+		return -1;
 	if (meta->formats.count != sent->formats)
 		add_formats(meta, out);
 	sent->formats = meta->formats.count;

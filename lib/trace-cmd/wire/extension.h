@@ -16,6 +16,7 @@ enum tc_extension_kind {
 	TC_EXTENSION_CLOCK_SAMPLE, /* client: the offset that a round of probes gave */
 	TC_EXTENSION_PING,	   /* server */
 	TC_EXTENSION_PONG,	   /* client: its time, or 0 */
+	TC_EXTENSION_PAGE,	   /* client: one that a source wrote, after its buffer and CPU */
 };
 
 /* 0 if the message is not an extension. */
@@ -35,6 +36,9 @@ int tc_sent_metadata_of_head(struct tc_sent_metadata *sent, struct tc_metadata *
 			     struct tc_error *err);
 int tc_update_encode(struct tc_metadata *meta, struct tc_sent_metadata *sent, struct tc_buf *out,
 		     struct tc_error *err);
+/* An update of only the options. */
+int tc_update_encode_options(const struct tc_metadata *meta, struct tc_buf *out,
+			     struct tc_error *err);
 int tc_update_apply(struct tc_cursor *update, struct tc_metadata *meta, struct tc_error *err);
 
 /* Takes the CPUs of one BUFFER. */

@@ -31,6 +31,7 @@ enum {
 	TC_FEATURE_KVM_OFFSETS = 4, /* the client traces with its TSC, and need not measure */
 	TC_FEATURE_PING = 8,
 	TC_FEATURE_INQUIRY = 16, /* no recording follows: the client only asks what it would get */
+	TC_FEATURE_SYNTHETIC = 32, /* see remote/synthetic.h */
 };
 
 /* What a client offers in TINIT and a server accepts in RINIT, where other programs do not look. */

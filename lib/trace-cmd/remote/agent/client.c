@@ -146,8 +146,8 @@ static int open_channels(struct agent_client *client, struct tc_error *err)
 			return tc_hint(err,
 				       "Run 'trace-cmd setup-guest -c %u %s', or use --nofifos.",
 				       session->setup.cpus, client->plan->machine->name);
-		if (fd < 0 || (fifo ? tc_page_receiver_add_fifo : tc_page_receiver_add_stream)(
-				      session->collector, cpu, fd, err))
+		if (fd < 0 || (fifo ? tc_page_receiver_add_fifo
+				    : tc_page_receiver_add_stream)(session->receiver, cpu, fd, err))
 			return -1;
 	}
 	return 0;

@@ -334,6 +334,18 @@ static int finish(struct tc_destination *self, const struct tc_ending *ending,
 	return 0;
 }
 
+static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
+{
+	struct agent *agent = agent_of(self);
+	TC_AUTO_BUF struct tc_buf update = { 0 };
+
+	if (!agent->setup.terms.version || !agent->started || agent->closed || agent->abandoned)
+		return 0;
+	if (tc_update_encode_options(meta, &update, err))
+		return -1;
+	return tc_channel_send_extension(agent->channel, TC_EXTENSION_UPDATE, &update, err);
+}
+
 static void free_agent(struct tc_destination *self)
 {
 	struct agent *agent = agent_of(self);
@@ -361,8 +373,13 @@ static int find_requester(struct agent *agent, struct tc_error *err)
 int tc_agent_record(struct tc_channel *channel, const struct tc_trace_request *request,
 		    const struct tc_plan *plan, const struct tc_log *log, struct tc_error *err)
 {
-	static const struct tc_destination_ops ops = { begin,  open_sink,  attend,
-						       finish, free_agent, .drain = drain };
+	static const struct tc_destination_ops ops = { begin,
+						       open_sink,
+						       attend,
+						       finish,
+						       free_agent,
+						       .drain = drain,
+						       .save_options = save_options };
 	struct agent agent = {
 		.destination = { &ops, channel->link.fd, -1 },
 		.channel = channel,
