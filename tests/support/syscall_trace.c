@@ -48,9 +48,9 @@ bool syscall_view_of(int fd, const struct tc_view_options *options, struct tc_bu
 	stream = tc_stream_new(NULL, &err);
 	trace = tc_stream_add_file(stream, path, NULL, &err);
 	if (trace)
-		view = tc_view_new(trace->catalog, options, out, NULL, &err);
+		view = tc_view_new(stream, options, out, NULL, &err);
 	if (view)
-		tc_view_walk(view, stream, SIZE_MAX);
+		tc_view_read(view, SIZE_MAX);
 	opened = view && tc_view_end(view, &totals, &err) == 0;
 	tc_view_free(view);
 	tc_stream_free(stream);

@@ -38,6 +38,7 @@ static void begin(const char *machine)
 	trace = syscall_trace_new((struct trace_shape){ .big_endian = machine && *machine == 's' },
 				  "raw_syscalls", machine);
 	now = (struct trace_when){ 0, TC_NS_PER_SECOND, 10 };
+	options.abi = tc_abi_of_machine(machine);
 }
 
 static struct trace_when next(void)
@@ -227,6 +228,49 @@ static void follows_the_task_between_abis(TC_UNUSED void **state)
 	       "mlockall(flags: CURRENT) = 0\n"
 	       "ioctl(fd: 0, cmd: TCGETS, arg: 0x1) = 0\n"
 	       "ioctl(fd: 0, cmd: _IOC(WRITE, 0x12, 0x34, 8), arg: 0x1) = 0\n");
+}
+
+/* 3 is close, or a 32-bit read; 4 is stat, or write. */
+static void tells_the_abi_of_tasks_that_ran_before(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	options.abi = TC_ABI_UNKNOWN;
+	trace_define(trace, "syscalls", "sys_enter_close", "int __syscall_nr; unsigned long fd",
+		     "\"\"");
+	leave(4, 1);
+	call(3, "0,0x1000,1", 1);
+	now.pid = 11;
+	enter(3, "7");
+	trace_event(trace, next(), "sys_enter_close", "__syscall_nr=3", "fd=7");
+	leave(3, 0);
+	now.pid = 12;
+	leave(4, 0);
+	call(4, "0,0x7ffc00000000", 0);
+	now.pid = 13;
+	leave(4, 0);
+	expect("... [continued]: write()) = 1\nread(fd: 0, buf: 0x1000, count: 1) = 1\n"
+	       "close(fd: 7) = 0\n... [continued]: stat()) = 0\nstat(statbuf: 0x7ffc00000000) = 0\n"
+	       "... [continued]: syscall_4()) = 0\n");
+}
+
+static void gives_a_thread_that_execs_its_leader_s_id(TC_UNUSED void **state)
+{
+	TC_AUTO_BUF struct tc_buf out = { 0 };
+
+	begin("aarch64");
+	trace_event(trace, next(), "task_newtask", "pid=11", "comm=app", "clone_flags=0x10600");
+	now.pid = 11;
+	enter(221, "1");
+	now.pid = 10;
+	trace_event(trace, next(), "sched_process_exit", "pid=10");
+	trace_event(trace, next(), "exec_32_bit", "ip=1");
+	trace_event(trace, next(), "sched_process_exec", "filename=/bin/old", "old_pid=11");
+	leave(221, 0);
+	call(118, "1", 0);
+	view(&out);
+	assert_non_null(
+		strstr(tc_buf_text(&out), "4.000 ms): old/10 execve(filename: \"/bin/old\")"));
+	assert_non_null(strstr(tc_buf_text(&out), "old/10 fsync(fd: 1)"));
 }
 
 static void matches_paths_by_address_and_escapes_them(TC_UNUSED void **state)
@@ -605,6 +649,8 @@ int main(void)
 		cmocka_unit_test(decodes_arguments),
 		cmocka_unit_test(prints_unknown_calls_by_number),
 		cmocka_unit_test(follows_the_task_between_abis),
+		cmocka_unit_test(tells_the_abi_of_tasks_that_ran_before),
+		cmocka_unit_test(gives_a_thread_that_execs_its_leader_s_id),
 		cmocka_unit_test(matches_paths_by_address_and_escapes_them),
 		cmocka_unit_test(cuts_a_string_that_claims_too_much),
 		cmocka_unit_test(follows_descriptors),

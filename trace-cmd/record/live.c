@@ -46,11 +46,12 @@ static int read_round(void *context, struct tc_live *live, struct tc_error *err)
 {
 	const struct reading *reading = context;
 	const struct live_consumer *consumer = reading->consumer;
-	struct tc_catalog *catalog = tc_live_trace(live)->catalog;
+	struct tc_stream *stream = tc_live_stream(live);
+	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
 	bool names_are_fresh = false;
 	int result = 0;
 
-	for (const struct tc_event *event; !result && (event = tc_live_next(live));) {
+	for (const struct tc_event *event; !result && (event = tc_stream_next(stream));) {
 		if (!names_are_fresh && has_unknown_task(catalog, event)) {
 			learn_names(reading, catalog);
 			names_are_fresh = true;

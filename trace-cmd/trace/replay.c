@@ -19,11 +19,10 @@ static int open_input(const struct trace_request *request, struct reading *readi
 	return reading_open(reading, cli);
 }
 
-static int walk(struct tc_stream *stream, struct tc_view *view, struct text *text,
-		struct tc_error *err)
+static int walk(struct tc_view *view, struct text *text, struct tc_error *err)
 {
 	for (bool more = true; more && !text->unwanted;) {
-		more = tc_view_walk(view, stream, TEXT_BATCH);
+		more = tc_view_read(view, TEXT_BATCH);
 		if (text_write(text, -1, err))
 			return -1;
 	}
@@ -53,7 +52,7 @@ static int show(const struct trace_request *request, struct reading *reading, st
 	struct cli *cli = request->cli;
 
 	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
-	if (walk(reading->stream, view, text, &cli->err) || tc_view_end(view, &totals, &cli->err))
+	if (walk(view, text, &cli->err) || tc_view_end(view, &totals, &cli->err))
 		return -1;
 	if (!totals.events &&
 	    !tc_catalog_find(reading->inputs.items->trace->catalog, TC_NOTES_SYSTEM, "survey")) {
@@ -85,8 +84,8 @@ int trace_replay(const struct trace_request *request)
 
 	if (open_input(request, &reading))
 		return -1;
-	view = tc_view_new(reading.inputs.items->trace->catalog, &request->traced.view, &text.lines,
-			   &cli->log, &cli->err);
+	view = tc_view_new(reading.stream, &request->traced.view, &text.lines, &cli->log,
+			   &cli->err);
 	if (!view)
 		return tc_context(&cli->err, "%s", request->input);
 	status = text_open(&text, request->output, STDOUT_FILENO, request->input, &cli->log,

@@ -22,33 +22,27 @@ struct run {
 
 static int begin_view(void *context, struct tc_live *live, struct tc_error *err)
 {
-	struct tc_catalog *catalog = tc_live_trace(live)->catalog;
+	struct tc_stream *stream = tc_live_stream(live);
 	struct run *run = context;
 
-	run->view = tc_view_new(catalog, &run->request->traced.view, &run->text.lines,
+	run->view = tc_view_new(stream, &run->request->traced.view, &run->text.lines,
 				&run->request->cli->log, err);
 	/* Now, so that the first fault in the kernel does not hold up the lines. */
 	if (run->request->traced.view.faults)
-		tc_catalog_symbols(catalog);
+		tc_catalog_symbols(tc_stream_trace(stream, 0)->catalog);
 	return run->view ? 0 : -1;
 }
 
-static int feed_view(void *context, struct tc_live *live, struct tc_error *err)
+static int feed_view(void *context, struct tc_live *live TC_UNUSED, struct tc_error *err)
 {
-	const struct tc_trace_buffer *calls = tc_live_buffer(live, 0);
 	struct run *run = context;
-	const struct tc_event *event;
 
-	do {
-		const bool in_gap = tc_live_loss_ahead(live, calls);
-
-		event = tc_live_next(live);
-		run->has_enough = event && !tc_view_take(run->view, event, in_gap);
-		if ((!event || run->text.lines.size >= TEXT_BATCH) &&
-		    text_write(&run->text, run->destination->stop_fd, err))
+	for (bool more = true; more && !run->has_enough;) {
+		more = tc_view_read(run->view, TEXT_BATCH);
+		if (text_write(&run->text, run->destination->stop_fd, err))
 			return -1;
-		run->has_enough |= run->text.unwanted;
-	} while (event && !run->has_enough);
+		run->has_enough = run->text.unwanted || tc_view_has_all_lines(run->view);
+	}
 	return run->has_enough;
 }
 
@@ -147,7 +141,7 @@ static int run_session(struct run *run)
 	run->destination = request->record ? open_recording(run) : open_live(run);
 	if (!run->destination)
 		return -1;
-	/* The view names tasks by their own events, so only a file needs the task log. */
+	/* The traced tasks' own events name them. A file has the task log for other readers. */
 	status = (request->record ? tc_record : tc_session_run)(
 		&run->recording.plan, run->destination, &options, &cli->log, &result, &cli->err);
 	if (request->record && result.finished)

@@ -19,6 +19,7 @@ struct tc_task_name {
 	const struct tc_comm *saved; /* the last that the pid had, by saved_cmdlines; or NULL */
 	int32_t tgid;		     /* 0 if it is not known */
 	uint32_t births;	     /* how often the task log has given the pid to a new task */
+	uint8_t bits;		     /* of its program, 32 or 64, if the task log tells; else 0 */
 	bool logged;		     /* the recorder noted each of its renames */
 	bool sure;		     /* `now` holds until an event tells another name */
 };

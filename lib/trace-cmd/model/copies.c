@@ -29,7 +29,7 @@ struct tc_copies tc_copies_of(const struct tc_stream *stream)
 	for (size_t i = 0; i < tc_stream_buffer_count(stream); i++) {
 		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
 
-		if (!has_pages(buffer))
+		if (buffer->is_synthetic || !has_pages(buffer))
 			continue;
 		if (buffer->trace == previous)
 			return (struct tc_copies){ .possible = true };

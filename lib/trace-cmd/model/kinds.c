@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "event/synthetic.h"
+
 #define WAKE_FIELDS                                                                                \
 	{                                                                                          \
 		"pid", "?target_cpu", "?success", "?prio"                                          \
@@ -45,6 +47,8 @@ static const struct rule {
 	{ NULL, "kvm_userspace_exit", TC_ROLE_MONITOR_ENTRY },
 	{ NULL, "kvm_vcpu_wakeup", TC_ROLE_HALT_END, { "ns", "waited" } },
 	{ NULL, "kernel_stack", TC_ROLE_STACK, { "caller" } },
+	{ TC_NOTES_SYSTEM, "fault", TC_ROLE_NONE },
+	{ TC_NOTES_SYSTEM, "*", TC_ROLE_NOTE },
 };
 
 static bool fits(const struct rule *rule, const struct tc_format *format, struct tc_kind *kind)

@@ -45,6 +45,7 @@ enum tc_role {
 	TC_ROLE_MONITOR_ENTRY, /* none */
 	TC_ROLE_HALT_END,      /* ns, waited */
 	TC_ROLE_STACK,	       /* caller */
+	TC_ROLE_NOTE,	       /* none. It is about its task, which need not be running. */
 	TC_ROLES,
 };
 

@@ -254,6 +254,9 @@ static inline struct tc_task *tc_machine_task(const struct tc_machine *machine, 
 	return tc_map_get(&machine->tasks, tc_task_key(pid, cpu));
 }
 
+/* The same for a task that an event only mentions, which is added if it is new. May lend NULL. */
+struct tc_task *tc_machine_obtain_task(struct tc_machine *machine, int32_t pid);
+
 static inline struct tc_who tc_who_of(const struct tc_task *task)
 {
 	return (struct tc_who){ task->id, task->pid, task->name->now };

@@ -232,16 +232,19 @@ static __attribute__((noinline)) void add_loss(struct tc_scene *scene)
 	struct tc_machine *machine = scene->machine;
 	struct tc_cpu *cpu = scene->cpu;
 
-	tc_interrupts_cut(machine, cpu);
-	if (cpu->current)
-		tc_calls_cut(cpu->current);
-	tc_scheduler_lose_cpu(machine, cpu, cpu->seen);
-	cpu->current = scene->task = NULL;
-	cpu->previous_pid = -1;
-	cpu->pairs.count = 0;
-	memset(cpu->latest, 0, sizeof(cpu->latest));
+	scene->task = NULL;
 	scene->latest = cpu->latest;
-	note_gap(machine);
+	if (!scene->event->buffer->is_synthetic) {
+		tc_interrupts_cut(machine, cpu);
+		if (cpu->current)
+			tc_calls_cut(cpu->current);
+		tc_scheduler_lose_cpu(machine, cpu, cpu->seen);
+		cpu->current = NULL;
+		cpu->previous_pid = -1;
+		cpu->pairs.count = 0;
+		memset(cpu->latest, 0, sizeof(cpu->latest));
+		note_gap(machine);
+	}
 	TC_TELL(machine->model, event, scene);
 }
 
@@ -263,15 +266,16 @@ static __attribute__((noinline)) struct tc_task *find_task(struct tc_scene *scen
 	struct tc_machine *machine = scene->machine;
 	struct tc_cpu *cpu = scene->cpu;
 	struct tc_task *task = tc_machine_task(machine, pid, cpu->number);
+	const bool shows_it_running = !scene->is_copy && scene->kind->role != TC_ROLE_NOTE;
 	bool was_dead;
 
-	if (task && (scene->is_copy || (pid == cpu->previous_pid && trails_switch(scene))))
+	if (task && (!shows_it_running || (pid == cpu->previous_pid && trails_switch(scene))))
 		return task;
 	/* Without switches, a task that has exited is still seen to tidy up. */
 	was_dead = task && task->state == TC_STATE_DEAD && machine->has_switches;
 	if (!task || was_dead || tc_task_is_succeeded(task))
 		task = tc_task_add(machine, pid, cpu->number);
-	if (!task || scene->is_copy)
+	if (!task || !shows_it_running)
 		return task;
 	/* A thread that calls exec takes its dead leader's pid before any event says so. */
 	if (machine->schedules)
@@ -326,7 +330,7 @@ static inline __attribute__((always_inline)) void add(struct tc_model *model,
 	}
 	scene->latest =
 		&cpu->latest[tc_common_flags(event->data) / TC_FLAG_HARD_INTERRUPT % TC_CONTEXTS];
-	if (kind->role != TC_ROLE_STACK && !scene->is_copy) {
+	if (kind->role < TC_ROLE_STACK && !scene->is_copy) {
 		scene->latest->format = format;
 		scene->latest->time = machine->now;
 	}

@@ -80,6 +80,13 @@ struct tc_task *tc_task_add(struct tc_machine *machine, int32_t pid, uint32_t cp
 	return NULL;
 }
 
+struct tc_task *tc_machine_obtain_task(struct tc_machine *machine, int32_t pid)
+{
+	struct tc_task *task = tc_machine_task(machine, pid, 0);
+
+	return task ? task : tc_task_add(machine, pid, 0);
+}
+
 void tc_task_die(struct tc_task *task)
 {
 	struct tc_machine *machine = task->machine;

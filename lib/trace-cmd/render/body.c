@@ -82,8 +82,6 @@ static const struct tc_format *peek(const struct tc_binding *binding, struct tc_
 
 	if (source->stream)
 		next = tc_stream_peek(source->stream);
-	else if (source->options->live)
-		next = tc_live_peek(source->options->live);
 	if (!next || !next->data || next->follows_skipped)
 		return NULL;
 	*record = (struct tc_bytes){ next->data, next->size };
@@ -96,8 +94,6 @@ static void drop_peeked(const struct tc_binding *binding)
 
 	if (source->stream)
 		tc_stream_drop_peeked(source->stream);
-	else
-		tc_live_drop_peeked(source->options->live);
 }
 
 static const struct tc_plugin_host services = {

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 #include "render/plugin/loader.h"
-#include "stream/live.h"
+#include "stream/stream.h"
 
 /* The zero value gives the default layout with every event as the kernel prints it. */
 struct tc_render_options {
@@ -24,9 +24,6 @@ struct tc_render_options {
 	uint64_t origin;   /* taken from every time */
 	bool for_terminal; /* control characters are escaped */
 	bool color;
-	/* Where the events come from, if there is no stream: lets a call and its return share a
-	 * line. */
-	struct tc_live *live;
 	const struct tc_log *log;
 };
 

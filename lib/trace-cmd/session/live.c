@@ -2,6 +2,7 @@
 
 #include "base/timer.h"
 #include "session/page_queues.h"
+#include "stream/naming.h"
 
 #define DEFAULT_INTERVAL_US 25000
 
@@ -22,11 +23,22 @@ static int begin(struct tc_destination *base, struct tc_metadata *meta,
 	self->live = tc_live_new(meta, buffers, buffer_count, self->log, err);
 	if (!self->live)
 		return -1;
+	tc_metadata_remove_options(meta, TC_OPTION_TASK_LOG); /* the stream has read it */
 	self->queues = tc_page_queues_open(self->live, buffer_count - base->synthetic_buffers, err);
 	if (!self->queues || (self->reader.guarded &&
 			      tc_page_queues_guard(self->queues, self->reader.interval_us, err)))
 		return -1;
 	return self->reader.begin(self->reader.context, self->live, err);
+}
+
+static int save_options(struct tc_destination *base, struct tc_metadata *meta, struct tc_error *err)
+{
+	const struct tc_live *live = ((struct live_destination *)base)->live;
+	const int result =
+		tc_naming_read_log(tc_stream_trace(tc_live_stream(live), 0)->naming, err);
+
+	tc_metadata_remove_options(meta, TC_OPTION_TASK_LOG);
+	return result;
 }
 
 static int take_page(struct tc_destination *base, size_t buffer, uint32_t cpu, const void *page,
@@ -106,6 +118,7 @@ struct tc_destination *tc_live_destination(const struct tc_live_reader *reader,
 		.finish = finish,
 		.free = free_destination,
 		.take_page = take_page,
+		.save_options = save_options,
 	};
 	TC_AUTO_CLOSE int timer = tc_timer_open(err);
 	struct live_destination *self = timer < 0 ? NULL : tc_allocate(sizeof(*self), err);

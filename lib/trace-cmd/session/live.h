@@ -11,8 +11,8 @@ struct tc_live_reader {
 	/* Before tracing starts. LIVE is lent until the destination is freed. */
 	int (*begin)(void *context, struct tc_live *live, struct tc_error *err);
 	/*
-	 * Takes every event that tc_live_next gives, and writes out what it made of them. Returns 0
-	 * to go on, 1 to end the recording, or -1; after those two it is not called again.
+	 * Takes every event that the stream has ready, and writes out what it made of them. Returns
+	 * 0 to go on, 1 to end the recording, or -1; after those two it is not called again.
 	 */
 	int (*read)(void *context, struct tc_live *live, struct tc_error *err);
 	/* After the last read, while the trace's metadata is still there. May be NULL. */

@@ -52,7 +52,8 @@ enum fill {
 static int open_queue(struct tc_page_queues *queues, const struct tc_tracefs *fs, size_t index,
 		      uint32_t cpu, struct tc_error *err)
 {
-	const struct tc_trace_buffer *buffer = tc_live_buffer(queues->live, index);
+	const struct tc_trace_buffer *buffer =
+		tc_stream_buffer(tc_live_stream(queues->live), index);
 	TC_AUTO_CLOSE int fd = -1;
 	struct queue *queue;
 	char file[64];
@@ -91,7 +92,8 @@ struct tc_page_queues *tc_page_queues_open(struct tc_live *live, size_t buffer_c
 	pthread_mutex_init(&queues->lock, &inheriting);
 	failed = tc_tracefs_open(&fs, err);
 	for (size_t i = 0; i < buffer_count; i++)
-		for (uint32_t cpu = 0; !failed && cpu < tc_live_buffer(live, i)->info.cpus; cpu++)
+		for (uint32_t cpu = 0;
+		     !failed && cpu < tc_stream_buffer(tc_live_stream(live), i)->info.cpus; cpu++)
 			failed = open_queue(queues, &fs, i, cpu, err);
 	if (!failed)
 		return queues;

@@ -179,3 +179,36 @@ void tc_cpu_cursor_free(struct tc_cpu_cursor *cursor)
 	unload(cursor);
 	tc_pages_free(cursor->pages);
 }
+
+struct tc_cpu_cursor *tc_cursor_at(struct tc_map *cursors, const struct tc_event *event)
+{
+	struct tc_cpu_cursor *cursor = tc_map_obtain(
+		cursors, (uint64_t)event->buffer->index << 32 | event->cpu, sizeof(*cursor));
+
+	if (cursor && !cursor->indexer.buffer)
+		cursor->indexer = tc_indexer(event->buffer, event->cpu);
+	return cursor && tc_cpu_cursor_seek_time(cursor, event->time) ? cursor : NULL;
+}
+
+bool tc_cpu_cursor_take(struct tc_cpu_cursor *cursor, uint64_t since, struct tc_event *event)
+{
+	const struct tc_item *item = tc_cpu_cursor_next(cursor);
+
+	if (!item)
+		return false;
+	tc_batch_event(&cursor->chunk->batch, item, &cursor->indexer, event);
+	cursor->at++;
+	return event->time <= since || !event->starts_page ||
+	       !tc_batch_lost(&cursor->indexer, event->page);
+}
+
+static void free_cursor(void *cursor)
+{
+	tc_cpu_cursor_free(cursor);
+	free(cursor);
+}
+
+void tc_cursors_free(struct tc_map *cursors)
+{
+	tc_map_free(cursors, free_cursor);
+}

@@ -27,11 +27,3 @@ size_t tc_live_backlog(const struct tc_live *live, size_t buffer, uint32_t cpu);
 
 /* LAST: nothing is being written any more, so only tc_live_more_waits holds events back. */
 int tc_live_end_round(struct tc_live *live, bool last, struct tc_error *err);
-
-#define tc_live_trace(live) tc_stream_trace(tc_live_stream(live), 0)
-#define tc_live_buffer_count(live) tc_stream_buffer_count(tc_live_stream(live))
-#define tc_live_buffer(live, index) tc_stream_buffer(tc_live_stream(live), index)
-#define tc_live_next(live) tc_stream_next(tc_live_stream(live))
-#define tc_live_loss_ahead(live, buffer) tc_stream_loss_ahead(tc_live_stream(live), buffer)
-#define tc_live_peek(live) tc_stream_peek(tc_live_stream(live))
-#define tc_live_drop_peeked(live) tc_stream_drop_peeked(tc_live_stream(live))

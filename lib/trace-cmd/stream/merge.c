@@ -35,7 +35,8 @@ static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *so
 
 static inline void count_loss_ahead(const struct tc_lane *lane, int change)
 {
-	if (TC_UNLIKELY(lane->next && lane->next->flags & TC_ITEM_LOSS))
+	if (TC_UNLIKELY(lane->next && lane->next->flags & TC_ITEM_LOSS) &&
+	    !lane->indexer.buffer->is_synthetic)
 		lane->indexer.buffer->trace->losses_ahead += (size_t)change;
 }
 

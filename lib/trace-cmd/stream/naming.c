@@ -26,6 +26,7 @@ static const struct rule {
 	  { "next_pid", "next_comm" } },
 	{ "sched_wakeup", TC_NAMES_WAKEUP, { 0 }, { "pid", "comm" } },
 	{ "sched_wakeup_new", TC_NAMES_WAKEUP, { 0 }, { "pid", "comm" } },
+	{ "task", TC_NAMES_NOTE, { 0 }, { "common_pid", "comm" } },
 	{ "task_newtask", TC_NAMES_BIRTH, { 0 }, { "pid", "comm" } },
 	{ "sched_process_fork",
 	  TC_NAMES_BIRTH,
@@ -88,17 +89,11 @@ struct tc_naming *tc_naming_new(struct tc_trace *trace, struct tc_error *err)
 	return NULL;
 }
 
-static void free_cursor(void *cursor)
-{
-	tc_cpu_cursor_free(cursor);
-	free(cursor);
-}
-
 void tc_naming_free(struct tc_naming *naming)
 {
 	if (!naming)
 		return;
-	tc_map_free(&naming->cursors, free_cursor);
+	tc_cursors_free(&naming->cursors);
 	tc_task_log_free(&naming->log);
 	free(naming->tellers.items);
 	free(naming->kinds);
@@ -183,6 +178,7 @@ static void apply(struct tc_tasks *tasks, const struct tc_task_change *change)
 	if (!entry)
 		return;
 	entry->logged = entry->sure = true;
+	entry->bits = change->bits;
 	entry->births += change->kind == TC_TASK_BORN;
 	if (change->tgid || change->kind == TC_TASK_BORN)
 		entry->tgid = change->tgid;
@@ -238,6 +234,8 @@ void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
 		tell(tasks, pid, name, false);
 	} else if (teller->role == TC_NAMES_WAKEUP) {
 		tc_tasks_learn(tasks, pid, name);
+	} else if (teller->role == TC_NAMES_NOTE) {
+		tell(tasks, pid, name, true);
 	} else if (teller->role == TC_NAMES_BIRTH) {
 		/* A child seldom keeps the name that it is born with. */
 		if (naming->tells_renames)
@@ -251,35 +249,19 @@ void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
 	}
 }
 
-static struct tc_cpu_cursor *cursor_at(struct tc_naming *naming, const struct tc_event *event)
-{
-	struct tc_cpu_cursor *cursor =
-		tc_map_obtain(&naming->cursors, (uint64_t)event->buffer->index << 32 | event->cpu,
-			      sizeof(*cursor));
-
-	if (cursor && !cursor->indexer.buffer)
-		cursor->indexer = tc_indexer(event->buffer, event->cpu);
-	return cursor && tc_cpu_cursor_seek_time(cursor, event->time) ? cursor : NULL;
-}
-
 /* Finds the next event of this run on the CPU that tells what the task was called until then. */
 static struct tc_bytes name_ahead(struct tc_naming *naming, const struct tc_event *event,
 				  int32_t pid)
 {
 	const bool big_endian = naming->trace->catalog->big_endian;
-	struct tc_cpu_cursor *cursor = cursor_at(naming, event);
-	const struct tc_item *item;
+	struct tc_cpu_cursor *cursor = tc_cursor_at(&naming->cursors, event);
+	struct tc_event ahead;
 
-	for (size_t i = 0; cursor && i < MOST_LOOKED_AHEAD && (item = tc_cpu_cursor_next(cursor));
-	     i++, cursor->at++) {
-		const struct tc_name_teller *teller;
-		struct tc_event ahead;
+	for (size_t i = 0;
+	     cursor && i < MOST_LOOKED_AHEAD && tc_cpu_cursor_take(cursor, event->time, &ahead);
+	     i++) {
+		const struct tc_name_teller *teller = teller_of(naming, ahead.format);
 
-		tc_batch_event(&cursor->chunk->batch, item, &cursor->indexer, &ahead);
-		teller = teller_of(naming, ahead.format);
-		if (ahead.time > event->time && ahead.starts_page &&
-		    tc_batch_lost(&cursor->indexer, ahead.page))
-			break;
 		if (tc_common_pid(ahead.data, big_endian) != pid) {
 			if (ahead.time > event->time)
 				break;

@@ -12,6 +12,7 @@ enum tc_naming_role {
 	TC_NAMES_NOTHING,
 	TC_NAMES_SWITCH,
 	TC_NAMES_WAKEUP, /* only names a task that has no name */
+	TC_NAMES_NOTE,	 /* what /proc said */
 	TC_NAMES_BIRTH,
 	TC_NAMES_RENAME,
 	TC_NAMES_EXEC,

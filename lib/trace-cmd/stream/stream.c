@@ -1,6 +1,7 @@
 /* A stream's files and buffers, and the choices that narrow its walk. */
 #include <inttypes.h>
 
+#include "event/synthetic.h"
 #include "stream/naming.h"
 #include "stream/state.h"
 
@@ -57,6 +58,7 @@ static int add_buffer(struct tc_stream *stream, struct tc_trace *trace, size_t i
 		.info = *info,
 		.in_nanoseconds =
 			!raw_times && tc_clock_gives_nanoseconds(trace->clock, info->clock),
+		.is_synthetic = tc_buffer_is_synthetic(trace->meta, info->name),
 		.is_text = trace->reader && tc_reader_is_text(trace->reader, index),
 	};
 	*slot = TC_TAKE(owned);

@@ -28,7 +28,8 @@ struct tc_trace_buffer {
 	size_t index_in_file;
 	struct tc_buffer_info info;
 	bool in_nanoseconds; /* false for a clock that only counts */
-	bool is_text;	     /* a latency tracer's: it has no events; see tc_stream_text */
+	bool is_synthetic; /* see event/synthetic.h. A loss in it hides nothing of the kernel's. */
+	bool is_text;	   /* a latency tracer's: it has no events; see tc_stream_text */
 };
 
 #define TC_LOST_UNKNOWN (-1)

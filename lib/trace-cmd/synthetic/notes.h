@@ -5,12 +5,7 @@
  */
 #pragma once
 
-#include "base/metadata.h"
-
-#define TC_NOTES_SYSTEM "trace_cmd"
-#define TC_NOTES_BUFFER "notes"
-/* Faults and mappings are noted some time after they happen, so they have a buffer apart. */
-#define TC_FAULTS_BUFFER "faults"
+#include "event/synthetic.h"
 
 /* Beside each kind stand its fields, in the order of `values` in struct tc_note. */
 enum tc_note_kind {

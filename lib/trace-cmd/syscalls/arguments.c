@@ -37,9 +37,10 @@ static void add_pid(struct tc_buf *out, int32_t pid, const struct tc_threads *th
 	const struct tc_thread *thread = pid > 0 ? tc_threads_find(threads, pid) : NULL;
 
 	tc_add_signed(out, pid);
-	if (thread && thread->name) {
-		tc_buf_add_char(out, ' ');
-		add_label(out, '(', thread->name, ')');
+	if (thread && thread->comm) {
+		tc_buf_add_text(out, " (");
+		tc_add_escaped(out, thread->comm->name, thread->comm->name_size);
+		tc_buf_add_char(out, ')');
 	}
 }
 

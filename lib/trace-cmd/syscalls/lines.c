@@ -69,11 +69,11 @@ static struct tc_label *heading_of(struct tc_view *view, const struct tc_thread 
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 	struct tc_label *heading;
 
-	if (!view->options->no_comm && thread->name)
-		tc_buf_printf(&text, "%s/", thread->name->text);
+	if (!view->options->no_comm && thread->comm)
+		tc_add_escaped(&text, thread->comm->name, thread->comm->name_size);
 	else if (!view->options->no_comm)
-		tc_buf_printf(&text, ":%d/", thread->tid);
-	tc_buf_printf(&text, "%d ", thread->tid);
+		tc_buf_printf(&text, ":%d", thread->tid);
+	tc_buf_printf(&text, "%s%d ", view->options->no_comm ? "" : "/", thread->tid);
 	heading = tc_label_of_escaped(&text);
 	view->out_of_memory |= !heading;
 	return heading;

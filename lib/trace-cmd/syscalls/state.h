@@ -15,7 +15,18 @@ struct tc_view_format {
 	struct tc_field_list *fields; /* if its print format cannot be evaluated */
 };
 
+struct tc_call_numbers {
+	uint64_t bits[TC_SYSCALL_LIMIT / 64];
+};
+
+static inline void tc_call_numbers_add(struct tc_call_numbers *set, int64_t number)
+{
+	if (number >= 0 && number < TC_SYSCALL_LIMIT)
+		set->bits[number / 64] |= UINT64_C(1) << number % 64;
+}
+
 struct tc_view {
+	struct tc_model *model;
 	const struct tc_view_options *options;
 	struct tc_catalog *catalog;
 	const struct tc_log *log;
@@ -28,9 +39,16 @@ struct tc_view {
 	struct tc_threads threads;
 	TAILQ_HEAD(, tc_thread) unannounced; /* those in a call that has had no line yet */
 
+	/* For abi.c: the calls that had an event of their own, and the buffer that those are in. */
+	struct tc_call_numbers named;
+	const struct tc_trace_buffer *named_in;
+	struct tc_map cursors;
+
 	const struct tc_trace_buffer *buffer;
-	bool surveying;	 /* /proc is still being read, and nothing is shown yet */
-	bool no_inherit; /* new tasks are not traced */
+	uint32_t model_epoch;	 /* the machine's, at the latest event */
+	uint64_t gone_32_bit_at; /* when a task last ended in the exec of a 32-bit program */
+	bool surveying;		 /* /proc is still being read, and nothing is shown yet */
+	bool no_inherit;	 /* new tasks are not traced */
 	bool has_origin;
 	uint64_t origin;
 	uint64_t lines;
@@ -44,6 +62,7 @@ struct tc_view {
 /* One event, on its way through the view. */
 struct tc_sighting {
 	struct tc_view *view;
+	const struct tc_scene *scene;
 	const struct tc_event *event;
 	struct tc_view_format *format;
 	struct tc_thread *thread;
@@ -73,7 +92,12 @@ bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, u
 /* Counts an event in the summary, and lends the tally that it went to; NULL without a summary. */
 struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread);
 
-/* pairing.c */
+/* abi.c: for an entry or an exit of a thread whose ABI is not known. */
+void tc_learn_abi(const struct tc_sighting *seen);
+
+/* entry_exit.c */
+void tc_read_registers(const struct tc_view_input *input, const struct tc_event *event,
+		       uint64_t registers[TC_MAX_ARGUMENTS]);
 void tc_on_enter(const struct tc_sighting *seen);
 void tc_on_exit(const struct tc_sighting *seen);
 /* Starts to show our own child, with the exec that it is in. */

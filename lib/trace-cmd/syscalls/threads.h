@@ -1,17 +1,15 @@
-/* The traced threads, from birth to exit. */
+/* What the view keeps beside each of the model's tasks: its descriptors, its call and its counts.
+ */
 #pragma once
 
 #include <sys/queue.h>
 
-#include "event/tasks.h"
+#include "model/model.h"
 #include "synthetic/notes.h"
 #include "syscalls/files.h"
 #include "syscalls/summary.h"
 
-/* So many threads keep their names after their exit, for the wait that reaps them. */
-#define TC_REMEMBERED_EXITS 1024
-
-/* The call that a thread is in. */
+/* The call that a thread is in. It is `open` until the model reports its end. */
 struct tc_entry {
 	struct tc_call call;
 	uint64_t time;
@@ -21,20 +19,20 @@ struct tc_entry {
 	bool selected;
 	bool queued;	/* it waits for its line */
 	bool announced; /* its arguments have been printed */
-	/* The same call may be reported twice, by two kinds of event or in two buffers. */
-	size_t reporter;
-	bool repeated;
 };
 
 struct tc_thread {
+	/* Both as of its latest event: the summary needs them after the task is gone. */
 	int32_t tid;
-	struct tc_label *name;	  /* or NULL */
+	const struct tc_comm *comm; /* or NULL */
 	struct tc_label *heading; /* the name and id as lines show them; NULL until it is needed */
+
 	enum tc_task_role role;
 	enum tc_abi abi;
+	bool abi_is_known;
+	uint32_t doubtful_calls; /* how many it made while its ABI was not known */
 	bool born_in_trace, surveyed;
 	bool in_exec, turns_32_bit;
-	bool exited;
 	struct tc_files files;
 	struct tc_entry entry;
 	struct tc_call_counts tally;
@@ -42,43 +40,55 @@ struct tc_thread {
 };
 
 struct tc_threads {
-	const struct tc_tasks *saved_names;
+	struct tc_machine *machine;
+	int slot; /* of the threads among the tasks' notes */
 	enum tc_abi native;
+	enum tc_abi assumed; /* for a task whose ABI is not known */
 	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */
 	struct tc_files_common common;
-	struct tc_map by_tid;
-	struct tc_thread *latest;
-	int32_t exits[TC_REMEMBERED_EXITS];
-	size_t exit_count;
 	TC_ARRAY(struct tc_thread *) retired; /* gone, but wanted for the summary */
 };
 
+/* Call it while the model still exists. */
 void tc_threads_free(struct tc_threads *threads);
 
 static inline struct tc_thread *tc_threads_find(const struct tc_threads *threads, int32_t tid)
 {
-	return tc_map_get(&threads->by_tid, (uint32_t)tid);
+	const struct tc_task *task = tc_machine_task(threads->machine, tid, 0);
+
+	return task ? task->notes[threads->slot] : NULL;
 }
 
-/* These lend a thread; NULL when memory runs out. One that had the id before must be in no call. */
-struct tc_thread *tc_threads_add(struct tc_threads *threads, int32_t tid);
+/* These lend a thread, which is made if the task has none. NULL when memory has run out. */
+struct tc_thread *tc_threads_add(struct tc_threads *threads, struct tc_task *task);
+struct tc_thread *tc_threads_obtain(struct tc_threads *threads, int32_t tid);
 
-static inline struct tc_thread *tc_threads_obtain(struct tc_threads *threads, int32_t tid)
+static inline struct tc_thread *tc_thread_of(struct tc_threads *threads, struct tc_task *task)
 {
-	if (TC_UNLIKELY(!threads->latest || threads->latest->tid != tid) &&
-	    !(threads->latest = tc_threads_find(threads, tid)))
-		threads->latest = tc_threads_add(threads, tid);
-	return threads->latest;
+	return TC_LIKELY(task->notes[threads->slot]) ? task->notes[threads->slot]
+						     : tc_threads_add(threads, task);
 }
 
+/* For a task that the model is done with. Its thread must be in no call. */
+void tc_threads_retire(struct tc_threads *threads, struct tc_task *task);
+
+static inline void tc_thread_label(struct tc_thread *thread, int32_t tid,
+				   const struct tc_comm *comm)
+{
+	if (TC_LIKELY(thread->tid == tid && thread->comm == comm))
+		return;
+	thread->tid = tid;
+	thread->comm = comm;
+	tc_label_replace(&thread->heading, NULL);
+}
+
+/* BITS is 32 or 64 for its program, or 0 if that is not known. */
+void tc_thread_set_abi(const struct tc_threads *threads, struct tc_thread *thread, unsigned bits);
+void tc_thread_inherit_abi(struct tc_thread *child, const struct tc_thread *parent);
 void tc_thread_inherit(struct tc_thread *child, struct tc_thread *parent, uint64_t clone_flags);
 /* As tc_files_join, and also for the threads that were known to share with THREAD. */
 void tc_threads_join(struct tc_threads *threads, struct tc_thread *thread, struct tc_thread *owner,
 		     uint64_t clone_flag);
-void tc_thread_rename(struct tc_thread *thread, struct tc_bytes name);
-/* A thread that calls exec takes over the id of its process. False when memory runs out. */
-bool tc_threads_renumber(struct tc_threads *threads, struct tc_thread *thread, int32_t tid);
-void tc_threads_exit(struct tc_threads *threads, struct tc_thread *thread);
 
-/* Appends the summary of each thread that has events, the busiest last. */
-void tc_threads_summarize(const struct tc_threads *threads, bool by_errno, struct tc_buf *out);
+/* Appends the summary of each retired thread, the busiest last. */
+void tc_threads_summarize(struct tc_threads *threads, bool by_errno, struct tc_buf *out);

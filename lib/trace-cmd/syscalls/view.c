@@ -1,6 +1,7 @@
-/* Hands each event to the part that understands it, and follows the life of tasks. */
+/* Hands each event from the model to the part of the view that understands it. */
 #include <inttypes.h>
 
+#include "stream/cursor.h"
 #include "syscalls/state.h"
 
 static int select_events(struct tc_view *view, const struct tc_strings *patterns,
@@ -43,50 +44,6 @@ static void know_formats(struct tc_view *view)
 	}
 }
 
-struct tc_view *tc_view_new(struct tc_catalog *catalog, const struct tc_view_options *options,
-			    struct tc_buf *out, const struct tc_log *log, struct tc_error *err)
-{
-	struct tc_view *view = tc_allocate(sizeof(*view), err);
-
-	if (!view)
-		return NULL;
-	view->options = options;
-	view->catalog = catalog;
-	view->log = log;
-	view->out = out;
-	view->calls = options->selection.names_calls ? &options->selection : &view->recorded;
-	view->cpus = options->selection.names_cpus ? &options->selection : &view->recorded;
-	view->threads.saved_names = &catalog->tasks;
-	view->threads.native = options->abi ? options->abi : tc_abi_of_trace(catalog->meta);
-	TAILQ_INIT(&view->unannounced);
-	view->formats = tc_allocate((catalog->format_count + 1) * sizeof(*view->formats), err);
-	if (!view->formats || select_events(view, &options->selection.events, err)) {
-		tc_view_free(view);
-		return NULL;
-	}
-	know_formats(view);
-	view->threads.surveyed = view->has[TC_INPUT_SURVEY];
-	if (view->threads.native == TC_ABI_UNKNOWN && view->has[TC_INPUT_ENTER])
-		tc_warn(log, "the trace names no architecture that has a table of system calls, so "
-			     "they are shown by number; --arch names one");
-	return view;
-}
-
-void tc_view_free(struct tc_view *view)
-{
-	if (!view)
-		return;
-	for (size_t i = 0; view->formats && i < view->catalog->format_count; i++) {
-		tc_program_free(view->formats[i].program);
-		tc_field_list_free(view->formats[i].fields);
-	}
-	tc_call_selection_free(&view->recorded);
-	tc_threads_free(&view->threads);
-	tc_call_counts_free(&view->all);
-	free(view->formats);
-	free(view);
-}
-
 const struct tc_trace_buffer *tc_view_buffer(const struct tc_view *view)
 {
 	return view->buffer;
@@ -110,27 +67,20 @@ struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thr
 
 static void on_new_task(const struct tc_sighting *seen)
 {
-	const int32_t tid = (int32_t)tc_seen_number(seen, 0);
-	struct tc_thread *child = tc_threads_find(&seen->view->threads, tid);
+	struct tc_view *view = seen->view;
+	const uint64_t clone_flags = tc_seen_number(seen, 1);
+	struct tc_thread *child =
+		tc_threads_obtain(&view->threads, (int32_t)tc_seen_number(seen, 0));
 
-	if (child == seen->thread)
+	if (!child || child == seen->thread)
 		return;
-	if (child)
-		tc_abandon_call(seen->view, child);
-	child = tc_threads_add(&seen->view->threads, tid);
-	if (!child) {
-		seen->view->out_of_memory = true;
-		return;
-	}
-	/* Another tool's trace need not have the entry to the fork. Ours lacks it only by a loss.
-	 */
-	if (!seen->thread->entry.open && !seen->view->threads.surveyed)
-		seen->thread->files.settled = seen->view->threads.common.changes;
-	tc_thread_inherit(child, seen->thread, tc_seen_number(seen, 2));
-	tc_thread_rename(child, tc_seen_text(seen, 1));
-	if (seen->view->no_inherit) {
+	/* Another tool's trace may lack the entry to the fork. Ours lacks it only by a loss. */
+	if (!seen->thread->entry.open && !view->threads.surveyed)
+		seen->thread->files.settled = view->threads.common.changes;
+	tc_thread_inherit(child, seen->thread, clone_flags);
+	if (view->no_inherit) {
 		child->role = TC_ROLE_WATCHED;
-		tc_files_lose_sight(&child->files, tc_seen_number(seen, 2));
+		tc_files_lose_sight(&child->files, clone_flags);
 	}
 }
 
@@ -139,30 +89,24 @@ static void on_rename(const struct tc_sighting *seen)
 	struct tc_thread *thread =
 		tc_threads_find(&seen->view->threads, (int32_t)tc_seen_number(seen, 1));
 
+	/* The line of a call in progress may be due before the thread's next event. */
 	if (thread)
-		tc_thread_rename(thread, tc_seen_text(seen, 0));
+		tc_thread_label(
+			thread, thread->tid,
+			tc_tasks_intern(&seen->view->catalog->tasks, tc_seen_text(seen, 0)));
 	/* This is the first sign that an exec will not fail. */
 	tc_launch(seen->view, seen->thread);
 }
 
-/* When another thread than the first calls exec, it goes on under the first one's id. */
+/*
+ * A thread that calls exec takes its leader's id before this event says so, and the sign of a
+ * 32-bit program has then gone to the leader.
+ */
 static void on_exec(const struct tc_sighting *seen)
 {
-	struct tc_threads *threads = &seen->view->threads;
-	struct tc_thread *caller = tc_threads_find(threads, (int32_t)tc_seen_number(seen, 1));
-	struct tc_sighting renumbered = *seen;
-
-	if (caller && caller != seen->thread) {
-		tc_abandon_call(seen->view, seen->thread);
-		tc_label_replace(&caller->name, tc_label_share(seen->thread->name));
-		caller->turns_32_bit |= seen->thread->turns_32_bit;
-		seen->view->out_of_memory |=
-			!tc_threads_renumber(threads, caller, seen->thread->tid);
-		renumbered.thread = caller;
-	}
-	renumbered.thread->in_exec = true;
-	renumbered.thread->exited = false;
-	tc_offer_path(&renumbered, tc_seen_text(seen, 0));
+	seen->thread->turns_32_bit |= seen->view->gone_32_bit_at == seen->scene->machine->now;
+	seen->thread->in_exec = true;
+	tc_offer_path(seen, tc_seen_text(seen, 0));
 }
 
 static void on_exec_32_bit(const struct tc_sighting *seen)
@@ -173,7 +117,7 @@ static void on_exec_32_bit(const struct tc_sighting *seen)
 static void on_task_exit(const struct tc_sighting *seen)
 {
 	tc_abandon_call(seen->view, seen->thread);
-	tc_threads_exit(&seen->view->threads, seen->thread);
+	tc_files_release(&seen->thread->files);
 }
 
 static void on_runtime(const struct tc_sighting *seen)
@@ -260,16 +204,14 @@ static void join_owner(const struct tc_sighting *seen, size_t field, uint64_t cl
 
 static void on_task(const struct tc_sighting *seen)
 {
-	const uint64_t bits = tc_seen_number(seen, 3), role = tc_seen_number(seen, 4);
-	const enum tc_abi native = seen->view->threads.native;
+	const uint64_t bits = tc_seen_number(seen, 2), role = tc_seen_number(seen, 3);
 	struct tc_thread *thread = seen->thread;
 
 	join_owner(seen, 0, TC_CLONE_FILES);
 	join_owner(seen, 1, TC_CLONE_FS);
 	thread->surveyed = true;
-	tc_thread_rename(thread, tc_seen_text(seen, 2));
 	if (bits)
-		thread->abi = bits == 32 ? tc_abi_of_32_bit_tasks(native) : native;
+		tc_thread_set_abi(&seen->view->threads, thread, (unsigned)bits);
 	if (role < TC_ROLE_UNCHANGED)
 		thread->role = (enum tc_task_role)role;
 }
@@ -317,13 +259,21 @@ static void on_loss(struct tc_view *view, const struct tc_event *loss)
 {
 	view->totals.lost += (uint64_t)TC_MAX(loss->lost, 0);
 	view->totals.lost_unknown |= loss->lost < 0;
-	if (!view->has[TC_INPUT_SURVEY] || strcmp(loss->buffer->info.name, TC_FAULTS_BUFFER) != 0)
-		view->threads.common.epoch++;
 	if (!view->options->no_lines)
 		tc_line_of_loss(view, loss);
 }
 
-bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_gap)
+/* Within a gap, nothing that is known of descriptors carries over from one event to the next. */
+static inline void follow_gaps(struct tc_view *view, const struct tc_machine *machine)
+{
+	if (TC_LIKELY(view->model_epoch == machine->epoch && !machine->in_gap))
+		return;
+	/* The model's first epoch begins with the trace, and follows no loss. */
+	view->threads.common.epoch += machine->epoch > 1 || machine->in_gap;
+	view->model_epoch = machine->epoch;
+}
+
+static void on_event(void *context, const struct tc_scene *scene)
 {
 	static void (*const handlers[TC_INPUT_KINDS])(const struct tc_sighting *) = {
 		[TC_INPUT_ENTER] = tc_on_enter,
@@ -347,45 +297,126 @@ bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_ga
 		[TC_INPUT_DESCRIPTOR] = on_descriptor,
 		[TC_INPUT_FAULT] = on_fault,
 	};
-	struct tc_sighting seen = { view, event };
-	int32_t tid;
+	const struct tc_event *event = scene->event;
+	struct tc_view *view = context;
+	struct tc_sighting seen = { view, scene, event };
 
-	/* Within a gap nothing carries over from one event to the next. */
-	view->threads.common.epoch += in_gap;
+	follow_gaps(view, scene->machine);
 	if (TC_UNLIKELY(!event->data))
 		on_loss(view, event);
 	if (TC_UNLIKELY(!event->data || !event->format))
-		return !tc_view_is_full(view);
+		return;
 	seen.format = &view->formats[event->format->index];
-	if (!seen.format->input.kind && !seen.format->selected)
-		return true;
-	tid = tc_common_pid(event->data, view->catalog->big_endian);
-	seen.thread = tc_threads_obtain(&view->threads, tid);
-	if (TC_UNLIKELY(!seen.thread)) {
-		view->out_of_memory = true;
-		return false;
-	}
+	if ((!seen.format->input.kind && !seen.format->selected) ||
+	    TC_UNLIKELY(!(seen.thread = tc_thread_of(&view->threads, scene->task))))
+		return;
+	tc_thread_label(seen.thread, scene->task->pid, tc_scene_comm(scene));
 	/* The exec that our child waits for may have been lost. */
 	if (TC_UNLIKELY(view->threads.common.epoch))
 		tc_launch(view, seen.thread);
-	if (seen.format->input.kind)
+	if (seen.format->input.kind && !scene->is_copy)
 		handlers[seen.format->input.kind](&seen);
-	if (TC_UNLIKELY(seen.format->selected) &&
-	    (seen.thread = tc_threads_obtain(&view->threads, tid)))
+	if (TC_UNLIKELY(seen.format->selected))
 		on_selected_event(&seen);
-	return !tc_view_is_full(view);
 }
 
-bool tc_view_walk(struct tc_view *view, struct tc_stream *stream, size_t enough)
+/* A call that returns is dealt with by its exit event, which comes next. */
+static void on_call_end(void *context, const struct tc_syscall *call)
 {
-	while (view->out->size < enough) {
-		const bool in_gap = view->buffer && tc_stream_loss_ahead(stream, view->buffer);
-		const struct tc_event *event = tc_stream_next(stream);
+	struct tc_view *view = context;
+	struct tc_thread *thread = call->is.task->notes[view->threads.slot];
 
-		if (!event || !tc_view_take(view, event, in_gap))
-			return false;
+	if (TC_UNLIKELY(!call->exit) && thread)
+		tc_abandon_call(view, thread);
+}
+
+static void on_task_gone(void *context, struct tc_task *task)
+{
+	struct tc_view *view = context;
+	struct tc_thread *thread = task->notes[view->threads.slot];
+
+	if (!thread)
+		return;
+	if (thread->turns_32_bit)
+		view->gone_32_bit_at = task->machine->now;
+	tc_abandon_call(view, thread);
+	tc_threads_retire(&view->threads, task);
+}
+
+static int observe(struct tc_view *view, struct tc_stream *stream, struct tc_error *err)
+{
+	const struct tc_observer observer = { view, on_event, .syscall = on_call_end,
+					      .task_gone = on_task_gone };
+
+	view->model = tc_model_new(stream, NULL, err);
+	if (!view->model ||
+	    (view->threads.slot = tc_model_observe(view->model, &observer, err)) < 0)
+		return -1;
+	view->threads.machine = tc_model_machine(view->model, 0);
+	return 0;
+}
+
+struct tc_view *tc_view_new(struct tc_stream *stream, const struct tc_view_options *options,
+			    struct tc_buf *out, const struct tc_log *log, struct tc_error *err)
+{
+	struct tc_catalog *catalog = tc_stream_trace(stream, 0)->catalog;
+	struct tc_view *view = tc_allocate(sizeof(*view), err);
+
+	if (!view)
+		return NULL;
+	view->options = options;
+	view->catalog = catalog;
+	view->log = log;
+	view->out = out;
+	view->calls = options->selection.names_calls ? &options->selection : &view->recorded;
+	view->cpus = options->selection.names_cpus ? &options->selection : &view->recorded;
+	view->gone_32_bit_at = UINT64_MAX;
+	view->threads.native = options->abi ? options->abi : tc_abi_of_trace(catalog->meta);
+	TAILQ_INIT(&view->unannounced);
+	view->formats = tc_allocate((catalog->format_count + 1) * sizeof(*view->formats), err);
+	if (!view->formats || select_events(view, &options->selection.events, err) ||
+	    observe(view, stream, err)) {
+		tc_view_free(view);
+		return NULL;
 	}
+	know_formats(view);
+	view->threads.surveyed = view->has[TC_INPUT_SURVEY];
+	if (options->abi || view->threads.surveyed)
+		view->threads.assumed = view->threads.native;
+	if (view->threads.native == TC_ABI_UNKNOWN && view->has[TC_INPUT_ENTER])
+		tc_warn(log, "the trace names no architecture that has a table of system calls, so "
+			     "they are shown by number; --arch names one");
+	return view;
+}
+
+void tc_view_free(struct tc_view *view)
+{
+	if (!view)
+		return;
+	for (size_t i = 0; view->formats && i < view->catalog->format_count; i++) {
+		tc_program_free(view->formats[i].program);
+		tc_field_list_free(view->formats[i].fields);
+	}
+	tc_call_selection_free(&view->recorded);
+	tc_threads_free(&view->threads);
+	tc_model_free(view->model);
+	tc_cursors_free(&view->cursors);
+	tc_call_counts_free(&view->all);
+	free(view->formats);
+	free(view);
+}
+
+bool tc_view_read(struct tc_view *view, size_t enough)
+{
+	while (view->out->size < enough)
+		if (tc_view_is_full(view) || !tc_model_next(view->model))
+			return false;
 	return true;
+}
+
+bool tc_view_has_all_lines(const struct tc_view *view)
+{
+	return tc_view_is_full(view);
 }
 
 int tc_view_end(struct tc_view *view, struct tc_view_totals *totals, struct tc_error *err)
@@ -394,6 +425,8 @@ int tc_view_end(struct tc_view *view, struct tc_view_totals *totals, struct tc_e
 
 	while (!TAILQ_EMPTY(&view->unannounced))
 		tc_line_of_entry(view, TAILQ_FIRST(&view->unannounced));
+	if (tc_model_finish(view->model, err))
+		return -1;
 	if (options->summary)
 		tc_buf_add_text(view->out, "\n Summary of events:\n\n");
 	if (options->summary && options->summary_of_all) {

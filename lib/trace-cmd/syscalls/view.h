@@ -1,6 +1,6 @@
 /*
- * The system-call view: events in, lines out. It looks at nothing but the events, so a live trace
- * and its replay read the same.
+ * The system-call view: an observer of the model that makes the lines of `trace`. It looks at
+ * nothing but the trace, so a live one and its replay read the same.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ enum {
 struct tc_view_options {
 	/* Where it names no calls or no CPUs, the recording's own choice holds. */
 	struct tc_call_selection selection;
-	enum tc_abi abi; /* the kernel's, in place of what the trace says */
+	enum tc_abi abi; /* the kernel's, and that of the tasks that tell none */
 	bool no_calls;
 	unsigned faults; /* 0: all that the trace has */
 	bool only_failures;
@@ -38,22 +38,19 @@ struct tc_view_options {
 
 struct tc_view;
 
-/* All four arguments must outlive the view, which appends its lines to OUT. */
-struct tc_view *tc_view_new(struct tc_catalog *catalog, const struct tc_view_options *options,
+/* STREAM has one trace. All four arguments must outlive the view, which appends its lines to OUT.
+ */
+struct tc_view *tc_view_new(struct tc_stream *stream, const struct tc_view_options *options,
 			    struct tc_buf *out, const struct tc_log *log, struct tc_error *err);
 void tc_view_free(struct tc_view *view);
 
 /* The buffer that has the calls; NULL until one was seen. */
 const struct tc_trace_buffer *tc_view_buffer(const struct tc_view *view);
 
-/*
- * IN_GAP: before this event was taken, a loss lay ahead in that buffer, so events of this time may
- * be missing. False once `max_lines` have been made.
- */
-bool tc_view_take(struct tc_view *view, const struct tc_event *event, bool in_gap);
-
-/* Takes a file's events until OUT holds ENOUGH bytes. False at the end, or after `max_lines`. */
-bool tc_view_walk(struct tc_view *view, struct tc_stream *stream, size_t enough);
+/* Takes events until OUT holds ENOUGH bytes. False if the stream has no more now, or it is full. */
+bool tc_view_read(struct tc_view *view, size_t enough);
+/* Whether `max_lines` have been made. */
+bool tc_view_has_all_lines(const struct tc_view *view);
 
 struct tc_view_totals {
 	uint64_t events; /* entries, exits, faults and selected events, shown or not */

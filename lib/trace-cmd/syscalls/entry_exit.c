@@ -1,4 +1,4 @@
-/* Pairs each entry to a system call with its exit. */
+/* What the view does when a thread enters or leaves a system call. The model pairs the two. */
 #include "syscalls/arguments.h"
 #include "syscalls/state.h"
 
@@ -14,11 +14,6 @@ static bool is_of_one_call(const struct tc_sighting *seen)
 static int64_t number_of(const struct tc_sighting *seen)
 {
 	return (int32_t)tc_seen_number(seen, 0);
-}
-
-static size_t reporter_of(const struct tc_sighting *seen)
-{
-	return 2 * seen->event->buffer->index + is_of_one_call(seen);
 }
 
 static bool filters_by_outcome(const struct tc_view *view)
@@ -40,13 +35,13 @@ static bool is_selected(const struct tc_view *view, const struct tc_call *call)
 	return !view->options->no_calls && tc_call_is_selected(view->calls, call->id);
 }
 
-static void read_registers(const struct tc_sighting *seen, uint64_t registers[TC_MAX_ARGUMENTS])
+void tc_read_registers(const struct tc_view_input *input, const struct tc_event *event,
+		       uint64_t registers[TC_MAX_ARGUMENTS])
 {
-	const struct tc_event *event = seen->event;
 	const struct tc_format *format = event->format;
 
-	if (is_of_one_call(seen)) {
-		const struct tc_field *field = seen->format->input.fields[0] + 1;
+	if (input->kind == TC_INPUT_ENTER_ONE) {
+		const struct tc_field *field = input->fields[0] + 1;
 
 		for (size_t i = 0;
 		     i < TC_MAX_ARGUMENTS && field < format->fields.items + format->fields.count;
@@ -54,7 +49,7 @@ static void read_registers(const struct tc_sighting *seen, uint64_t registers[TC
 			registers[i] = tc_field_number(field++, event->data, event->size);
 	} else {
 		const struct tc_bytes array =
-			tc_field_bytes(seen->format->input.fields[1], event->data, event->size);
+			tc_field_bytes(input->fields[1], event->data, event->size);
 		const size_t size = format->long_size;
 
 		if (size == sizeof(*registers) && format->big_endian == TC_HOST_BIG_ENDIAN &&
@@ -82,24 +77,13 @@ void tc_abandon_call(struct tc_view *view, struct tc_thread *thread)
 		close_entry(view, thread);
 }
 
-/* True for the second report of the entry or the exit that was seen last. */
-static bool is_repetition(const struct tc_sighting *seen)
-{
-	struct tc_entry *entry = &seen->thread->entry;
-
-	if (TC_LIKELY(entry->reporter == reporter_of(seen)) || !entry->call.signature ||
-	    entry->repeated || entry->call.number != number_of(seen))
-		return false;
-	return entry->repeated = true;
-}
-
 static void open_entry(const struct tc_sighting *seen)
 {
 	struct tc_entry *entry = &seen->thread->entry;
 	uint64_t registers[TC_MAX_ARGUMENTS] = { 0 };
 	struct tc_view *view = seen->view;
 
-	read_registers(seen, registers);
+	tc_read_registers(&seen->format->input, seen->event, registers);
 	identify(seen, &entry->call);
 	tc_call_start(&entry->call, registers);
 	entry->time = seen->event->time;
@@ -107,8 +91,10 @@ static void open_entry(const struct tc_sighting *seen)
 	entry->epoch = view->threads.common.epoch;
 	entry->open = true;
 	entry->selected = is_selected(view, &entry->call);
-	entry->announced = entry->repeated = false;
-	entry->reporter = reporter_of(seen);
+	entry->announced = false;
+	/* The trace may lack the event that tells the model so. */
+	if (TC_UNLIKELY(entry->call.signature->effect == TC_EFFECT_EXECS))
+		seen->scene->task->syscall.has_execed = !is_of_one_call(seen);
 	tc_files_enter(&seen->thread->files, &entry->call);
 }
 
@@ -138,49 +124,44 @@ void tc_launch(struct tc_view *view, struct tc_thread *thread)
 		show_entry(view, thread);
 }
 
-void tc_on_enter(const struct tc_sighting *seen)
+static inline void notice_call_event(const struct tc_sighting *seen)
 {
-	struct tc_thread *thread = seen->thread;
-	struct tc_entry *entry = &thread->entry;
-	struct tc_view *view = seen->view;
-	const bool repeats = entry->open && is_repetition(seen);
-
-	view->buffer = seen->event->buffer;
-	view->totals.events++;
-	if (!repeats) {
-		if (TC_UNLIKELY(entry->open))
-			tc_abandon_call(view, thread);
-		open_entry(seen);
-	}
-	if (is_of_one_call(seen))
-		tc_take_entry_paths(seen);
-	if (!repeats)
-		show_entry(view, thread);
+	seen->view->buffer = seen->event->buffer;
+	seen->view->totals.events++;
+	/* A survey gives the bits, and looking ahead would make a replay differ from the live
+	 * trace. */
+	if (TC_UNLIKELY(!seen->thread->abi_is_known) && !seen->view->threads.surveyed)
+		tc_learn_abi(seen);
 }
 
-/* In a gap, the exit that belongs to the entry and the entry of this exit may both be missing. */
-static bool belongs_to_entry(const struct tc_sighting *seen, int64_t number)
+void tc_on_enter(const struct tc_sighting *seen)
 {
-	const struct tc_entry *entry = &seen->thread->entry;
+	const bool repeats = seen->scene->is_repeat;
+	struct tc_view *view = seen->view;
 
-	if (!entry->open || entry->epoch != seen->view->threads.common.epoch)
-		return false;
-	/*
-	 * The kernel forgets the number of a call that was skipped, or that ends a signal handler.
-	 */
-	return number == entry->call.number || number == -1 ||
-	       (entry->call.signature->effect == TC_EFFECT_EXECS && !is_of_one_call(seen));
+	notice_call_event(seen);
+	if (!repeats)
+		open_entry(seen);
+	if (is_of_one_call(seen)) {
+		view->named_in = seen->event->buffer;
+		tc_call_numbers_add(&view->named, number_of(seen));
+		tc_take_entry_paths(seen);
+	}
+	if (!repeats)
+		show_entry(view, seen->thread);
 }
 
 static void finish_exec(const struct tc_sighting *seen, int64_t number)
 {
 	struct tc_thread *thread = seen->thread;
-	const enum tc_abi native = seen->view->threads.native;
+	const struct tc_threads *threads = &seen->view->threads;
 
-	if (native == TC_ABI_X86_64)
-		thread->turns_32_bit = number == I386_EXECVE;
-	if (native == TC_ABI_X86_64 || seen->view->has[TC_INPUT_EXEC_32_BIT])
-		thread->abi = thread->turns_32_bit ? tc_abi_of_32_bit_tasks(native) : native;
+	if (threads->native == TC_ABI_X86_64)
+		tc_thread_set_abi(threads, thread, number == I386_EXECVE ? 32 : 64);
+	else if (seen->view->has[TC_INPUT_EXEC_32_BIT])
+		tc_thread_set_abi(threads, thread, thread->turns_32_bit ? 32 : 64);
+	else if (!threads->surveyed)
+		tc_thread_set_abi(threads, thread, 0);
 	thread->in_exec = thread->turns_32_bit = false;
 	tc_files_exec(&thread->files);
 }
@@ -200,7 +181,7 @@ static void adopt_child(const struct tc_sighting *seen, const struct tc_call *ca
 	/* A child that has made calls already may have changed its descriptors, or its ABI. */
 	if (child->entry.call.signature)
 		return;
-	child->abi = seen->thread->abi;
+	tc_thread_inherit_abi(child, seen->thread);
 	if (call->id != TC_CALL_clone3)
 		tc_thread_inherit(child, seen->thread, flags < 0 ? 0 : call->values[flags]);
 }
@@ -210,7 +191,7 @@ static void take_effect(const struct tc_sighting *seen, int64_t number, int64_t 
 	struct tc_call *call = &seen->thread->entry.call;
 	const enum tc_effect effect = call->signature->effect;
 
-	if (effect == TC_EFFECT_EXECS && result == 0)
+	if ((effect == TC_EFFECT_EXECS && result == 0) || seen->thread->in_exec)
 		finish_exec(seen, number);
 	else if (effect == TC_EFFECT_FORKS && result > 0)
 		adopt_child(seen, call, (int32_t)result);
@@ -232,7 +213,7 @@ static void complete_call(const struct tc_sighting *seen, int64_t number, int64_
 	tc_view_dequeue(view, thread);
 	if (!code)
 		tc_infer_empty_path(view, &entry->call);
-	if (entry->call.signature->effect >= TC_EFFECT_LASTING)
+	if (entry->call.signature->effect >= TC_EFFECT_LASTING || thread->in_exec)
 		take_effect(seen, number, result);
 	if (entry->selected && tc_view_shows(view, thread, entry->cpu)) {
 		struct tc_call_counts *tally = tc_view_count(view, thread);
@@ -253,7 +234,6 @@ static void show_lone_exit(const struct tc_sighting *seen, int64_t number, int64
 	struct tc_call *call = &thread->entry.call;
 	struct tc_view *view = seen->view;
 
-	tc_abandon_call(view, thread);
 	if (thread->in_exec)
 		finish_exec(seen, number);
 	identify(seen, call);
@@ -268,23 +248,18 @@ static void show_lone_exit(const struct tc_sighting *seen, int64_t number, int64
 		tc_line_of_lone_exit(seen, call, result);
 }
 
+/* An entry that this exit does not belong to has been abandoned by now. */
 void tc_on_exit(const struct tc_sighting *seen)
 {
-	const int64_t number = number_of(seen);
-	struct tc_entry *entry = &seen->thread->entry;
 	int64_t result = (int64_t)tc_seen_number(seen, 1);
 
-	seen->view->buffer = seen->event->buffer;
-	seen->view->totals.events++;
-	if (!entry->open && is_repetition(seen))
+	notice_call_event(seen);
+	if (seen->scene->is_repeat)
 		return;
 	if (tc_abi_is_32_bit(seen->thread->abi))
 		result = (int32_t)result;
-	if (belongs_to_entry(seen, number))
-		complete_call(seen, number, result);
+	if (seen->thread->entry.open)
+		complete_call(seen, number_of(seen), result);
 	else
-		show_lone_exit(seen, number, result);
-	entry->call.number = number;
-	entry->reporter = reporter_of(seen);
-	entry->repeated = false;
+		show_lone_exit(seen, number_of(seen), result);
 }
