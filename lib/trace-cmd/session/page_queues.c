@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "ring/page.h"
+#include "transport/link.h"
 
 /* What the stream is given of one CPU at a time, so that the next round comes soon. */
 #define MOST_BACKLOG (256 * TC_KIB)

@@ -29,7 +29,7 @@ int tc_task_events_create(struct tc_task_events *events, struct tc_journal *jour
 	/* Only overwritten events leave a mark, and record-cmd would add work to every switch. */
 	if (tc_tracefs_set(fs, events->instance, "options/overwrite", "1", err))
 		return -1;
-	return tc_tracefs_set(fs, events->instance, "options/record-cmd", "0", err);
+	return tc_tracefs_write(fs, events->instance, "trace_options", "norecord-cmd", err);
 }
 
 int tc_task_events_enable(struct tc_task_events *events, const char *clock,

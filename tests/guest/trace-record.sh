@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# kernels: 6.12
+# `trace` under load, and `trace record` with what a session offers: rotation and a server.
+
+expect_line() {
+	grep -qE -- "$2" "$1" || fail "no line matches '$2' in: $(tail -n 30 "$1")"
+}
+
+test_200_busy_threads_lose_nothing() {
+	local calls=' getppid +30000[01] '
+	trace-cmd trace -S --summary-mode total -o out sh -c 'nice >niceness; exec syscall-load busy' 2>said
+	expect_equal "$(<said)" '' 'warnings'
+	expect_line out "$calls"
+	expect_equal "$(<niceness)" 0 "the command's niceness"
+	trace-cmd trace record syscall-load busy
+	trace-cmd trace -f -i trace.dat --libtraceevent_print -s --summary-mode total -o out
+	expect_line out "$calls"
+}
+
+test_each_rotated_file_replays_alone() {
+	# shellcheck disable=SC2016
+	trace-cmd trace record -e write --rotate-time 0.3 bash -c \
+		'exec >held; until [ -e trace.dat.3 ]; do echo $((++lines)); sleep 0.05; done'
+	trace-cmd trace -i trace.dat.2 -o out
+	expect_line out 'bash/[0-9]+ write\(fd: 1'
+	for file in trace.dat*; do trace-cmd trace -i "$file"; done >out
+	expect_equal "$(grep -c ' write(fd: 1' out)" "$(wc -l <held)"
+}
+
+test_a_server_stores_the_notes_and_faults() {
+	trace-cmd listen -p 7458 -d . >heard 2>&1 &
+	server=$!
+	trap 'kill "$server"' EXIT
+	wait_for grep -qi ':1D22 .* 0A ' /proc/net/tcp /proc/net/tcp6
+	trace-cmd trace record -N 127.0.0.1:7458 -F all cat /etc/passwd >copy
+	trace-cmd trace -i trace.*.dat -o out
+	expect_line out "cat/[0-9]+ (write\(fd: 1|copy_file_range.*)<$PWD/copy>"
+	expect_line out 'minfault .* => \[stack\]'
+}
+
+# Only the task log tells its bits, since all that it calls has small arguments.
+test_a_32_bit_task_that_ran_before_a_plain_recording() {
+	local task
+	syscall-load i386 hi32
+	mkfifo go
+	./hi32 <>go >said &
+	task=$!
+	wait_for grep -q '^3 ' "/proc/$task/syscall"
+	trace-cmd record -q -e raw_syscalls -P "$task" sh -c 'echo >go; until [ -s said ]; do sleep 0.1; done'
+	trace-cmd trace -i trace.dat -o out
+	expect_line out "hi32/$task  \.\.\. \[continued\]: read\(\)\) += 1$"
+	expect_line out "hi32/$task write\(fd: 1, buf: 0x[0-9a-f]{8}, count: 3\) += 3$"
+}
