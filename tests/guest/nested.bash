@@ -34,7 +34,7 @@ vm_send() {
 
 # Prints that command's output as it comes, and returns its status.
 vm_wait() {
-	local line part
+	local line='' part
 	while kill -0 "$VM_PID" 2>/dev/null; do
 		if ! IFS= read -r -t 5 -u "$VM_OUT" part; then
 			line+=$part

@@ -54,6 +54,11 @@ static int open_sink(struct tc_destination *self, size_t buffer, uint32_t cpu, s
 	return tc_spool_open_sink(recording_of(self)->spool, buffer, cpu, sink, err);
 }
 
+static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
+{
+	return tc_spool_save_options(recording_of(self)->spool, meta, err);
+}
+
 static int check_disk(const struct recording *recording, struct tc_error *err)
 {
 	const struct tc_disk_limits *disk = &recording->server->disk;
@@ -156,9 +161,13 @@ static int make_plan(struct tc_plan *plan, const char *name, const char *clock,
 static void record(const struct tc_helper *self, const struct tc_server *server, const char *path,
 		   const char *clock)
 {
-	static const struct tc_destination_ops ops = { begin,	       open_sink,
-						       attend,	       finish,
-						       free_recording, .checkpoint = checkpoint };
+	static const struct tc_destination_ops ops = { begin,
+						       open_sink,
+						       attend,
+						       finish,
+						       free_recording,
+						       .checkpoint = checkpoint,
+						       .save_options = save_options };
 	struct recording recording = {
 		.destination = { &ops, self->fd, -1, .can_reopen_sink = true, .patient = true,
 				 .flush_ms = FLUSH_MS },

@@ -96,6 +96,12 @@ int tc_flight_timeout(const struct tc_flight *flight)
 	return timeout == INT32_MAX ? -1 : timeout;
 }
 
+static void hold(struct tc_destination *destination)
+{
+	if (destination->ops->hold)
+		destination->ops->hold(destination);
+}
+
 static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_checkpoint kind,
 		 struct tc_capture_news *news)
 {
@@ -104,7 +110,7 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 	struct tc_ending ending;
 	struct tc_error err;
 
-	destination->ops->hold(destination);
+	hold(destination);
 	if (kind == TC_CHECKPOINT_ROTATE)
 		tc_sources_notify(capture->extra_sources, TC_SOURCE_ROTATING);
 	tc_recorders_flush(capture->recorders);
@@ -160,7 +166,7 @@ void tc_flight_attend(struct tc_flight *flight, struct tc_capture *capture,
 	flight->snapshot_wanted |= news->extra_ready;
 	news->user_signal = news->extra_ready = false;
 	if (signalled || flight->snapshot_wanted)
-		capture->destination->ops->hold(capture->destination);
+		hold(capture->destination);
 	if (signalled || (flight->snapshot_wanted &&
 			  tc_monotonic_ns() - flight->snapshot_at >= SNAPSHOT_GAP_NS)) {
 		flight->snapshot_wanted = false;

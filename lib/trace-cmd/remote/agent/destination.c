@@ -196,6 +196,21 @@ static int take_text(struct tc_destination *self, size_t buffer, const struct tc
 	return local->ops->take_text(local, buffer, text, err);
 }
 
+static void started(struct tc_destination *self)
+{
+	struct tc_destination *local = agents_of(self)->local;
+
+	if (local)
+		local->ops->started(local);
+}
+
+static int save_options(struct tc_destination *self, struct tc_metadata *meta, struct tc_error *err)
+{
+	struct tc_destination *local = agents_of(self)->local;
+
+	return local ? local->ops->save_options(local, meta, err) : 0;
+}
+
 static void free_agents(struct tc_destination *self)
 {
 	struct agents *agents = agents_of(self);
@@ -253,8 +268,11 @@ tc_agent_destination_create(struct tc_plan *plan, struct tc_destination *local,
 			    void (*saved)(void *, const struct tc_recording_result *),
 			    void *context, const struct tc_log *log, struct tc_error *err)
 {
-	static const struct tc_destination_ops ops = { begin,	    open_sink, attend, finish,
-						       free_agents, take_text, drain };
+	static const struct tc_destination_ops ops = {
+		begin,	open_sink,	    attend,
+		finish, free_agents,	    take_text,
+		drain,	.started = started, .save_options = save_options
+	};
 	const size_t count = plan->remote.agents.count;
 	struct agents *agents = tc_allocate(sizeof(*agents) + count * sizeof(struct member), err);
 	int failed = 0;
