@@ -165,3 +165,9 @@ changing_modules() {
 	make-trace --long 4 '0 1 1 sched_switch prev_state=2'
 	[[ $(bodies -R) == *' prev_prio=0 prev_state=0x2 '* ]]
 }
+
+@test "the count that older PREEMPT_RT kernels keep apart is the last flag" {
+	make-trace "define test rt 'unsigned char common_migrate_disable; int x' '\"x=%d\", REC->x'" \
+		'0 1 1 rt common_migrate_disable=2 x=1'
+	[[ $(trace-cmd report) == *'[000] ....2 '* ]]
+}

@@ -111,12 +111,11 @@ static int check_all(struct cli *cli, struct tc_metadata *meta, const struct tc_
 	struct tally tally = { .formats = meta->formats.count };
 	int result;
 
-	if (plugins->foreign_count &&
-	    !(source.tep = tc_tep_new(meta, plugins, TC_TEP_FOREIGN_PLUGINS, &cli->err)))
-		return -1;
 	source.catalog = tc_catalog_new(meta, &cli->log, &cli->err);
-	result = source.catalog ? 0 : -1;
-	if (source.catalog) {
+	if (source.catalog && plugins->foreign_count)
+		source.tep = tc_tep_new(source.catalog, plugins, TC_TEP_FOREIGN_PLUGINS, &cli->err);
+	result = source.catalog && (source.tep || !plugins->foreign_count) ? 0 : -1;
+	if (!result) {
 		tally.failures = tally.formats - source.catalog->format_count;
 		for (size_t i = 0; i < source.catalog->format_count; i++)
 			check(cli, &source, &source.catalog->formats[i], list_gaps, &tally);

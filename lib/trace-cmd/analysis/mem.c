@@ -69,10 +69,13 @@ static bool allocate(struct mem *mem, uint64_t pointer, uint64_t call_site, stru
 	struct tc_symbol function;
 	struct site *site;
 
-	if (!tc_symbols_find(tc_catalog_symbols(mem->machine->trace->catalog), call_site,
-			     &function))
+	if (!tc_symbols_find_at(tc_catalog_symbols(mem->machine->trace->catalog), call_site,
+				mem->machine->now, &function))
 		function = (struct tc_symbol){ .address = call_site };
-	site = tc_map_obtain(&mem->sites, function.address, sizeof(*site));
+	/* Functions of several modules can have had one address. */
+	site = tc_map_obtain(&mem->sites,
+			     function.module_size ? (uintptr_t)function.name : function.address,
+			     sizeof(*site));
 	if (!site)
 		return false;
 	site->function = function;

@@ -146,7 +146,8 @@ struct tep_handle *tracecmd_get_tep(struct tracecmd_input *handle)
 	struct tc_error err;
 
 	if (!file->tep && tc_plugins_load(&file->plugins, &settings, &file->log, &err) == 0)
-		file->tep = tc_tep_new(file->trace->meta, &file->plugins, TC_TEP_ALL_PLUGINS, &err);
+		file->tep =
+			tc_tep_new(file->trace->catalog, &file->plugins, TC_TEP_ALL_PLUGINS, &err);
 	if (file->tep)
 		return tc_tep_handle(file->tep);
 	tc_plugins_free(&file->plugins);

@@ -5,9 +5,6 @@
 #include "base/damage.h"
 #include "event/last_boot.h"
 
-/* Each costs a copy of the symbols. */
-#define MOST_BOOTS 8
-
 struct tc_catalog_tables {
 	pthread_mutex_t lock;
 	/* A bit for each tc_part, set once its table may be read without the lock. */
@@ -18,10 +15,7 @@ struct tc_catalog_tables {
 	struct tc_buf added_symbols;
 	struct tc_first_damage damage;
 
-	struct tc_last_boot boot;
 	struct tc_earlier_tables earlier;
-	/* The catalogs of a trace's other boots borrow their formats from its first. */
-	struct tc_catalog *first, *next;
 };
 
 static int parse_formats(struct tc_catalog *catalog, struct tc_error *err)
@@ -57,17 +51,17 @@ const struct tc_buf *tc_catalog_part(struct tc_catalog *catalog, enum tc_part pa
 {
 	static const struct tc_buf nothing;
 
-	if (catalog->is_earlier_boot && part == TC_PART_KALLSYMS)
+	if (catalog->earlier_boot && part == TC_PART_KALLSYMS)
 		return &catalog->tables->earlier.kallsyms;
-	if (catalog->is_earlier_boot && part == TC_PART_PRINTK)
+	if (catalog->earlier_boot && part == TC_PART_PRINTK)
 		return &catalog->tables->earlier.printk;
-	if (catalog->is_earlier_boot && part == TC_PART_CMDLINES)
+	if (catalog->earlier_boot && part == TC_PART_CMDLINES)
 		return &nothing;
 	return tc_metadata_part(catalog->meta, part, err);
 }
 
-/* Takes BOOT. */
-static int load_catalog(struct tc_catalog *catalog, struct tc_last_boot *boot, struct tc_error *err)
+static int load_catalog(struct tc_catalog *catalog, const struct tc_last_boot *boot,
+			struct tc_error *err)
 {
 	struct tc_catalog_tables *tables = tc_allocate(sizeof(*tables), err);
 	const struct tc_buf *cmdlines;
@@ -76,21 +70,18 @@ static int load_catalog(struct tc_catalog *catalog, struct tc_last_boot *boot, s
 		return -1;
 	catalog->tables = tables;
 	pthread_mutex_init(&tables->lock, NULL);
-	tables->first = catalog;
-	tables->boot = *boot;
-	*boot = (struct tc_last_boot){ 0 };
-	catalog->is_earlier_boot = tables->boot.is_earlier;
-	if (catalog->is_earlier_boot &&
-	    tc_last_boot_tables(&tables->boot, catalog->meta, &tables->earlier, err))
+	catalog->earlier_boot = tc_last_boot_id(boot);
+	if (catalog->earlier_boot &&
+	    tc_last_boot_tables(boot, catalog->meta, &tables->earlier, err))
 		tc_note_damage(&tables->damage, err);
 
-	if (!catalog->formats && parse_formats(catalog, err))
+	if (parse_formats(catalog, err))
 		return -1;
 	catalog->by_id = calloc(catalog->id_limit + 1, sizeof(*catalog->by_id));
 	if (!catalog->by_id)
 		return tc_fail_memory(err);
 	for (size_t i = catalog->format_count; i--;)
-		if (!catalog->is_earlier_boot ||
+		if (!catalog->earlier_boot ||
 		    catalog->formats[i].id < tables->earlier.first_unsure_id)
 			catalog->by_id[catalog->formats[i].id] = &catalog->formats[i];
 
@@ -100,8 +91,8 @@ static int load_catalog(struct tc_catalog *catalog, struct tc_last_boot *boot, s
 	return tc_tasks_load(&catalog->tasks, cmdlines ? tc_buf_text(cmdlines) : "", err);
 }
 
-struct tc_catalog *tc_catalog_new(struct tc_metadata *meta, const struct tc_log *log,
-				  struct tc_error *err)
+struct tc_catalog *tc_catalog_for_buffer(struct tc_metadata *meta, const char *buffer,
+					 const struct tc_log *log, struct tc_error *err)
 {
 	TC_AUTO(tc_last_boot_free) struct tc_last_boot boot = { 0 };
 	struct tc_catalog *catalog = tc_allocate(sizeof(*catalog), err);
@@ -112,83 +103,30 @@ struct tc_catalog *tc_catalog_new(struct tc_metadata *meta, const struct tc_log 
 	catalog->log = log;
 	catalog->big_endian = meta->big_endian;
 	catalog->long_size = tc_metadata_kernel_long_size(meta);
-	if (!tc_last_boot_of(&boot, meta, NULL, err) && !load_catalog(catalog, &boot, err))
+	if (!tc_last_boot_of(&boot, meta, buffer, err) && !load_catalog(catalog, &boot, err))
 		return catalog;
 	tc_catalog_free(catalog);
 	return NULL;
-}
-
-/* All but the formats. */
-static void free_boot(struct tc_catalog *catalog)
-{
-	struct tc_catalog_tables *tables = catalog->tables;
-
-	if (tables) {
-		pthread_mutex_destroy(&tables->lock);
-		tc_symbols_free(tables->symbols);
-		tc_printk_free(tables->printk);
-		tc_buf_free(&tables->added_symbols);
-		tc_last_boot_free(&tables->boot);
-		tc_earlier_tables_free(&tables->earlier);
-		free(tables);
-	}
-	tc_tasks_free(&catalog->tasks);
-	free(catalog->by_id);
-	free(catalog);
 }
 
 void tc_catalog_free(struct tc_catalog *catalog)
 {
 	if (!catalog)
 		return;
+	if (catalog->tables) {
+		pthread_mutex_destroy(&catalog->tables->lock);
+		tc_symbols_free(catalog->tables->symbols);
+		tc_printk_free(catalog->tables->printk);
+		tc_buf_free(&catalog->tables->added_symbols);
+		tc_earlier_tables_free(&catalog->tables->earlier);
+		free(catalog->tables);
+	}
 	for (size_t i = 0; i < catalog->format_count; i++)
 		tc_format_free(&catalog->formats[i]);
+	tc_tasks_free(&catalog->tasks);
 	free(catalog->formats);
-	for (struct tc_catalog *next; catalog; catalog = next) {
-		next = catalog->tables ? catalog->tables->next : NULL;
-		free_boot(catalog);
-	}
-}
-
-static bool are_same_boot(const struct tc_last_boot *a, const struct tc_last_boot *b)
-{
-	return a->is_earlier == b->is_earlier && a->text == b->text &&
-	       a->text_delta == b->text_delta;
-}
-
-struct tc_catalog *tc_catalog_of_buffer(struct tc_catalog *catalog, const char *name,
-					struct tc_error *err)
-{
-	TC_AUTO(tc_last_boot_free) struct tc_last_boot boot = { 0 };
-	struct tc_catalog *other;
-	size_t count = 0;
-
-	if (!catalog->is_earlier_boot)
-		return catalog;
-	if (tc_last_boot_of(&boot, catalog->meta, name, err))
-		return NULL;
-	for (other = catalog; other; other = other->tables->next, count++)
-		if (are_same_boot(&other->tables->boot, &boot))
-			return other;
-	if (count == MOST_BOOTS) {
-		tc_error_set(err, E2BIG, "its buffers come from more than %d boots", MOST_BOOTS);
-		return NULL;
-	}
-	other = tc_allocate(sizeof(*other), err);
-	if (!other)
-		return NULL;
-	*other = *catalog;
-	other->by_id = NULL;
-	other->tasks = (struct tc_tasks){ 0 };
-	other->tables = NULL;
-	if (load_catalog(other, &boot, err)) {
-		free_boot(other);
-		return NULL;
-	}
-	other->tables->first = catalog;
-	other->tables->next = catalog->tables->next;
-	catalog->tables->next = other;
-	return other;
+	free(catalog->by_id);
+	free(catalog);
 }
 
 const struct tc_format *tc_catalog_find(const struct tc_catalog *catalog, const char *system,
@@ -216,7 +154,7 @@ static int load_symbols(struct tc_catalog *catalog, const struct tc_buf *text, s
 	tables->symbols = tc_symbols_new(text->data, text->size, err);
 	if (!tables->symbols || tc_buf_check(text, err))
 		return -1;
-	if (catalog->is_earlier_boot)
+	if (catalog->earlier_boot)
 		tc_symbols_set_incomplete(tables->symbols);
 	return history ? tc_module_history_load(tables->symbols, tc_buf_text(history),
 						catalog->correction, err)
@@ -273,7 +211,7 @@ const struct tc_printk *tc_catalog_printk(struct tc_catalog *catalog)
 
 const struct tc_buf *tc_catalog_btf(struct tc_catalog *catalog)
 {
-	return tables_with(catalog->tables->first, TC_PART_BTF)->btf;
+	return tables_with(catalog, TC_PART_BTF)->btf;
 }
 
 int tc_catalog_add_symbols(struct tc_catalog *catalog, const struct tc_buf *kallsyms,

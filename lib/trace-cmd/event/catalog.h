@@ -17,26 +17,26 @@ struct tc_catalog {
 	const struct tc_format **by_id;
 	size_t id_limit;
 	struct tc_tasks tasks;
-	/* The trace's tables were read after a reboot, and have been moved back to the boot before.
-	 */
-	bool is_earlier_boot;
+	/* Not 0: the tables were read after a reboot, and are moved back to this boot. */
+	uint64_t earlier_boot;
 	struct tc_time_correction correction; /* whoever corrects the events' times sets it */
 	struct tc_catalog_tables *tables;     /* loaded on demand */
 };
 
 /*
- * META must outlive the catalog. A format whose fields make no sense is left out, with a warning.
+ * The catalog of the boot that filled BUFFER; a NULL one prefers an earlier boot to the present.
+ * META must outlive it. A format whose fields make no sense is left out, with a warning.
  */
-struct tc_catalog *tc_catalog_new(struct tc_metadata *meta, const struct tc_log *log,
-				  struct tc_error *err);
-void tc_catalog_free(struct tc_catalog *catalog);
+struct tc_catalog *tc_catalog_for_buffer(struct tc_metadata *meta, const char *buffer,
+					 const struct tc_log *log, struct tc_error *err);
 
-/*
- * Lends the catalog for the records of one buffer: CATALOG itself, unless the trace mixes boots.
- * The formats are the same objects in each. Call it before any thread uses them. NULL on failure.
- */
-struct tc_catalog *tc_catalog_of_buffer(struct tc_catalog *catalog, const char *name,
-					struct tc_error *err);
+static inline struct tc_catalog *tc_catalog_new(struct tc_metadata *meta, const struct tc_log *log,
+						struct tc_error *err)
+{
+	return tc_catalog_for_buffer(meta, NULL, log, err);
+}
+
+void tc_catalog_free(struct tc_catalog *catalog);
 
 static inline const struct tc_format *tc_catalog_by_id(const struct tc_catalog *catalog,
 						       uint16_t id)

@@ -52,7 +52,12 @@ int tc_last_boot_parse(struct tc_last_boot *boot, const char *info, struct tc_er
 	return 0;
 }
 
-/* The payload is "INSTANCE:" and the text of last_boot_info. */
+/* The option's payload is "INSTANCE:" and the text of last_boot_info. */
+static bool is_about(const char *payload, const char *instance)
+{
+	return tc_starts_with(payload, instance) && payload[strlen(instance)] == ':';
+}
+
 int tc_last_boot_of(struct tc_last_boot *boot, const struct tc_metadata *meta, const char *instance,
 		    struct tc_error *err)
 {
@@ -60,20 +65,15 @@ int tc_last_boot_of(struct tc_last_boot *boot, const struct tc_metadata *meta, c
 
 	for (size_t i = 0; i < meta->options.count && !boot->is_earlier; i++) {
 		const struct tc_option *option = &meta->options.items[i];
-		const char *text, *colon;
-		TC_AUTO_FREE char *name = NULL;
+		const char *text = tc_buf_text(&option->payload), *colon;
 
-		if (option->id != TC_OPTION_LAST_BOOT_INFO)
-			continue;
-		text = tc_buf_text(&option->payload);
-		colon = strchr(text, ':');
-		name = colon ? strndup(text, (size_t)(colon - text)) : NULL;
-		if (!name || (instance && strcmp(name, instance) != 0))
+		if (option->id != TC_OPTION_LAST_BOOT_INFO ||
+		    (instance && !is_about(text, instance)) || !(colon = strchr(text, ':')))
 			continue;
 		tc_last_boot_free(boot);
 		if (tc_last_boot_parse(boot, colon + 1, err))
 			return -1;
-		boot->is_earlier |= marked && strcmp(tc_buf_text(marked), name) == 0;
+		boot->is_earlier |= marked && is_about(text, tc_buf_text(marked));
 	}
 	return 0;
 }

@@ -28,6 +28,12 @@ int tc_last_boot_of(struct tc_last_boot *boot, const struct tc_metadata *meta, c
 		    struct tc_error *err);
 void tc_last_boot_free(struct tc_last_boot *boot);
 
+/* Tells a trace's boots apart. It is 0 for the present one. */
+static inline uint64_t tc_last_boot_id(const struct tc_last_boot *boot)
+{
+	return boot->is_earlier ? (boot->text + boot->text_delta) | 1 : 0;
+}
+
 /* Where `_text` was, given the KALLSYMS of the present boot; 0 if that cannot be told. */
 uint64_t tc_last_boot_text(const struct tc_last_boot *boot, const struct tc_buf *kallsyms);
 

@@ -140,10 +140,17 @@ void tc_track_function(struct tc_scene *scene)
 const char *tc_machine_function(struct tc_machine *machine, uint64_t address)
 {
 	const char *name = tc_map_get(&machine->function_names, address);
+	const struct tc_symbols *symbols;
 	struct tc_symbol symbol;
 
-	if (name || !tc_symbols_find(tc_catalog_symbols(machine->trace->catalog), address, &symbol))
+	if (name)
 		return name;
+	symbols = tc_catalog_symbols(machine->trace->catalog);
+	/* A name is kept for its address only if no other module ever held that. */
+	if (!tc_symbols_find(symbols, address, &symbol))
+		return tc_symbols_find_at(symbols, address, machine->now, &symbol)
+			       ? tc_name(&machine->model->names, symbol.name, symbol.name_size)
+			       : NULL;
 	return tc_name_for_key(&machine->model->names, &machine->function_names, address,
 			       symbol.name, symbol.name_size);
 }

@@ -139,9 +139,22 @@ static inline char *put_cpu(char *at, uint32_t cpu)
 	return at + 3;
 }
 
-static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *options,
-				      const struct tc_record *record)
+static inline uint8_t preempt_counts(const struct tc_line *line)
 {
+	const struct tc_field *apart = line->kind->body.migrate_disable;
+	const uint8_t counts = tc_common_preempt_count(line->record.data);
+
+	if (TC_LIKELY(!apart))
+		return counts;
+	return (uint8_t)((counts & 0xf) |
+			 TC_MIN(tc_field_number(apart, line->record.data, line->record.size), 0xf)
+				 << 4);
+}
+
+static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *options,
+				      const struct tc_line *line)
+{
+	const struct tc_record *record = &line->record;
 	const uint8_t flags = tc_common_flags(record->data);
 
 	if (TC_UNLIKELY(options->latency_layout)) {
@@ -155,7 +168,7 @@ static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *
 	}
 	if (TC_UNLIKELY(options->raw))
 		return tc_put_hex(mempcpy(at, "-0x", 3), flags);
-	return put_flags(at, flags, tc_common_preempt_count(record->data));
+	return put_flags(at, flags, preempt_counts(line));
 }
 
 static char *put_delta(char *at, const struct tc_render_options *options,
@@ -214,7 +227,7 @@ void tc_line_print(const struct tc_render_options *options, const struct tc_line
 	if (TC_UNLIKELY(!at))
 		return;
 	at = put_piece(at, line->task);
-	at = put_cpu_and_flags(at, options, &line->record);
+	at = put_cpu_and_flags(at, options, line);
 	at = put_time(at, line->record.time, kind->counts_nanoseconds, options->nanoseconds);
 	*at++ = ':';
 	if (TC_UNLIKELY(options->time_deltas))

@@ -65,7 +65,7 @@ static struct trace_state *trace_state_of(struct tc_renderer *renderer,
 	if (!state->arguments && !(state->arguments = tc_arguments_new(trace->catalog, err)))
 		return NULL;
 	if (!state->tep && plugins && plugins->foreign_count &&
-	    !(state->tep = tc_tep_new(trace->meta, plugins, TC_TEP_FOREIGN_PLUGINS, err)))
+	    !(state->tep = tc_tep_new(trace->catalog, plugins, TC_TEP_FOREIGN_PLUGINS, err)))
 		return NULL;
 	return state;
 }

@@ -10,7 +10,7 @@
 
 bool tc_fmt_kernel_constant(const struct compiler *c, const char *name, int64_t *value)
 {
-	return !c->catalog->is_earlier_boot &&
+	return !c->catalog->earlier_boot &&
 	       tc_constants_find(c->catalog->meta, TC_WHOLE_KERNEL, name, value);
 }
 

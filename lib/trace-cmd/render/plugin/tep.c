@@ -59,9 +59,7 @@ static int load_layout(struct tep_handle *handle, struct tc_metadata *meta, stru
 	return 0;
 }
 
-/* CATALOG is NULL if the trace's tables are those of its records' boot. */
-static int load_parts(struct tep_handle *handle, struct tc_metadata *meta,
-		      struct tc_catalog *catalog, struct tc_error *err)
+static int load_parts(struct tep_handle *handle, struct tc_catalog *catalog, struct tc_error *err)
 {
 	static const struct {
 		enum tc_part part;
@@ -73,8 +71,7 @@ static int load_parts(struct tep_handle *handle, struct tc_metadata *meta,
 	};
 
 	for (size_t i = 0; i < TC_COUNT(tables); i++) {
-		const struct tc_buf *text = catalog ? tc_catalog_part(catalog, tables[i].part, err)
-						    : tc_metadata_part(meta, tables[i].part, err);
+		const struct tc_buf *text = tc_catalog_part(catalog, tables[i].part, err);
 
 		if (!text)
 			return -1;
@@ -85,10 +82,9 @@ static int load_parts(struct tep_handle *handle, struct tc_metadata *meta,
 }
 
 /* What libtraceevent cannot parse affects only the events that need it. */
-static int load_tables(struct tep_handle *handle, struct tc_metadata *meta, struct tc_error *err)
+static int load_tables(struct tep_handle *handle, struct tc_catalog *catalog, struct tc_error *err)
 {
-	struct tc_catalog *catalog = NULL;
-	int result;
+	const struct tc_metadata *meta = catalog->meta;
 
 	for (size_t i = 0; i < meta->formats.count; i++) {
 		const struct tc_format_text *format = &meta->formats.items[i];
@@ -96,31 +92,26 @@ static int load_tables(struct tep_handle *handle, struct tc_metadata *meta, stru
 		tep_parse_event(handle, tc_buf_text(&format->text), format->text.size,
 				format->system);
 	}
-	if (tc_metadata_option(meta, TC_OPTION_LAST_BOOT_INFO) &&
-	    !(catalog = tc_catalog_new(meta, NULL, err)))
-		return -1;
-	result = load_parts(handle, meta, catalog, err);
-	tc_catalog_free(catalog);
-	return result;
+	return load_parts(handle, catalog, err);
 }
 
 /* Plugins come before the formats, which may call the functions that they add. */
-static int load(struct tc_tep *tep, struct tc_metadata *meta, const struct tc_plugins *plugins,
+static int load(struct tc_tep *tep, struct tc_catalog *catalog, const struct tc_plugins *plugins,
 		enum tc_tep_plugins which, struct tc_error *err)
 {
 	tep->handle = tep_alloc();
 	if (!tep->handle)
 		return tc_fail_memory(err);
-	if (meta && load_layout(tep->handle, meta, err))
+	if (catalog && load_layout(tep->handle, catalog->meta, err))
 		return -1;
 	for (size_t i = 0; plugins && i < plugins->count; i++)
 		if ((which == TC_TEP_ALL_PLUGINS || !plugins->items[i].descriptor) &&
 		    start_plugin(tep, &plugins->items[i], err))
 			return -1;
-	return meta ? load_tables(tep->handle, meta, err) : 0;
+	return catalog ? load_tables(tep->handle, catalog, err) : 0;
 }
 
-struct tc_tep *tc_tep_new(struct tc_metadata *meta, const struct tc_plugins *plugins,
+struct tc_tep *tc_tep_new(struct tc_catalog *catalog, const struct tc_plugins *plugins,
 			  enum tc_tep_plugins which, struct tc_error *err)
 {
 	struct tc_tep *tep = tc_allocate(sizeof(*tep), err);
@@ -128,7 +119,7 @@ struct tc_tep *tc_tep_new(struct tc_metadata *meta, const struct tc_plugins *plu
 	if (!tep)
 		return NULL;
 	trace_seq_init(&tep->text);
-	if (load(tep, meta, plugins, which, err) == 0)
+	if (load(tep, catalog, plugins, which, err) == 0)
 		return tep;
 	tc_tep_free(tep);
 	return NULL;

@@ -14,8 +14,8 @@ enum tc_tep_plugins {
 	TC_TEP_ALL_PLUGINS,
 };
 
-/* META is NULL for a handle with plugins alone. PLUGINS may be NULL, and must outlive it. */
-struct tc_tep *tc_tep_new(struct tc_metadata *meta, const struct tc_plugins *plugins,
+/* CATALOG is NULL for a handle with plugins alone. PLUGINS may be NULL, and must outlive it. */
+struct tc_tep *tc_tep_new(struct tc_catalog *catalog, const struct tc_plugins *plugins,
 			  enum tc_tep_plugins which, struct tc_error *err);
 void tc_tep_free(struct tc_tep *tep);
 
