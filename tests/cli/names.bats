@@ -166,8 +166,24 @@ changing_modules() {
 	[[ $(bodies -R) == *' prev_prio=0 prev_state=0x2 '* ]]
 }
 
-@test "the count that older PREEMPT_RT kernels keep apart is the last flag" {
+@test "the count that older PREEMPT_RT kernels keep apart follows the flags, as upstream shows it" {
 	make-trace "define test rt 'unsigned char common_migrate_disable; int x' '\"x=%d\", REC->x'" \
 		'0 1 1 rt common_migrate_disable=2 x=1'
-	[[ $(trace-cmd report) == *'[000] ....2 '* ]]
+	[[ $(trace-cmd report) == *'[000] .....2 '* ]]
+}
+
+@test "filters, analyses and exports use the name that an address had then" {
+	local calls=("define kmem kmalloc 'unsigned long call_site; void *ptr; size_t bytes_req; size_t bytes_alloc' '\"\"'")
+	for time in 1 4; do
+		calls+=("0 $time 1 funcgraph_entry func=0xc0000014" "0 $time.5 1 funcgraph_exit func=0xc0000014"
+			"0 $time.6 1 call ip=0xc0000014" "0 $time.7 1 kmalloc call_site=0xc0000014 ptr=$time bytes_req=8 bytes_alloc=8")
+	done
+	changing_modules "${calls[@]}"
+	names() { grep -aoE 'dummy_init|ifb_open' | sort -u | xargs; }
+	[[ $(bodies -F 'call: ip == "dummy_init"') == dummy_init+0x4 ]]
+	for command in hist mem 'flamegraph -o -' 'export --format json' 'export --format perfetto -o -'; do
+		echo "$command"
+		# shellcheck disable=SC2086 # a command and its options
+		[[ $(trace-cmd $command | names) == 'dummy_init ifb_open' ]]
+	done
 }

@@ -65,7 +65,8 @@ static bool passes_filter(const struct source *source, const struct tep_record *
 	const struct tracecmd_input *handle = source->handle;
 	const struct tc_format *format = tc_catalog_by_id(handle->file->trace->catalog, id);
 	const struct tc_filter_input input = { record->data, (uint32_t)record->size,
-					       (uint32_t)record->cpu };
+					       (uint32_t)record->cpu,
+					       record->ts - handle->time_offset };
 
 	if (format && format == handle->stack_format &&
 	    tc_filter_verdict(handle->filter, format) != TC_FILTER_ALWAYS)

@@ -42,12 +42,16 @@ static bool is_true(struct value value)
 }
 
 /* A number compared with a string stands for the kernel string or function at that address. */
-static struct tc_bytes address_text(struct tc_catalog *catalog, uint64_t address, char spare[20])
+static struct tc_bytes address_text(const struct evaluation *run, uint64_t address, char spare[20])
 {
+	struct tc_catalog *catalog = run->catalog;
+	const uint64_t time = run->input->time_is_raw
+				      ? tc_corrected_time(catalog->correction, run->input->time)
+				      : run->input->time;
 	const char *text = tc_printk_find(tc_catalog_printk(catalog), address);
 	struct tc_symbol symbol;
 
-	if (!text && tc_symbols_find(tc_catalog_symbols(catalog), address, &symbol))
+	if (!text && tc_symbols_find_at(tc_catalog_symbols(catalog), address, time, &symbol))
 		return (struct tc_bytes){ (const uint8_t *)symbol.name, symbol.name_size };
 	if (!text) {
 		snprintf(spare, 20, "0x%" PRIx64, address);
@@ -63,8 +67,7 @@ static struct tc_bytes text_of(const struct evaluation *run, size_t index, char 
 	const char *name;
 
 	if (field && field->kind == TC_FIELD_NUMBER)
-		return address_text(run->catalog, tc_field_number(field, input->data, input->size),
-				    spare);
+		return address_text(run, tc_field_number(field, input->data, input->size), spare);
 	if (field)
 		return tc_field_string(field, input->data, input->size);
 	name = tc_tasks_name(&run->catalog->tasks,

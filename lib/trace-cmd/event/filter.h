@@ -10,6 +10,8 @@ struct tc_filter_input {
 	const uint8_t *data; /* at least TC_COMMON_SIZE bytes */
 	uint32_t size;
 	uint32_t cpu;
+	uint64_t time;
+	bool time_is_raw; /* as in its page, without the trace's corrections */
 };
 
 enum tc_filter_verdict {

@@ -12,9 +12,7 @@ void tc_module_history_add(struct tc_buf *history, uint64_t from, uint64_t to,
 
 static uint64_t corrected(struct tc_time_correction correction, uint64_t time)
 {
-	if (!correction.apply || !time || time == TC_STILL_LOADED)
-		return time;
-	return correction.apply(correction.context, time);
+	return time && time != TC_STILL_LOADED ? tc_corrected_time(correction, time) : time;
 }
 
 int tc_module_history_load(struct tc_symbols *symbols, const char *history,

@@ -19,6 +19,11 @@ struct tc_time_correction {
 	const void *context;
 };
 
+static inline uint64_t tc_corrected_time(struct tc_time_correction correction, uint64_t time)
+{
+	return correction.apply ? correction.apply(correction.context, time) : time;
+}
+
 /* SYMBOLS may be NULL. */
 void tc_module_history_add(struct tc_buf *history, uint64_t from, uint64_t to,
 			   const struct tc_buf *symbols);

@@ -110,27 +110,23 @@ static uint64_t name_id(struct machine *machine, const char *name)
 		  : tc_perfetto_add_name(&machine->perfetto, (uintptr_t)name, tc_text_bytes(name));
 }
 
-static uint64_t function_id(struct machine *machine, struct tc_catalog *catalog, uint64_t address)
+static uint64_t function_id(struct machine *machine, struct tc_machine *modelled, uint64_t address)
 {
-	/* Other names go by the addresses of our own memory, which never have this bit. */
-	const uint64_t key = address | UINT64_C(1) << 63,
-		       id = tc_perfetto_known_name(&machine->perfetto, key);
-	struct tc_symbol symbol;
+	/* Names go by their addresses in our own memory, which never have this bit. */
+	const uint64_t key = address | UINT64_C(1) << 63;
+	const char *name = tc_machine_function(modelled, address);
+	const uint64_t id =
+		name ? name_id(machine, name) : tc_perfetto_known_name(&machine->perfetto, key);
 	char hex[24];
 
-	if (id)
+	if (name || id)
 		return id;
-	if (!tc_symbols_find(tc_catalog_symbols(catalog), address, &symbol)) {
-		symbol.name = hex;
-		symbol.name_size = (uint32_t)snprintf(hex, sizeof(hex), "0x%" PRIx64, address);
-	}
-	return tc_perfetto_add_name(
-		&machine->perfetto, key,
-		(struct tc_bytes){ (const uint8_t *)symbol.name, symbol.name_size });
+	snprintf(hex, sizeof(hex), "0x%" PRIx64, address);
+	return tc_perfetto_add_name(&machine->perfetto, key, tc_text_bytes(hex));
 }
 
 static void begin_call(const struct timeline *timeline, struct thread *thread,
-		       const struct tc_scene *scene, const struct tc_row *row)
+		       const struct tc_scene *scene)
 {
 	struct machine *machine = machine_of(timeline, scene->machine);
 	const struct tc_task *task = scene->task;
@@ -141,9 +137,9 @@ static void begin_call(const struct timeline *timeline, struct thread *thread,
 		return;
 	frame->notes[timeline->slot] = thread;
 	begin_slice(machine, thread, NEST_FUNCTIONS,
-		    (struct tc_track_entry){ .time = frame->entered.time,
-					     .name_id = function_id(machine, row->table->catalog,
-								    frame->function) });
+		    (struct tc_track_entry){
+			    .time = frame->entered.time,
+			    .name_id = function_id(machine, scene->machine, frame->function) });
 }
 
 static void on_call(void *context, const struct tc_function_call *call)
@@ -320,7 +316,7 @@ static bool add_event(struct timeline *timeline, const struct tc_scene *scene)
 	if (is_syscall_exit(scene) && thread->entry.table)
 		add_syscall_slice(machine, thread, &row);
 	else if (role == TC_ROLE_CALL)
-		begin_call(timeline, thread, scene, &row);
+		begin_call(timeline, thread, scene);
 	else if (kind->marker)
 		add_marker(machine, thread, kind->marker, &row);
 	else if (role != TC_ROLE_RETURN)

@@ -179,7 +179,7 @@ static void print_value(const struct tc_field_list *list, const struct entry *en
 		print_symbol(list, entry, number, time, out);
 		break;
 	case AS_PROGRAM:
-		tc_program_run(entry->program, data, size, out);
+		tc_program_run_at(entry->program, data, size, time, out);
 		break;
 	}
 }

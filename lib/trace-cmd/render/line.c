@@ -139,21 +139,10 @@ static inline char *put_cpu(char *at, uint32_t cpu)
 	return at + 3;
 }
 
-static inline uint8_t preempt_counts(const struct tc_line *line)
-{
-	const struct tc_field *apart = line->kind->body.migrate_disable;
-	const uint8_t counts = tc_common_preempt_count(line->record.data);
-
-	if (TC_LIKELY(!apart))
-		return counts;
-	return (uint8_t)((counts & 0xf) |
-			 TC_MIN(tc_field_number(apart, line->record.data, line->record.size), 0xf)
-				 << 4);
-}
-
 static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *options,
 				      const struct tc_line *line)
 {
+	const struct tc_field *migrate_disable = line->kind->body.migrate_disable;
 	const struct tc_record *record = &line->record;
 	const uint8_t flags = tc_common_flags(record->data);
 
@@ -168,7 +157,11 @@ static inline char *put_cpu_and_flags(char *at, const struct tc_render_options *
 	}
 	if (TC_UNLIKELY(options->raw))
 		return tc_put_hex(mempcpy(at, "-0x", 3), flags);
-	return put_flags(at, flags, preempt_counts(line));
+	at = put_flags(at, flags, tc_common_preempt_count(record->data));
+	if (TC_UNLIKELY(migrate_disable))
+		at = tc_put_unsigned(
+			at, (uint16_t)tc_field_number(migrate_disable, record->data, record->size));
+	return at;
 }
 
 static char *put_delta(char *at, const struct tc_render_options *options,

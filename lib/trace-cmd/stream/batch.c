@@ -111,9 +111,10 @@ index_records(struct tc_item *item, struct tc_page_walk *walk, uint32_t page,
 			header_size = (uint8_t)(record.data - bytes - start);
 		}
 		id = tc_common_type(bytes + start + header_size, big_endian);
-		if (sieve && !tc_sieve_keeps(sieve, id, !(flags & TC_ITEM_FOLLOWS_SKIPPED),
-					     (struct tc_filter_input){ bytes + start + header_size,
-								       size, indexer->cpu })) {
+		if (sieve &&
+		    !tc_sieve_keeps(sieve, id, !(flags & TC_ITEM_FOLLOWS_SKIPPED),
+				    (struct tc_filter_input){ bytes + start + header_size, size,
+							      indexer->cpu, time, true })) {
 			flags = TC_ITEM_FOLLOWS_SKIPPED;
 			if (sieve->rules[id] & TC_SIFT_LATEST)
 				indexer->held = (struct tc_item){ time, page,	     start, size,

@@ -324,7 +324,7 @@ uint8_t tc_selection_judge(struct tc_selection *selection, const struct tc_event
 {
 	const struct buffer *buffer = &selection->buffers[event->buffer->index];
 	const struct source *source = buffer->source;
-	const struct tc_filter_input record = { event->data, event->size, event->cpu };
+	const struct tc_filter_input record = { event->data, event->size, event->cpu, event->time };
 	uint8_t *latest = &buffer->latest[event->cpu], verdict = 0;
 
 	if (!event->data) {

@@ -186,7 +186,7 @@ struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *c
 		return tc_field_string(field, row->data, row->size);
 	scratch->size = 0;
 	if (column->kind == TC_COLUMN_TEXT) {
-		tc_program_run(row->table->program, row->data, row->size, scratch);
+		tc_program_run_at(row->table->program, row->data, row->size, row->time, scratch);
 		return (struct tc_bytes){ (const uint8_t *)tc_buf_text(scratch),
 					  (uint32_t)scratch->size };
 	}
