@@ -289,12 +289,12 @@ assert said == [None, b"true"], said'
 known_answers() {
 	make-trace 'task 5 sh' "task 6 '</script>'" "define irq irq_handler_entry 'int irq; __data_loc char[] name' '\"\"'" \
 		"define irq irq_handler_exit 'int irq' '\"\"'" "define kvm kvm_entry 'int vcpu' '\"\"'" \
-		"define kvm kvm_exit 'int why' '\"reason %s rip 0\", __print_symbolic(REC->why, { 1, \"HLT\" })'" \
+		"define kvm kvm_exit 'unsigned int exit_reason' '\"reason %s rip 0\", __print_symbolic(REC->exit_reason, { 1, \"HLT\" })'" \
 		'0 1 5 sched_waking pid=6' '0 1.00025 5 sched_switch prev_pid=5 prev_state=1 next_pid=6' \
 		'0 2 6 sched_switch prev_pid=6 prev_state=1 next_pid=0' '1 2.5 5 sched_waking pid=6' \
 		'1 2.501 5 sched_wakeup pid=6' '0 2.505 0 sched_switch prev_pid=0 next_pid=6' \
 		'1 3 5 irq_handler_entry irq=9 name=disk' '1 3.00007 5 irq_handler_exit irq=9' \
-		'1 3.1 5 kvm_exit why=1' '1 3.102 5 kvm_entry' '1 3.2 5 kvm_exit why=1' '1 3.204 5 kvm_entry' \
+		'1 3.1 5 kvm_exit exit_reason=1' '1 3.102 5 kvm_entry' '1 3.2 5 kvm_exit exit_reason=1' '1 3.204 5 kvm_entry' \
 		'1 3.5 5 sched_waking pid=7' 'lost 1 12' '1 4 5 sched_switch prev_pid=5 next_pid=7' '0 9 6 print buf=end'
 }
 
@@ -319,7 +319,7 @@ known_answers() {
 	[[ $(grep -A4 '^Busiest' seen | tail -n 3) == $' sh-5 3 2.000 s\n first-6 1 500.000 ms' ]]
 	grep -q '^Switches not all are here' seen
 	make-trace 'task 5 sh' "option $((0x7413)) ''" '0 1 5 sched_switch next_pid=6' '1 2 0 sched_switch next_pid=5' '1 9 5 number'
-	[[ $(trace-cmd summary | tr -s ' ' | grep -A4 '^Busiest' | tail -n +3) == ' sh-5 2 7.000 s' ]]
+	[[ $(trace-cmd summary | tr -s ' ' | grep -A3 '^Busiest' | tail -n +3) == ' sh-5 2 7.000 s' ]]
 }
 
 @test "what two instances both recorded happened once" {

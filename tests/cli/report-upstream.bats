@@ -44,7 +44,7 @@ same() {
 @test "the options that change the layout or choose events" {
 	need "$UPSTREAM"
 	local options
-	for options in '-l -t --ts-diff' '--ts-diff -I' '-w -S' '--raw-ts --cpu 1' '--align-ts -n sched' \
+	for options in '-l -t --ts-diff' '--ts-diff -I' -w -S '--raw-ts --cpu 1' '--align-ts -n sched' \
 		'--ts2secs 1000' '-F sched_switch' '-F funcgraph_entry -v -F kernel_stack' '-v -F sched_wakeup -r sched_switch' \
 		'-O tailprint -O depth --boundary'; do
 		# shellcheck disable=SC2086

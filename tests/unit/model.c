@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "analysis/delays.h"
 #include "analysis/flame.h"
 #include "analysis/profile.h"
 #include "analysis/summary.h"
@@ -455,6 +456,77 @@ static void all_consumers_agree(TC_UNUSED void **state)
 	}
 }
 
+static uint64_t sum_of_parts(const struct tc_node *node)
+{
+	uint64_t sum = 0;
+
+	for (const struct tc_node *part = node->first_child; part; part = part->next_sibling) {
+		sum += part->tally.total;
+		if (part->first_child)
+			assert_int_equal(sum_of_parts(part), part->tally.total);
+	}
+	return sum;
+}
+
+/* The task that runs the vCPU never dies, so its pid's truth is its own. */
+static void explained_parts_add_up_and_are_true(TC_UNUSED void **state)
+{
+	int32_t pid = SIMULATED_VCPU;
+	const struct tc_criteria span = { .pids = { &pid, 1 },
+					  .has_from = true,
+					  .has_to = true,
+					  .from = SIMULATED_START + 1000,
+					  .to = SIMULATED_START + 5000 };
+
+	for (unsigned seed = 1; seed <= SEEDS; seed++) {
+		struct simulation *truth = simulate(seed);
+		/* Half of the runs have so short a history that the span is explained piece by
+		 * piece. */
+		const struct tc_delay_options options = { &span, .most = 1,
+							  .most_stretches = seed % 2 ? 300 : 0 };
+		uint64_t times[TC_CAUSE_STATES] = { 0 }, behind[SIMULATED_PIDS] = { 0 };
+		struct tc_delays delays = { 0 };
+		const struct tc_node *root;
+		struct tc_error err;
+		struct pass pass;
+
+		open_pass(&pass, truth, (struct simulated_loss){ 0 }, NULL);
+		assert_int_equal(tc_delays_start(&delays, pass.model, &options, &err), 0);
+		assert_int_equal(tc_model_run(pass.model, &err), 0);
+		assert_int_equal(tc_delays_finish(&delays, &err), 0);
+		assert_int_equal(delays.history.forgotten_until > 0, seed % 2);
+		root = &delays.worst.items[0]->causes.root;
+		assert_int_equal(sum_of_parts(root), span.to - span.from);
+		for (const struct tc_node *part = root->first_child; part;
+		     part = part->next_sibling) {
+			const struct tc_cause *cause = tc_cause_of(part);
+
+			times[cause->state] += part->tally.total;
+			if (cause->state == TC_CAUSE_RUNNABLE && cause->by.id) {
+				behind[cause->by.pid] += part->tally.total;
+				assert_int_equal(truth->occupant[cause->cpu][part->tally.max_at -
+									     SIMULATED_START],
+						 cause->by.pid);
+			}
+		}
+		times[TC_CAUSE_RUNNING] += times[TC_CAUSE_INTERRUPTED];
+		for (uint64_t tick = span.from - SIMULATED_START; tick < span.to - SIMULATED_START;
+		     tick++)
+			times[(const enum tc_cause_state[]){
+				[TC_STATE_RUNNING] = TC_CAUSE_RUNNING,
+				[TC_STATE_RUNNABLE] = TC_CAUSE_RUNNABLE,
+				[TC_STATE_SLEEPING] = TC_CAUSE_SLEEPING,
+				[TC_STATE_BLOCKED] = TC_CAUSE_BLOCKED }[truth->state[pid][tick]]]--;
+		times[TC_CAUSE_INTERRUPTED] = 0;
+		for (size_t i = 0; i < TC_CAUSE_STATES; i++)
+			assert_int_equal(times[i], 0);
+		assert_int_equal(behind[pid], 0);
+		tc_delays_free(&delays);
+		close_pass(&pass);
+		simulation_free(truth);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -463,6 +535,7 @@ int main(void)
 		cmocka_unit_test(a_selection_gives_a_subset),
 		cmocka_unit_test(a_restored_model_goes_on_as_an_unbroken_one),
 		cmocka_unit_test(all_consumers_agree),
+		cmocka_unit_test(explained_parts_add_up_and_are_true),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,7 +135,8 @@ int reading_open(struct reading *reading, struct cli *cli)
 int reading_start_model(struct reading *reading, struct cli *cli)
 {
 	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
-	reading->model = tc_model_new(reading->stream, reading->selection, &cli->err);
+	reading->model = tc_model_new(
+		reading->stream, reading->model_sees_all ? NULL : reading->selection, &cli->err);
 	return reading->model ? 0 : -1;
 }
 

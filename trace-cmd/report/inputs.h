@@ -24,6 +24,8 @@
 extern const struct cli_option reading_input_options[];
 /* -F, -v, -I, -S, --cpu, --pid, --comm, --from, --to */
 extern const struct cli_option reading_selection_options[];
+/* Only --pid, --comm, --from and --to of those. */
+extern const struct cli_option reading_task_options[];
 /* --ts-offset, --ts2secs, --nodate, --raw-ts, --kallsyms */
 extern const struct cli_option reading_time_options[];
 
@@ -53,6 +55,7 @@ struct reading {
 	bool from_first_event;
 	uint64_t origin;
 
+	bool model_sees_all;   /* the command applies `criteria` itself */
 	bool shows_loss_marks; /* the command prints each loss where it happened */
 	bool shows_text;       /* it prints a latency tracer's text */
 
@@ -68,6 +71,9 @@ int reading_option(struct reading *reading, struct cli *cli, int id);
 
 /* Opens the files of -i, or else the operands, or else trace.dat. */
 int reading_open(struct reading *reading, struct cli *cli);
+
+/* After opening: appends the options that give another command the same files and times. */
+void reading_add_inputs(const struct reading *reading, struct tc_buf *command);
 
 /* After opening: makes `model`, for a command that needs one. */
 int reading_start_model(struct reading *reading, struct cli *cli);

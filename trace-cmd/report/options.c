@@ -1,4 +1,6 @@
 /* The options that name files and choose events. */
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "report/inputs.h"
 
@@ -28,6 +30,14 @@ const struct cli_option reading_selection_options[] = {
 	{ OPTION_CPU, "cpu", "LIST", "keep only these CPUs, such as 0,2-3" },
 	{ OPTION_PID, "pid", "LIST", "keep only events by or about these pids" },
 	{ OPTION_COMM, "comm", "LIST", "keep only events by or about tasks of these names" },
+	{ OPTION_FROM, "from", "TIME", "start at this time, in seconds as report prints them" },
+	{ OPTION_TO, "to", "TIME", "end at this time" },
+	{ 0 },
+};
+
+const struct cli_option reading_task_options[] = {
+	{ OPTION_PID, "pid", "LIST", "only the tasks with these pids" },
+	{ OPTION_COMM, "comm", "LIST", "only the tasks of these names" },
 	{ OPTION_FROM, "from", "TIME", "start at this time, in seconds as report prints them" },
 	{ OPTION_TO, "to", "TIME", "end at this time" },
 	{ 0 },
@@ -143,6 +153,23 @@ static int take_rate(struct reading *reading, struct cli *cli)
 		reading->inputs.count > 1 ? &latest_input(reading)->options : &reading->defaults;
 
 	return cli_unsigned(cli, 1, INT64_MAX, &options->ticks_per_second);
+}
+
+void reading_add_inputs(const struct reading *reading, struct tc_buf *command)
+{
+	for (size_t i = 0; i < reading->inputs.count; i++) {
+		const struct reading_input *input = &reading->inputs.items[i];
+
+		tc_buf_add_text(command, " -i");
+		tc_add_shell_word(command, input->path);
+		if (input->options.offset)
+			tc_buf_printf(command, " --ts-offset %" PRId64, input->options.offset);
+		if (input->options.ticks_per_second)
+			tc_buf_printf(command, " --ts2secs %" PRIu64,
+				      input->options.ticks_per_second);
+	}
+	tc_buf_add_text(command, reading->defaults.ignore_date ? " --nodate" : "");
+	tc_buf_add_text(command, reading->defaults.raw_times ? " --raw-ts" : "");
 }
 
 int reading_option(struct reading *reading, struct cli *cli, int id)

@@ -9,10 +9,11 @@
 struct tc_incident {
 	uint64_t duration, start;
 	uint32_t cpu;
-	struct tc_who task;  /* that waited, or was interrupted */
-	const char *name;    /* of an interrupt, or an exit's reason */
-	uint64_t stolen;     /* of an exit */
-	struct tc_who thief; /* who took the most of that */
+	struct tc_who task;	     /* that waited, or was interrupted */
+	const char *name;	     /* of an interrupt, or an exit's reason */
+	const struct tc_node *stack; /* where it began, or NULL */
+	uint64_t stolen;	     /* of an exit */
+	struct tc_who thief;	     /* who took the most of that */
 };
 
 struct tc_durations {
@@ -21,6 +22,16 @@ struct tc_durations {
 	uint64_t bins[TC_HISTOGRAM_BINS];
 	struct tc_incident worst[TC_WORST_KEPT]; /* the longest first; as many as `all` counts */
 };
+
+static inline size_t tc_bin_of(uint64_t duration)
+{
+	return (size_t)(63 - __builtin_clzll(duration | 1));
+}
+
+static inline uint64_t tc_bin_start(size_t bin)
+{
+	return bin ? UINT64_C(1) << bin : 0;
+}
 
 /* Counts DURATION for INTERVAL. Lends its place among the worst, to be filled in, or NULL. */
 struct tc_incident *tc_durations_add(struct tc_durations *durations,

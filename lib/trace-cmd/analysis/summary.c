@@ -151,11 +151,25 @@ static void on_run(void *context, const struct tc_interval *run)
 		draw_run(summary, cpu->cells, run);
 }
 
-static void on_wait(void *context, const struct tc_wait *wait)
+static void add_other(struct tc_summary *summary, const struct tc_latency_sample *sample)
 {
-	if (wait->woken && wait->is.whole && wait->is.selected)
-		tc_durations_add(&part_of(context, wait->is.machine)->wakeups, &wait->is,
-				 tc_interval_length(&wait->is));
+	struct tc_summary_latency *latency =
+		&part_of(summary, sample->is->machine)->others[sample->kind];
+
+	if (TC_UNLIKELY(!latency->all.count || sample->duration > latency->all.max)) {
+		latency->task = sample->task;
+		latency->key = tc_latency_key(&summary->probe, sample);
+	}
+	tc_tally_add(&latency->all, sample->duration, sample->is->start);
+}
+
+static void on_latency(void *context, const struct tc_latency_sample *sample)
+{
+	if (sample->kind == TC_LATENCY_WAKEUP)
+		tc_durations_add(&part_of(context, sample->is->machine)->wakeups, sample->is,
+				 sample->duration);
+	else
+		add_other(context, sample);
 }
 
 static void on_interrupt(void *context, const struct tc_interrupt *interrupt)
@@ -275,10 +289,8 @@ static void on_event(void *context, const struct tc_scene *scene)
 			cpu->cells[cell_at(summary, event->time)].lost = true;
 		return;
 	}
-	if (TC_UNLIKELY(!part->events++)) {
+	if (TC_UNLIKELY(!part->events++))
 		part->first_time = event->time;
-		part->in_nanoseconds = event->buffer->in_nanoseconds;
-	}
 	part->last_time = TC_MAX(part->last_time, event->time);
 	part->by_kind[scene->kind - scene->machine->kinds]++;
 	cpu->events++;
@@ -311,14 +323,6 @@ static int plan_timeline(struct tc_summary *summary, size_t most_cells, struct t
 	return 0;
 }
 
-static bool counts_nanoseconds(const struct tc_stream *stream, const struct tc_trace *trace)
-{
-	for (size_t i = 0; i < tc_stream_buffer_count(stream); i++)
-		if (tc_stream_buffer(stream, i)->trace == trace)
-			return tc_stream_buffer(stream, i)->in_nanoseconds;
-	return true;
-}
-
 int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t most_cells,
 		     struct tc_error *err)
 {
@@ -326,7 +330,6 @@ int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t 
 		summary,
 		.event = on_event,
 		.run = on_run,
-		.wait = on_wait,
 		.interrupt = on_interrupt,
 		.vcpu = on_vcpu,
 		.vcpu_exit = on_vcpu_exit,
@@ -343,7 +346,6 @@ int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t 
 		struct tc_machine_summary *part = &summary->machines[summary->machine_count++];
 
 		part->machine = machine;
-		part->in_nanoseconds = counts_nanoseconds(tc_model_stream(model), machine->trace);
 		part->cpus = calloc(machine->cpu_count + 1, sizeof(*part->cpus));
 		part->by_kind =
 			calloc(machine->trace->catalog->format_count + 1, sizeof(*part->by_kind));
@@ -353,7 +355,13 @@ int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t 
 	if (most_cells && plan_timeline(summary, most_cells, err))
 		return -1;
 	summary->slot = tc_model_observe(model, &observer, err);
-	return summary->slot < 0 ? -1 : 0;
+	summary->probe = (struct tc_latency_probe){
+		~(1u << TC_LATENCY_IRQ | 1u << TC_LATENCY_SOFTIRQ | 1u << TC_LATENCY_KVM |
+		  1u << TC_LATENCY_SPAN),
+		.take = on_latency,
+		.context = summary,
+	};
+	return summary->slot < 0 ? -1 : tc_latency_probe_start(&summary->probe, model, err);
 }
 
 void tc_summary_free(struct tc_summary *summary)
@@ -370,4 +378,5 @@ void tc_summary_free(struct tc_summary *summary)
 		tc_map_free(&part->thieves, free);
 	}
 	free(summary->machines);
+	tc_latency_probe_free(&summary->probe);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/durations.h"
+#include "analysis/latency_kinds.h"
 
 #define TC_BUSIEST_KEPT 10
 
@@ -45,9 +46,15 @@ struct tc_summary_thief {
 	struct tc_tally stolen;
 };
 
+/* A kind of latency, and its worst case. */
+struct tc_summary_latency {
+	struct tc_tally all;
+	struct tc_who task;
+	const char *key;
+};
+
 struct tc_machine_summary {
 	const struct tc_machine *machine;
-	bool in_nanoseconds;
 	uint64_t events, first_time, last_time;
 	uint64_t span;	   /* the part of the trace that was chosen, which the CPUs' times are of */
 	uint64_t *by_kind; /* by format index; the last counts those with no format */
@@ -57,12 +64,15 @@ struct tc_machine_summary {
 	struct tc_durations wakeups, interrupts;
 	struct tc_durations exit_costs;
 	struct tc_durations exits; /* with their steal, but not their time halted */
+	struct tc_summary_latency
+		others[TC_LATENCY_KINDS]; /* those that have no table of their own */
 	struct tc_map reasons, vcpus, thieves;
 };
 
 struct tc_summary {
 	struct tc_model *model;
 	int slot;
+	struct tc_latency_probe probe;
 	struct tc_machine_summary *machines;
 	size_t machine_count;
 

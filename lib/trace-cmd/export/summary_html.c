@@ -133,7 +133,8 @@ static void add_data(const struct tc_summary *summary, struct tc_buf *out)
 		      "<script id=data type=application/json>{\"start\":\"%" PRIu64
 		      "\",\"cellWidth\":%" PRIu64
 		      ",\"nanoseconds\":%d,\"scheduled\":%d,\n\"durations\":[",
-		      summary->cell_start, summary->cell_width, summary->machines->in_nanoseconds,
+		      summary->cell_start, summary->cell_width,
+		      summary->machines->machine->in_nanoseconds,
 		      summary->machines->machine->has_switches);
 	add_durations(summary, "Wake-up latency", offsetof(struct tc_machine_summary, wakeups),
 		      true, out);

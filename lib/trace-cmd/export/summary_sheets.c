@@ -10,68 +10,6 @@
 #define MOST_THIEVES 10
 #define MOST_VCPUS 64
 #define MOST_REASONS 25
-#define LONGEST_CELL 400
-
-static TC_PRINTF(2, 3) void cell(struct tc_sheet *sheet, const char *format, ...)
-{
-	TC_AUTO_BUF struct tc_buf text = { 0 };
-	struct tc_error ignored;
-	va_list arguments;
-
-	va_start(arguments, format);
-	tc_buf_vprintf(&text, format, arguments);
-	va_end(arguments);
-	text.size = TC_MIN(text.size, LONGEST_CELL);
-	tc_make_printable(&text);
-	for (size_t i = 0; i < text.size; i++)
-		if (text.data[i] == '\n' || text.data[i] == '\t')
-			text.data[i] = ' ';
-	sheet->failed |= tc_strings_add(&sheet->cells, tc_buf_text(&text), &ignored) != 0;
-}
-
-static void count_cell(struct tc_sheet *sheet, uint64_t count)
-{
-	cell(sheet, "%" PRIu64, count);
-}
-
-static void share_cell(struct tc_sheet *sheet, uint64_t part, uint64_t whole)
-{
-	cell(sheet, "%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0);
-}
-
-static void duration_cell(struct tc_sheet *sheet, const struct tc_machine_summary *summary,
-			  uint64_t duration)
-{
-	static const char *const units[] = { "us", "ms", "s" };
-	double value = (double)duration / 1000;
-	size_t unit = 0;
-
-	if (!summary->in_nanoseconds) {
-		cell(sheet, "%" PRIu64 " ticks", duration);
-		return;
-	}
-	for (; value >= 1000 && unit + 1 < TC_COUNT(units); unit++)
-		value /= 1000;
-	cell(sheet, "%.3f %s", value, units[unit]);
-}
-
-/* As `report` prints it, and as --from takes it. */
-static void time_cell(struct tc_sheet *sheet, const struct tc_machine_summary *summary,
-		      uint64_t time)
-{
-	if (summary->in_nanoseconds)
-		cell(sheet, "%s", tc_seconds(time).text);
-	else
-		count_cell(sheet, time);
-}
-
-static void task_cell(struct tc_sheet *sheet, struct tc_who task)
-{
-	if (task.id)
-		cell(sheet, "%s-%d", tc_comm_text(task.comm), task.pid);
-	else
-		cell(sheet, "(unknown)");
-}
 
 static void add_facts(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
 {
@@ -83,44 +21,45 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_machine_summary *s
 	struct tc_error ignored, why;
 
 	*sheet = (struct tc_sheet){ NULL, { "", "" }, 2 };
-	cell(sheet, "File");
-	cell(sheet, "%s", summary->machine->trace->path);
+	tc_cell(sheet, "File");
+	tc_cell(sheet, "%s", summary->machine->trace->path);
 	for (size_t i = 0; i < TC_COUNT(texts); i++) {
 		const struct tc_buf *text =
 			tc_metadata_option(summary->machine->trace->meta, texts[i].option);
 
 		if (text) {
-			cell(sheet, "%s", texts[i].label);
-			cell(sheet, "%s", tc_buf_text(text));
+			tc_cell(sheet, "%s", texts[i].label);
+			tc_cell(sheet, "%s", tc_buf_text(text));
 		}
 	}
 	if (tc_trace_is_partial(summary->machine->trace, &why)) {
-		cell(sheet, "Cut short");
-		cell(sheet, "%s", why.message);
+		tc_cell(sheet, "Cut short");
+		tc_cell(sheet, "%s", why.message);
 	}
 	if (summary->machine->host) {
-		cell(sheet, "Guest");
-		cell(sheet, "%s, on the host of %s", summary->machine->guest_name,
-		     summary->machine->host->trace->path);
+		tc_cell(sheet, "Guest");
+		tc_cell(sheet, "%s, on the host of %s", summary->machine->guest_name,
+			summary->machine->host->trace->path);
 	}
 	if (summary->events) {
-		cell(sheet, "From");
-		time_cell(sheet, summary, summary->first_time);
-		cell(sheet, "To");
-		time_cell(sheet, summary, summary->last_time);
-		cell(sheet, "Span");
-		duration_cell(sheet, summary, summary->last_time - summary->first_time);
+		tc_cell(sheet, "From");
+		tc_time_cell(sheet, summary->machine, summary->first_time);
+		tc_cell(sheet, "To");
+		tc_time_cell(sheet, summary->machine, summary->last_time);
+		tc_cell(sheet, "Span");
+		tc_duration_cell(sheet, summary->machine, summary->last_time - summary->first_time);
 	}
-	cell(sheet, "Events");
-	count_cell(sheet, summary->events);
+	tc_cell(sheet, "Events");
+	tc_count_cell(sheet, summary->events);
 	sheet->failed |= tc_trace_lost(summary->machine->trace, &lost, &ignored) != 0;
-	cell(sheet, "Lost");
-	cell(sheet, "%" PRIu64 "%s", lost.total,
-	     lost.more ? ", and more that were not counted" : "");
+	tc_cell(sheet, "Lost");
+	tc_cell(sheet, "%" PRIu64 "%s", lost.total,
+		lost.more ? ", and more that were not counted" : "");
 	if (summary->machine->lacks_switches) {
-		cell(sheet, "Switches");
-		cell(sheet, "not all are here, as in a trace of chosen tasks: the rest of the time "
-			    "is unknown");
+		tc_cell(sheet, "Switches");
+		tc_cell(sheet,
+			"not all are here, as in a trace of chosen tasks: the rest of the time "
+			"is unknown");
 	}
 }
 
@@ -179,18 +118,18 @@ static void add_kinds(struct tc_sheet *sheet, const struct tc_machine_summary *s
 	for (size_t i = 0; i < shown; i++) {
 		const struct tc_format *format = kinds.items[i].thing;
 
-		count_cell(sheet, kinds.items[i].weight);
-		share_cell(sheet, kinds.items[i].weight, summary->events);
+		tc_count_cell(sheet, kinds.items[i].weight);
+		tc_share_cell(sheet, kinds.items[i].weight, summary->events);
 		if (format)
-			cell(sheet, "%s:%s", format->system, format->name);
+			tc_cell(sheet, "%s:%s", format->system, format->name);
 		else
-			cell(sheet, "(no format)");
+			tc_cell(sheet, "(no format)");
 		rest -= kinds.items[i].weight;
 	}
 	if (rest) {
-		count_cell(sheet, rest);
-		share_cell(sheet, rest, summary->events);
-		cell(sheet, "(%zu more kinds)", kinds.count - shown);
+		tc_count_cell(sheet, rest);
+		tc_share_cell(sheet, rest, summary->events);
+		tc_cell(sheet, "(%zu more kinds)", kinds.count - shown);
 	}
 	free(kinds.items);
 }
@@ -210,14 +149,14 @@ static void add_cpus(struct tc_sheet *sheet, const struct tc_machine_summary *su
 
 		if (!cpu->events && !cpu->busy && !cpu->lost && !cpu->uncounted_losses)
 			continue;
-		count_cell(sheet, i);
-		count_cell(sheet, cpu->events);
-		cell(sheet, "%" PRIu64 "%s", cpu->lost + cpu->uncounted_losses,
-		     cpu->uncounted_losses ? " or more" : "");
+		tc_count_cell(sheet, i);
+		tc_count_cell(sheet, cpu->events);
+		tc_cell(sheet, "%" PRIu64 "%s", cpu->lost + cpu->uncounted_losses,
+			cpu->uncounted_losses ? " or more" : "");
 		if (sheet->columns > 3)
-			share_cell(sheet, cpu->busy, summary->span);
+			tc_share_cell(sheet, cpu->busy, summary->span);
 		if (sheet->columns > 4)
-			share_cell(sheet, cpu->unknown, summary->span);
+			tc_share_cell(sheet, cpu->unknown, summary->span);
 	}
 }
 
@@ -230,10 +169,10 @@ static void add_tasks(struct tc_sheet *sheet, const struct tc_machine_summary *s
 				    { "task", ">events", ">on CPU" },
 				    timed ? 3 : 2 };
 	for (size_t i = 0; i < TC_BUSIEST_KEPT && (tasks[i].events || tasks[i].run_time); i++) {
-		task_cell(sheet, tasks[i].who);
-		count_cell(sheet, tasks[i].events);
+		tc_task_cell(sheet, tasks[i].who);
+		tc_count_cell(sheet, tasks[i].events);
 		if (timed)
-			duration_cell(sheet, summary, tasks[i].run_time);
+			tc_duration_cell(sheet, summary->machine, tasks[i].run_time);
 	}
 }
 
@@ -243,20 +182,20 @@ static void add_worst(struct tc_sheet *sheet, const struct tc_machine_summary *s
 	for (size_t i = 0; i < TC_MIN(durations->all.count, TC_WORST_KEPT); i++) {
 		const struct tc_incident *incident = &durations->worst[i];
 
-		duration_cell(sheet, summary, incident->duration);
-		time_cell(sheet, summary, incident->start);
-		count_cell(sheet, incident->cpu);
+		tc_duration_cell(sheet, summary->machine, incident->duration);
+		tc_time_cell(sheet, summary->machine, incident->start);
+		tc_count_cell(sheet, incident->cpu);
 		if (incident->name)
-			cell(sheet, "%s", incident->name);
-		task_cell(sheet, incident->task);
+			tc_cell(sheet, "%s", incident->name);
+		tc_task_cell(sheet, incident->task);
 		if (durations != &summary->exits)
 			continue;
 		if (incident->stolen) {
-			duration_cell(sheet, summary, incident->stolen);
-			task_cell(sheet, incident->thief);
+			tc_duration_cell(sheet, summary->machine, incident->stolen);
+			tc_task_cell(sheet, incident->thief);
 		} else {
-			cell(sheet, "-");
-			cell(sheet, "-");
+			tc_cell(sheet, "-");
+			tc_cell(sheet, "-");
 		}
 	}
 }
@@ -275,6 +214,27 @@ static void add_interrupts(struct tc_sheet *sheet, const struct tc_machine_summa
 				    { ">duration", ">began at", ">CPU", "interrupt", "over task" },
 				    5 };
 	add_worst(sheet, summary, &summary->interrupts);
+}
+
+static void add_others(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
+{
+	*sheet = (struct tc_sheet){ "Other latencies",
+				    { "kind", ">count", ">mean", ">worst", ">began at", "task",
+				      "in" },
+				    7 };
+	for (enum tc_latency_kind kind = 0; kind < TC_LATENCY_KINDS; kind++) {
+		const struct tc_summary_latency *latency = &summary->others[kind];
+
+		if (!latency->all.count)
+			continue;
+		tc_cell(sheet, "%s", tc_latency_info(kind)->name);
+		tc_count_cell(sheet, latency->all.count);
+		tc_duration_cell(sheet, summary->machine, latency->all.total / latency->all.count);
+		tc_duration_cell(sheet, summary->machine, latency->all.max);
+		tc_time_cell(sheet, summary->machine, latency->all.max_at);
+		tc_task_cell(sheet, latency->task);
+		tc_cell(sheet, "%s", latency->key);
+	}
 }
 
 static void add_reasons(struct tc_sheet *sheet, const struct tc_machine_summary *summary)
@@ -298,21 +258,21 @@ static void add_reasons(struct tc_sheet *sheet, const struct tc_machine_summary 
 		const struct tc_summary_reason *reason = reasons.items[i].thing;
 		const struct tc_tally *handling = &reason->handling;
 
-		cell(sheet, "%s", reason->name);
-		count_cell(sheet, reason->exits);
+		tc_cell(sheet, "%s", reason->name);
+		tc_count_cell(sheet, reason->exits);
 		for (size_t column = 2; !handling->count && column < sheet->columns; column++)
-			cell(sheet, "-");
+			tc_cell(sheet, "-");
 		if (!handling->count)
 			continue;
-		duration_cell(sheet, summary, handling->total);
-		duration_cell(sheet, summary, handling->total / handling->count);
-		duration_cell(sheet, summary, handling->max);
-		time_cell(sheet, summary, handling->max_at);
-		duration_cell(sheet, summary, reason->halted);
+		tc_duration_cell(sheet, summary->machine, handling->total);
+		tc_duration_cell(sheet, summary->machine, handling->total / handling->count);
+		tc_duration_cell(sheet, summary->machine, handling->max);
+		tc_time_cell(sheet, summary->machine, handling->max_at);
+		tc_duration_cell(sheet, summary->machine, reason->halted);
 		if (summary->machine->has_switches)
-			duration_cell(sheet, summary, reason->stolen);
+			tc_duration_cell(sheet, summary->machine, reason->stolen);
 		else
-			cell(sheet, "?");
+			tc_cell(sheet, "?");
 	}
 	free(reasons.items);
 }
@@ -348,10 +308,10 @@ static void add_vcpus(struct tc_sheet *sheet, const struct tc_machine_summary *s
 
 		for (size_t state = 0; state < TC_VCPU_STATES; state++)
 			whole += vcpu->times[state];
-		task_cell(sheet, vcpu->thread);
+		tc_task_cell(sheet, vcpu->thread);
 		for (size_t state = TC_VCPU_GUEST; state <= TC_VCPU_STATES; state++)
-			share_cell(sheet, vcpu->times[state % TC_VCPU_STATES], whole);
-		count_cell(sheet, vcpu->preemptions);
+			tc_share_cell(sheet, vcpu->times[state % TC_VCPU_STATES], whole);
+		tc_count_cell(sheet, vcpu->preemptions);
 	}
 	free(vcpus.items);
 }
@@ -373,10 +333,10 @@ static void add_thieves(struct tc_sheet *sheet, const struct tc_machine_summary 
 	for (size_t i = 0, shown = top(&thieves, MOST_THIEVES); i < shown; i++) {
 		const struct tc_summary_thief *thief = thieves.items[i].thing;
 
-		task_cell(sheet, thief->who);
-		duration_cell(sheet, summary, thief->stolen.total);
-		duration_cell(sheet, summary, thief->stolen.max);
-		time_cell(sheet, summary, thief->stolen.max_at);
+		tc_task_cell(sheet, thief->who);
+		tc_duration_cell(sheet, summary->machine, thief->stolen.total);
+		tc_duration_cell(sheet, summary->machine, thief->stolen.max);
+		tc_time_cell(sheet, summary->machine, thief->stolen.max_at);
 	}
 	free(thieves.items);
 }
@@ -385,8 +345,8 @@ void tc_summary_sheets(const struct tc_summary *summary, tc_sheet_printer *print
 		       struct tc_buf *out)
 {
 	static void (*const makers[])(struct tc_sheet *, const struct tc_machine_summary *) = {
-		add_facts,	add_kinds,   add_cpus,	add_tasks, add_wakeups,
-		add_interrupts, add_reasons, add_exits, add_vcpus, add_thieves,
+		add_facts,  add_kinds,	 add_cpus,  add_tasks, add_wakeups, add_interrupts,
+		add_others, add_reasons, add_exits, add_vcpus, add_thieves,
 	};
 
 	for (size_t machine = 0; machine < summary->machine_count; machine++) {
@@ -395,10 +355,12 @@ void tc_summary_sheets(const struct tc_summary *summary, tc_sheet_printer *print
 
 			makers[i](&sheet, &summary->machines[machine]);
 			sheet.follows_another = machine || i;
-			out->failed |= sheet.failed;
-			if (sheet.cells.count && !sheet.failed)
-				print(&sheet, out);
-			tc_strings_free(&sheet.cells);
+			tc_sheet_finish(&sheet, print, out);
 		}
 	}
+}
+
+void tc_summary_text(const struct tc_summary *summary, struct tc_buf *out)
+{
+	tc_summary_sheets(summary, tc_sheet_text, out);
 }

@@ -23,6 +23,7 @@ static const struct rule {
 	{ NULL, "sched_wakeup", TC_ROLE_WAKEUP, WAKE_FIELDS },
 	{ NULL, "sched_wakeup_new", TC_ROLE_WAKEUP_NEW, WAKE_FIELDS },
 	{ NULL, "sched_migrate_task", TC_ROLE_MIGRATE, { "pid", "dest_cpu" } },
+	{ NULL, "sched_pi_setprio", TC_ROLE_PRIORITY, { "pid" } },
 	{ NULL, "task_newtask", TC_ROLE_BIRTH, { "pid", "?clone_flags" } },
 	{ NULL, "sched_process_fork", TC_ROLE_BIRTH, { "child_pid" } },
 	{ NULL, "sched_process_exec", TC_ROLE_EXEC, { "?old_pid" } },
@@ -49,6 +50,12 @@ static const struct rule {
 	{ NULL, "kernel_stack", TC_ROLE_STACK, { "caller" } },
 	{ TC_NOTES_SYSTEM, "fault", TC_ROLE_NONE },
 	{ TC_NOTES_SYSTEM, "*", TC_ROLE_NOTE },
+	{ "ftrace", "timerlat", TC_ROLE_MEASURE, { "timer_latency", "context" } },
+	{ "ftrace", "osnoise", TC_ROLE_MEASURE, { "max_sample" } },
+	{ "osnoise", "irq_noise", TC_ROLE_MEASURE, { "duration", "desc" } },
+	{ "osnoise", "softirq_noise", TC_ROLE_MEASURE, { "duration", "vector" } },
+	{ "osnoise", "thread_noise", TC_ROLE_MEASURE, { "duration", "comm" } },
+	{ "osnoise", "nmi_noise", TC_ROLE_MEASURE, { "duration" } },
 };
 
 static bool fits(const struct rule *rule, const struct tc_format *format, struct tc_kind *kind)

@@ -14,30 +14,32 @@ enum {
 	TC_SUBJECT_VCPUS = 1 << 6,
 	TC_SUBJECT_STACKS = 1 << 7,
 	TC_SUBJECT_PAIRS = 1 << 8,
+	TC_SUBJECT_MEASURES = 1 << 9,
 };
 
 /* Each comment names the fields of that role's kind, in order. Those in brackets may be NULL. */
 enum tc_role {
 	TC_ROLE_NONE,
-	TC_ROLE_SWITCH,		     /* next_pid, prev_state, [prev_prio], [next_prio] */
-	TC_ROLE_WAKING,		     /* pid, [target_cpu], [success], [prio] */
-	TC_ROLE_WAKEUP,		     /* the same */
-	TC_ROLE_WAKEUP_NEW,	     /* the same */
-	TC_ROLE_MIGRATE,	     /* pid, dest_cpu */
-	TC_ROLE_BIRTH,		     /* the child's pid, [clone_flags] */
-	TC_ROLE_EXEC,		     /* [old_pid] */
-	TC_ROLE_EXIT,		     /* none */
-	TC_ROLE_HANDLER_ENTRY,	     /* irq, name */
-	TC_ROLE_HANDLER_EXIT,	     /* irq */
-	TC_ROLE_SOFT_ENTRY,	     /* vec */
-	TC_ROLE_SOFT_EXIT,	     /* vec */
-	TC_ROLE_VECTOR_ENTRY,	     /* [vector] */
-	TC_ROLE_VECTOR_EXIT,	     /* [vector] */
-	TC_ROLE_CALL,		     /* func, depth */
-	TC_ROLE_RETURN,		     /* func, depth */
-	TC_ROLE_FUNCTION,	     /* ip, parent_ip */
-	TC_ROLE_SYSCALL_ENTRY,	     /* the number */
-	TC_ROLE_SYSCALL_EXIT,	     /* the number, ret */
+	TC_ROLE_SWITCH,	       /* next_pid, prev_state, [prev_prio], [next_prio] */
+	TC_ROLE_WAKING,	       /* pid, [target_cpu], [success], [prio] */
+	TC_ROLE_WAKEUP,	       /* the same */
+	TC_ROLE_WAKEUP_NEW,    /* the same */
+	TC_ROLE_MIGRATE,       /* pid, dest_cpu */
+	TC_ROLE_PRIORITY,      /* pid: of the lock holder whose priority is raised or put back */
+	TC_ROLE_BIRTH,	       /* the child's pid, [clone_flags] */
+	TC_ROLE_EXEC,	       /* [old_pid] */
+	TC_ROLE_EXIT,	       /* none */
+	TC_ROLE_HANDLER_ENTRY, /* irq, name */
+	TC_ROLE_HANDLER_EXIT,  /* irq */
+	TC_ROLE_SOFT_ENTRY,    /* vec */
+	TC_ROLE_SOFT_EXIT,     /* vec */
+	TC_ROLE_VECTOR_ENTRY,  /* [vector] */
+	TC_ROLE_VECTOR_EXIT,   /* [vector] */
+	TC_ROLE_CALL,	       /* func, depth */
+	TC_ROLE_RETURN,	       /* func, depth */
+	TC_ROLE_FUNCTION,      /* ip, parent_ip */
+	TC_ROLE_SYSCALL_ENTRY, /* the number */
+	TC_ROLE_SYSCALL_EXIT,  /* the number, ret */
 	TC_ROLE_NAMED_SYSCALL_ENTRY, /* the same, of events such as sys_enter_read */
 	TC_ROLE_NAMED_SYSCALL_EXIT,
 	TC_ROLE_GUEST_ENTRY,   /* none */
@@ -46,6 +48,7 @@ enum tc_role {
 	TC_ROLE_HALT_END,      /* ns, waited */
 	TC_ROLE_STACK,	       /* caller */
 	TC_ROLE_NOTE,	       /* none. It is about its task, which need not be running. */
+	TC_ROLE_MEASURE,       /* the duration, [what it is of] */
 	TC_ROLES,
 };
 

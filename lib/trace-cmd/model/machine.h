@@ -6,13 +6,14 @@
 
 #include "base/tree.h"
 #include "event/exit_reason.h"
+#include "event/syscall_names.h"
 #include "event/task_states.h"
 #include "model/kinds.h"
 #include "model/names.h"
 #include "stream/naming.h"
 #include "stream/selection.h"
 
-#define TC_MOST_OBSERVERS 3
+#define TC_MOST_OBSERVERS 4
 /* Stacks and call chains are cut here. */
 #define TC_MOST_FRAMES 256
 /* So many tasks stay known after their end, for events that still name them. */
@@ -89,6 +90,8 @@ struct tc_open_pair {
 	uint64_t key;
 	struct tc_mark began;
 	struct tc_who starter;
+	uint64_t value;
+	bool in_interrupt; /* so the starter was only interrupted by it */
 };
 
 struct tc_open_pairs {
@@ -212,6 +215,7 @@ struct tc_machine {
 	struct tc_cpu *cpus;
 	uint32_t cpu_count;
 
+	bool in_nanoseconds; /* false if its clock only counts */
 	bool started;
 	uint64_t start, now;
 	/*
@@ -239,7 +243,8 @@ struct tc_machine {
 
 	struct tc_machine *host; /* if that one's trace is read too */
 	const char *guest_name;	 /* as the host's trace has it */
-	struct tc_map function_names, interrupt_names;
+	enum tc_abi abi;
+	struct tc_map function_names, interrupt_names, syscall_names;
 	struct tc_exit_reasons exit_reasons;
 };
 
@@ -264,3 +269,12 @@ static inline struct tc_who tc_who_of(const struct tc_task *task)
 
 /* Lends the name of the kernel function at ADDRESS, or NULL. Equal names have equal addresses. */
 const char *tc_machine_function(struct tc_machine *machine, uint64_t address);
+/* The same for a system call, but one without a name gets its number. */
+const char *tc_machine_syscall(struct tc_machine *machine, int32_t number);
+
+/* STACK, which may be NULL, from its first frame that is not the tracer's own. */
+const struct tc_node *tc_stack_without_tracer(struct tc_machine *machine,
+					      const struct tc_node *stack);
+
+/* Whether this names a kernel thread that does the system's chores, or one of our recorders. */
+bool tc_is_housekeeping(const struct tc_comm *comm);

@@ -34,6 +34,7 @@ static const struct {
 	[TC_ROLE_MONITOR_ENTRY] = { TC_SUBJECT_VCPUS, tc_track_monitor_entry },
 	[TC_ROLE_HALT_END] = { TC_SUBJECT_VCPUS, tc_track_halt_end },
 	[TC_ROLE_STACK] = { TC_SUBJECT_STACKS, tc_track_stack },
+	[TC_ROLE_MEASURE] = { TC_SUBJECT_MEASURES, tc_track_measure },
 };
 
 /* Turns on the trackers of the subjects that are followed. */
@@ -74,11 +75,22 @@ static int add_machine(struct tc_model *model, struct tc_trace *trace, struct tc
 	const struct tc_catalog *catalog = trace->catalog;
 	uint32_t cpus = 0;
 
-	for (size_t i = 0; i < tc_stream_buffer_count(model->stream); i++)
-		if (tc_stream_buffer(model->stream, i)->trace == trace)
-			cpus = TC_MAX(cpus, tc_stream_buffer(model->stream, i)->info.cpus);
+	machine->in_nanoseconds = true;
+	for (size_t i = tc_stream_buffer_count(model->stream); i--;) {
+		const struct tc_trace_buffer *buffer = tc_stream_buffer(model->stream, i);
+
+		if (buffer->trace != trace)
+			continue;
+		cpus = TC_MAX(cpus, buffer->info.cpus);
+		/* The top buffer may be empty, and have another clock than the one that is used. */
+		for (uint32_t cpu = 0; cpu < buffer->info.cpus; cpu++)
+			if (!trace->reader ||
+			    tc_reader_span(trace->reader, buffer->index_in_file, cpu).size)
+				machine->in_nanoseconds = buffer->in_nanoseconds;
+	}
 	machine->model = model;
 	machine->trace = trace;
+	machine->abi = tc_abi_of_trace(trace->meta);
 	machine->states = tc_task_states_of(tc_catalog_find(catalog, NULL, "sched_switch"));
 	machine->kinds = calloc(catalog->format_count + 1, sizeof(*machine->kinds));
 	machine->cpus = calloc(cpus + 1, sizeof(*machine->cpus));
@@ -135,6 +147,7 @@ void tc_model_free(struct tc_model *model)
 		tc_map_free(&machine->tasks, tc_task_free);
 		tc_map_free(&machine->function_names, NULL);
 		tc_map_free(&machine->interrupt_names, NULL);
+		tc_map_free(&machine->syscall_names, NULL);
 		tc_exit_reasons_free(&machine->exit_reasons);
 		free(machine->vcpus.items);
 		free(machine->kinds);
@@ -161,7 +174,9 @@ int tc_model_observe(struct tc_model *model, const struct tc_observer *observer,
 			   (observer->interrupt ? TC_SUBJECT_INTERRUPTS : 0) |
 			   (observer->call ? TC_SUBJECT_CALLS : 0) |
 			   (observer->syscall ? TC_SUBJECT_SYSCALLS : 0) |
-			   (observer->pair ? TC_SUBJECT_PAIRS : 0) | (vcpus ? TC_SUBJECT_VCPUS : 0);
+			   (observer->pair ? TC_SUBJECT_PAIRS : 0) |
+			   (observer->measure ? TC_SUBJECT_MEASURES : 0) |
+			   (vcpus ? TC_SUBJECT_VCPUS : 0);
 	for (size_t i = 0; i < model->machine_count; i++)
 		choose_trackers(&model->machines[i]);
 	model->observers[model->observer_count] = *observer;
@@ -176,6 +191,11 @@ struct tc_stream *tc_model_stream(const struct tc_model *model)
 const struct tc_criteria *tc_model_criteria(const struct tc_model *model)
 {
 	return model->criteria;
+}
+
+bool tc_model_selects(const struct tc_model *model)
+{
+	return model->selection != NULL;
 }
 
 size_t tc_model_machine_count(const struct tc_model *model)

@@ -98,21 +98,33 @@ enum tc_pair_scope {
 	TC_PAIR_ANYWHERE,
 };
 
+/* What a second start of one key does. */
+enum tc_pair_repeat {
+	TC_PAIR_NESTS,
+	TC_PAIR_KEEPS_FIRST,
+	TC_PAIR_KEEPS_LAST,
+};
+
+/* If it has a field, an event counts only when that holds the text. */
+struct tc_pair_text {
+	const struct tc_field *field;
+	const char *text;
+};
+
 /* Two kinds of event that begin and end something. They match by their keys. */
 struct tc_pair_rule {
 	const struct tc_format *start, *end;
 	/* Up to two numeric fields at each end; the rest are NULL. */
 	const struct tc_field *start_key[2], *end_key[2];
-	const struct tc_field *start_task; /* names the task that will end it; NULL: the same */
+	const struct tc_field *start_task;  /* names the task that will end it; NULL: the same */
+	const struct tc_field *start_value; /* is kept with the open pair; may be NULL */
+	struct tc_pair_text start_text, end_text;
 	enum tc_pair_scope scope;
-	/* What a second start of one key does. */
-	enum {
-		TC_PAIR_NESTS,
-		TC_PAIR_KEEPS_FIRST,
-		TC_PAIR_KEEPS_LAST,
-	} repeats;
-	int slot;	  /* of the observer that is told */
-	const void *note; /* free for it */
+	enum tc_pair_repeat repeats;
+	bool minus_one_is_zero; /* in keys: a flush is issued at sector 0, and completes at -1 */
+	int slot;		/* of the observer that is told */
+	unsigned kind;		/* free for it, but see known_pairs.h */
+	const void *note;	/* likewise */
 };
 
 struct tc_pair {
@@ -120,6 +132,13 @@ struct tc_pair {
 	const struct tc_pair_rule *rule;
 	const struct tc_open_pair *open;
 	const struct tc_event *end;
+	bool passes_but_for_task; /* it would be selected if its task were chosen */
+};
+
+/* An event of the timerlat or osnoise tracer, which tells how long something has just taken. */
+struct tc_measure {
+	struct tc_interval is;
+	const struct tc_scene *scene;
 };
 
 /* Any function may be NULL. What it is given is lent for the call. */
@@ -136,6 +155,7 @@ struct tc_observer {
 	void (*vcpu)(void *context, const struct tc_vcpu_interval *interval);
 	void (*vcpu_exit)(void *context, const struct tc_vcpu_exit *exit);
 	void (*pair)(void *context, const struct tc_pair *pair);
+	void (*measure)(void *context, const struct tc_measure *measure);
 	/* The last word on a task, after all its intervals: the time to free its note. */
 	void (*task_gone)(void *context, struct tc_task *task);
 	/* Further TC_SUBJECT_* to follow, beside those that the functions imply. */
@@ -159,6 +179,8 @@ int tc_machine_add_pair(struct tc_machine *machine, const struct tc_pair_rule *r
 struct tc_stream *tc_model_stream(const struct tc_model *model);
 /* Lends criteria that keep everything if there is no selection. */
 const struct tc_criteria *tc_model_criteria(const struct tc_model *model);
+/* Whether it has a selection that leaves something out. */
+bool tc_model_selects(const struct tc_model *model);
 /* One for each of the stream's traces, in their order. */
 size_t tc_model_machine_count(const struct tc_model *model);
 struct tc_machine *tc_model_machine(const struct tc_model *model, size_t index);

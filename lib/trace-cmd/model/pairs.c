@@ -53,10 +53,24 @@ static uint64_t key_part(const struct tc_field *field, const struct tc_event *ev
 	return tc_load(event->data + field->offset, field->size, field->big_endian);
 }
 
-static uint64_t key_of(const struct tc_field *const fields[2], const struct tc_event *event)
+static uint64_t key_of(const struct tc_pair_rule *rule, const struct tc_field *const fields[2],
+		       const struct tc_event *event)
 {
-	return key_part(fields[0], event) +
-	       key_part(fields[1], event) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t first = key_part(fields[0], event);
+
+	if (rule->minus_one_is_zero && tc_sign_extend(first, fields[0]->size) == -1)
+		first = 0;
+	return first + key_part(fields[1], event) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static bool holds_text(const struct tc_pair_text *wanted, const struct tc_event *event)
+{
+	struct tc_bytes text;
+
+	if (TC_LIKELY(!wanted->field))
+		return true;
+	text = tc_field_string(wanted->field, event->data, event->size);
+	return memmem(text.data, text.size, wanted->text, strlen(wanted->text)) != NULL;
 }
 
 static struct tc_open_pairs *holder(const struct tc_scene *scene, const struct tc_pair_rule *rule,
@@ -97,16 +111,23 @@ static void end_pair(const struct tc_scene *scene, uint32_t index)
 {
 	const struct tc_pair_rule *rule = &scene->machine->pair_rules.items[index];
 	const struct tc_observer *observer = &scene->machine->model->observers[rule->slot];
-	const uint64_t key = key_of(rule->end_key, scene->event);
+	const uint64_t key = key_of(rule, rule->end_key, scene->event);
 	struct tc_open_pairs *list = holder(scene, rule, scene->task, key);
 	struct tc_open_pair *open = find(list, index, key);
 
-	if (!open)
+	if (!open || !holds_text(&rule->end_text, scene->event))
 		return;
-	if (is_unbroken(scene, rule, open))
-		observer->pair(observer->context,
-			       &(struct tc_pair){ tc_interval_until(scene, &open->began, true),
-						  rule, open, scene->event });
+	if (is_unbroken(scene, rule, open)) {
+		struct tc_pair pair = { tc_interval_until(scene, &open->began, true), rule, open,
+					scene->event };
+
+		pair.passes_but_for_task =
+			pair.is.selected ||
+			tc_interval_of(scene->machine, NULL, &open->began, pair.is.end, pair.is.cpu,
+				       true, open->began.passes_filters || scene->passes_filters)
+				.selected;
+		observer->pair(observer->context, &pair);
+	}
 	remove_pair(list, open);
 }
 
@@ -117,12 +138,12 @@ static void start_pair(const struct tc_scene *scene, uint32_t index)
 	struct tc_task *task = !rule->start_task || pid == scene->task->pid
 				       ? scene->task
 				       : tc_task_living(scene->machine, pid, scene->cpu->number);
-	const uint64_t key = key_of(rule->start_key, scene->event);
+	const uint64_t key = key_of(rule, rule->start_key, scene->event);
 	struct tc_open_pairs *list = task ? holder(scene, rule, task, key) : NULL;
 	struct tc_open_pair *open =
 		list && rule->repeats != TC_PAIR_NESTS ? find(list, index, key) : NULL;
 
-	if (!list ||
+	if (!list || !holds_text(&rule->start_text, scene->event) ||
 	    (open && rule->repeats == TC_PAIR_KEEPS_FIRST && is_unbroken(scene, rule, open)))
 		return;
 	if (open || list->count == MOST_OPEN)
@@ -130,8 +151,12 @@ static void start_pair(const struct tc_scene *scene, uint32_t index)
 	open = TC_PUSH(list);
 	scene->machine->model->failed |= !open;
 	if (open)
-		*open = (struct tc_open_pair){ index, key, tc_mark_now(scene),
-					       tc_who_of(scene->task) };
+		*open = (struct tc_open_pair){ index,
+					       key,
+					       tc_mark_now(scene),
+					       tc_who_of(scene->task),
+					       tc_scene_number(scene, rule->start_value),
+					       scene->latest != scene->cpu->latest };
 	scene->latest->subject = task->pid;
 	scene->latest->key = key;
 }
@@ -142,6 +167,16 @@ void tc_track_pairs(struct tc_scene *scene)
 		end_pair(scene, scene->kind->ends.items[i]);
 	for (size_t i = 0; i < scene->kind->starts.count; i++)
 		start_pair(scene, scene->kind->starts.items[i]);
+}
+
+/* Such an event stands for both ends of a pair. */
+void tc_track_measure(struct tc_scene *scene)
+{
+	struct tc_mark began = tc_mark_now(scene);
+
+	began.time -= TC_MIN(tc_scene_field(scene, 0), began.time);
+	TC_TELL(scene->machine->model, measure,
+		(&(struct tc_measure){ tc_interval_until(scene, &began, true), scene }));
 }
 
 void tc_pairs_take_stack(const struct tc_scene *scene, const struct tc_kind *kind)

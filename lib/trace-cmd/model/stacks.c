@@ -1,4 +1,5 @@
 /* A kernel stack belongs to the event before it, and so to whatever that event began. */
+#include "base/text.h"
 #include "model/trackers.h"
 
 static size_t read_frames(const struct tc_scene *scene, uint64_t frames[TC_MOST_FRAMES])
@@ -66,4 +67,29 @@ void tc_track_stack(struct tc_scene *scene)
 	if ((mark = mark_of(scene, kind->role)))
 		tc_mark_take_stack(mark, scene);
 	tc_pairs_take_stack(scene, kind);
+}
+
+const struct tc_node *tc_stack_without_tracer(struct tc_machine *machine,
+					      const struct tc_node *stack)
+{
+	static const char *const prefixes[] = { "trace_event_",
+						"__traceiter_",
+						"event_triggers_",
+						"stacktrace_",
+						"__ftrace_trace_stack",
+						"ftrace_",
+						"function_stack_trace_call",
+						"trace_buffer_unlock" };
+	const struct tc_node *first = stack;
+
+	for (; stack && stack->parent; stack = stack->parent) {
+		const char *name = tc_machine_function(machine, stack->key);
+		bool is_tracer = false;
+
+		for (size_t i = 0; name && i < TC_COUNT(prefixes); i++)
+			is_tracer |= tc_starts_with(name, prefixes[i]);
+		if (!is_tracer)
+			return stack;
+	}
+	return first;
 }

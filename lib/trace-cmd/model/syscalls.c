@@ -1,4 +1,6 @@
 /* Pairs each entry to a system call with its exit. */
+#include <stdio.h>
+
 #include "model/trackers.h"
 
 /* The kernel forgets the number of a call that was skipped, or that ends a signal handler. */
@@ -72,4 +74,16 @@ void tc_track_syscall_exit(struct tc_scene *scene)
 	call->number = number;
 	call->open = call->repeated = false;
 	call->reporter = (uint8_t)scene->kind->role;
+}
+
+const char *tc_machine_syscall(struct tc_machine *machine, int32_t number)
+{
+	const char *name = tc_syscall_name(machine->abi, number);
+	char text[32];
+
+	if (TC_LIKELY(name) || (name = tc_map_get(&machine->syscall_names, (uint32_t)number)))
+		return name;
+	snprintf(text, sizeof(text), "syscall %d", number);
+	return tc_name_for_key(&machine->model->names, &machine->syscall_names, (uint32_t)number,
+			       text, strlen(text));
 }

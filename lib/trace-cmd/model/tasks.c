@@ -1,7 +1,23 @@
 /* Lifetimes: a task is born, may change its name and even its pid, and dies. */
 #include <sched.h>
 
+#include "base/text.h"
 #include "model/trackers.h"
+
+bool tc_is_housekeeping(const struct tc_comm *comm)
+{
+	static const char *const prefixes[] = {
+		"kworker/",   "ksoftirqd/", "migration/", "rcu_",	  "rcuc/",
+		"rcub/",      "rcuo",	    "cpuhp/",	  "kthreadd",	  "kcompactd",
+		"khugepaged", "khungtaskd", "kswapd",	  "ksmd",	  "kauditd",
+		"oom_reaper", "watchdog",   "irq_work/",  "idle_inject/", "trace-cmd",
+	};
+
+	for (size_t i = 0; comm && i < TC_COUNT(prefixes); i++)
+		if (tc_starts_with(comm->name, prefixes[i]))
+			return true;
+	return false;
+}
 
 void tc_task_free(void *pointer)
 {

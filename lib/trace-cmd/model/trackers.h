@@ -180,6 +180,7 @@ void tc_link_guests(struct tc_model *model);
 
 /* pairs.c */
 void tc_track_pairs(struct tc_scene *scene);
+void tc_track_measure(struct tc_scene *scene);
 /* Gives the stack to the pairs that this event began. */
 void tc_pairs_take_stack(const struct tc_scene *scene, const struct tc_kind *kind);
 void tc_pairs_free(struct tc_machine *machine);

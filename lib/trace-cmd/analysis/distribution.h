@@ -1,0 +1,38 @@
+/* Percentiles of any number of amounts, within 1.6%, in a few kilobytes. */
+#pragma once
+
+#include "base/common.h"
+#include "base/tally.h"
+
+/* Each doubling is divided into 2 to the power of this many buckets. */
+#define TC_BUCKET_BITS 5
+
+/* The zero value is an empty one. */
+struct tc_distribution {
+	struct tc_tally tally;
+	uint32_t first, count; /* the buckets that `counts` covers */
+	uint64_t *counts;
+};
+
+bool tc_distribution_widen(struct tc_distribution *distribution, uint32_t bucket);
+
+/* False when memory runs out. */
+static inline bool tc_distribution_add(struct tc_distribution *distribution, uint64_t amount,
+				       uint64_t at)
+{
+	const uint32_t shift =
+		(uint32_t)(63 - __builtin_clzll(amount | 1 << TC_BUCKET_BITS)) - TC_BUCKET_BITS;
+	const uint32_t bucket = (shift << TC_BUCKET_BITS) + (uint32_t)(amount >> shift);
+
+	if (TC_UNLIKELY(bucket - distribution->first >= distribution->count) &&
+	    !tc_distribution_widen(distribution, bucket))
+		return false;
+	distribution->counts[bucket - distribution->first]++;
+	tc_tally_add(&distribution->tally, amount, at);
+	return true;
+}
+
+/* The least amount that so many of 1000 do not exceed; 0 if there are none. */
+uint64_t tc_distribution_permille(const struct tc_distribution *distribution, unsigned permille);
+
+void tc_distribution_free(struct tc_distribution *distribution);

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# What the commands that stand on the model must not invent.
+# shellcheck disable=SC2034
+load helpers
+load scenes
+
+table() {
+	trace-cmd summary "${@:2}" | sed -n "/^$1/,/^\$/p" | tail -n +3 | tr -s ' ' | sed '/^$/d; s/^ //'
+}
+
+@test "a selection keeps some of the wake-ups, and makes up none" {
+	local file=$SAMPLES/bench-mixed.dat options
+	trace-cmd latency wakeup --list "$file" | sort >all
+	for options in '--cpu 1' -I -S '-F sched_switch' '--comm load'; do
+		# shellcheck disable=SC2086
+		table 'Worst wake' $options "$file" >worst
+		[[ -s worst ]]
+		while read -r latency unit time _; do grep -q " $time .* $latency $unit " all; done <worst
+	done
+	trace-cmd report -w "$file" | grep -o '\[00.\].*Latency.*' | sort >all
+	trace-cmd report -w --cpu 0 "$file" | grep -o '\[00.\].*Latency.*' | sort >some
+	[[ -s some && -z $(comm -13 all some) ]]
+}
+
+@test "a task that runs on another CPU is not asleep on the chosen one" {
+	{ switch 0 0 5 S 0 && switch 1 2 0 R 5 && switch 1 9000 5 S 0 && switch 0 9001 0 R 5; } | scene
+	[[ $(trace-cmd export --format folded --weight off-cpu --cpu 0) == 'control 2000000' ]]
+	[[ $(trace-cmd export --format folded --weight off-cpu --comm control) == 'control 3000000' ]]
+	[[ $(trace-cmd report --profile --cpu 0) == *'sched_switch:S (1) Total: 2000000 '* ]]
+}
+
+@test "a CPU without a switch is busy, also in a span that holds no event" {
+	{ switch 0 0 0 R 5 && at 1 500 7 print buf=x && switch 0 1000 5 S 0; } | scene
+	[[ $(table 'Events by CPU') == $'0 2 0 100.0%\n1 1 0 100.0%' ]]
+	[[ $(table 'Events by CPU' --from 1.1 --to 1.2) == $'0 0 0 100.0%\n1 0 0 100.0%' ]]
+}
+
+@test "a pid that is used again is another task" {
+	{
+		NAMES[5]=postgres && switch 0 0 0 R 5 && switch 0 8000 5 Z 0
+		NAMES[5]=gcc && switch 0 19000 0 R 5 && switch 0 20000 5 S 0
+	} | scene
+	[[ $(table Busiest) == $'postgres-5 1 8.000 s\ngcc-5 1 1.000 s' ]]
+	[[ $(trace-cmd report | awk '/-5 / { print $1 }' | xargs) == 'postgres-5 gcc-5' ]]
+}
+
+@test "steal is no part of an exit's cost" {
+	{ switch 0 0 0 R 10 && at 0 1 10 kvm_exit exit_reason=2 && switch 0 6 10 R 7 && switch 0 179 7 S 10 && at 0 181 10 kvm_entry; } | scene
+	[[ $(table 'KVM exits') == 'IO 1 7.000 ms 7.000 ms 7.000 ms 1.001000 0.000 us 173.000 ms' ]]
+	[[ $(table 'Longest times out') == '180.000 ms 1.001000 0 IO vcpu-10 173.000 ms hog-7' ]]
+}
+
+@test "a task that went to a CPU that is not traced was not waiting" {
+	{ switch 0 0 5 S 8 && wake 0 1 8 5 1 && switch 0 900 8 R 5; } | scene
+	[[ -z $(table 'Worst wake') ]]
+}
+
+@test "every analysis takes several files" {
+	local both=(-i "$SAMPLES/kvm.dat" -i "$SAMPLES/stacks.dat")
+	[[ $(trace-cmd summary "${both[@]}" | grep -c '^File ') == 2 ]]
+	(($(trace-cmd hist "${both[@]}" | wc -l) > $(trace-cmd hist "$SAMPLES/stacks.dat" | wc -l)))
+	trace-cmd flamegraph "${both[@]}"
+	grep -q '</svg>' flame.svg
+}
+
+@test "hist and mem forget what a loss may have ended" {
+	events() {
+		echo "define kmem kmalloc 'long call_site; long ptr; u64 bytes_req; u64 bytes_alloc' '\"\"'"
+		at 0 0 5 funcgraph_entry func=0x2000 depth=0
+		at 0 1 5 kmalloc call_site=0x3004 ptr=64 bytes_req=20 bytes_alloc=32
+		echo "$1"
+		at 0 2 5 print buf=x
+	}
+	events 'task 5 sh' | scene
+	[[ $(trace-cmd hist | grep -A3 " print #" | grep -c watchdog_fn) == 1 && $(trace-cmd mem | grep flush_fn | xargs) == 'flush_fn 12 32 20 '* ]]
+	events 'lost 0 5' | scene
+	[[ $(trace-cmd hist | grep -A3 " print #" | grep -c watchdog_fn) == 0 && $(trace-cmd mem | grep flush_fn | xargs) == 'flush_fn 0 0 0 32 20 '* ]]
+}
+
+@test "switches that our own recorders hid are no cause for a warning" {
+	NAMES[6]=trace-cmd NAMES[7]=trace-cmd
+	{ switch 0 0 5 S 6 && switch 0 2 7 S 5; } | scene
+	[[ $(trace-cmd summary) != *Switches* ]]
+	NAMES[6]=first NAMES[7]=second
+	{ switch 0 0 5 S 6 && switch 0 2 7 S 5; } | scene
+	[[ $(trace-cmd summary) == *Switches* ]]
+}
