@@ -184,19 +184,19 @@ test_start_leaves_its_probe_running() {
 
 test_loading_is_all_or_nothing() {
 	remove_probes_at_exit
-	echo 'p:mine/old vfs_read %di' >"$TRACING/kprobe_events"
+	echo 'p:mine/old vfs_read $stack' >"$TRACING/kprobe_events"
 	printf '%s\n' 'p:mine/old vfs_write' 'p:mine/new vfs_read' 'p:mine/bad vfs_read %nope' >bad.probes
 	expect_failure 'bad.probes:1: the event mine:old already exists, and is not the same' \
 		trace-cmd probe --load bad.probes
 	expect_failure 'bad.probes:3: cannot add mine:bad.*Invalid register name' \
 		trace-cmd probe -f --load bad.probes
-	expect_equal "$(<"$TRACING/kprobe_events")" 'p:mine/old vfs_read arg1=%di'
+	expect_equal "$(<"$TRACING/kprobe_events")" 'p:mine/old vfs_read arg1=$stack'
 
-	printf '\xef\xbb\xbf# typed on Windows\r\n\r\n%s\r\n' 'p:mine/old vfs_read+0 %di' \
+	printf '\xef\xbb\xbf# typed on Windows\r\n\r\n%s\r\n' 'p:mine/old vfs_read+0 $stack' \
 		'p:mine/two no_such_function' 'OR p:mine/two vfs_write  # instead' 'r vfs_read' >good.probes
 	expect_match "$(trace-cmd probe --load good.probes 2>&1)" 'Already present.*alternative 2 of 2 held'
 	[[ $(trace-cmd probe --load good.probes 2>&1) != *Added* ]]
-	expect_match "$(<"$TRACING/kprobe_events")" '^p:mine/old vfs_read arg1=%di
+	expect_match "$(<"$TRACING/kprobe_events")" '^p:mine/old vfs_read arg1=\$stack
 p:mine/two vfs_write
 r[0-9]*:kprobes/r_vfs_read_0 vfs_read$'
 

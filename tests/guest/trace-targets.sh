@@ -65,7 +65,7 @@ test_task_that_joins_a_cgroup_is_seen_live() {
 test_users_vfs_getname_probe_is_used() {
 	local function
 	function=$(grep -owm 1 -e do_getname -e getname_flags.part.0 /proc/kallsyms)
-	echo "r:probe/vfs_getname $function pathname=+0(+0(%ax)):string" >>"$TRACING/kprobe_events"
+	echo "r:probe/vfs_getname $function pathname=+0(+0(\$retval)):string" >>"$TRACING/kprobe_events"
 	trap 'echo -:probe/vfs_getname >>"$TRACING/kprobe_events"' EXIT
 	expect_equal "$(trace-cmd trace -o out sh -c "cat $TRACING/instances/trace-*/events/probe/vfs_getname/enable")" 1
 	trace-cmd record -o t.dat -e raw_syscalls -e probe:vfs_getname -F syscall-load i386 hi32

@@ -7,8 +7,8 @@
  *
  * faults FILE: touches pages, and prints their addresses and getrusage's counts.
  *
- * i386 FILE: writes a 32-bit x86 program that reads a byte, moves a page to 0x50000000, touches it
- * there, and prints "hi".
+ * i386 FILE: writes a 32-bit x86 or ARM program that reads a byte, moves a page to 0x50000000,
+ * touches it there, and prints "hi".
  *
  * busy: 200 threads that all make calls at once.
  *
@@ -51,7 +51,7 @@
 
 #include "base/io.h"
 
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
 #define TOUCHED 16
 #define BUSY_CALLS 1500
 
@@ -167,6 +167,18 @@ static int write_i386_program(const char *path)
 		BASE = 0x8048000,
 		CODE = sizeof(Elf32_Ehdr) + sizeof(Elf32_Phdr)
 	};
+#ifdef __aarch64__
+	/* The same calls as below, each with its number in r7. */
+	static const uint32_t code[] = {
+		0xe52d0004, 0xe3a00000, 0xe1a0100d, 0xe3a02001, 0xe3a07003, 0xef000000, 0xe3a00000,
+		0xe3a01a01, 0xe3a02003, 0xe3a03022, 0xe3e04000, 0xe3a05000, 0xe3a070c0, 0xef000000,
+		0xe1a02001, 0xe3a03003, 0xe3a04205, 0xe3a070a3, 0xef000000, 0xe5c43000, 0xe3060968,
+		0xe340000a, 0xe52d0004, 0xe3a00001, 0xe1a0100d, 0xe3a02003, 0xe3a07004, 0xef000000,
+		0xe3a00007, 0xe3a07001, 0xef000000,
+	};
+	const Elf32_Half machine = EM_ARM;
+	const Elf32_Word flags = EF_ARM_EABI_VER5;
+#else
 	static const char code[] =
 		/* push eax; read(0, esp, 1) */
 		"\x50\x89\xe1\x6a\x03\x58\x31\xdb\x6a\x01\x5a\xcd\x80"
@@ -177,13 +189,17 @@ static int write_i386_program(const char *path)
 		/* push "hi\n"; write(1, esp, 3); exit(7) */
 		"\x68hi\n\0\x89\xe1\x6a\x04\x58\x6a\x01\x5b\x6a\x03\x5a\xcd\x80"
 		"\x6a\x01\x58\x6a\x07\x5b\xcd\x80";
+	const Elf32_Half machine = EM_386;
+	const Elf32_Word flags = 0;
+#endif
 	const Elf32_Ehdr header = {
 		{ ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS32, ELFDATA2LSB, EV_CURRENT },
 		ET_EXEC,
-		EM_386,
+		machine,
 		EV_CURRENT,
 		BASE + CODE,
 		sizeof(Elf32_Ehdr),
+		.e_flags = flags,
 		.e_ehsize = sizeof(Elf32_Ehdr),
 		.e_phentsize = sizeof(Elf32_Phdr),
 		.e_phnum = 1,
@@ -377,7 +393,7 @@ static int forks(long count)
 
 static int relay(char **command)
 {
-	char bytes[PAGE];
+	char bytes[4096];
 	int terminal, status;
 	ssize_t size;
 
@@ -399,7 +415,7 @@ static int latency(const char *path)
 {
 	const int fd = must(open(path, O_RDONLY));
 	uint64_t times[21];
-	char line[PAGE];
+	char line[4096];
 
 	for (size_t i = 0; i < TC_COUNT(times); i++) {
 		usleep(3000 * i);
