@@ -2,6 +2,7 @@
  * Kernel stacks, a frame to a line. Their print fmt shows eight frames, whatever the record holds.
  */
 #include "support/print.h"
+#include "symbols/stand_ins.h"
 
 enum {
 	OPTION_OFFSET
@@ -37,6 +38,8 @@ static void print_stack(const struct tc_binding *binding, const struct tc_record
 				add_hex(out, "+0x", offset);
 				tc_buf_add_char(out, ' ');
 			}
+			if (tc_is_stand_in(address))
+				continue;
 			add_hex(out, " (", address);
 			tc_buf_add_char(out, ')');
 		} else {

@@ -99,18 +99,14 @@ check_peer() {
 
 @test "other kinds of file are named for what they are" {
 	local pair
-	make-trace 'numbers 5'
-	gzip -k trace.dat
-	trace-cmd report >report.txt
-	printf '# tracer: nop\r\n#\r\n' >kernel.txt
+	echo 'Dear all,' >letter.txt
+	echo '# tracer: nop' | iconv -t UTF-16 >wide.txt
 	printf 'PERFILE2\x68\0\0\0' >perf.data
 	printf '\x17\x08Dtracing9\0' >future
 	: >empty
 	mkdir folder
-	mkfifo fifo
-	for pair in 'trace.dat.gz:a gzip file' 'report.txt:a text trace' 'kernel.txt:a text trace' \
-		'perf.data:a perf.data file' 'empty:an empty file' 'folder:a folder' 'fifo:a pipe' \
-		"future:version '9'"; do
+	for pair in 'letter.txt:a text file' 'wide.txt:text in UTF-16' 'perf.data:perf.data is cut short' \
+		'empty:an empty file' 'folder:a folder' '/dev/zero:a device' "future:version '9'"; do
 		run ! trace-cmd report "${pair%%:*}"
 		[[ $output == *"${pair%%:*}"*"${pair#*:}"* ]]
 	done

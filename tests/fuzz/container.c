@@ -69,11 +69,10 @@ static void read_file(int fd)
 
 static void dump_file(int fd)
 {
-	TC_AUTO_BUF struct tc_buf path = { 0 }, text = { 0 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
 	struct tc_error err;
 
-	tc_buf_printf(&path, "/proc/self/fd/%d", fd);
-	tc_dump(tc_buf_text(&path), TC_DUMP_ALL, &text, &err);
+	tc_dump(fd, "input", TC_DUMP_ALL, &text, &err);
 }
 
 static void read_head(const uint8_t *data, size_t size)

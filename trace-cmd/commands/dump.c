@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli.h"
+#include "import/import.h"
 #include "rewrite/verify.h"
 
 /* An option's id carries the parts that it asks for. */
@@ -33,6 +34,8 @@ static const struct cli_option options[] = {
 static int run(struct cli *cli)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
+	struct tc_first_damage damage = { 0 };
+	TC_AUTO_CLOSE int fd = -1;
 	const char *input = NULL;
 	bool validates = false;
 	unsigned parts = 0;
@@ -51,9 +54,15 @@ static int run(struct cli *cli)
 	if (!input)
 		input = cli->operand_count ? cli->operands[0] : "trace.dat";
 
-	result = tc_dump(input, parts || validates ? parts : TC_DUMP_SUMMARY, &text, &cli->err);
+	fd = tc_import_file(input, &(struct tc_import_options){ &cli->log }, &damage, &cli->err);
+	if (fd < 0)
+		return -1;
+	input = tc_input_path(input);
+	result = tc_dump(fd, input, parts || validates ? parts : TC_DUMP_SUMMARY, &text, &cli->err);
+	if (tc_check_damage(&damage, &cli->err))
+		result = tc_context(&cli->err, "%s", input);
 	if (!result && validates)
-		result = tc_verify(input, &cli->err);
+		result = tc_verify_fd(fd, input, &cli->err);
 	if (!result && validates)
 		tc_buf_printf(&text, "File %s is a valid trace-cmd file\n", input);
 	tc_make_printable(&text);

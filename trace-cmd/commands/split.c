@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli.h"
 #include "files/written.h"
+#include "import/import.h"
 
 enum {
 	OPTION_TOP = CLI_LONG_ONLY
@@ -28,6 +29,7 @@ static const struct cli_option options[] = {
 };
 
 struct request {
+	const char *input;
 	struct tc_split_options split;
 	TC_ARRAY(struct tc_split_buffer) buffers;
 };
@@ -76,7 +78,7 @@ static int take_option(struct request *request, struct cli *cli, int id)
 
 	switch (id) {
 	case 'i':
-		split->input = cli->value;
+		request->input = cli->value;
 		return 0;
 	case 'o':
 		split->output = cli->value;
@@ -125,24 +127,31 @@ static int run(struct cli *cli)
 {
 	TC_AUTO(free_request)
 	struct request request = {
-		.split = { .input = "trace.dat",
-			   .to = UINT64_MAX,
-			   .written = describe_written_file },
+		.input = "trace.dat",
+		.split = { .to = UINT64_MAX, .written = describe_written_file },
 	};
 	struct tc_split_options *split = &request.split;
 	TC_AUTO_BUF struct tc_buf output = { 0 };
+	struct tc_reader *reader;
+	int result;
 
 	for (int id; (id = cli_next(cli)) != CLI_END;)
 		if (take_option(&request, cli, id))
 			return -1;
 	if (take_times(split, cli))
 		return -1;
-	tc_buf_printf(&output, "%s%s", split->input, split->repeats ? "" : ".1");
+	if (!split->output && tc_input_path(request.input) != request.input)
+		return cli_usage_error(
+			cli, "standard input has no name for the pieces: give one with -o");
+	tc_buf_printf(&output, "%s%s", request.input, split->repeats ? "" : ".1");
 	if (!split->output)
 		split->output = tc_buf_text(&output);
 	split->buffers = request.buffers.items;
 	split->buffer_count = request.buffers.count;
-	return tc_split(split, &cli->log, &cli->err);
+	reader = tc_import_open(request.input, &(struct tc_import_options){ &cli->log }, &cli->err);
+	result = reader ? tc_split(reader, split, &cli->log, &cli->err) : -1;
+	tc_reader_free(reader);
+	return result;
 }
 
 const struct cli_command split_command = {

@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 #include "container/output.h"
+#include "import/import.h"
 #include "stream/alignment.h"
 #include "stream/lost.h"
 
@@ -44,13 +45,18 @@ static int open_files(struct reading *reading, struct cli *cli)
 		return -1;
 	for (size_t i = 0; i < reading->inputs.count; i++) {
 		struct reading_input *input = &reading->inputs.items[i];
+		struct tc_reader *reader = tc_import_open(
+			input->path, &(struct tc_import_options){ &cli->log, &symbols }, &cli->err);
 
+		if (!reader)
+			return -1;
+		input->path = tc_input_path(input->path);
 		input->options.ignore_date = reading->defaults.ignore_date;
 		input->options.raw_times = reading->defaults.raw_times;
 		if (!input->options.ticks_per_second)
 			input->options.ticks_per_second = reading->defaults.ticks_per_second;
-		input->trace = tc_stream_add_file(reading->stream, input->path, &input->options,
-						  &cli->err);
+		input->trace = tc_stream_add_reader(reading->stream, reader, input->path,
+						    &input->options, &cli->err);
 		if (!input->trace || (symbols.size && tc_catalog_add_symbols(input->trace->catalog,
 									     &symbols, &cli->err)))
 			return -1;

@@ -53,6 +53,7 @@ enum tc_option_id {
 	TC_OPTION_PROFILE_BY_COMM = 0x7412, /* empty: record was given --by-comm */
 	TC_OPTION_CHOSEN_TASKS = 0x7413,    /* empty: a pid filter hid the other tasks */
 	TC_OPTION_CHOSEN_CPUS = 0x7414,	    /* empty: a CPU mask hid the other CPUs */
+	TC_OPTION_IMPORT_NOTE = 0x7470,	    /* string: what an importer passed over or assumed */
 };
 
 struct tc_option {

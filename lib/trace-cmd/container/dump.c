@@ -317,14 +317,11 @@ static void end_dump(struct tc_dumping *dump)
 	tc_buf_free(&dump->strings);
 }
 
-int tc_dump(const char *path, unsigned parts, struct tc_buf *out, struct tc_error *err)
+int tc_dump(int fd, const char *path, unsigned parts, struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO(end_dump)
 	struct tc_dumping dump = { .contents.source.fd = -1, .parts = parts, .out = out };
-	TC_AUTO_CLOSE int fd = tc_open_trace(path, err);
 
-	if (fd < 0)
-		return -1;
 	if (tc_input_open(&dump.contents.source, fd, err) || tc_contents_read(&dump.contents, err))
 		return tc_context(err, "%s", path);
 	dump_initial_header(&dump, path);

@@ -22,5 +22,8 @@ enum tc_dump_part {
 	TC_DUMP_ALL = (1 << 15) - 1,
 };
 
-/* Appends the text, which may hold any bytes of the file. Of a damaged file, as much as it can. */
-int tc_dump(const char *path, unsigned parts, struct tc_buf *out, struct tc_error *err);
+/*
+ * Appends the text, which may hold any bytes of the file FD. Of a damaged file, as much as it can.
+ * PATH is for the heading and for messages.
+ */
+int tc_dump(int fd, const char *path, unsigned parts, struct tc_buf *out, struct tc_error *err);

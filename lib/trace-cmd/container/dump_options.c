@@ -119,6 +119,7 @@ static const struct {
 	{ TC_OPTION_COMMAND_LINE, "COMMAND_LINE", show_text },
 	{ TC_OPTION_LOSSES, "LOSSES", show_losses },
 	{ TC_OPTION_MADE_BY, "MADE_BY", show_text },
+	{ TC_OPTION_IMPORT_NOTE, "IMPORT_NOTE", show_text },
 	{ TC_OPTION_BOOT_ID, "BOOT_ID", show_text },
 	{ TC_OPTION_PROFILE_BY_CPU, "PROFILE_BY_CPU" },
 	{ TC_OPTION_PROFILE_BY_COMM, "PROFILE_BY_COMM" },

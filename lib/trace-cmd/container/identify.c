@@ -1,19 +1,23 @@
 #include "container/identify.h"
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
+#define CONVERT "'trace-cmd convert' makes a trace.dat of it."
+#define TO_UTF_8 "Pipe 'iconv -f UTF-16 -t UTF-8' of it to '-i -'."
 
 static const struct {
 	const char *start;
 	size_t size;
 	const char *kind, *remedy;
 } others[] = {
-	{ SIGNATURE("\x1f\x8b"), "a gzip file", "Unpack it first, with gunzip." },
-	{ SIGNATURE("\3757zXZ"), "an xz file", "Unpack it first, with unxz." },
-	{ SIGNATURE("\x28\xb5\x2f\xfd"), "a zstd file", "Unpack it first, with unzstd." },
-	{ SIGNATURE("BZh"), "a bzip2 file", "Unpack it first, with bunzip2." },
-	{ SIGNATURE("PK\3\4"), "a zip archive", "Unpack it first, with unzip." },
-	{ SIGNATURE("PERFILE2"), "a perf.data file", "Read it with 'perf script'." },
-	{ SIGNATURE("2ELIFREP"), "a perf.data file", "Read it with 'perf script'." },
+	{ SIGNATURE("\x1f\x8b"), "a gzip file", CONVERT },
+	{ SIGNATURE("\3757zXZ"), "an xz file", CONVERT },
+	{ SIGNATURE("\x28\xb5\x2f\xfd"), "a zstd file", CONVERT },
+	{ SIGNATURE("BZh"), "a bzip2 file", CONVERT },
+	{ SIGNATURE("PK\3\4"), "a zip archive", CONVERT },
+	{ SIGNATURE("PERFILE2"), "a perf.data file", CONVERT },
+	{ SIGNATURE("2ELIFREP"), "a perf.data file", CONVERT },
+	{ SIGNATURE("\xff\xfe"), "text in UTF-16", TO_UTF_8 },
+	{ SIGNATURE("\xfe\xff"), "text in UTF-16", TO_UTF_8 },
 	{ SIGNATURE("\177ELF"), "a program", "Name the trace with -i." },
 };
 
@@ -49,7 +53,6 @@ int tc_identify(const struct tc_input *source, struct tc_error *err)
 	if (!is_text(start, size))
 		return refuse("a file of some other kind", "'trace-cmd record' makes one.", err);
 	if (strstr(start, "# tracer:") || strstr(start, "cpus=") || strstr(start, " [00"))
-		return refuse("a text trace",
-			      "Read it with a pager. 'trace-cmd extract' saves a trace.dat.", err);
+		return refuse("a text trace", CONVERT, err);
 	return refuse("a text file", "'trace-cmd record' makes one.", err);
 }

@@ -79,6 +79,11 @@ int tc_reader_check(const struct tc_reader *reader, struct tc_error *err)
 	return tc_context(err, "%s", reader->name);
 }
 
+void tc_reader_blame(struct tc_reader *reader, const struct tc_error *damage)
+{
+	reader->contents.damage = (struct tc_first_damage){ true, *damage };
+}
+
 const char *tc_reader_name(const struct tc_reader *reader)
 {
 	return reader->name;

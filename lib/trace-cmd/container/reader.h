@@ -21,6 +21,9 @@ void tc_reader_free(struct tc_reader *reader);
  */
 int tc_reader_check(const struct tc_reader *reader, struct tc_error *err);
 
+/* The file was made from another, in which DAMAGE was passed over. That counts as the first. */
+void tc_reader_blame(struct tc_reader *reader, const struct tc_error *damage);
+
 /* Lends the path or name that it was opened with. */
 const char *tc_reader_name(const struct tc_reader *reader);
 /* Lent. Kallsyms, BTF and modules are deferred. */

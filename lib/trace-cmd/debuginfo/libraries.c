@@ -51,6 +51,13 @@ struct tc_capstone tc_capstone;
 #define CAPSTONE_TABLE NULL
 #endif
 
+#if TC_HAVE_LIBARCHIVE
+struct tc_libarchive tc_libarchive;
+#define LIBARCHIVE_TABLE TABLE(TC_LIBARCHIVE_FUNCTIONS, tc_libarchive)
+#else
+#define LIBARCHIVE_TABLE NULL
+#endif
+
 static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
 
 static const struct library libelf = { "libelf.so.1", "reading ELF files", "libelf1", "libdw-dev",
@@ -65,6 +72,8 @@ static const struct library debuginfod = { "libdebuginfod.so.1", "asking a debug
 static const struct library capstone = { "libcapstone.so." NUMBER(CS_API_MAJOR),
 					 "reading machine code", "libcapstone" NUMBER(CS_API_MAJOR),
 					 "libcapstone-dev", CAPSTONE_TABLE };
+static const struct library libarchive = { "libarchive.so.13", "reading packed files",
+					   "libarchive13", "libarchive-dev", LIBARCHIVE_TABLE };
 static const struct library cxx_runtime = {
 	"libstdc++.so.6",
 	"reading C++ names",
@@ -132,6 +141,11 @@ int tc_load_debuginfod(struct tc_error *err)
 int tc_load_capstone(struct tc_error *err)
 {
 	return load(&capstone, err);
+}
+
+int tc_load_libarchive(struct tc_error *err)
+{
+	return load(&libarchive, err);
 }
 
 char *tc_demangle(const char *name)

@@ -16,6 +16,7 @@ int tc_load_libdw(struct tc_error *err);
 int tc_load_libbpf(struct tc_error *err);
 int tc_load_debuginfod(struct tc_error *err);
 int tc_load_capstone(struct tc_error *err);
+int tc_load_libarchive(struct tc_error *err);
 
 /* Gives the caller the C++ name behind a mangled one, or NULL. */
 char *tc_demangle(const char *name);
@@ -79,5 +80,21 @@ extern struct tc_debuginfod { TC_DEBUGINFOD_FUNCTIONS(TC_FUNCTION_SLOT) } tc_deb
 #define TC_CAPSTONE_FUNCTIONS(F) F(cs_, open) F(cs_, close) F(cs_, option) F(cs_, disasm_iter)
 
 extern struct tc_capstone { TC_CAPSTONE_FUNCTIONS(TC_FUNCTION_SLOT) } tc_capstone;
+#endif
+
+#if TC_HAVE_LIBARCHIVE
+#include <archive.h>
+#include <archive_entry.h>
+
+#define TC_LIBARCHIVE_FUNCTIONS(F) \
+	F(archive_, read_new) F(archive_, read_free) F(archive_, read_open_fd) \
+	F(archive_, read_next_header) F(archive_, read_data) F(archive_, format) \
+	F(archive_, error_string) F(archive_, entry_pathname) \
+	F(archive_, read_support_filter_gzip) F(archive_, read_support_filter_xz) \
+	F(archive_, read_support_filter_zstd) F(archive_, read_support_filter_bzip2) \
+	F(archive_, read_support_filter_lz4) F(archive_, read_support_format_zip) \
+	F(archive_, read_support_format_tar) F(archive_, read_support_format_raw)
+
+extern struct tc_libarchive { TC_LIBARCHIVE_FUNCTIONS(TC_FUNCTION_SLOT) } tc_libarchive;
 #endif
 /* clang-format on */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "event/value_names.h"
 
 #define TABLE_START "__print_symbolic("
@@ -115,19 +116,25 @@ const char *tc_exit_reason(struct tc_exit_reasons *reasons, const struct tc_form
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 	uint64_t code, kind, key;
+	struct tc_bytes given;
 	char *name;
 
 	if (!reasons->is_bound)
 		bind_fields(reasons, format);
 	if (!reasons->code)
 		return "unknown";
-	code = tc_field_number(reasons->code, data, size);
+	/* An event that was read from text has the name itself. */
+	given = tc_field_string(reasons->code, data, reasons->code->is_string ? size : 0);
+	code = given.size ? tc_hash(0, given.data, given.size)
+			  : tc_field_number(reasons->code, data, size);
 	kind = reasons->kind ? tc_field_number(reasons->kind, data, size) : 0;
 	key = code ^ kind << 40;
 	name = tc_map_get(&reasons->names, key);
 	if (name)
 		return name;
-	if (!add_name(reasons, format, kind, code, &text))
+	if (reasons->code->is_string)
+		tc_buf_add(&text, given.data, given.size);
+	else if (!add_name(reasons, format, kind, code, &text))
 		tc_buf_printf(&text, "0x%" PRIx64, code);
 	name = tc_buf_take(&text);
 	if (name && tc_map_put(&reasons->names, key, name))

@@ -48,6 +48,7 @@ static const struct rule {
 	{ NULL, "kvm_userspace_exit", TC_ROLE_MONITOR_ENTRY },
 	{ NULL, "kvm_vcpu_wakeup", TC_ROLE_HALT_END, { "ns", "waited" } },
 	{ NULL, "kernel_stack", TC_ROLE_STACK, { "caller" } },
+	{ "trace_cmd", "call_chain", TC_ROLE_STACK, { "caller" } },
 	{ TC_NOTES_SYSTEM, "fault", TC_ROLE_NONE },
 	{ TC_NOTES_SYSTEM, "*", TC_ROLE_NOTE },
 	{ "ftrace", "timerlat", TC_ROLE_MEASURE, { "timer_latency", "context" } },

@@ -6,7 +6,7 @@ static size_t read_frames(const struct tc_scene *scene, uint64_t frames[TC_MOST_
 {
 	const struct tc_event *event = scene->event;
 	const struct tc_field *caller = scene->kind->fields[0];
-	const uint32_t step = event->format->long_size;
+	const uint32_t step = caller->element_size == 8 ? 8 : event->format->long_size;
 	size_t count = 0;
 
 	/* The format declares a few frames; the record holds as many as there are. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "render/blktrace.h"
 #include "render/number.h"
+#include "synthetic/sample.h"
 
 #define SOURCE(...) #__VA_ARGS__
 
@@ -134,7 +135,39 @@ static void print_switch(const struct tc_binding *binding, const struct tc_recor
 		      state_letter(values[NEXT_STATE]), record->name);
 }
 
+/* A frame that has no name is an address, or else says itself where in which file it lies. */
+static void print_call_chain(const struct tc_binding *binding, const struct tc_record *record,
+			     struct tc_buf *out)
+{
+	const size_t most = out->size + TC_MOST_TEXT;
+
+	tc_buf_add_text(out, "<stack trace >");
+	for (uint64_t at = binding->fields[0]->offset; at + 8 <= record->size && out->size <= most;
+	     at += 8) {
+		const uint64_t address = tc_load64(record->data + at, binding->format->big_endian);
+		struct tc_symbol symbol;
+
+		tc_buf_add_text(out, "\n=> ");
+		if (!binding->host->find_symbol(binding, record, address, &symbol)) {
+			tc_buf_add_text(out, "0x");
+			tc_add_hex(out, address);
+			continue;
+		}
+		tc_buf_add(out, symbol.name, symbol.name_size);
+		if (address != symbol.address) {
+			tc_buf_add_text(out, "+0x");
+			tc_add_hex(out, address - symbol.address);
+		}
+		if (symbol.module_size) {
+			tc_buf_add_text(out, " [");
+			tc_buf_add(out, symbol.module, symbol.module_size);
+			tc_buf_add_char(out, ']');
+		}
+	}
+}
+
 const struct tc_handler tc_tracer_handlers[] = {
+	{ TC_SAMPLE_SYSTEM, "call_chain", { "caller" }, print_call_chain },
 	{ "ftrace", "kernel_stack", { "caller" }, print_frames },
 	{ "ftrace", "wakeup", { SWITCH_FIELDS }, print_switch, .note = note_task },
 	{ "ftrace", "context_switch", { SWITCH_FIELDS }, print_switch, .note = note_task },

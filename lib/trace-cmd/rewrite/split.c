@@ -32,7 +32,6 @@ static void end_splitting(struct splitting *split)
 	tc_losses_free(&split->losses);
 	tc_buffer_list_free(&split->buffers);
 	tc_clock_free(split->clock);
-	tc_reader_free(split->input.reader);
 }
 
 static int keep_buffer(struct splitting *split, size_t buffer, const char *name,
@@ -131,13 +130,9 @@ static int begin_splitting(struct splitting *split, struct tc_error *err)
 	const struct tc_split_options *options = split->options;
 	struct tc_metadata *meta;
 
-	split->input =
-		(struct tc_track_input){ tc_reader_open(options->input, err), options->input };
-	if (!split->input.reader)
-		return -1;
 	meta = tc_reader_metadata(split->input.reader);
 	if (options->one_cpu && options->cpu >= meta->cpus)
-		return tc_fail(err, EINVAL, "%s has %u CPUs, so no CPU %u", options->input,
+		return tc_fail(err, EINVAL, "%s has %u CPUs, so no CPU %u", split->input.path,
 			       meta->cpus, options->cpu);
 	tc_pass_damage(&split->input.damage, tc_reader_check(split->input.reader, err), err);
 	split->input.clock = split->clock =
@@ -321,16 +316,18 @@ static void forget_top_clock(struct splitting *split)
 						   TC_OPTION_TRACECLOCK);
 }
 
-int tc_split(const struct tc_split_options *options, const struct tc_log *log, struct tc_error *err)
+int tc_split(struct tc_reader *input, const struct tc_split_options *options,
+	     const struct tc_log *log, struct tc_error *err)
 {
-	TC_AUTO(end_splitting) struct splitting split = { options, log };
+	TC_AUTO(end_splitting)
+	struct splitting split = { options, log, .input = { input, tc_reader_name(input) } };
 	uint64_t time;
 
 	if (begin_splitting(&split, err))
 		return -1;
 	forget_top_clock(&split);
 	if (!next_time(&split, &time))
-		tc_warn(log, "no event of %s is chosen, so the piece is empty", options->input);
+		tc_warn(log, "no event of %s is chosen, so the piece is empty", split.input.path);
 	do {
 		char path[PATH_MAX];
 

@@ -1,7 +1,7 @@
 /* Cuts a trace into pieces that each stand alone. Times are those that a report shows. */
 #pragma once
 
-#include "base/error.h"
+#include "container/reader.h"
 
 enum tc_split_unit {
 	TC_SPLIT_NO_LIMIT,
@@ -16,7 +16,6 @@ struct tc_split_buffer {
 };
 
 struct tc_split_options {
-	const char *input;
 	const char *output; /* with `repeats`, the pieces are OUTPUT.0001 and on */
 	uint64_t from, to;  /* both included */
 	enum tc_split_unit unit;
@@ -31,5 +30,5 @@ struct tc_split_options {
 };
 
 /* Of a damaged input it writes what can be read, and then fails. */
-int tc_split(const struct tc_split_options *options, const struct tc_log *log,
-	     struct tc_error *err);
+int tc_split(struct tc_reader *input, const struct tc_split_options *options,
+	     const struct tc_log *log, struct tc_error *err);

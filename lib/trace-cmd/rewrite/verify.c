@@ -1,5 +1,6 @@
 #include "rewrite/verify.h"
 
+#include "container/scan.h"
 #include "rewrite/track.h"
 
 static int verify_buffer(struct tc_reader *reader, size_t buffer, const char *path,
@@ -20,9 +21,9 @@ static int verify_buffer(struct tc_reader *reader, size_t buffer, const char *pa
 						   : tc_reader_text(reader, buffer, &text, err);
 }
 
-int tc_verify(const char *path, struct tc_error *err)
+int tc_verify_fd(int fd, const char *name, struct tc_error *err)
 {
-	struct tc_reader *reader = tc_reader_open(path, err);
+	struct tc_reader *reader = tc_reader_open_fd(fd, name, err);
 	int result = reader ? 0 : -1;
 
 	for (enum tc_part part = 0; !result && part < TC_PART_COUNT; part++)
@@ -30,7 +31,14 @@ int tc_verify(const char *path, struct tc_error *err)
 	if (!result)
 		result = tc_reader_check(reader, err);
 	for (size_t buffer = 0; !result && buffer < tc_reader_buffer_count(reader); buffer++)
-		result = verify_buffer(reader, buffer, path, err);
+		result = verify_buffer(reader, buffer, name, err);
 	tc_reader_free(reader);
 	return result;
+}
+
+int tc_verify(const char *path, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fd = tc_open_trace(path, err);
+
+	return fd < 0 ? -1 : tc_verify_fd(fd, path, err);
 }

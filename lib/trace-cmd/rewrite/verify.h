@@ -4,3 +4,5 @@
 #include "base/error.h"
 
 int tc_verify(const char *path, struct tc_error *err);
+/* The same for an open file. NAME is for messages. */
+int tc_verify_fd(int fd, const char *name, struct tc_error *err);
