@@ -61,6 +61,15 @@ first_time() {
 	[ "$(first_time)" = 3.005000: ]
 }
 
+@test "a jump in the offset is put at the answer that took longest" {
+	start_virt_server --dom one -c 2
+	guest one --extension 1 --samples 0,2000000000,10 pong,500000000,0.1 pong,1500000000,3 \
+		1400000000,2000000000,10 pong,2500000000,0.1 3000000000,7000000000,10
+	[ "$(first_time)" = 3.000000: ]
+	trace-cmd dump --options out/*.dat | grep '7000000000 1 0 1500000000'
+	grep "each within 10 ns" server.log
+}
+
 @test "a jump in the offset that cannot be placed is part of the bound" {
 	start_virt_server --dom one -c 2
 	guest one --extension 1 --samples 0,2000000000,10 2000000000,7000000000,10

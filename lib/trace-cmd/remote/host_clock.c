@@ -77,8 +77,18 @@ static int keep_samples(struct tc_host_clock *clock, const struct tc_shift_sampl
 		if (tc_series_add(&clock->series[i], samples[i], clock->resumed_at, clock->cpus,
 				  err))
 			return -1;
-	clock->resumed_at = 0;
+	/* A round that the pause interrupted may give a sample from before it. */
+	if (samples->time >= clock->resumed_at)
+		clock->resumed_at = clock->longest_delay = 0;
 	return 0;
+}
+
+void tc_host_clock_note_delay(struct tc_host_clock *clock, uint64_t time, uint64_t delay)
+{
+	if (delay > clock->longest_delay) {
+		clock->resumed_at = time;
+		clock->longest_delay = delay;
+	}
 }
 
 static int take_sample(struct tc_host_clock *clock, struct tc_cursor *payload, struct tc_error *err)

@@ -18,7 +18,9 @@ struct tc_host_clock {
 	struct tc_shift_series *series;
 	size_t series_count;
 	uint64_t host_trace_id;
-	uint64_t resumed_at; /* for the next sample: see tc_series_add */
+	/* Of the slowest answer to a ping since the last sample: the guest's time, and the delay.
+	 */
+	uint64_t resumed_at, longest_delay;
 	bool round_is_spoiled, has_warned;
 };
 
@@ -34,6 +36,8 @@ void tc_host_clock_close(struct tc_host_clock *clock);
 /* Answers a probe, keeps a sample, and passes over any other message. */
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
 		       struct tc_message *message, struct tc_error *err);
+/* The guest answered a ping at its time TIME, so late that it may have been paused. */
+void tc_host_clock_note_delay(struct tc_host_clock *clock, uint64_t time, uint64_t delay);
 /*
  * Takes KVM's offsets, and links the guest's META to the host's recordings. Call it only when the
  * guest has just spoken: a silent one may have been reset, which gives it new offsets.

@@ -36,10 +36,10 @@ uint64_t tc_liveness_silence_time(const struct tc_liveness *liveness)
 	return liveness->heard_at + liveness->silence_ns;
 }
 
-bool tc_liveness_answered(struct tc_liveness *liveness, uint64_t now)
+uint64_t tc_liveness_answered(struct tc_liveness *liveness, uint64_t now)
 {
-	const bool is_late = liveness->awaits_answer && now - liveness->pinged_at > LATE_ANSWER_NS;
+	const uint64_t delay = liveness->awaits_answer ? now - liveness->pinged_at : 0;
 
 	liveness->awaits_answer = false;
-	return is_late;
+	return delay > LATE_ANSWER_NS ? delay : 0;
 }

@@ -18,5 +18,5 @@ struct tc_liveness tc_liveness_start(const struct tc_terms *terms, uint64_t now)
 uint64_t tc_liveness_ping_time(const struct tc_liveness *liveness);
 uint64_t tc_liveness_silence_time(const struct tc_liveness *liveness);
 
-/* Notes an answer. True if it took so long that the machine may have been paused meanwhile. */
-bool tc_liveness_answered(struct tc_liveness *liveness, uint64_t now);
+/* Notes an answer. Gives its delay if the machine may have been paused meanwhile, and else 0. */
+uint64_t tc_liveness_answered(struct tc_liveness *liveness, uint64_t now);

@@ -214,7 +214,7 @@ static int note_silence(struct tc_server_session *session, struct tc_error *err)
 	char reason[128];
 	const struct tc_ending ending = { .meta = &session->meta, .cut_short = reason };
 
-	session->liveness.is_silent = true;
+	session->liveness.is_silent = session->has_fallen_silent = true;
 	snprintf(reason, sizeof(reason), "%s fell silent: its machine has crashed, or is paused",
 		 session->sender);
 	tc_warn(session->silence_log,
@@ -238,8 +238,9 @@ static void note_sign_of_life(struct tc_server_session *session)
 /* The file is only taken back for an answer: a guest that has rebooted also makes a sound. */
 static void withdraw_interim(struct tc_server_session *session)
 {
-	if (!session->interim.file.path[0] && !session->interim.writer.pid)
+	if (!session->has_fallen_silent)
 		return;
+	session->has_fallen_silent = false;
 	tc_log(session->silence_log, TC_LOG_INFO, "%s has gone on", session->name);
 	tc_interim_withdraw(&session->interim);
 	notify_host(session, TC_HOST_GUEST_BACK);
@@ -343,8 +344,8 @@ static int take_pong(struct tc_server_session *session, struct tc_cursor *payloa
 {
 	const bool was_asked = session->liveness.awaits_answer;
 
-	if (tc_liveness_answered(&session->liveness, tc_monotonic_ns()))
-		session->clock.resumed_at = tc_cursor_u64(payload);
+	tc_host_clock_note_delay(&session->clock, tc_cursor_u64(payload),
+				 tc_liveness_answered(&session->liveness, tc_monotonic_ns()));
 	/* So a guest cannot set the pace of the privileged helper. */
 	return was_asked ? tc_host_clock_follow(&session->clock, &session->meta, err) : 0;
 }

@@ -31,6 +31,7 @@ struct tc_server_session {
 	struct tc_host_clock clock;
 	struct tc_liveness liveness;
 	struct tc_interim interim;
+	bool has_fallen_silent;		  /* and has not answered since */
 	const struct tc_log *silence_log; /* hears of silences and interim files */
 
 	/* What a client of ours said at its end; `cpus` is NULL until then. */

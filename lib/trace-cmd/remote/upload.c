@@ -16,6 +16,7 @@
 /* A round ends once so many probes in a row have not cut its error by a tenth. */
 #define FRUITLESS_PROBES 32
 #define FRUITLESS_PROBES_ON_PING 6
+#define REST_PER_ROUND 20
 #define MOST_PROBES 256
 /* In nanoseconds or ticks: more than rounding and drift can do in one round. */
 #define LEAST_STEP 1000000
@@ -317,6 +318,19 @@ int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
 	return run_round(upload, FRUITLESS_PROBES, err);
 }
 
+/* Where the port is slow, rounds become rarer, so that they do not disturb what is traced. */
+static int sample_on_ping(struct tc_upload *upload, struct tc_error *err)
+{
+	const uint64_t start = tc_monotonic_ns();
+
+	if (!upload->samples_on_ping || start < upload->rests_until)
+		return 0;
+	if (run_round(upload, FRUITLESS_PROBES_ON_PING, err))
+		return -1;
+	upload->rests_until = start + REST_PER_ROUND * (tc_monotonic_ns() - start);
+	return 0;
+}
+
 int tc_upload_attend(struct tc_upload *upload, struct tc_error *err)
 {
 	struct tc_message message;
@@ -327,8 +341,7 @@ int tc_upload_attend(struct tc_upload *upload, struct tc_error *err)
 			return -1;
 		if (upload->ended)
 			return tc_fail(err, EPIPE, "the server ended the recording");
-		if (upload->was_pinged && upload->samples_on_ping &&
-		    run_round(upload, FRUITLESS_PROBES_ON_PING, err))
+		if (upload->was_pinged && sample_on_ping(upload, err))
 			return -1;
 	} while (tc_channel_pending(&upload->channel));
 	return 0;

@@ -15,6 +15,7 @@ struct tc_upload {
 	struct tc_now clock;	  /* open if synchronising was offered */
 	struct tc_tick_rate rate; /* of that clock, if its ticks are shown as nanoseconds */
 	bool samples_on_ping, was_pinged;
+	uint64_t rests_until;	     /* no ping starts a round before this monotonic time */
 	bool has_said_all;	     /* the ending has been sent */
 	struct tc_sequence sequence; /* each recorder counts in its own copy */
 	bool ended;		     /* nothing more is to be said or heard */

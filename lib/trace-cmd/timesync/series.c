@@ -157,18 +157,20 @@ static uint64_t find_step(const struct tc_shift_sample *last, const struct tc_sh
 int tc_series_add(struct tc_shift_series *series, struct tc_shift_sample sample,
 		  uint64_t resumed_at, uint32_t cpus, struct tc_error *err)
 {
-	struct tc_shift_sample *last = series->count ? &series->items[series->count - 1] : NULL;
-	struct tc_shift_sample stepped = sample;
+	struct tc_shift_sample stepped, *last;
 
 	series->measured++;
 	sample.error = to_error((double)sample.error);
+	if (!series->count)
+		return append(series, sample, cpus, err);
+	last = &series->items[series->count - 1];
 	/* A clock that was set back shows some times twice, which no offset can tell apart. */
-	if (last && sample.time <= last->time) {
+	if (sample.time <= last->time) {
 		last->error = TC_MAX(last->error, to_error(fabs(change(last, &sample))));
 		return 0;
 	}
-	stepped.time = last ? find_step(last, &sample, resumed_at) : 0;
-	stepped.error = sample.error;
+	stepped = sample;
+	stepped.time = find_step(last, &sample, resumed_at);
 	stepped.ends_step = true;
 	if (stepped.time && (append(series, forecast(series, stepped.time - 1), cpus, err) ||
 			     append(series, stepped, cpus, err)))

@@ -320,6 +320,7 @@ void tc_agent_client_run(const struct tc_helper *self, const struct tc_agent_cli
 	client.channel.link.timeouts.deadline_ns = 0;
 	client.session.sender = "the agent";
 	client.session.idle_option = "--notimeout";
+	*strrchr(client.session.name, ':') = '\0'; /* an agent has no number */
 	client.session.silence_log = plan->log;
 	client.session.output = client.output;
 	client.session.temp_dir = plan->plan->output.temp_dir;
