@@ -45,7 +45,7 @@ inversion() {
 	switch 1 301 6 R 7
 	switch 1 361 7 S 6
 	wake 1 362.7 6 5 0
-	switch 0 362.7 0 R 5
+	switch 0 362.701 0 R 5
 	at 0 362.8 5 sys_exit id=202
 	rest 363
 	tick 400
@@ -72,8 +72,8 @@ assert [(q["state"], q["ns"]) for q in p["parts"]] == [("runnable", 60000000), (
 }
 
 @test "a client that ends a server's timed wait early is no delay" {
-	{ periods && switch 1 200 0 R 6 && wake 1 260 6 5 0 && switch 0 260 0 R 5 && rest 261 && tick 360; } | scene
-	[[ $(trace-cmd explain) == 'No delay was found.' ]]
+	{ periods && switch 1 200 0 R 6 && wake 1 260 6 5 0 && switch 0 260.01 0 R 5 && rest 261 && tick 360; } | scene
+	[[ $(trace-cmd explain) == 'No delay of 1.0 ms or more. '* ]]
 }
 
 @test "behind a more urgent task there is no inversion" {

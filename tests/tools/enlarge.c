@@ -2,6 +2,7 @@
  * enlarge SEED OUTPUT TIMES CPUS: makes a big version 6 trace out of a small one, for benchmarks.
  *
  * Each new CPU takes the events of one of the seed's, in turn, and plays them TIMES times over.
+ * Each copy of the seed's CPUs has tasks of its own, so that no task is on two CPUs at once.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,13 +10,18 @@
 
 #include "container/reader.h"
 #include "container/writer.h"
+#include "event/catalog.h"
 #include "ring/builder.h"
 
 /* CPUs that play the same events are this many nanoseconds apart, so that they take turns. */
 #define STAGGER 37
+/* Above every pid of a seed. */
+#define PIDS_PER_COPY 500
 
 static struct tc_error err;
 static struct tc_page_layout layout;
+static struct tc_catalog *catalog;
+static uint32_t seed_cpus;
 
 static void check(bool succeeded)
 {
@@ -59,6 +65,52 @@ static void end_page(struct tc_writer *writer, uint32_t cpu, struct tc_page_buil
 	tc_page_builder_start(builder, &layout, builder->page, 0);
 }
 
+static bool ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+/* Moves the pids and CPUs that the records of PAGES name on to the next copy's. */
+static void renumber(struct tc_buf *pages)
+{
+	struct tc_page_record record;
+	struct tc_page_walk walk;
+
+	for (size_t at = 0; at < pages->size; at += layout.page_size) {
+		for (tc_page_walk_start(&walk, &layout, pages->data + at);
+		     tc_page_next(&walk, &record);) {
+			const struct tc_format *format = tc_catalog_by_id(
+				catalog, tc_common_type(record.data, layout.big_endian));
+
+			for (size_t i = 0; format && i < format->fields.count; i++) {
+				const struct tc_field *field = &format->fields.items[i];
+				const uint64_t value =
+					tc_field_number(field, record.data, record.size);
+
+				if (ends_with(field->name, "pid") && value)
+					tc_store((uint8_t *)record.data + field->offset,
+						 field->size, field->big_endian,
+						 value + PIDS_PER_COPY);
+				else if (ends_with(field->name, "_cpu") && value < UINT16_MAX)
+					tc_store((uint8_t *)record.data + field->offset,
+						 field->size, field->big_endian, value + seed_cpus);
+			}
+		}
+	}
+}
+
+static void name_copies(struct tc_metadata *meta, uint32_t copies)
+{
+	struct tc_buf *cmdlines = (struct tc_buf *)tc_metadata_part(meta, TC_PART_CMDLINES, &err);
+
+	check(cmdlines);
+	for (uint32_t copy = 1; copy < copies; copy++)
+		for (int32_t pid = 1; pid < PIDS_PER_COPY; pid++)
+			if (tc_tasks_find(&catalog->tasks, pid))
+				tc_buf_printf(cmdlines, "%u %s\n", pid + copy * PIDS_PER_COPY,
+					      tc_tasks_name(&catalog->tasks, pid));
+}
+
 /* The pages are built anew, since a record may hold an absolute time. */
 static void play(struct tc_writer *writer, uint32_t cpu, struct tc_page_builder *builder,
 		 const struct tc_buf *pages, uint64_t delay)
@@ -83,7 +135,6 @@ int main(int argc, char **argv)
 	struct tc_reader *reader;
 	struct tc_writer *writer;
 	struct tc_buf *seeds;
-	uint32_t seed_cpus;
 	int fd;
 
 	if (argc != 5) {
@@ -107,6 +158,9 @@ int main(int argc, char **argv)
 
 	times = strtoull(argv[3], NULL, 10);
 	plan.meta->cpus = buffer.cpus = (uint32_t)strtoul(argv[4], NULL, 10);
+	catalog = tc_catalog_new(plan.meta, NULL, &err);
+	check(catalog);
+	name_copies(plan.meta, (buffer.cpus + seed_cpus - 1) / seed_cpus);
 	fd = open(argv[2], O_RDWR | O_CREAT | O_TRUNC, 0666);
 	if (fd < 0)
 		check(!tc_fail_errno(&err, "cannot create %s", argv[2]));
@@ -119,6 +173,7 @@ int main(int argc, char **argv)
 			     round * (last - first + 1) + cpu / seed_cpus * STAGGER);
 		if (builder.events)
 			end_page(writer, cpu, &builder);
+		renumber(&seeds[cpu % seed_cpus]);
 	}
 	check(!tc_writer_end(writer, NULL, &err));
 	return 0;
