@@ -121,7 +121,8 @@ static void on_pair(void *context, const struct tc_pair *pair)
 	add_time(context, &pair->is, pair->is.began, pair->rule->note, pair->open->key);
 }
 
-static void name_idle(struct tc_machine_profile *part, const struct tc_event *event)
+static __attribute__((noinline)) void name_idle(struct tc_machine_profile *part,
+						const struct tc_event *event)
 {
 	const struct tc_field *field = tc_format_field(event->format, "prev_comm");
 
@@ -140,8 +141,8 @@ static void list_task(const struct tc_profile *profile, struct tc_task *task)
 		add_task(profile, task);
 }
 
-static void see_uncounted(const struct tc_profile *profile, struct tc_machine_profile *part,
-			  const struct tc_scene *scene)
+static inline void see_uncounted(const struct tc_profile *profile, struct tc_machine_profile *part,
+				 const struct tc_scene *scene)
 {
 	switch (scene->kind->role) {
 	case TC_ROLE_SWITCH:
@@ -185,7 +186,8 @@ static void on_event(void *context, const struct tc_scene *scene)
 			     : 0);
 		line->tally.count++;
 	} else if (scene->selected) {
-		list_task(profile, scene->task);
+		if (TC_UNLIKELY(!scene->task->notes[profile->slot]))
+			list_task(profile, scene->task);
 		see_uncounted(profile, part, scene);
 	}
 	scene->latest->notes[profile->slot] = line;

@@ -51,7 +51,7 @@ void tc_calls_cut(struct tc_task *task)
 }
 
 /* Calls of this instance at DEPTH or deeper have ended unseen, and so have their callees. */
-static inline void unwind(const struct tc_scene *scene, uint64_t depth)
+static void unwind(const struct tc_scene *scene, uint64_t depth)
 {
 	struct tc_task *task = scene->task;
 	size_t kept = task->frames.count;
@@ -89,6 +89,14 @@ static inline void push(const struct tc_scene *scene, uint64_t function, uint32_
 	task->frames_epoch = scene->machine->epoch;
 }
 
+static inline bool top_is(const struct tc_scene *scene, uint64_t depth)
+{
+	const struct tc_task *task = scene->task;
+
+	return task->frames.count && top(task)->depth == depth && !top(task)->inferred &&
+	       top(task)->buffer == scene->event->buffer->index;
+}
+
 void tc_track_call(struct tc_scene *scene)
 {
 	const uint64_t depth = tc_scene_field(scene, 1);
@@ -96,7 +104,8 @@ void tc_track_call(struct tc_scene *scene)
 	if (TC_UNLIKELY(depth >= TC_MOST_FRAMES))
 		return;
 	count_self_time(scene);
-	unwind(scene, depth);
+	if (TC_UNLIKELY(scene->task->frames.count && !top_is(scene, depth - 1)))
+		unwind(scene, depth);
 	push(scene, tc_scene_field(scene, 0), (uint32_t)depth, NULL);
 }
 
@@ -108,7 +117,8 @@ void tc_track_return(struct tc_scene *scene)
 	if (TC_UNLIKELY(depth >= TC_MOST_FRAMES))
 		return;
 	count_self_time(scene);
-	unwind(scene, depth + 1);
+	if (TC_UNLIKELY(!top_is(scene, depth)))
+		unwind(scene, depth + 1);
 	if (TC_LIKELY(task->frames.count && top(task)->depth == depth &&
 		      top(task)->function == function))
 		pop(task, scene, scene->machine->now);

@@ -59,6 +59,13 @@ static const struct rule {
 	{ "osnoise", "nmi_noise", TC_ROLE_MEASURE, { "duration" } },
 };
 
+static uint32_t quick_size_of(const struct tc_field *field)
+{
+	return field->kind == TC_FIELD_NUMBER && !field->big_endian && field->size >= 4
+		       ? field->offset + field->size
+		       : UINT32_MAX;
+}
+
 static bool fits(const struct rule *rule, const struct tc_format *format, struct tc_kind *kind)
 {
 	if (rule->system ? strcmp(rule->system, format->system) != 0 ||
@@ -72,6 +79,8 @@ static bool fits(const struct rule *rule, const struct tc_format *format, struct
 		kind->fields[i] = tc_format_field(format, rule->fields[i] + optional);
 		if (!kind->fields[i] && !optional)
 			return false;
+		if (kind->fields[i])
+			kind->quick_size = TC_MAX(kind->quick_size, quick_size_of(kind->fields[i]));
 	}
 	return true;
 }

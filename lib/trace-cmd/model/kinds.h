@@ -60,7 +60,10 @@ struct tc_kind {
 	void (*track)(struct tc_scene *scene); /* NULL if its subject is not followed */
 	enum tc_role role;
 	bool has_pairs;
+	bool is_plain; /* it names no task, is part of no pair, and can own a stack */
 	const struct tc_field *fields[TC_KIND_FIELDS];
+	/* In a record of this size, its fields can be read without a check. Else UINT32_MAX. */
+	uint32_t quick_size;
 	/* Indexes in the machine's `pair_rules`. */
 	TC_ARRAY(uint32_t) starts, ends;
 };

@@ -1,5 +1,6 @@
 /* Hands each event to the trackers, and then to the observers. */
 #include "model/trackers.h"
+#include "stream/relay.h"
 
 #define INTERRUPTS_OFF 0x01
 #define EVENTS_AT_ONCE 128
@@ -410,19 +411,101 @@ static void start_walk(struct tc_model *model)
 	model->walking = true;
 }
 
+/*
+ * The same as add for each, but the usual event costs less: one of the task that the CPU has
+ * already, in a single trace, where nothing is filtered or copied.
+ */
+static void add_plain(struct tc_model *model, const struct tc_event *event,
+		      const struct tc_event *end)
+{
+	struct tc_machine *const machine = model->machines;
+	const struct tc_naming *const naming = machine->trace->naming;
+	const struct tc_kind *const kinds = machine->kinds;
+	struct tc_cpu *const cpus = machine->cpus;
+	struct tc_scene *const scene = &model->scene;
+	void (*const listen)(void *, const struct tc_scene *) = model->observers[0].event;
+	void *const context = model->observers[0].context;
+
+	/* It sets the rest of the scene. Only the first of a run can open a gap. */
+	tc_model_add(model, event);
+	while (++event < end) {
+		struct tc_cpu *cpu = &cpus[event->cpu];
+		struct tc_task *task = cpu->current;
+		const struct tc_format *format = event->format;
+		const uint64_t time = event->time;
+		const struct tc_kind *kind;
+		struct tc_latest *latest;
+
+		if (TC_UNLIKELY(!format || !task ||
+				task->pid != tc_common_pid(event->data, false) ||
+				time < machine->now || time >= naming->due ||
+				!(kind = &kinds[format->index])->is_plain)) {
+			tc_model_add(model, event);
+			continue;
+		}
+		latest = &cpu->latest[tc_common_flags(event->data) / TC_FLAG_HARD_INTERRUPT %
+				      TC_CONTEXTS];
+		latest->format = format;
+		latest->time = cpu->seen = machine->now = time;
+		scene->event = event;
+		scene->kind = kind;
+		scene->cpu = cpu;
+		scene->task = task;
+		scene->latest = latest;
+		scene->is_repeat = false;
+		if (kind->track)
+			kind->track(scene);
+		listen(context, scene);
+	}
+}
+
+static void hear_nothing(TC_UNUSED void *context, TC_UNUSED const struct tc_scene *scene)
+{
+}
+
+static bool prepare_plain(struct tc_model *model)
+{
+	struct tc_machine *machine = model->machines;
+	const struct tc_catalog *catalog = machine->trace->catalog;
+
+	if (model->machine_count != 1 || model->selection || model->copies.possible ||
+	    catalog->big_endian)
+		return false;
+	for (size_t i = 1; i < model->observer_count; i++)
+		if (model->observers[i].event)
+			return false;
+	if (!model->observers[0].event)
+		model->observers[0].event = hear_nothing;
+	for (size_t i = 0; i < catalog->format_count; i++) {
+		struct tc_kind *kind = &machine->kinds[i];
+
+		kind->is_plain = kind->role < TC_ROLE_STACK && !kind->has_pairs &&
+				 !tc_naming_role(machine->trace->naming, &catalog->formats[i]);
+	}
+	return true;
+}
+
 void tc_model_read(struct tc_model *model)
 {
-	struct tc_event events[EVENTS_AT_ONCE];
+	const bool is_plain = model->machine_count && prepare_plain(model);
+	struct tc_event own[EVENTS_AT_ONCE];
+	const struct tc_event *events = own;
+	struct tc_relay *relay;
 	size_t count;
 
 	if (!model->walking)
 		start_walk(model);
+	relay = model->stopped ? NULL : tc_relay_start(model->stream);
 	while (!model->stopped &&
-	       (count = tc_stream_next_many(model->stream, events, TC_COUNT(events)))) {
-		for (size_t i = 0; i < count; i++)
+	       (count = relay ? tc_relay_next(relay, &events)
+			      : tc_stream_next_many(model->stream, own, TC_COUNT(own)))) {
+		if (is_plain)
+			add_plain(model, events, events + count);
+		for (size_t i = 0; !is_plain && i < count; i++)
 			add(model, &events[i]);
 		is_past_span(model, events[count - 1].time);
 	}
+	tc_relay_stop(relay);
 }
 
 const struct tc_scene *tc_model_next(struct tc_model *model)

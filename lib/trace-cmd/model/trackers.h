@@ -31,7 +31,18 @@ struct tc_model {
 
 static inline uint64_t tc_scene_field(const struct tc_scene *scene, size_t index)
 {
-	return tc_scene_number(scene, scene->kind->fields[index]);
+	const struct tc_field *field = scene->kind->fields[index];
+	const struct tc_event *event = scene->event;
+
+	if (TC_UNLIKELY(event->size < scene->kind->quick_size))
+		return tc_scene_number(scene, field);
+	/* Four or eight bytes, little endian, or no field. */
+	if (!field)
+		return 0;
+	if (field->size == 8)
+		return tc_load64(event->data + field->offset, false);
+	return field->is_signed ? (uint64_t)(int32_t)tc_load32(event->data + field->offset, false)
+				: tc_load32(event->data + field->offset, false);
 }
 
 static inline struct tc_mark tc_mark_now(const struct tc_scene *scene)

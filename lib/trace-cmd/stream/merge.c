@@ -33,11 +33,16 @@ static int add_lanes(struct tc_stream *stream, const struct tc_stream_buffer *so
 	return 0;
 }
 
-static inline void count_loss_ahead(const struct tc_lane *lane, int change)
+static inline void count_loss_ahead(const struct tc_stream *stream, const struct tc_lane *lane,
+				    int change)
 {
 	if (TC_UNLIKELY(lane->next && lane->next->flags & TC_ITEM_LOSS) &&
-	    !lane->indexer.buffer->is_synthetic)
-		lane->indexer.buffer->trace->losses_ahead += (size_t)change;
+	    !lane->indexer.buffer->is_synthetic) {
+		struct tc_trace *trace = lane->indexer.buffer->trace;
+
+		*(stream->losses_ahead ? &stream->losses_ahead[trace->index]
+				       : &trace->losses_ahead) += (size_t)change;
+	}
 }
 
 static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
@@ -50,7 +55,7 @@ static void load_batch(struct tc_stream *stream, struct tc_lane *lane)
 		tc_batch_free(&lane->batch);
 	lane->next = lane->batch.items;
 	lane->end = lane->next ? lane->next + lane->batch.count : NULL;
-	count_loss_ahead(lane, 1);
+	count_loss_ahead(stream, lane, 1);
 }
 
 static uint64_t next_time(const struct tc_lane *lane)
@@ -70,14 +75,22 @@ int tc_merge_restart(struct tc_stream *stream, struct tc_error *err)
 	for (size_t i = 0; i < stream->traces.count; i++)
 		tc_stream_trace(stream, i)->losses_ahead = 0;
 	for (size_t i = 0; i < stream->lanes.count; i++) {
-		count_loss_ahead(&stream->lanes.items[i], 1);
+		count_loss_ahead(stream, &stream->lanes.items[i], 1);
 		times[i] = next_time(&stream->lanes.items[i]);
 	}
 	return tc_tournament_start(&stream->tournament, times, stream->lanes.count, err);
 }
 
+void tc_merge_take_back(struct tc_stream *stream)
+{
+	stream->retired = stream->own_retired;
+	stream->retired_limit = TC_COUNT(stream->own_retired);
+	stream->losses_ahead = NULL;
+}
+
 int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
 {
+	tc_merge_take_back(stream);
 	stream->started = true;
 	stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 	/* At equal times, every file's top buffer comes before any instance. */
@@ -96,11 +109,11 @@ int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
 	return tc_merge_restart(stream, err);
 }
 
-static __attribute__((noinline)) void start_once(struct tc_stream *stream)
+__attribute__((noinline)) void tc_merge_start_once(struct tc_stream *stream)
 {
 	struct tc_error err;
 
-	if (tc_merge_start(stream, &err)) {
+	if (!stream->started && tc_merge_start(stream, &err)) {
 		stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 		tc_damage_note(&stream->damage, &err);
 	}
@@ -116,7 +129,7 @@ static __attribute__((noinline)) void replace_batch(struct tc_stream *stream, st
 		lane->next = lane->end = NULL;
 		return;
 	}
-	oldest = &stream->retired[stream->retired_count++ % TC_COUNT(stream->retired)];
+	oldest = &stream->retired[stream->retired_count++ % stream->retired_limit];
 	lane->batch = *oldest;
 	*oldest = used;
 	load_batch(stream, lane);
@@ -124,12 +137,12 @@ static __attribute__((noinline)) void replace_batch(struct tc_stream *stream, st
 
 static inline void advance(struct tc_stream *stream, struct tc_lane *lane)
 {
-	count_loss_ahead(lane, -1);
+	count_loss_ahead(stream, lane, -1);
 	if (TC_UNLIKELY(++lane->next == lane->end)) {
 		replace_batch(stream, lane);
 		return;
 	}
-	count_loss_ahead(lane, 1);
+	count_loss_ahead(stream, lane, 1);
 	/* With many lanes, this one's bytes will have left the cache by its next turn. */
 	lane->next_record = lane->batch.run.bytes.data + lane->next->page + lane->next->at;
 	__builtin_prefetch(lane->next + 4);
@@ -171,7 +184,7 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream)
 	bool dropped;
 
 	if (TC_UNLIKELY(!stream->started))
-		start_once(stream);
+		tc_merge_start_once(stream);
 	do {
 		stream->latest = lane = winner(stream);
 		if (!lane)
@@ -260,8 +273,8 @@ void tc_merge_free(struct tc_stream *stream)
 	tc_stream_stop(stream);
 	for (size_t i = 0; i < stream->lanes.count; i++)
 		tc_lane_free(&stream->lanes.items[i]);
-	for (size_t i = 0; i < TC_COUNT(stream->retired); i++)
-		tc_batch_free(&stream->retired[i]);
+	for (size_t i = 0; i < TC_COUNT(stream->own_retired); i++)
+		tc_batch_free(&stream->own_retired[i]);
 	free(stream->lanes.items);
 	memset(&stream->lanes, 0, sizeof(stream->lanes));
 	tc_tournament_free(&stream->tournament);

@@ -23,8 +23,12 @@ struct tc_stream {
 	struct tc_event event, peeked;
 	TC_ARRAY(struct tc_lane) lanes; /* in the order that breaks ties */
 	/* Used-up batches, kept while the latest and the peeked item may point into them. */
-	struct tc_batch retired[2];
-	size_t retired_count;
+	struct tc_batch own_retired[2];
+	/* Where the merge puts those, in turn, and counts each trace's gaps: a relay has its own.
+	 */
+	struct tc_batch *retired;
+	size_t retired_count, retired_limit;
+	size_t *losses_ahead; /* NULL: in the traces */
 	struct tc_ahead *ahead;
 	struct tc_damage damage;
 	bool started;
@@ -41,6 +45,10 @@ int tc_stream_add_live(struct tc_stream *stream, struct tc_metadata *meta,
 
 /* Makes the lanes, and loads their first batches. */
 int tc_merge_start(struct tc_stream *stream, struct tc_error *err);
+/* The same unless that is done. A failure counts as damage. */
+void tc_merge_start_once(struct tc_stream *stream);
+/* Has the merge use the stream's own members again, and not a relay's. */
+void tc_merge_take_back(struct tc_stream *stream);
 /* Finds the earliest item again, after lanes were filled from outside. */
 int tc_merge_restart(struct tc_stream *stream, struct tc_error *err);
 void tc_merge_free(struct tc_stream *stream);
