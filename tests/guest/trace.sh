@@ -24,12 +24,12 @@ test_agrees_with_strace() {
 test_paths_and_abi_follow_the_task() {
 	local status=0
 	syscall-load i386 hi32
-	trace-cmd trace -o out -e 'open*,rename*,access,connect,pipe*,f*sync,exec*,write,exit' \
+	trace-cmd trace -o out -e 'open*,rename*,*access*,connect,pipe*,f*sync,exec*,write,exit' \
 		sh -c "$BUILD/tests/tools/syscall-load descriptors; exec ./hi32 </dev/null >said" || status=$?
 	expect_equal "$status" 7 "the command's status"
 	expect_line out 'openat\(dfd: CWD, filename: "untouched", flags: RDONLY\|CREAT, mode: 0600\) += 4$'
-	expect_line out 'rename\(oldname: "name", newname: "renamed"\) += 0$'
-	expect_line out 'access\(filename: "", mode: F\) += -1 ENOENT'
+	expect_line out 'rename(at)?\((olddfd: CWD, )?oldname: "name", (newdfd: CWD, )?newname: "renamed"\) += 0$'
+	expect_line out 'access(at)?\((dfd: CWD, )?filename: "", mode: F\) += -1 ENOENT'
 	expect_line out 'pipe2\(fildes: \[5, 6\]\)'
 	expect_line out 'connect\(fd: 24<socket>, uservaddr: \{127.0.0.1:9\}, addrlen: 16\) += 0'
 	expect_line out 'uservaddr: \{/no/socket\}, addrlen: 110\) += -1 ENOENT'
@@ -53,7 +53,7 @@ test_faults_agree_with_getrusage() {
 	expect_equal "$(grep -c majfault loop) $(grep -c minfault loop)" "$major $minor" counts
 	for ((page = 0; page < 16; page++)); do
 		printf -v wanted '%smajfault %s+0x%x (d.)\nminfault //anon+0x%x (d.)\n' "$wanted" "$file" \
-			$((page * 8192)) $((memory + page * 4096))
+			$((2 * page * PAGE_SIZE)) $((memory + page * PAGE_SIZE))
 	done
 	expect_equal "$(sed -n 's/.* \(m..fault\) \[touch_pages+0x[0-9a-f]*\] =>\(.*(d.)\)/\1\2/p' loop)" \
 		"${wanted%$'\n'}" addresses
@@ -64,7 +64,7 @@ test_faults_follow_mremap() {
 	need "$file"
 	memory=$(trace-cmd trace -o out -F all --no-syscalls syscall-load remap "$file")
 	expect_equal "$(sed -n 's/.*\[touch_pages+0x[0-9a-f]*\] => \(.*\) (d.)/\1/p' out | head -n 2 | xargs)" \
-		"$file+0x1000 //anon+$memory"
+		"$file+$(printf %#x "$PAGE_SIZE") //anon+$memory"
 }
 
 test_faults_follow_mremap_in_a_32_bit_task() {
@@ -135,6 +135,7 @@ test_replay_reads_like_the_live_trace() {
 	expect_equal "$(trace-cmd report -i t.dat | grep -c ' fault: ')" "$(grep -c 'fault \[' replayed)"
 	expect_equal "$(trace-cmd trace -i t.dat -e dup2,openat -F min -o out 2>&1)" '' 'warnings'
 	expect_match "$(trace-cmd trace -i t.dat -e openat,write -o out 2>&1)" 'own -e left out write$'
+	need "$BUILD/tests/api/kernelshark"
 	expect_equal "$("$BUILD/tests/api/kernelshark" t.dat 2>/dev/null | grep -c trace_cmd/fault)" "$(grep -c 'fault \[' replayed)"
 	need "$UPSTREAM"
 	expect_equal "$("$UPSTREAM" report -i t.dat | grep -c ' fault: .*kind=')" "$(grep -c 'fault \[' replayed)"
