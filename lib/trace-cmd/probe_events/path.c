@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "base/text.h"
+#include "proc/proc.h"
 
 char *tc_program_path(const char *name, struct tc_error *err)
 {
@@ -28,11 +29,8 @@ char *tc_program_path(const char *name, struct tc_error *err)
 
 static int path_of(int fd, char path[static PATH_MAX])
 {
-	char link[64];
-	ssize_t size;
+	const ssize_t size = readlink(tc_proc_path("self/fd/%d", fd).text, path, PATH_MAX - 1);
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	size = readlink(link, path, PATH_MAX - 1);
 	path[TC_MAX(size, 0)] = '\0';
 	return size < 0 ? -1 : 0;
 }
@@ -44,8 +42,7 @@ char *tc_program_path_in(pid_t process, const char *name, struct tc_error *err)
 	TC_AUTO_BUF struct tc_buf path = { 0 };
 	char outer[PATH_MAX], whole[PATH_MAX];
 
-	tc_buf_printf(&path, "/proc/%d/root", process);
-	root = open(tc_buf_text(&path), O_PATH | O_CLOEXEC);
+	root = open(tc_proc_path_in_root(&path, process, ""), O_PATH | O_CLOEXEC);
 	if (root >= 0)
 		file = (int)syscall(SYS_openat2, root, name, &how, sizeof(how));
 	if (file < 0 || path_of(root, outer) || path_of(file, whole)) {

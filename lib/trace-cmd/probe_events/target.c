@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "debuginfo/registers.h"
 #include "probe_events/path.h"
+#include "proc/proc.h"
 
 #define HIDDEN_ADDRESS_STEP TC_MIB
 
@@ -132,7 +133,7 @@ static int use_kallsyms(struct tc_probe_target *target, struct tc_error *err)
 	target->build_id = tc_running_build_id(target->module);
 	target->big_endian = TC_HOST_BIG_ENDIAN;
 	target->symbols = table;
-	if (tc_symtab_read_kallsyms(table, "/proc/kallsyms", err))
+	if (tc_symtab_read_kallsyms(table, TC_PROC_KALLSYMS, err))
 		return -1;
 	target->address_size = table->address_size;
 	target->machine = tc_running_machine(table->address_size);

@@ -17,13 +17,9 @@
 #define STATE_FIELD 3
 #define STACK_FIELD 28
 
-struct path {
-	char text[96];
-};
-
 #define PATH_FROM_ARGUMENTS(format)                                                                \
 	({                                                                                         \
-		struct path path_ = { "/proc/" };                                                  \
+		struct tc_proc_path path_ = { "/proc/" };                                          \
 		const size_t start_ = strlen(path_.text);                                          \
 		va_list arguments_;                                                                \
 		va_start(arguments_, format);                                                      \
@@ -66,9 +62,14 @@ bool tc_pids_contain(const struct tc_pids *pids, pid_t pid)
 	return false;
 }
 
+struct tc_proc_path tc_proc_path(const char *format, ...)
+{
+	return PATH_FROM_ARGUMENTS(format);
+}
+
 int tc_proc_list(struct tc_pids *numbers, struct tc_error *err, const char *format, ...)
 {
-	const struct path path = PATH_FROM_ARGUMENTS(format);
+	const struct tc_proc_path path = PATH_FROM_ARGUMENTS(format);
 	DIR *folder = opendir(path.text);
 	const struct dirent *entry;
 	uint64_t number;
@@ -85,14 +86,14 @@ int tc_proc_list(struct tc_pids *numbers, struct tc_error *err, const char *form
 
 int tc_proc_read(struct tc_buf *out, struct tc_error *err, const char *format, ...)
 {
-	const struct path path = PATH_FROM_ARGUMENTS(format);
+	const struct tc_proc_path path = PATH_FROM_ARGUMENTS(format);
 
 	return tc_read_file(AT_FDCWD, path.text, MOST_FILE, out, err);
 }
 
 const char *tc_proc_text(struct tc_buf *out, const char *format, ...)
 {
-	const struct path path = PATH_FROM_ARGUMENTS(format);
+	const struct tc_proc_path path = PATH_FROM_ARGUMENTS(format);
 	TC_AUTO_CLOSE int fd = open(path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	ssize_t size = 0;
 
@@ -105,7 +106,7 @@ const char *tc_proc_text(struct tc_buf *out, const char *format, ...)
 
 const char *tc_proc_link(struct tc_buf *out, const char *format, ...)
 {
-	const struct path path = PATH_FROM_ARGUMENTS(format);
+	const struct tc_proc_path path = PATH_FROM_ARGUMENTS(format);
 	ssize_t size = 0;
 
 	out->size = 0;
@@ -131,6 +132,19 @@ const char *tc_proc_path_in_root(struct tc_buf *out, pid_t pid, const char *path
 	return tc_buf_text(out);
 }
 
+bool tc_proc_has_open(pid_t pid, const char *target)
+{
+	TC_AUTO_PIDS struct tc_pids fds = { 0 };
+	TC_AUTO_BUF struct tc_buf link = { 0 };
+	struct tc_error ignored;
+
+	tc_proc_list(&fds, &ignored, "%d/fd", pid);
+	for (size_t i = 0; i < fds.count; i++)
+		if (tc_starts_with(tc_proc_link(&link, "%d/fd/%d", pid, fds.items[i]), target))
+			return true;
+	return false;
+}
+
 pid_t tc_proc_process_of(pid_t task)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
@@ -141,10 +155,8 @@ pid_t tc_proc_process_of(pid_t task)
 uid_t tc_proc_user_of(pid_t pid)
 {
 	struct stat status;
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	return stat(path, &status) ? (uid_t)-1 : status.st_uid;
+	return stat(tc_proc_path("%d", pid).text, &status) ? (uid_t)-1 : status.st_uid;
 }
 
 /* /proc adds a worker's latest queue to its name, as in "kworker/0:1-events". */

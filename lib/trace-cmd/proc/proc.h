@@ -6,6 +6,9 @@
 #include "base/array.h"
 #include "base/buf.h"
 
+#define TC_PROC_KALLSYMS "/proc/kallsyms"
+#define TC_PROC_MODULES "/proc/modules"
+
 struct tc_pids {
 	pid_t *items;
 	size_t count, capacity;
@@ -19,7 +22,14 @@ int tc_pids_add(struct tc_pids *pids, pid_t pid, struct tc_error *err);
 int tc_pids_parse(struct tc_pids *pids, const char *text, struct tc_error *err);
 bool tc_pids_contain(const struct tc_pids *pids, pid_t pid);
 
-/* In the next four, the rest of the arguments make a path below /proc. */
+/* In the next five, the rest of the arguments make a path below /proc. */
+
+struct tc_proc_path {
+	char text[96];
+};
+
+/* For a file that has to be opened in a way of its own. */
+struct tc_proc_path tc_proc_path(const char *format, ...) TC_PRINTF(1, 2);
 
 /* Appends the numbers among the folder's names. */
 int tc_proc_list(struct tc_pids *numbers, struct tc_error *err, const char *format, ...)
@@ -36,6 +46,8 @@ long tc_proc_value(const char *text, const char *label, int base);
 /* Appends and lends the path by which we reach what process PID knows as the absolute PATH. */
 const char *tc_proc_path_in_root(struct tc_buf *out, pid_t pid, const char *path);
 
+/* Whether one of its descriptors has a link that starts with TARGET. */
+bool tc_proc_has_open(pid_t pid, const char *target);
 /* The process that a thread belongs to, or -1. */
 pid_t tc_proc_process_of(pid_t task);
 /* The user that a process runs as, or (uid_t)-1. */

@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "proc/proc.h"
 
 #define LIBVIRT_FOLDER "/run/libvirt/qemu/"
 #define PID_SUFFIX ".pid"
@@ -58,10 +59,8 @@ static int ask_command_line(pid_t qemu, struct tc_buf *name, struct tc_error *er
 {
 	TC_AUTO_BUF struct tc_buf words = { 0 };
 	const char *previous = "";
-	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/cmdline", qemu);
-	if (tc_read_file(AT_FDCWD, path, 4 * TC_MIB, &words, err))
+	if (tc_proc_read(&words, err, "%d/cmdline", qemu))
 		return -1;
 	for (const char *word = tc_buf_text(&words), *end = word + words.size; word < end;
 	     previous = word, word += strlen(word) + 1)

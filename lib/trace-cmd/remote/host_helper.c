@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 #include "base/io.h"
+#include "proc/proc.h"
 #include "remote/host_recording.h"
 #include "session/announcement.h"
 #include "timesync/anchor.h"
 #include "timesync/kvm.h"
 #include "wire/setup.h"
 
-#define BOOT_ID "/proc/sys/kernel/random/boot_id"
 #define DISK_CHECK_MS 1000
 #define FILE_WAIT_MS (TC_TIMEOUT_MS / 2)
 
@@ -169,7 +169,7 @@ static int gather_facts(struct host *host, bool begins, struct tc_error *err)
 		return -1;
 	study_kvm(host);
 	memcpy(host->facts.clock, host->chosen.clock, sizeof(host->facts.clock));
-	if (tc_read_file(AT_FDCWD, BOOT_ID, TC_KIB, &boot, &ignored) == 0)
+	if (tc_proc_read(&boot, &ignored, "sys/kernel/random/boot_id") == 0)
 		sscanf(tc_buf_text(&boot), "%39s", host->facts.boot_id);
 	return 0;
 }

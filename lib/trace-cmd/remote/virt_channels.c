@@ -11,6 +11,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "proc/proc.h"
 #include "remote/domain.h"
 #include "wire/setup.h"
 
@@ -140,10 +141,8 @@ static uint32_t count_sockets(pid_t qemu)
 	TC_AUTO_BUF struct tc_buf words = { 0 };
 	struct tc_error ignored;
 	uint32_t count = 0, cpu;
-	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/cmdline", qemu);
-	tc_read_file(AT_FDCWD, path, 4 * TC_MIB, &words, &ignored);
+	tc_proc_read(&words, &ignored, "%d/cmdline", qemu);
 	for (const char *word = tc_buf_text(&words), *end = word + words.size; word < end;
 	     word += strlen(word) + 1) {
 		const char *name = strrchr(word, '/');

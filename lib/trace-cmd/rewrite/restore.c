@@ -7,6 +7,7 @@
 #include "container/head.h"
 #include "container/layout.h"
 #include "kernel/tracefs.h"
+#include "proc/proc.h"
 #include "rewrite/new_file.h"
 #include "ring/page.h"
 
@@ -96,7 +97,7 @@ int tc_restore_read_folder(const char *folder, const char *kallsyms, struct tc_m
 	if (clock.size &&
 	    tc_metadata_add_text_option(meta, TC_OPTION_TRACECLOCK, tc_buf_text(&clock), err))
 		return -1;
-	return tc_read_file(AT_FDCWD, kallsyms ? kallsyms : "/proc/kallsyms", TC_MAX_METADATA / 2,
+	return tc_read_file(AT_FDCWD, kallsyms ? kallsyms : TC_PROC_KALLSYMS, TC_MAX_METADATA / 2,
 			    &parts[TC_PART_KALLSYMS], err);
 }
 

@@ -14,6 +14,7 @@
 #include "event/btf.h"
 #include "event/constants.h"
 #include "event/needs.h"
+#include "proc/proc.h"
 
 #define BTF_FOLDER "/sys/kernel/btf"
 #define LARGEST_BTF (256 * TC_MIB)
@@ -172,7 +173,7 @@ static void add_page_size(struct search *search)
 /* /proc/kcore shows the kernel's memory as a core dump. Lockdown forbids it. */
 static bool read_kernel_long(uint64_t address, long *value)
 {
-	TC_AUTO_CLOSE int fd = tc_privileged_open("/proc/kcore", O_RDONLY);
+	TC_AUTO_CLOSE int fd = tc_privileged_open(tc_proc_path("kcore").text, O_RDONLY);
 	ElfW(Ehdr) head;
 	ElfW(Phdr) part;
 

@@ -7,10 +7,9 @@
 #include "event/catalog.h"
 #include "event/needs.h"
 #include "kernel/journal.h"
+#include "proc/proc.h"
 #include "ring/page.h"
 
-#define KALLSYMS "/proc/kallsyms"
-#define MODULES "/proc/modules"
 #define KALLSYMS_LIMIT (512 * TC_MIB)
 #define LONGEST_LINE TC_KIB
 #define MARKER_FUNCTION "tracing_mark_write"
@@ -37,14 +36,15 @@ static int open_revealed(const struct tc_tracefs *fs, const char *path, const st
 	TC_PRIVILEGED;
 
 	if (hides_addresses(fs)) {
-		journal = tc_journal_open(fs, "reading " KALLSYMS, log, &err);
+		journal = tc_journal_open(fs, "reading " TC_PROC_KALLSYMS, log, &err);
 		if (!journal ||
 		    tc_journal_set_shared(journal, TC_SYSCTL, "kptr_restrict", "1", &err))
 			tc_warn(log, "the kernel hides its symbols: %s", err.message);
 	}
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 && strcmp(path, KALLSYMS) == 0)
-		tc_warn(log, "functions will show as addresses: cannot open " KALLSYMS ": %m");
+	if (fd < 0 && strcmp(path, TC_PROC_KALLSYMS) == 0)
+		tc_warn(log,
+			"functions will show as addresses: cannot open " TC_PROC_KALLSYMS ": %m");
 	if (tc_journal_undo(journal, &err))
 		tc_warn(log, "%s", err.message);
 	return fd;
@@ -53,25 +53,25 @@ static int open_revealed(const struct tc_tracefs *fs, const char *path, const st
 int tc_kallsyms_read(const struct tc_tracefs *fs, const struct tc_log *log, struct tc_buf *out,
 		     struct tc_error *err)
 {
-	TC_AUTO_CLOSE int fd = open_revealed(fs, KALLSYMS, log);
+	TC_AUTO_CLOSE int fd = open_revealed(fs, TC_PROC_KALLSYMS, log);
 
-	return fd < 0 ? 0 : tc_read_fd(fd, KALLSYMS, KALLSYMS_LIMIT, out, err);
+	return fd < 0 ? 0 : tc_read_fd(fd, TC_PROC_KALLSYMS, KALLSYMS_LIMIT, out, err);
 }
 
 int tc_kallsyms_read_modules(const struct tc_tracefs *fs, const struct tc_log *log,
 			     struct tc_buf *out, struct tc_error *err)
 {
-	TC_AUTO_CLOSE int fd = open_revealed(fs, MODULES, log);
+	TC_AUTO_CLOSE int fd = open_revealed(fs, TC_PROC_MODULES, log);
 
-	return fd < 0 ? 0 : tc_read_fd(fd, MODULES, KALLSYMS_LIMIT, out, err);
+	return fd < 0 ? 0 : tc_read_fd(fd, TC_PROC_MODULES, KALLSYMS_LIMIT, out, err);
 }
 
 int tc_kallsyms_list_modules(struct tc_modules *modules, struct tc_error *err)
 {
-	TC_AUTO_CLOSE int fd = tc_privileged_open(MODULES, O_RDONLY);
+	TC_AUTO_CLOSE int fd = tc_privileged_open(TC_PROC_MODULES, O_RDONLY);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
-	if (fd >= 0 && tc_read_fd(fd, MODULES, KALLSYMS_LIMIT, &text, err))
+	if (fd >= 0 && tc_read_fd(fd, TC_PROC_MODULES, KALLSYMS_LIMIT, &text, err))
 		return -1;
 	return tc_modules_parse(modules, tc_buf_text(&text), err);
 }
@@ -79,7 +79,7 @@ int tc_kallsyms_list_modules(struct tc_modules *modules, struct tc_error *err)
 void tc_kallsyms_read_marker(struct tc_buf *out)
 {
 	TC_PRIVILEGED;
-	FILE *file = fopen(KALLSYMS, "re");
+	FILE *file = fopen(TC_PROC_KALLSYMS, "re");
 	struct tc_kallsyms_line line;
 	char text[LONGEST_LINE];
 	bool found = false;

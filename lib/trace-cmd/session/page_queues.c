@@ -62,7 +62,7 @@ static int open_queue(struct tc_page_queues *queues, const struct tc_tracefs *fs
 	snprintf(file, sizeof(file), "per_cpu/cpu%u/trace_pipe_raw", cpu);
 	fd = tc_tracefs_open_file(fs, buffer->info.name, file, O_RDONLY | O_NONBLOCK, err);
 	if (fd < 0)
-		return err->code == ENODEV ? 0 : -1;
+		return err->code == ENODEV || err->code == ENOENT ? 0 : -1;
 	queue = TC_PUSH(&queues->all);
 	if (!queue)
 		return tc_fail_memory(err);

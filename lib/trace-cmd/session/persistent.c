@@ -1,6 +1,5 @@
 #include "session/persistent.h"
 
-#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -12,6 +11,7 @@
 #include "event/constants.h"
 #include "event/module_history.h"
 #include "kernel/events.h"
+#include "proc/proc.h"
 #include "session/kallsyms.h"
 
 #define INFO_FILE "last_boot_info"
@@ -79,7 +79,7 @@ bool tc_persistent_may_exist(void)
 	TC_AUTO_BUF struct tc_buf line = { 0 };
 	struct tc_error ignored;
 
-	tc_read_file(AT_FDCWD, "/proc/cmdline", TC_MIB, &line, &ignored);
+	tc_proc_read(&line, &ignored, "cmdline");
 	return strstr(tc_buf_text(&line), "trace_instance=") ||
 	       secure_getenv(TC_TRACING_DIR_VARIABLE);
 }
@@ -140,22 +140,19 @@ int tc_persistent_check(const struct tc_tracefs *fs, const char *instance, struc
 /* The kernel's own list has only the few tasks that were traced lately. */
 static void name_living_tasks(struct tc_buf *names)
 {
-	glob_t paths;
+	TC_AUTO_PIDS struct tc_pids processes = { 0 }, threads = { 0 };
+	struct tc_proc_task task;
+	struct tc_error ignored;
 
-	if (glob("/proc/[0-9]*/task/[0-9]*/comm", GLOB_NOSORT, NULL, &paths))
-		return;
-	names->size = 0;
-	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		const char *thread = strstr(paths.gl_pathv[i], "/task/") + strlen("/task/");
-		TC_AUTO_BUF struct tc_buf name = { 0 };
-		struct tc_error ignored;
-
-		if (!tc_read_file(AT_FDCWD, paths.gl_pathv[i], TC_KIB, &name, &ignored))
-			tc_buf_printf(names, "%.*s %.*s\n", (int)strcspn(thread, "/"), thread,
-				      (int)TC_MIN(strcspn(tc_buf_text(&name), "\n"), 15),
-				      tc_buf_text(&name));
-	}
-	globfree(&paths);
+	tc_proc_list(&processes, &ignored, ".");
+	for (size_t i = 0; i < processes.count; i++)
+		tc_proc_list(&threads, &ignored, "%d/task", processes.items[i]);
+	if (threads.count)
+		names->size = 0;
+	for (size_t i = 0; i < threads.count; i++)
+		if (tc_proc_task(threads.items[i], &task))
+			tc_buf_printf(names, "%d %.*s\n", threads.items[i],
+				      (int)strcspn(task.name, "\n"), task.name);
 }
 
 static int save(const struct tc_tracefs *fs, const char *instance, const struct tc_log *log,

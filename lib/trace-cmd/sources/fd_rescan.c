@@ -17,6 +17,8 @@ static int count_losses(struct tc_fd_rescan *rescan, struct tc_error *err)
 	for (uint32_t cpu = 0; cpu < rescan->instance.cpus; cpu++) {
 		TC_AUTO_BUF struct tc_buf stats = { 0 };
 
+		if (!tc_tracefs_has_cpu(rescan->fs, cpu))
+			continue;
 		if (tc_tracefs_read_stats(rescan->fs, rescan->instance.name, cpu, &stats, err))
 			return -1;
 		rescan->lost[0] += tc_statistics_lost(tc_buf_text(&stats));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "proc/proc.h"
 
 #define READS 16
 /* Tracefs rounds the time that it shows. */
@@ -33,7 +34,8 @@ static bool find_lead(const char *debugfs, int64_t *lead)
 	TC_AUTO_CLOSE int fd = -1;
 
 	snprintf(path, sizeof(path), "%s/sched/debug", debugfs);
-	fd = open(access(path, F_OK) ? "/proc/sched_debug" : path, O_RDONLY | O_CLOEXEC);
+	fd = open(access(path, F_OK) ? tc_proc_path("sched_debug").text : path,
+		  O_RDONLY | O_CLOEXEC);
 	*lead = INT64_MAX;
 	for (int i = 0; i < READS; i++) {
 		const ssize_t size = pread(fd, text, sizeof(text) - 1, 0);

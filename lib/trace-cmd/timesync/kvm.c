@@ -12,33 +12,13 @@
 #include "base/guest.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "proc/proc.h"
 #include "stream/clock.h"
 
 #define DEBUGFS "/sys/kernel/debug"
 #define VM_LINK "anon_inode:kvm-vm"
 #define VCPU_LINK "anon_inode:kvm-vcpu:"
 #define KVM_RUN_REQUEST 0xae80
-
-static bool link_starts_with(const char *path, const char *start, char target[static PATH_MAX])
-{
-	const ssize_t size = readlink(path, target, PATH_MAX - 1);
-
-	target[TC_MAX(size, 0)] = '\0';
-	return tc_starts_with(target, start);
-}
-
-bool tc_process_has_open(pid_t pid, const char *target)
-{
-	TC_AUTO(globfree) glob_t found = { 0 };
-	char text[PATH_MAX];
-
-	snprintf(text, sizeof(text), "/proc/%d/fd/*", pid);
-	glob(text, GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (link_starts_with(found.gl_pathv[i], target, text))
-			return true;
-	return false;
-}
 
 static int open_debugfs(void)
 {
@@ -56,9 +36,9 @@ static int open_debugfs(void)
 int tc_vcpus_find(struct tc_vcpus *vcpus, pid_t monitor, struct tc_error *err)
 {
 	*vcpus = (struct tc_vcpus){ .monitor = monitor };
-	if (monitor && tc_process_has_open(monitor, VM_LINK) &&
-	    (vcpus->mount = open_debugfs()) >= 0)
-		snprintf(vcpus->debugfs, sizeof(vcpus->debugfs), "/proc/self/fd/%d", vcpus->mount);
+	if (monitor && tc_proc_has_open(monitor, VM_LINK) && (vcpus->mount = open_debugfs()) >= 0)
+		snprintf(vcpus->debugfs, sizeof(vcpus->debugfs), "%.31s",
+			 tc_proc_path("self/fd/%d", vcpus->mount).text);
 	return tc_vcpus_refresh(vcpus, err);
 }
 
@@ -76,8 +56,8 @@ static bool find_machine(const struct tc_vcpus *vcpus, char folder[static PATH_M
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const long creator = strtol(basename(found.gl_pathv[i]), NULL, 10);
 
-		snprintf(folder, PATH_MAX, "/proc/%d/task/%ld", vcpus->monitor, creator);
-		if (creator == vcpus->monitor || access(folder, F_OK) == 0)
+		if (creator == vcpus->monitor ||
+		    tc_proc_process_of((pid_t)creator) == vcpus->monitor)
 			return snprintf(folder, PATH_MAX, "%s", found.gl_pathv[i]);
 	}
 	return false;
@@ -114,54 +94,42 @@ void tc_vcpus_free(struct tc_vcpus *vcpus)
 	vcpus->debugfs[0] = '\0';
 }
 
-static int read_text(const char *folder, const char *file, struct tc_buf *text,
-		     struct tc_error *err)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s", folder, file);
-	return tc_read_file(AT_FDCWD, path, TC_KIB, text, err);
-}
-
 static int read_number(const char *folder, const char *file, uint64_t *value, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf text = { 0 };
+	char path[PATH_MAX];
 
-	if (read_text(folder, file, &text, err))
+	snprintf(path, sizeof(path), "%s/%s", folder, file);
+	if (tc_read_file(AT_FDCWD, path, TC_KIB, &text, err))
 		return -1;
 	*value = strtoull(tc_buf_text(&text), NULL, 10);
 	return 0;
 }
 
 /* QEMU names its threads "CPU 0/KVM" and so on, when asked to as libvirt does. */
-static long cpu_by_name(const char *thread)
+static long cpu_by_name(pid_t thread)
 {
-	TC_AUTO_BUF struct tc_buf name = { 0 };
-	struct tc_error ignored;
+	struct tc_proc_task task;
 	char *end;
 	long cpu;
 
-	if (read_text(thread, "comm", &name, &ignored) ||
-	    !tc_starts_with(tc_buf_text(&name), "CPU "))
+	if (!tc_proc_task(thread, &task) || !tc_starts_with(task.name, "CPU "))
 		return -1;
-	cpu = strtol(tc_buf_text(&name) + strlen("CPU "), &end, 10);
+	cpu = strtol(task.name + strlen("CPU "), &end, 10);
 	return *end == '/' ? cpu : -1;
 }
 
 /* The thread of a halted vCPU sleeps in a call on that vCPU's descriptor. */
-static long cpu_by_call(const struct tc_vcpus *vcpus, const char *thread)
+static long cpu_by_call(const struct tc_vcpus *vcpus, pid_t thread)
 {
-	TC_AUTO_BUF struct tc_buf call = { 0 };
-	char path[PATH_MAX], target[PATH_MAX], *at;
-	struct tc_error ignored;
-	unsigned long fd;
+	TC_AUTO_BUF struct tc_buf call = { 0 }, link = { 0 };
+	const char *target;
+	char *at;
 
-	if (read_text(thread, "syscall", &call, &ignored) ||
-	    strtol(tc_buf_text(&call), &at, 10) != SYS_ioctl)
+	if (strtol(tc_proc_text(&call, "%d/syscall", thread), &at, 10) != SYS_ioctl)
 		return -1;
-	fd = strtoul(at, &at, 16);
-	snprintf(path, sizeof(path), "%s/fd/%lu", thread, fd);
-	if (strtoul(at, NULL, 16) != KVM_RUN_REQUEST || !link_starts_with(path, VCPU_LINK, target))
+	target = tc_proc_link(&link, "%d/fd/%lu", thread, strtoul(at, &at, 16));
+	if (strtoul(at, NULL, 16) != KVM_RUN_REQUEST || !tc_starts_with(target, VCPU_LINK))
 		return -1;
 	for (size_t i = 0; i < vcpus->folders.count; i++)
 		if (strcmp(basename(vcpus->folders.items[i]) + strlen("vcpu"),
@@ -173,13 +141,12 @@ static long cpu_by_call(const struct tc_vcpus *vcpus, const char *thread)
 void tc_vcpus_threads(const struct tc_vcpus *vcpus, int32_t *threads, uint32_t cpus)
 {
 	const size_t present = vcpus->folders.count ? TC_MIN(cpus, vcpus->folders.count) : cpus;
-	TC_AUTO(globfree) glob_t found = { 0 };
+	TC_AUTO_PIDS struct tc_pids found = { 0 };
+	struct tc_error ignored;
 	bool complete = true;
-	char pattern[64];
 
 	/* From Linux 6.5 KVM says it itself. */
 	for (size_t cpu = 0; cpu < present; cpu++) {
-		struct tc_error ignored;
 		uint64_t thread;
 
 		if (threads[cpu] == TC_NO_THREAD && vcpus->folders.count &&
@@ -189,15 +156,14 @@ void tc_vcpus_threads(const struct tc_vcpus *vcpus, int32_t *threads, uint32_t c
 	}
 	if (complete)
 		return;
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*", vcpus->monitor);
-	glob(pattern, GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		long cpu = cpu_by_name(found.gl_pathv[i]);
+	tc_proc_list(&found, &ignored, "%d/task", vcpus->monitor);
+	for (size_t i = 0; i < found.count; i++) {
+		long cpu = cpu_by_name(found.items[i]);
 
 		if (cpu < 0 && vcpus->folders.count)
-			cpu = cpu_by_call(vcpus, found.gl_pathv[i]);
+			cpu = cpu_by_call(vcpus, found.items[i]);
 		if (cpu >= 0 && cpu < (long)cpus && threads[cpu] == TC_NO_THREAD)
-			threads[cpu] = (int32_t)strtol(basename(found.gl_pathv[i]), NULL, 10);
+			threads[cpu] = found.items[i];
 	}
 }
 

@@ -14,9 +14,6 @@ struct tc_vcpus {
 	int mount;	  /* what that path leads through, if it is not "" */
 };
 
-/* Whether the process has a descriptor whose link in /proc starts with TARGET. */
-bool tc_process_has_open(pid_t pid, const char *target);
-
 /*
  * It finds none if KVM does not run that process, or debugfs may not be read. If that is not
  * mounted, it gets a mount that is attached nowhere, and goes with VCPUS.

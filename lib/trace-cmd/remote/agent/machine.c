@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
 
 #include "base/guest.h"
 #include "base/io.h"
+#include "proc/proc.h"
 #include "remote/domain.h"
 #include "wire/agent.h"
 
@@ -18,19 +18,19 @@
  */
 static bool is_monitor(pid_t pid, const char *program)
 {
-	return tc_process_has_open(pid, "/dev/vhost-vsock") ||
-	       tc_process_has_open(pid, "anon_inode:kvm-vm") || strcasestr(program, "qemu") ||
+	return tc_proc_has_open(pid, "/dev/vhost-vsock") ||
+	       tc_proc_has_open(pid, "anon_inode:kvm-vm") || strcasestr(program, "qemu") ||
 	       strcmp(program, "kvm") == 0;
 }
 
 /* Of the vsock device on a QEMU's command line, as a key or in JSON; 0 if it has none. */
-static unsigned long cid_of(pid_t pid, const char *command_line_path)
+static unsigned long cid_of(pid_t pid)
 {
 	TC_AUTO_BUF struct tc_buf words = { 0 };
 	struct tc_error ignored;
 	const char *at;
 
-	if (tc_read_file(AT_FDCWD, command_line_path, 4 * TC_MIB, &words, &ignored))
+	if (tc_proc_read(&words, &ignored, "%d/cmdline", pid))
 		return 0;
 	at = memmem(tc_buf_text(&words), words.size, CID_KEY, strlen(CID_KEY));
 	if (!at || !is_monitor(pid, basename(tc_buf_text(&words))))
@@ -42,16 +42,15 @@ static unsigned long cid_of(pid_t pid, const char *command_line_path)
 /* Looks for the QEMU whose CID or name is the agent's host, and completes MACHINE from it. */
 static pid_t find_qemu(struct tc_agent_machine *machine)
 {
+	TC_AUTO_PIDS struct tc_pids found = { 0 };
+	struct tc_error ignored;
 	pid_t qemu = 0;
-	glob_t found;
 
-	if (glob("/proc/[0-9]*/cmdline", GLOB_NOSORT, NULL, &found))
-		return 0;
-	for (size_t i = 0; i < found.gl_pathc && !qemu; i++) {
-		const pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		const unsigned long cid = cid_of(pid, found.gl_pathv[i]);
+	tc_proc_list(&found, &ignored, ".");
+	for (size_t i = 0; i < found.count && !qemu; i++) {
+		const pid_t pid = found.items[i];
+		const unsigned long cid = cid_of(pid);
 		char name[NAME_MAX + 1] = "", number[24];
-		struct tc_error ignored;
 
 		if (!cid)
 			continue;
@@ -63,7 +62,6 @@ static pid_t find_qemu(struct tc_agent_machine *machine)
 		machine->agent.vsock = true;
 		snprintf(machine->agent.host, sizeof(machine->agent.host), "%s", number);
 	}
-	globfree(&found);
 	return qemu;
 }
 
