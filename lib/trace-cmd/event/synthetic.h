@@ -1,5 +1,4 @@
-/* How the events that we make ourselves are told from the kernel's. synthetic/notes.h writes them.
- */
+/* Tells the events that synthetic/notes.h writes from the kernel's. */
 #pragma once
 
 #include "base/metadata.h"

@@ -12,8 +12,7 @@ struct tc_capture;
 
 /* The moments at which a source is called, in the order in which they first come. */
 enum tc_source_step {
-	TC_SOURCE_PREPARE,  /* nothing is changed yet: it may define events and add them to the plan
-			     */
+	TC_SOURCE_PREPARE,  /* nothing is changed yet: it may define events and plan them */
 	TC_SOURCE_DESCRIBE, /* the kernel is set up: it adds its formats, options and buffers */
 	TC_SOURCE_START,    /* tracing is still off; the command is forked and waits */
 	TC_SOURCE_STARTED,  /* tracing is on, and the command still waits */

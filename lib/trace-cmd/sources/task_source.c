@@ -22,8 +22,7 @@ struct task_source {
 
 	/* The log is the tasks that were alive at some moment, and the changes since. */
 	struct tc_buf alive, changes;
-	/* The same for a later moment, from which the log can start once the older part is dropped.
-	 */
+	/* The same for a later moment, where the log starts once its older part is dropped. */
 	struct tc_buf next_alive;
 	size_t next_changes; /* where they start in `changes` */
 

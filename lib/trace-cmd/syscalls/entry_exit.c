@@ -128,8 +128,7 @@ static inline void notice_call_event(const struct tc_sighting *seen)
 {
 	seen->view->buffer = seen->event->buffer;
 	seen->view->totals.events++;
-	/* A survey gives the bits, and looking ahead would make a replay differ from the live
-	 * trace. */
+	/* Notes give the bits, and looking ahead would set a replay apart from the live trace. */
 	if (TC_UNLIKELY(!seen->thread->abi_is_known) && !seen->view->threads.surveyed)
 		tc_learn_abi(seen);
 }

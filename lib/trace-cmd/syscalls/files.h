@@ -18,8 +18,7 @@
 struct tc_files_common {
 	size_t descriptors;
 	uint64_t changes; /* how many paths have been learned; it tells their order */
-	/* By number, when an unplaced task last changed such a descriptor, or its working folder.
-	 */
+	/* When a task of unknown origin last changed a descriptor, by number, or its folder. */
 	uint64_t doubts[256], folder_doubt;
 	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
 };

@@ -1,5 +1,4 @@
-/* What the view keeps beside each of the model's tasks: its descriptors, its call and its counts.
- */
+/* What the view keeps beside each of the model's tasks: its descriptors, call and counts. */
 #pragma once
 
 #include <sys/queue.h>

@@ -38,8 +38,7 @@ struct tc_view_options {
 
 struct tc_view;
 
-/* STREAM has one trace. All four arguments must outlive the view, which appends its lines to OUT.
- */
+/* STREAM has one trace. The first four must outlive the view, which appends its lines to OUT. */
 struct tc_view *tc_view_new(struct tc_stream *stream, const struct tc_view_options *options,
 			    struct tc_buf *out, const struct tc_log *log, struct tc_error *err);
 void tc_view_free(struct tc_view *view);
