@@ -39,7 +39,8 @@ test_a_thread_that_another_named_and_a_killed_recorder() {
 	load=$!
 	trap 'kill "$load"' EXIT
 	wait_for grep -rqa 'by worker' trace.dat.*
-	wait_for eval 'grep -rla worker trace.dat.* | xargs grep -La "by worker" | grep -q .'
+	# The log's record of the rename: kind 3, no bits, and the name.
+	wait_for grep -rqaP '\x03\x00worker\x00' trace.dat.*
 	kill -KILL "$recorder"
 	wait "$recorder" || true
 	trace-cmd recover
