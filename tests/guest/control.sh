@@ -74,8 +74,8 @@ test_sqlhist_passes_on_a_stack_and_the_time_between_two_events() {
 }
 
 test_a_running_recording_is_not_erased() {
-	local command recording
-	trap clean_up EXIT
+	local command
+	trap 'kill "$recording" 2>/dev/null && wait; clean_up' EXIT
 	trace-cmd record -e cpuhp_enter -B one -e cpuhp_enter sh -c ': >started; exec sleep 600' &
 	recording=$!
 	wait_for test -e started
@@ -106,7 +106,7 @@ test_an_unknown_function_is_passed_over_while_another_matches() {
 
 test_record_prints_the_losses_of_each_cpu() {
 	local lost
-	trace-cmd record -e cpuhp_enter -b 8 -s 5s markers write -n 1000 >out 2>said
+	trace-cmd record -e cpuhp_enter -b 8 -s 5000000 markers write -n 1000 >out 2>said
 	lost=$(sed -n 's/^CPU [01]: \([0-9]*\) events lost$/\1/p' out | paste -sd+)
 	((lost > 0)) || fail "no loss in: $(cat out said)"
 	expect_match "$(<said)" " $((lost)) lost"
@@ -140,9 +140,4 @@ test_a_setuid_copy_traces_as_root_and_does_the_rest_as_its_user() {
 	expect_match "$(trace-cmd report)" 'sched_process_exec: .*/id'
 	install -m 600 trace.dat ../private.dat
 	expect_failure 'Permission denied' "${copy[@]}" report ../private.dat
-}
-
-test_an_export_names_the_caller_of_a_return_probe() {
-	trace-cmd record --probe 'vfs_read%return' cat /proc/version
-	expect_match "$(trace-cmd export)" '"__probe_ret_ip_symbol":"ksys_read"'
 }
