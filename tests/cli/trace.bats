@@ -15,6 +15,7 @@ refused() {
 	refused 'maj, min or all' --pf=some true
 	refused 'leaves nothing to trace' --no-syscalls true
 	refused "give it to 'trace -i'" record --failure true
+	refused "--mode is only for 'trace record'" --mode 644 true
 	refused '-p is for tracing' -i t.dat -p 1
 	refused 'excludes -p' -a -p 1
 	refused 'no process or thread 2147483647' -p 2147483647

@@ -138,6 +138,25 @@ test_a_setuid_copy_traces_as_root_and_does_the_rest_as_its_user() {
 	expect_equal "$(stat -c '%n %u %a' -- * | xargs)" 'extracted.dat 65534 600 trace.dat 65534 600'
 	expect_match "$(trace-cmd report extracted.dat)" ': kept'
 	expect_match "$(trace-cmd report)" 'sched_process_exec: .*/id'
+	install -D /dev/null .local/lib/traceevent/plugins/mine.so
+	expect_match "$(HOME=$PWD "${copy[@]}" stream -e cpuhp_enter true 2>&1)" 'mine.so is not loaded'
 	install -m 600 trace.dat ../private.dat
 	expect_failure 'Permission denied' "${copy[@]}" report ../private.dat
+}
+
+# As in a small container or an initramfs.
+test_a_recording_needs_neither_run_nor_dev_shm() {
+	trap clean_up EXIT
+	# shellcheck disable=SC2016
+	unshare -m bash -ec 'mkdir build && mount --bind "$BUILD" build && mount --rbind . /srv
+		cd /srv && PATH=/srv/build:$PATH
+		mount -t tmpfs none /tmp
+		mount -t tmpfs -o ro none /run
+		[[ ! -e /dev/shm ]] || mount -t tmpfs -o ro none /dev/shm
+		trace-cmd record -C mono -e cpuhp_enter sh -c "ls /tmp/trace-cmd-0"
+		mount -t tmpfs -o ro none /tmp
+		trace-cmd record -C mono -e cpuhp_enter sh -c "echo kept >$TRACING/trace_marker"
+		trace-cmd report' >said 2>&1 || fail "$(<said)"
+	expect_match "$(<said)" "[0-9]\.journal.*only 'trace-cmd reset' clears.*: kept"
+	expect_match "$(<"$TRACING/trace_clock")" '\[local\]'
 }

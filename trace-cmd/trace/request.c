@@ -24,6 +24,7 @@ enum {
 	OPTION_TOOL_STATS,
 	OPTION_ARCH,
 	OPTION_LIBTRACEEVENT_PRINT,
+	OPTION_MODE,
 	OPTION_VIRT,
 	OPTION_NO_TIMEOUT,
 };
@@ -80,6 +81,7 @@ const struct cli_option trace_display_options[] = {
 const struct cli_option trace_file_options[] = {
 	{ 'i', "input", "FILE", "replay a trace file" },
 	{ 'o', "output", "FILE", "write the text (- is standard output), or the recording, here" },
+	{ OPTION_MODE, "mode", "MODE", "give the recording this mode, in octal, instead of 0600" },
 	{ 'f', "force", NULL, "read the file whoever owns it (the default)" },
 	{ 0 },
 };
@@ -273,6 +275,8 @@ static int take_recording_option(struct parser *parser, int id)
 	struct cli *cli = request->cli;
 
 	parser->of_recording = cli->option;
+	if (id == OPTION_MODE)
+		return cli_mode(cli, &request->mode);
 	request->remote.virt |= id == OPTION_VIRT;
 	request->remote.no_timeout |= id == OPTION_NO_TIMEOUT;
 	if (remote_take_option(cli, id, &request->remote) < 0)
@@ -297,7 +301,7 @@ static int take_option(struct parser *parser, int id)
 		return take_event_option(parser, id);
 	if (is_in(trace_display_options, id))
 		return take_display_option(parser, id);
-	if (!is_in(trace_file_options, id))
+	if (id == OPTION_MODE || !is_in(trace_file_options, id))
 		return take_recording_option(parser, id);
 	if (id != 'f')
 		*(id == 'i' ? &request->input : &request->output) = request->cli->value;

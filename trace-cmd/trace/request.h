@@ -13,6 +13,7 @@ struct trace_request {
 	const char *input, *output;
 
 	bool record;
+	mode_t mode;
 	struct flight_request flight;
 	struct remote_request remote;
 };

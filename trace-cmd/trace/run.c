@@ -83,11 +83,14 @@ static struct tc_destination *open_recording(struct run *run)
 {
 	const struct trace_request *request = run->request;
 	struct tc_plan *plan = &run->recording.plan;
-	const struct remote_context context = { .file.output = request->output, .plan = plan };
+	const struct remote_context context = { .file.output = request->output,
+						.file.mode = request->mode,
+						.plan = plan };
 	struct tc_destination *remote;
 	struct cli *cli = request->cli;
 
 	plan->output.path = request->output;
+	plan->output.mode = request->mode;
 	plan->remote.no_timeout = request->remote.no_timeout;
 	if (remote_destination(cli, &request->remote, &context, &remote))
 		return NULL;

@@ -233,7 +233,7 @@ static int parse_column(struct parser *parser)
 static int parse_key(struct parser *parser)
 {
 	struct tc_sql_key *key = TC_PUSH(&parser->query->keys);
-	struct tc_sql_field left, right;
+	struct tc_sql_field left = { 0 }, right = { 0 };
 
 	if (!key)
 		return tc_fail_memory(parser->err);
@@ -267,7 +267,7 @@ static int parse_comparison(struct parser *parser, struct condition *condition)
 {
 	static const char *const relations[] = { "=", "==", "!=", "~", "<", "<=", ">", ">=", "&" };
 	const size_t for_text = 4; /* so many of them */
-	struct tc_sql_field field;
+	struct tc_sql_field field = { 0 };
 	const char *sign, *value;
 	size_t relation = 0;
 	uint64_t number;
