@@ -140,6 +140,16 @@ static void add_silent_close(const struct prober *prober)
 	}
 }
 
+/* Where the compiler has split the function, its callers go straight to the second part. */
+static bool add_socket_address(struct prober *prober)
+{
+	static const char arguments[] = "length=$arg2:s32 w0=+u0($arg1):x64 w1=+u8($arg1):x64 "
+					"w2=+u16($arg1):x64 path=+u3($arg1):ustring";
+
+	return add(prober, "p", "socket_address", "move_addr_to_kernel.part.0", arguments) ||
+	       add(prober, "p", "socket_address", "move_addr_to_kernel", arguments);
+}
+
 static void add_others(struct prober *prober, const struct tc_call_selection *selection,
 		       const struct tc_log *log)
 {
@@ -148,9 +158,7 @@ static void add_others(struct prober *prober, const struct tc_call_selection *se
 	if (complete)
 		add_silent_close(prober);
 	if (is_needed(selection, prober->abi, TC_ARGUMENT_SOCKET_ADDRESS))
-		complete &= add(prober, "p", "socket_address", "move_addr_to_kernel",
-				"length=$arg2:s32 w0=+u0($arg1):x64 w1=+u8($arg1):x64 "
-				"w2=+u16($arg1):x64 path=+u3($arg1):ustring");
+		complete &= add_socket_address(prober);
 	if (is_needed(selection, prober->abi, TC_ARGUMENT_TEXT))
 		complete &= add(prober, "p", "string", "strndup_user",
 				"address=$arg1 text=+u0($arg1):ustring");
