@@ -22,10 +22,13 @@ remove_probes_at_exit() {
 }
 
 test_btf_parameters_results_and_modules() {
+	local name='dentry->d_name.name:string'
 	remove_probes_at_exit
+	# Before Linux 5.11, modules have no BTF.
+	[[ -e /sys/kernel/btf/9p ]] || name='name=+0(+40($arg2)):string'
 	trace-cmd probe -a 'do_sys_openat2 dfd how->flags filename:ustring' \
 		-a 'opened=do_sys_openat2%return fd=$retval:s' \
-		-a '-m 9p v9fs_vfs_lookup dentry->d_name.name:string' 2>said
+		-a "-m 9p v9fs_vfs_lookup $name" 2>said
 	expect_match "$(<said)" 'Added new event:
   probe:do_sys_openat2 \(on do_sys_openat2 with dfd how->flags filename:ustring\)'
 	expect_match "$(<said)" 'trace-cmd record -e probe:v9fs_vfs_lookup sleep 1'

@@ -42,7 +42,7 @@ set_up_other_user() {
 	echo 'prev_pid == 7' >events/sched/sched_switch/filter
 	echo 'irq == 3' >events/irq/irq_handler_entry/filter
 	echo 'stacktrace if prev_pid == 9' >events/sched/sched_switch/trigger
-	echo 'hist:keys=next_pid' >>events/sched/sched_switch/trigger
+	[[ ! -e events/sched/sched_switch/hist ]] || echo 'hist:keys=next_pid' >>events/sched/sched_switch/trigger
 	echo 'vfs_truncate' >set_ftrace_filter
 	echo 1 >set_ftrace_pid
 	echo 1 >set_event_notrace_pid
@@ -57,4 +57,5 @@ set_up_other_user() {
 busy_options=(-e sched -f 'common_pid > 0' -v -e sched_stat_runtime -e sched_switch -f 'next_pid > 1'
 	-R 'stacktrace:3' -p function_graph -l vfs_write -n vfs_read -g vfs_write --max-graph-depth 2
 	-M 1 -b 64 -C mono -O sym-addr -O nofuncgraph-irqs --cmdlines-size 9000
-	-B theirs -e timer:hrtimer_start -B ours -e irq -R 'hist:keys=common_pid')
+	-B theirs -e timer:hrtimer_start -B ours -e irq)
+[[ ! -e $TRACING/events/sched/sched_switch/hist ]] || busy_options+=(-R 'hist:keys=common_pid')
