@@ -124,6 +124,16 @@ refused() {
 	[[ $(<tracing/buffer_size_kb) == 1408 ]]
 }
 
+@test "a buffer at the least size gets the usual one, unless a size is given" {
+	echo 7 >tracing/buffer_size_kb
+	trace-cmd set -e irq
+	[[ $(<tracing/buffer_size_kb) == 7 ]]
+	trace-cmd start -e irq -b 7
+	[[ $(<tracing/buffer_size_kb) == 7 ]]
+	trace-cmd start -e irq
+	[[ $(<tracing/buffer_size_kb) == 1408 ]]
+}
+
 @test "set leaves the rest alone" {
 	echo 0 >tracing/tracing_on
 	echo function >tracing/current_tracer

@@ -5,6 +5,13 @@
 # An event that never fires here, so that the markers are all there is.
 QUIET=(-e sched_process_exec -f 'pid == 1')
 
+# This comes first, while the top buffer may still be unused.
+test_sizing_an_instance_does_not_leave_the_top_buffer_tiny() {
+	trace-cmd start -B sized -b 64 -p nop
+	rmdir "$TRACING/instances/sized"
+	expect_match "$(<"$TRACING/buffer_size_kb")" '[0-9]{4}'
+}
+
 test_markers_come_back_once_and_in_order() {
 	expect_match "$(trace-cmd record "${QUIET[@]}" markers write -n 2000 2>&1)" '^4000 events, 0 lost, .* in trace.dat$'
 	trace-cmd report >text
@@ -18,7 +25,7 @@ test_received_plus_lost_is_written() {
 	said=$(trace-cmd record "${QUIET[@]}" -b 8 -s 2000000 markers write -n 4000 2>&1)
 	read -r _ received _ missing < <(trace-cmd report 2>/dev/null | markers check -l -n 4000)
 	((missing > 0)) || fail "nothing was lost: $said"
-	expect_match "$said" "^$received events, $missing lost"
+	expect_match "$said" $'(^|\n)'"$received events, $missing lost"
 }
 
 test_pages_leave_by_splice() {

@@ -320,6 +320,11 @@ static int put(const struct tc_tracefs *fs, const char *instance, const char *fi
 		const ssize_t count =
 			TEMP_FAILURE_RETRY(write(fd, line.data + done, line.size - done));
 
+		/* Linux 5.10 takes none of the space that follows a list of pids. */
+		if (count == 0 && done + strspn(tc_buf_text(&line) + done, " \n") == line.size)
+			break;
+		if (count == 0)
+			errno = EINVAL;
 		if (count <= 0)
 			return refusal(fs, instance, file, tc_buf_text(&line) + done, err);
 		done += (size_t)count;
@@ -327,9 +332,38 @@ static int put(const struct tc_tracefs *fs, const char *instance, const char *fi
 	return tc_buf_check(&line, err);
 }
 
+/* The size that an unused top buffer will get on first use, or NULL if it has had its first use. */
+static char *promised_size(const struct tc_tracefs *fs)
+{
+	struct tc_error ignored;
+	TC_AUTO_FREE char *shown = tc_tracefs_get(fs, TC_TOP, "buffer_size_kb", &ignored);
+	char size[24];
+
+	return shown && sscanf(shown, "%*s (expanded: %23[0-9]", size) == 1 ? strdup(size) : NULL;
+}
+
+/*
+ * Before Linux 6.7, resizing an instance makes the kernel take the top buffer for expanded too,
+ * which would leave it at two pages a CPU for whoever traces next.
+ */
+static int resize_instance(const struct tc_tracefs *fs, const char *instance, const char *file,
+			   const char *text, struct tc_error *err)
+{
+	TC_AUTO_FREE char *before = promised_size(fs);
+	const int result = put(fs, instance, file, text, O_TRUNC, err);
+	TC_AUTO_FREE char *after = before ? promised_size(fs) : NULL;
+	struct tc_error ignored;
+
+	if (before && !after)
+		put(fs, TC_TOP, "buffer_size_kb", before, O_TRUNC, &ignored);
+	return result;
+}
+
 int tc_tracefs_write(const struct tc_tracefs *fs, const char *instance, const char *file,
 		     const char *text, struct tc_error *err)
 {
+	if (*instance && strstr(file, "buffer_size_kb"))
+		return resize_instance(fs, instance, file, text, err);
 	return put(fs, instance, file, text, O_TRUNC, err);
 }
 

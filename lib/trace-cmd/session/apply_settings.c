@@ -9,6 +9,9 @@
 #include "kernel/setting.h"
 #include "session/apply_parts.h"
 
+/* The kernel's own default, for each CPU. */
+#define USUAL_BUFFER_KB 1408
+
 static bool has(const struct tc_target *target, const char *file)
 {
 	return tc_tracefs_has(target->fs, target->buffer.name, file);
@@ -340,17 +343,32 @@ static int save_size(const struct tc_target *target, struct tc_error *err)
 	return 0;
 }
 
+/*
+ * Two pages are the least that the kernel allows, and lose events under any load. A buffer is left
+ * so to save memory, or by an older kernel when another program resized an instance.
+ */
+static bool is_shrunk(const struct tc_target *target)
+{
+	struct tc_error ignored;
+	TC_AUTO_FREE char *size =
+		tc_setting_get(target->fs, target->buffer.name, "buffer_size_kb", &ignored);
+	const long kb = size ? strtol(size, NULL, 10) : 0;
+
+	return target->plan->kind != TC_PLAN_SET && kb > 0 && kb <= 2 * getpagesize() / 1024;
+}
+
 int tc_target_set_size(const struct tc_target *target, struct tc_error *err)
 {
 	const struct tc_instance_plan *plan = target->buffer.plan;
+	const uint64_t kb =
+		!plan->buffer_kb && is_shrunk(target) ? USUAL_BUFFER_KB : plan->buffer_kb;
 	char size[24];
 
 	/* A new sub-buffer size rounds the total, which is thus put back after it. */
-	if ((plan->buffer_kb || plan->subbuffer_kb) && save_size(target, err))
+	if ((kb || plan->subbuffer_kb) && save_size(target, err))
 		return -1;
-	snprintf(size, sizeof(size), "%" PRIu64, plan->buffer_kb);
-	if (!plan->buffer_kb ||
-	    tc_tracefs_set(target->fs, plan->name, "buffer_size_kb", size, err) == 0)
+	snprintf(size, sizeof(size), "%" PRIu64, kb);
+	if (!kb || tc_tracefs_set(target->fs, plan->name, "buffer_size_kb", size, err) == 0)
 		return 0;
 	if (err->code == ENOMEM)
 		return tc_hint(err, "-b counts KiB for each CPU; ask for less.");
