@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # export --format perfetto, as Perfetto's own schema and trace processor see it.
 load helpers
+load scenes
 
 # ask SQL...: the rows that the trace processor gives for trace.pftrace, then its complaints.
 ask() {
@@ -122,6 +123,42 @@ known_trace() {
 			guest.dat: CPUs from 2, pids from 10000000
 		END
 	)
+}
+
+@test "a vCPU has a track with its named exits, and who stole its time" {
+	need "$PERFETTO"
+	{
+		switch 0 0 0 R 10 && at 0 1 10 kvm_entry && at 0 3 10 kvm_exit exit_reason=2 && switch 0 4 10 R 7
+		switch 0 9 7 S 10 && at 0 10 10 kvm_entry && at 0 12 10 kvm_exit exit_reason=1 && switch 0 13 10 S 0 && at 0 20 0 print buf=end
+	} | scene
+	trace-cmd export --format perfetto
+	run -0 ask "select printf('%s %d', slice.name, dur / 1e6) from slice join track on track_id = track.id
+		where track.name = 'vCPU vcpu-10' order by ts"
+	[[ $(paste -sd, <<<"$output") == 'guest 2,exit IO 1,stolen by hog-7 5,exit IO 1,guest 2,exit HLT 1,halted 7' ]]
+}
+
+# Perfetto starts a wait for a CPU at sched_waking, as we do where there is no sched_wakeup. It misses
+# a waking that comes just before the switch-out that it answers, so those are taken out.
+@test "each thread's states agree with Perfetto's on a real trace" {
+	need "$PERFETTO"
+	local tid from to theirs compared=0
+	trace-cmd report -t -N -F sched_switch,sched_waking,sched_wakeup_new "$SAMPLES/bench-mixed.dat" | awk '
+		function field(name) { match($0, " " name "=[0-9]+"); return substr($0, RSTART + length(name) + 2, RLENGTH - length(name) - 2) }
+		/ sched_switch: / { running[field("prev_pid")] = 0; running[field("next_pid")] = 1 }
+		!/ sched_waking: / || !running[field("pid")]' >trace.txt
+	trace-cmd export --format perfetto trace.txt
+	while read -r tid from to theirs; do
+		trace-cmd explain --json --pid "$tid" --from "$from" --to "$to" trace.txt | python3 -c 'import json, sys
+parts = json.load(sys.stdin)[0]["parts"]
+print(*(sum(p["ns"] for p in parts if p["state"] == s) for s in ("running", "runnable", "sleeping", "blocked")))' | diff - <(echo "$theirs")
+		compared=$((compared + 1))
+	done < <(ask "with runs as (select utid, min(ts) first, max(ts + dur) last, count(*) n from thread_state
+			where state = 'Running' and dur > 0 group by utid)
+		select printf('%d %d.%09d %d.%09d %d %d %d %d', tid, first / 1000000000, first % 1000000000, last / 1000000000, last % 1000000000,
+			sum(dur * (state = 'Running')), sum(dur * (state in ('R', 'R+'))), sum(dur * (state in ('S', 'I'))), sum(dur * (state = 'D')))
+		from thread_state join runs using (utid) join thread using (utid)
+		where ts >= first and ts < last and tid and n > 3 and name != 'trace-cmd' group by utid order by n desc limit 20")
+	((compared >= 10))
 }
 
 # switches UNAME LETTERS STATE...: a trace in which a task leaves its CPU in each of the states.

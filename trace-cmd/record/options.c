@@ -13,6 +13,7 @@
 
 enum {
 	OPTION_PROBE = RECORDING_NOSPLICE + 1,
+	OPTION_FOR,
 	OPTION_MODULE,
 	OPTION_FUNC_STACK,
 	OPTION_MAX_GRAPH_DEPTH,
@@ -37,6 +38,8 @@ enum {
 const struct cli_option recording_tracing_options[] = {
 	{ 'e', NULL, "EVENT",
 	  "enable SYSTEM:EVENT, a system, an event or all; globs and lists (a,b) work" },
+	{ OPTION_FOR, "for", "WHAT",
+	  "enable the events that explain needs for latency, kvm, io or locks" },
 	{ OPTION_PROBE, "probe", "PROBE",
 	  "make a probe, or those of a probe file, and enable it as -e does" },
 	{ 'f', NULL, "FILTER", "keep only the matching events of the latest -e" },
@@ -361,6 +364,8 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	case OPTION_PROBE:
 		plan->exclusion_unused = false;
 		return add_event(cli, plan);
+	case OPTION_FOR:
+		return tc_plan_add_presets(instance, cli->value, &cli->err);
 	case 'f':
 	case 'R':
 		return add_to_event(cli, instance);

@@ -21,7 +21,7 @@ enum {
 };
 
 /*
- * tracing: -e -f -R -v -i -B -p -l -n -g -d -D -F -P -c -O -T -C -b -M -q --probe --module
+ * tracing: -e -f -R -v -i -B -p -l -n -g -d -D -F -P -c -O -T -C -b -M -q --for --probe --module
  * --func-stack --max-graph-depth --subbuf-size --cmdlines-size --user --debug
  */
 extern const struct cli_option recording_tracing_options[];

@@ -138,8 +138,8 @@ static void add_sleep(struct tc_history *history, struct tc_task_history *past,
 		waker && past->woken_by.time == waker->time ? &past->woken_by : &none;
 	uint64_t due = origin->due ? TC_MAX(origin->due, stretch.start) : stretch.end;
 
-	if (task->syscall.open)
-		stretch.call = tc_machine_syscall(task->machine, task->syscall.number);
+	stretch.call = task->syscall.open ? tc_machine_syscall(task->machine, task->syscall.number)
+					  : tc_stack_syscall(task->machine, stretch.stack);
 	stretch.for_lock = past->boosts_holder || waits_for_lock(task);
 	stretch.via = (uint8_t)origin->via;
 	if (waker) {

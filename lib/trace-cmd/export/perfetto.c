@@ -10,6 +10,7 @@
 #include "export/perfetto_states.h"
 #include "export/quote.h"
 #include "export/schema.h"
+#include "export/sheet.h"
 #include "model/model.h"
 #include "stream/lost.h"
 
@@ -41,6 +42,7 @@ struct machine {
 	enum tc_abi abi;
 	struct tc_map counters;
 	struct tc_names counter_names;
+	struct tc_map vcpu_tracks; /* by the task's id */
 	uint64_t loss_track;
 	uint64_t last_time; /* of its events */
 };
@@ -260,6 +262,55 @@ static void add_marker(struct machine *machine, struct thread *thread, const str
 	}
 }
 
+static struct tc_words vcpu_words(const struct tc_vcpu_interval *interval)
+{
+	static const char *const states[] = {
+		[TC_VCPU_GUEST] = "guest",     [TC_VCPU_EXIT] = "exit",
+		[TC_VCPU_MONITOR] = "monitor", [TC_VCPU_POLLING] = "polling",
+		[TC_VCPU_HALTED] = "halted",   [TC_VCPU_STOLEN] = "stolen",
+	};
+	const bool handles = interval->reason && interval->state <= TC_VCPU_MONITOR;
+	struct tc_words words;
+
+	snprintf(words.text, sizeof(words.text), "%s%s%s", states[interval->state],
+		 handles	   ? " "
+		 : interval->by.id ? " by "
+				   : "",
+		 handles	   ? interval->reason
+		 : interval->by.id ? tc_task_words(interval->by).text
+				   : "");
+	return words;
+}
+
+static void on_vcpu(void *context, const struct tc_vcpu_interval *interval)
+{
+	const struct timeline *timeline = context;
+	const struct tc_interval *is = &interval->is;
+	struct machine *machine = machine_of(timeline, is->machine);
+	struct tc_words words;
+	uint64_t *track;
+
+	if (interval->state == TC_VCPU_UNKNOWN || is->to == is->from)
+		return;
+	if (!(track = tc_map_obtain(&machine->vcpu_tracks, is->task->id, sizeof(*track)))) {
+		tc_model_fail(timeline->model);
+		return;
+	}
+	if (!*track) {
+		snprintf(words.text, sizeof(words.text), "vCPU %s",
+			 tc_task_words(tc_who_of(is->task)).text);
+		*track = tc_perfetto_track(&machine->perfetto, 0, tc_text_bytes(words.text), false);
+	}
+	words = vcpu_words(interval);
+	tc_perfetto_event(&machine->perfetto,
+			  &(struct tc_track_entry){
+				  TC_SLICE_BEGIN, *track, is->from,
+				  name_id(machine, tc_name(tc_model_names(timeline->model),
+							   words.text, strlen(words.text))) });
+	tc_perfetto_event(&machine->perfetto,
+			  &(struct tc_track_entry){ TC_SLICE_END, *track, is->to });
+}
+
 static void add_loss(struct machine *machine, const struct tc_row *row)
 {
 	if (!machine->loss_track)
@@ -348,6 +399,7 @@ static void free_timeline(struct timeline *timeline)
 	for (size_t i = 0; i < timeline->machine_count; i++) {
 		tc_perfetto_free(&timeline->machines[i].perfetto);
 		tc_map_free(&timeline->machines[i].counters, free);
+		tc_map_free(&timeline->machines[i].vcpu_tracks, free);
 		tc_names_free(&timeline->machines[i].counter_names);
 	}
 	free(timeline->machines);
@@ -422,8 +474,9 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 {
 	struct tc_stream *stream = tc_selection_stream(selection);
 	TC_AUTO(free_timeline) struct timeline timeline = { tc_model_new(stream, selection, err) };
-	const struct tc_observer observer = { &timeline, .event = on_event, .call = on_call,
-					      .syscall = on_syscall, .task_gone = on_task_gone };
+	const struct tc_observer observer = { &timeline,       .event = on_event,
+					      .call = on_call, .syscall = on_syscall,
+					      .vcpu = on_vcpu, .task_gone = on_task_gone };
 	struct tc_error ignored;
 	int result = 0;
 

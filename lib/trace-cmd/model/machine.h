@@ -276,5 +276,8 @@ const char *tc_machine_syscall(struct tc_machine *machine, int32_t number);
 const struct tc_node *tc_stack_without_tracer(struct tc_machine *machine,
 					      const struct tc_node *stack);
 
+/* The name of the system call that STACK shows, or NULL. STACK may be NULL. */
+const char *tc_stack_syscall(struct tc_machine *machine, const struct tc_node *stack);
+
 /* Whether this names a kernel thread that does the system's chores, or one of our recorders. */
 bool tc_is_housekeeping(const struct tc_comm *comm);

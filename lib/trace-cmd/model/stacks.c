@@ -93,3 +93,25 @@ const struct tc_node *tc_stack_without_tracer(struct tc_machine *machine,
 	}
 	return first;
 }
+
+const char *tc_stack_syscall(struct tc_machine *machine, const struct tc_node *stack)
+{
+	static const char *const prefixes[] = { "__x64_sys_",	"__ia32_sys_",	"__arm64_sys_",
+						"__s390x_sys_", "__riscv_sys_", "__do_sys_",
+						"__se_sys_",	"sys_" };
+	struct tc_node *innermost = (struct tc_node *)(uintptr_t)stack;
+
+	if (!stack || innermost->order)
+		return stack ? stack->note : NULL;
+	innermost->order = 1;
+	for (; stack->parent; stack = stack->parent) {
+		const char *name = tc_machine_function(machine, stack->key);
+
+		for (size_t i = 0; name && i < TC_COUNT(prefixes); i++)
+			if (tc_starts_with(name, prefixes[i]) &&
+			    tc_call_named(name + strlen(prefixes[i])))
+				return innermost->note = tc_call_name(
+					       tc_call_named(name + strlen(prefixes[i])));
+	}
+	return NULL;
+}

@@ -140,6 +140,9 @@ int tc_plan_select(struct tc_plan *plan, const char *name, struct tc_error *err)
 struct tc_event_plan *tc_plan_add_event(struct tc_instance_plan *instance, const char *pattern,
 					struct tc_error *err);
 
+/* Adds the events of each preset in LIST: latency, kvm, io or locks. */
+int tc_plan_add_presets(struct tc_instance_plan *instance, const char *list, struct tc_error *err);
+
 /* Adds the events of `profile` and `hooks`. Call it once, when the plan is otherwise complete. */
 int tc_plan_add_profile_events(struct tc_plan *plan, struct tc_error *err);
 
