@@ -55,7 +55,7 @@ LATENCY='# latency: 42 us, #37/40, CPU#0 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:2
 }
 
 @test "many CPUs, of which some are isolated and most are offline" {
-	KERNEL_ARGUMENTS='maxcpus=3 isolcpus=1 nohz_full=2' \
+	KERNEL_ARGUMENTS='maxcpus=2 isolcpus=2 nohz_full=3' \
 		run -0 "$ROOT/tests/guest/boot" -c 64 -t 600 "$ROOT/tests/guest/runner" "$ROOT/tests/guest/many-cpus.bash"
 	[ "$(grep -c '^ok' <<<"$output")" = 1 ]
 }

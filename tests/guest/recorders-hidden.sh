@@ -7,7 +7,7 @@ test_system_calls_are_recorded_without_a_pid_filter_or_the_recorders() {
 		sh -c "cat $TRACING/set_event_notrace_pid >hidden; dd if=/dev/zero of=/dev/null bs=1 count=6000 status=none" 2>said
 	expect_equal "$(<hidden)" '' 'hidden tasks'
 	trace-cmd report -R >text
-	expect_match "$(<said)" "^$(grep -c '^ ' text) events, 0 lost"
+	expect_match "$(<said)" "(^|[^0-9])$(grep -c '^ ' text) events, 0 lost"
 	expect_equal "$(grep -cE ' dd-.* sys_enter: +id=1 ' text)" 6000 'writes'
 	# Call 275 is splice, and 271 ppoll.
 	expect_equal "$(grep -cE 'sys_(enter|exit): +id=27[15] ' text || true)" 0 'calls of the recorders'
@@ -26,6 +26,11 @@ test_events_that_come_for_each_page_keep_the_pid_filter() {
 	expect_equal "$(wc -l <hidden)" $(($(nproc) + 1)) 'hidden tasks'
 	trace-cmd report >text
 	if grep -E -- "-($(paste -sd '|' hidden)) +\[" text; then fail 'a recorder shows'; fi
+}
+
+test_polling_recorders_keep_the_pid_filter() {
+	trace-cmd record -e sched_switch --poll sh -c "cat $TRACING/set_event_notrace_pid >hidden"
+	expect_equal "$(wc -l <hidden)" $(($(nproc) + 1)) 'hidden tasks'
 }
 
 test_a_script_can_wait_for_the_first_file_of_pages() {

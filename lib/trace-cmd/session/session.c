@@ -63,14 +63,19 @@ static int set_up_kernel(struct session *session, struct tc_error *err)
 	return tc_sources_run(options->sources, TC_SOURCE_DESCRIBE, err);
 }
 
+/* A live destination prints in this process, and a polling recorder runs all the time. */
+static bool would_flood(const struct session *session)
+{
+	return !session->capture.destination->ops->open_sink || session->plan->readers.poll ||
+	       tc_setup_needs_pid_filter(session->setup);
+}
+
 static int hide_pids(struct session *session, const pid_t *pids, size_t count, struct tc_error *err)
 {
 	struct tc_capture *capture = &session->capture;
 	struct tc_destination *destination = capture->destination;
 	struct tc_metadata *meta = &capture->collection.meta;
-	/* A live destination prints in this process, at a cost in events for each event. */
-	const bool filters =
-		!destination->ops->open_sink || tc_setup_needs_pid_filter(session->setup);
+	const bool filters = would_flood(session);
 
 	if (tc_pids_store(meta, filters ? TC_OPTION_HIDDEN_PIDS : TC_OPTION_RECORDER_PIDS, pids,
 			  count, err) ||
@@ -96,7 +101,7 @@ static int hide_ourselves(struct session *session, struct tc_error *err)
 		return 0;
 	/* Our pids would be those of other tasks. */
 	if (tc_tracefs_check_pids(&session->fs, &in_namespace)) {
-		if (tc_setup_needs_pid_filter(session->setup))
+		if (would_flood(session))
 			tc_warn(session->log, "the trace will show its own recorders: %s",
 				in_namespace.message);
 		return 0;
