@@ -6,7 +6,8 @@ serve_guest() {
 	work=$(mktemp -d)
 	cd "$work" || return
 	ports=$("$BUILD/trace-cmd" virt-server --channels channels --dom vm -c "$1" --print qemu)
-	"$BUILD/trace-cmd" virt-server --channels channels -d . >server.log 2>&1 &
+	# With its default clock, the server would use this machine's tracefs.
+	"$BUILD/trace-cmd" virt-server --channels channels -C mono -d . >server.log 2>&1 &
 	server=$!
 	trap 'kill "$server"; wait "$server"; rm -rf "$work"' EXIT
 	until grep -q '^listening on' server.log; do

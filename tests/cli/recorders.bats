@@ -11,6 +11,8 @@ LATENCY='# latency: 42 us, #37/40, CPU#0 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:2
 	run -0 trace-cmd record -e sched_switch true
 	[[ $output == '3 events, 0 lost, '* ]]
 	[ "$(trace-cmd report | grep -o 'marker [0-9]' | xargs)" = 'marker 0 marker 1 marker 3' ]
+	run -0 trace-cmd stream -e sched_switch true
+	[ "$(grep -o 'marker [0-9]' <<<"$output" | xargs)" = 'marker 0 marker 1 marker 3' ]
 }
 
 @test "a latency tracer's entries are counted" {

@@ -6,8 +6,11 @@
 #include "remote/hypervisor.h"
 #include "wire/setup.h"
 
-/* Of a controller's 31 ports, the first is kept for a console. */
-#define PORTS_PER_CONTROLLER 30
+/*
+ * A controller has room for 30, but its control queue holds 32 messages. With more ports than this,
+ * the news that the host is connected is dropped as the guest boots, and writes block for ever.
+ */
+#define PORTS_PER_CONTROLLER 15
 #define PORT_NAME_SIZE 32
 /* This release brought reconnect-ms, and a later one took reconnect away. */
 #define QEMU_WITH_RECONNECT_MS 902
