@@ -3,6 +3,8 @@
 
 MOCK=$ROOT/tests/mock
 MARKS_PER_PAGE=78
+# Keeps a server away from this machine's tracefs, unless a test gives it a stand-in.
+export TRACE_CMD_TRACING_DIR=${TRACE_CMD_TRACING_DIR:-/nonexistent}
 
 wait_for() {
 	local deadline=$((SECONDS + 240))

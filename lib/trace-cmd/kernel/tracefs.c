@@ -66,6 +66,14 @@ static int add_rights_hint(struct tc_error *err)
 	return -1;
 }
 
+bool tc_tracefs_is_at_hand(void)
+{
+	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);
+	char path[PATH_MAX];
+
+	return (stand_in && *stand_in) || find_mount(path, sizeof(path));
+}
+
 int tc_tracefs_open(struct tc_tracefs *fs, struct tc_error *err)
 {
 	const char *stand_in = secure_getenv(TC_TRACING_DIR_VARIABLE);

@@ -26,6 +26,8 @@ struct tc_tracefs {
 
 /* Finds tracefs, mounting it if need be. The error says how to get rights, or a tracefs. */
 int tc_tracefs_open(struct tc_tracefs *fs, struct tc_error *err);
+/* Whether that would find it without mounting it. */
+bool tc_tracefs_is_at_hand(void);
 /* Takes a zeroed one too. */
 void tc_tracefs_close(struct tc_tracefs *fs);
 

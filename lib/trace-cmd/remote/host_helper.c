@@ -89,6 +89,11 @@ static void choose_clock(struct host *host)
 		snprintf(chosen->clock, sizeof(chosen->clock), "%s", host->plan->server->clock);
 	if (tc_now_is_public(chosen->clock))
 		return;
+	/* A guest must not make the host mount tracefs. */
+	if (!chosen->clock[0] && !tc_tracefs_is_at_hand()) {
+		snprintf(chosen->clock, sizeof(chosen->clock), "mono");
+		return;
+	}
 	/* Without the right to read tracefs, mono is the clock that a host's trace can be given. */
 	if (tc_now_open(&host->now, TC_TOP, NULL, &ignored) == 0 && !chosen->clock[0])
 		memcpy(chosen->clock, host->now.name, sizeof(chosen->clock));
