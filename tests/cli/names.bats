@@ -187,3 +187,40 @@ changing_modules() {
 		[[ $(trace-cmd $command | names) == 'dummy_init ifb_open' ]]
 	done
 }
+
+# The kernel moved by 256 bytes, so a lookup in the wrong boot's table finds the wrong name.
+two_boots() {
+	make-trace "${KERNEL[@]}" "$CALL" 'task 7 of-the-next-boot' "option 24 crash:81000100${T}[kernel]" \
+		'0 1 7 call ip=0x81000204' '0 3 7 call ip=0x81000208' 'buffer crash' 'lost 0 5' '0 2 7 call ip=0x81000204'
+}
+
+@test "a file of two boots has the symbols and tasks of each" {
+	two_boots
+	run --separate-stderr trace-cmd report
+	diff -b - <(echo "$output") <<-'EOF'
+		cpus=2
+		 of-the-next-boot-7 [000] ..... 1.000000: call: vfs_read+0x4
+		crash: CPU:0 [5 EVENTS DROPPED]
+		crash: <...>-7 [000] ..... 2.000000: call: schedule+0x4
+		 of-the-next-boot-7 [000] ..... 3.000000: call: vfs_read+0x8
+	EOF
+	# shellcheck disable=SC2154 # set by run
+	[[ $stderr == *'trace.dat has buffers from different boots'* ]]
+	[[ $(trace-cmd export --format json 2>warnings | grep -oE 'vfs_read|schedule' | xargs) == 'vfs_read schedule vfs_read' ]]
+	grep -q ' 5 events were lost' warnings
+}
+
+@test "a filter after -i belongs to that file, however many boots those before it hold" {
+	two_boots
+	make-trace -o other.dat 'numbers 2'
+	[[ $(seqs -q -i trace.dat -i other.dat -F 'number: seq == 1') == 1 ]]
+	[[ $(bodies -q -i trace.dat -F 'call: ip == "schedule"' | grep -v DROPPED) == schedule+0x4 ]]
+}
+
+@test "a file of too many boots is refused" {
+	local lines=()
+	for boot in {1..9}; do lines+=("option 24 b$boot:8${boot}000000${T}[kernel]" "buffer b$boot" '0 1 1 call'); done
+	make-trace "${KERNEL[@]}" "$CALL" "${lines[@]}"
+	run ! trace-cmd report
+	[[ $output == *'trace.dat: its buffers come from more than 8 boots'* ]]
+}

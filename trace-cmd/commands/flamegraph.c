@@ -16,8 +16,8 @@ static const char *make_title(const struct reading *reading, struct tc_buf *titl
 	bool is_partial = false;
 	struct tc_error why;
 
-	for (size_t i = 0; i < reading->inputs.count; i++)
-		is_partial |= tc_trace_is_partial(reading->inputs.items[i].trace, &why);
+	for (size_t i = 0; i < tc_stream_trace_count(reading->stream); i++)
+		is_partial |= tc_trace_is_partial(tc_stream_trace(reading->stream, i), &why);
 	tc_buf_printf(title, "%s%s", basename(reading->inputs.items[0].path),
 		      is_partial ? " (cut short)" : "");
 	return tc_buf_text(title);

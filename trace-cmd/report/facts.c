@@ -245,7 +245,8 @@ static struct tc_extent extent_of(const struct subject *subject, uint32_t cpu)
 		const struct tc_trace_buffer *buffer = tc_stream_buffer(stream, i);
 		struct tc_extent part;
 
-		if (buffer->trace != subject->trace || cpu >= buffer->info.cpus)
+		if (buffer->trace->file_index != subject->trace->file_index ||
+		    cpu >= buffer->info.cpus)
 			continue;
 		part = tc_stream_extent(buffer, cpu);
 		if (part.has_events) {

@@ -34,7 +34,8 @@ static void release_file(struct tc_api_file *file)
 	if (--file->references)
 		return;
 	tc_guests_free(&file->guests);
-	tc_tep_free(file->tep);
+	for (size_t i = 0; i < TC_MOST_BOOTS; i++)
+		tc_tep_free(file->teps[i]);
 	tc_plugins_free(&file->plugins);
 	tc_stream_free(file->stream);
 	tc_close(&file->own_fd);
@@ -143,15 +144,19 @@ struct tep_handle *tracecmd_get_tep(struct tracecmd_input *handle)
 		.no_system = file->flags & TRACECMD_FL_LOAD_NO_SYSTEM_PLUGINS,
 		.for_tep = true,
 	};
+	const struct tc_trace *trace = handle->buffer->trace;
+	struct tc_tep **tep = &file->teps[trace->index];
 	struct tc_error err;
 
-	if (!file->tep && tc_plugins_load(&file->plugins, &settings, &file->log, &err) == 0)
-		file->tep =
-			tc_tep_new(file->trace->catalog, &file->plugins, TC_TEP_ALL_PLUGINS, &err);
-	if (file->tep)
-		return tc_tep_handle(file->tep);
-	tc_plugins_free(&file->plugins);
-	file->plugins = (struct tc_plugins){ 0 };
+	if (!file->has_plugins && tc_plugins_load(&file->plugins, &settings, &file->log, &err)) {
+		tc_plugins_free(&file->plugins);
+		file->plugins = (struct tc_plugins){ 0 };
+	} else {
+		file->has_plugins = true;
+		if (*tep ||
+		    (*tep = tc_tep_new(trace->catalog, &file->plugins, TC_TEP_ALL_PLUGINS, &err)))
+			return tc_tep_handle(*tep);
+	}
 	tc_api_report(file, &err);
 	return NULL;
 }

@@ -15,7 +15,8 @@ struct tc_api_file {
 	struct tc_stream *stream;
 	struct tc_trace *trace;
 	struct tc_plugins plugins;
-	struct tc_tep *tep; /* made when first asked for */
+	bool has_plugins;
+	struct tc_tep *teps[TC_MOST_BOOTS]; /* by the trace's index; made when first asked for */
 	struct tc_guests guests;
 };
 

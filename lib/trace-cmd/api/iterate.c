@@ -63,7 +63,7 @@ static inline uint64_t rank(const struct walk *walk, const struct source *source
 static bool passes_filter(const struct source *source, const struct tep_record *record, uint16_t id)
 {
 	const struct tracecmd_input *handle = source->handle;
-	const struct tc_format *format = tc_catalog_by_id(handle->file->trace->catalog, id);
+	const struct tc_format *format = tc_catalog_by_id(handle->buffer->trace->catalog, id);
 	const struct tc_filter_input input = { record->data, (uint32_t)record->size,
 					       (uint32_t)record->cpu,
 					       record->ts - handle->time_offset };
@@ -231,7 +231,7 @@ int tracecmd_follow_missed_events(struct tracecmd_input *handle, event_callback 
 struct tracecmd_filter *tracecmd_filter_add(struct tracecmd_input *handle, const char *filter_str,
 					    bool neg)
 {
-	struct tc_catalog *catalog = handle->file->trace->catalog;
+	struct tc_catalog *catalog = handle->buffer->trace->catalog;
 	struct tc_error err;
 
 	if (!handle->filter)

@@ -81,7 +81,8 @@ static void free_trace_state(void *item)
 
 bool tc_renderer_names_files(const struct tc_renderer *renderer)
 {
-	return renderer->traces.count > 1;
+	return renderer->buffers.count &&
+	       renderer->buffers.items[renderer->buffers.count - 1].buffer->trace->file_index;
 }
 
 static const char *buffer_name(const struct tc_renderer *renderer,

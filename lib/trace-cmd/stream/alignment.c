@@ -138,6 +138,14 @@ static struct tc_alignment compare(const struct timeline *a, const struct timeli
 	const bool same_boot = *a->boot_id && strcmp(a->boot_id, b->boot_id) == 0;
 	const bool linked = leads_to(a, b) || leads_to(b, a);
 
+	if (a->trace->file_index == b->trace->file_index) {
+		struct tc_alignment mixed = { TC_ALIGNMENT_NONE };
+
+		snprintf(mixed.message, sizeof(mixed.message),
+			 "%s has buffers from different boots, whose times are unrelated",
+			 a->trace->path);
+		return mixed;
+	}
 	if (id && id == tc_metadata_trace_id(b->trace->meta))
 		return (struct tc_alignment){ TC_ALIGNMENT_EXACT };
 	if (has_date(a) && has_date(b))

@@ -1,10 +1,31 @@
 #include "stream/lost.h"
 
+#include "event/last_boot.h"
 #include "stream/state.h"
+
+/* A file's options list the losses of all its boots. */
+static int keep_own_boot(const struct tc_trace *trace, struct tc_losses *losses,
+			 struct tc_error *err)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < losses->count; i++) {
+		TC_AUTO(tc_last_boot_free) struct tc_last_boot boot = { 0 };
+
+		if (tc_last_boot_of(&boot, trace->meta, losses->items[i].buffer, err))
+			return -1;
+		if (tc_last_boot_id(&boot) == trace->catalog->earlier_boot)
+			losses->items[kept++] = losses->items[i];
+	}
+	losses->count = kept;
+	return 0;
+}
 
 int tc_trace_lost(const struct tc_trace *trace, struct tc_lost *lost, struct tc_error *err)
 {
-	if (tc_losses_read(trace->meta, &lost->by_cpu, err))
+	if (tc_losses_read(trace->meta, &lost->by_cpu, err) ||
+	    ((trace->is_further_boot || trace->next_boot) &&
+	     keep_own_boot(trace, &lost->by_cpu, err)))
 		return -1;
 	if (!lost->by_cpu.count) {
 		lost->total = trace->marked_lost;

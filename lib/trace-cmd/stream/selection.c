@@ -85,7 +85,8 @@ static int add_filter(struct tc_selection *selection, const struct tc_filter_tex
 	for (size_t i = 0; i < selection->sources.count; i++) {
 		struct tc_filter *filter = selection->sources.items[i].filter;
 
-		if (text->trace != TC_EVERY_TRACE && text->trace != i)
+		if (text->trace != TC_EVERY_TRACE &&
+		    text->trace != selection->sources.items[i].trace->file_index)
 			continue;
 		if (tc_filter_add(filter, text->text, text->drop, &latest) == 0)
 			matched = true;

@@ -10,7 +10,7 @@
 struct tc_filter_text {
 	const char *text; /* EVENTS[:EXPRESSION] */
 	bool drop;
-	size_t trace; /* its index, or TC_EVERY_TRACE */
+	size_t trace; /* its file's index, or TC_EVERY_TRACE */
 };
 
 /* An event must pass every kind of criterion that is given. The zero value keeps everything. */

@@ -1,6 +1,7 @@
 /* A stream's files and buffers, and the choices that narrow its walk. */
 #include <inttypes.h>
 
+#include "event/last_boot.h"
 #include "event/synthetic.h"
 #include "stream/naming.h"
 #include "stream/state.h"
@@ -23,7 +24,8 @@ static void free_trace(struct tc_stream_trace *owned)
 	tc_naming_free(owned->trace.naming);
 	tc_clock_free(owned->trace.clock);
 	tc_catalog_free(owned->trace.catalog);
-	tc_reader_free(owned->trace.reader);
+	if (!owned->trace.is_further_boot)
+		tc_reader_free(owned->trace.reader);
 	free(owned->path);
 	free(owned);
 }
@@ -87,55 +89,129 @@ static bool has_clock(const struct tc_stream *stream, const struct tc_trace *tra
 	return false;
 }
 
-static int open_trace(struct tc_stream *stream, struct tc_stream_trace *owned,
-		      const struct origin *origin, struct tc_error *err)
+static uint64_t correct_time(const void *clock, uint64_t time)
 {
-	static const struct tc_trace_options defaults;
-	const struct tc_trace_options *options = origin->options ? origin->options : &defaults;
-	struct tc_trace *trace = &owned->trace;
-	struct tc_stream_trace **slot;
-
-	trace->index = stream->traces.count;
-	trace->path = owned->path = strdup(origin->path);
-	if (!trace->path)
-		return tc_fail_memory(err);
-	trace->meta = origin->meta;
-	if (!(trace->catalog = tc_catalog_new(trace->meta, stream->log, err)) ||
-	    !(trace->clock = tc_clock_new(trace->meta, options, stream->log, err)) ||
-	    !(trace->naming = tc_naming_new(trace, err)))
-		return tc_context(err, "%s", trace->path);
-	for (size_t i = 0; i < origin->buffer_count; i++)
-		if (add_buffer(stream, trace, i,
-			       trace->reader ? tc_reader_buffer(trace->reader, i)
-					     : &origin->live_buffers[i],
-			       options->raw_times, err))
-			return -1;
-	/* The task log's times mean nothing beside those of another clock. */
-	if (!has_clock(stream, trace, trace->naming->log.clock))
-		trace->naming->log.changes.count = 0;
-	slot = TC_PUSH(&stream->traces);
-	if (!slot)
-		return tc_fail_memory(err);
-	*slot = owned;
-	return 0;
+	return tc_clock_correct(clock, 0, time);
 }
 
-static struct tc_trace *add_trace(struct tc_stream *stream, const struct origin *origin,
-				  struct tc_error *err)
+/* For the boot that filled BUFFER. It joins the stream even if it fails, to be freed from there. */
+static struct tc_trace *open_trace(struct tc_stream *stream, const struct origin *origin,
+				   const char *buffer, struct tc_trace *same_file,
+				   struct tc_error *err)
 {
-	struct tc_stream_trace *owned = tc_allocate(sizeof(*owned), err);
-	const size_t buffers_before = stream->buffers.count;
+	const size_t index = stream->traces.count;
+	TC_AUTO_FREE struct tc_stream_trace *owned = calloc(1, sizeof(*owned));
+	struct tc_stream_trace **slot = owned ? TC_PUSH(&stream->traces) : NULL;
+	struct tc_trace *trace;
 
-	if (!owned) {
-		tc_reader_free(origin->reader);
+	if (!slot) {
+		tc_fail_memory(err);
 		return NULL;
 	}
-	owned->trace.reader = origin->reader;
-	if (open_trace(stream, owned, origin, err) == 0)
-		return &owned->trace;
+	*slot = TC_TAKE(owned);
+	trace = &(*slot)->trace;
+	*trace = (struct tc_trace){
+		.index = index,
+		.file_index =
+			index ? tc_stream_trace(stream, index - 1)->file_index + !same_file : 0,
+		.is_further_boot = same_file,
+		.meta = origin->meta,
+		.reader = origin->reader,
+	};
+	if (same_file)
+		same_file->next_boot = trace;
+	if (!(trace->path = (*slot)->path = strdup(origin->path))) {
+		tc_fail_memory(err);
+		return NULL;
+	}
+	if (!(trace->catalog = tc_catalog_for_buffer(trace->meta, buffer, stream->log, err)) ||
+	    !(trace->clock = tc_clock_new(trace->meta, origin->options, stream->log, err)) ||
+	    !(trace->naming = tc_naming_new(trace, err)))
+		return NULL;
+	trace->catalog->correction = (struct tc_time_correction){ correct_time, trace->clock };
+	return trace;
+}
+
+static const struct tc_buffer_info *info_of(const struct origin *origin, size_t buffer)
+{
+	return origin->reader ? tc_reader_buffer(origin->reader, buffer)
+			      : &origin->live_buffers[buffer];
+}
+
+static bool has_stored_pages(const struct origin *origin, size_t buffer)
+{
+	for (uint32_t cpu = 0; origin->reader && cpu < info_of(origin, buffer)->cpus; cpu++)
+		if (tc_reader_span(origin->reader, buffer, cpu).size)
+			return true;
+	return false;
+}
+
+/* An empty buffer is of no boot, and goes with the FIRST trace of its file. */
+static struct tc_trace *trace_of_buffer(struct tc_stream *stream, const struct origin *origin,
+					struct tc_trace *first, size_t buffer, struct tc_error *err)
+{
+	TC_AUTO(tc_last_boot_free) struct tc_last_boot boot = { 0 };
+	const char *name = info_of(origin, buffer)->name;
+	struct tc_trace *last = first;
+
+	if (!has_stored_pages(origin, buffer))
+		return first;
+	if (tc_last_boot_of(&boot, origin->meta, name, err))
+		return NULL;
+	for (struct tc_trace *trace = first; trace; last = trace, trace = trace->next_boot)
+		if (trace->catalog->earlier_boot == tc_last_boot_id(&boot))
+			return trace;
+	if (stream->traces.count - first->index < TC_MOST_BOOTS)
+		return open_trace(stream, origin, name, last, err);
+	tc_error_set(err, E2BIG, "its buffers come from more than %d boots", TC_MOST_BOOTS);
+	return NULL;
+}
+
+static struct tc_trace *open_traces(struct tc_stream *stream, const struct origin *origin,
+				    struct tc_error *err)
+{
+	struct tc_trace *first;
+	size_t filled = 0;
+
+	while (filled < origin->buffer_count && !has_stored_pages(origin, filled))
+		filled++;
+	first = open_trace(stream, origin,
+			   filled < origin->buffer_count ? info_of(origin, filled)->name : NULL,
+			   NULL, err);
+	for (size_t i = 0; first && i < origin->buffer_count; i++) {
+		struct tc_trace *trace = trace_of_buffer(stream, origin, first, i, err);
+
+		if (!trace || add_buffer(stream, trace, i, info_of(origin, i),
+					 origin->options->raw_times, err))
+			return NULL;
+	}
+	/* The task log's times mean nothing beside those of another clock or boot. */
+	for (struct tc_trace *trace = first; trace; trace = trace->next_boot)
+		if (trace->catalog->earlier_boot ||
+		    !has_clock(stream, trace, trace->naming->log.clock))
+			trace->naming->log.changes.count = 0;
+	return first;
+}
+
+static struct tc_trace *add_trace(struct tc_stream *stream, struct origin origin,
+				  struct tc_error *err)
+{
+	static const struct tc_trace_options defaults;
+	const size_t buffers_before = stream->buffers.count, traces_before = stream->traces.count;
+	struct tc_trace *first;
+
+	if (!origin.options)
+		origin.options = &defaults;
+	first = open_traces(stream, &origin, err);
+	if (first)
+		return first;
+	tc_context(err, "%s", origin.path);
+	if (stream->traces.count == traces_before)
+		tc_reader_free(origin.reader);
 	while (stream->buffers.count > buffers_before)
 		free(stream->buffers.items[--stream->buffers.count]);
-	free_trace(owned);
+	while (stream->traces.count > traces_before)
+		free_trace(stream->traces.items[--stream->traces.count]);
 	return NULL;
 }
 
@@ -147,7 +223,7 @@ struct tc_trace *tc_stream_add_reader(struct tc_stream *stream, struct tc_reader
 				       .buffer_count = tc_reader_buffer_count(reader),
 				       .options = options };
 
-	return add_trace(stream, &origin, err);
+	return add_trace(stream, origin, err);
 }
 
 int tc_stream_add_live(struct tc_stream *stream, struct tc_metadata *meta,
@@ -155,7 +231,7 @@ int tc_stream_add_live(struct tc_stream *stream, struct tc_metadata *meta,
 {
 	const struct origin origin = { "the live trace", NULL, meta, buffers, count };
 
-	return add_trace(stream, &origin, err) ? 0 : -1;
+	return add_trace(stream, origin, err) ? 0 : -1;
 }
 
 struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,

@@ -8,10 +8,19 @@
 
 struct tc_stream;
 
-/* One input file, or the trace that is being made. */
+/* Each costs a copy of the symbols. */
+#define TC_MOST_BOOTS 8
+
+/*
+ * One input file, or the trace that is being made. A file whose buffers were filled in several
+ * boots gives a trace for each, since those have their own addresses, tasks and time.
+ */
 struct tc_trace {
 	const char *path;
 	size_t index; /* in the order added */
+	size_t file_index;
+	bool is_further_boot; /* the trace before it is of the same file, and owns the reader */
+	struct tc_trace *next_boot;
 	struct tc_metadata *meta;
 	struct tc_catalog *catalog;
 	struct tc_reader *reader; /* NULL if it is live */
@@ -54,7 +63,7 @@ struct tc_event {
 struct tc_stream *tc_stream_new(const struct tc_log *log, struct tc_error *err);
 void tc_stream_free(struct tc_stream *stream);
 
-/* Opens a file, before the walk starts, and lends its description. OPTIONS may be NULL. */
+/* Opens a file, before the walk starts, and lends its first trace. OPTIONS may be NULL. */
 struct tc_trace *tc_stream_add_file(struct tc_stream *stream, const char *path,
 				    const struct tc_trace_options *options, struct tc_error *err);
 
