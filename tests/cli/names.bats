@@ -224,3 +224,9 @@ two_boots() {
 	run ! trace-cmd report
 	[[ $output == *'trace.dat: its buffers come from more than 8 boots'* ]]
 }
+
+@test "the times of modules are corrected like those of events" {
+	changing_modules 'option 7 3000000000' '0 1 1 call ip=0xc0000014' '0 4 1 call ip=0xc0000014'
+	[[ $(bodies | xargs) == 'dummy_init+0x4 ifb_open+0x14' ]]
+	[[ $(bodies -i trace.dat --ts-offset 5000000000 -F 'call: ip == "dummy_init"') == dummy_init+0x4 ]]
+}

@@ -193,8 +193,8 @@ int reading_finish(struct reading *reading, struct cli *cli)
 {
 	if (!reading->shows_text)
 		warn_of_text(reading->stream, &cli->log);
-	for (size_t i = 0; i < reading->inputs.count; i++) {
-		const struct tc_trace *trace = reading->inputs.items[i].trace;
+	for (size_t i = 0; i < tc_stream_trace_count(reading->stream); i++) {
+		const struct tc_trace *trace = tc_stream_trace(reading->stream, i);
 		const struct tc_buf *cut = tc_metadata_option(trace->meta, TC_OPTION_CUT_SHORT);
 		TC_AUTO(tc_lost_free) struct tc_lost lost = { 0 };
 
@@ -202,7 +202,7 @@ int reading_finish(struct reading *reading, struct cli *cli)
 			return -1;
 		if (lost.by_cpu.count || ((lost.total || lost.more) && !reading->shows_loss_marks))
 			warn_of_losses(trace, &lost, &cli->log);
-		if (cut)
+		if (cut && !trace->is_further_boot)
 			tc_warn(&cli->log, "%s: the recording was cut short: %s", trace->path,
 				tc_buf_text(cut));
 	}

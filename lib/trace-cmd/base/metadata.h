@@ -54,6 +54,9 @@ enum tc_option_id {
 	TC_OPTION_CHOSEN_TASKS = 0x7413,    /* empty: a pid filter hid the other tasks */
 	TC_OPTION_CHOSEN_CPUS = 0x7414,	    /* empty: a CPU mask hid the other CPUs */
 	TC_OPTION_IMPORT_NOTE = 0x7470,	    /* string: what an importer passed over or assumed */
+	TC_OPTION_MODULE_HISTORY = 0x7440,  /* see event/module_history.h */
+	TC_OPTION_EARLIER_BOOT = 0x7441,    /* string: an instance that holds one, moved or not */
+	TC_OPTION_CONSTANTS = 0x7442,	    /* see event/constants.h */
 };
 
 struct tc_option {

@@ -123,6 +123,9 @@ static const struct {
 	{ TC_OPTION_BOOT_ID, "BOOT_ID", show_text },
 	{ TC_OPTION_PROFILE_BY_CPU, "PROFILE_BY_CPU" },
 	{ TC_OPTION_PROFILE_BY_COMM, "PROFILE_BY_COMM" },
+	{ TC_OPTION_MODULE_HISTORY, "MODULE_HISTORY", show_text },
+	{ TC_OPTION_EARLIER_BOOT, "EARLIER_BOOT", show_text },
+	{ TC_OPTION_CONSTANTS, "CONSTANTS", show_text },
 };
 
 static void show_block_pointer(struct tc_dumping *dump, const struct tc_block_kind *kind,

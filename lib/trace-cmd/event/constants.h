@@ -7,7 +7,6 @@
 
 #include "base/metadata.h"
 
-#define TC_OPTION_CONSTANTS 0x7442
 #define TC_WHOLE_KERNEL "*"
 /* With a structure's tag after it, this names the structure's size. */
 #define TC_SIZE_OF "sizeof:"

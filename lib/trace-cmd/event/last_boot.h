@@ -8,9 +8,6 @@
 #include "base/kallsyms.h"
 #include "base/metadata.h"
 
-/* A string: the name of an instance that holds an earlier boot, even if nothing moved since. */
-#define TC_OPTION_EARLIER_BOOT 0x7441
-
 /* The zero value describes the present boot. */
 struct tc_last_boot {
 	bool is_earlier;
@@ -48,8 +45,7 @@ int tc_last_boot_move_modules(const struct tc_last_boot *boot, const struct tc_b
 /* What a trace that was extracted after the reboot can tell of the boot before. */
 struct tc_earlier_tables {
 	struct tc_buf kallsyms, printk;
-	/* Modules and probes take ids as they come, so from this id on the formats may be others'.
-	 */
+	/* Modules and probes take ids as they come, so later ids may have been other events'. */
 	uint32_t first_unsure_id;
 };
 

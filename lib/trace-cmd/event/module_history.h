@@ -6,10 +6,9 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include "base/metadata.h"
 #include "event/symbols.h"
 
-#define TC_OPTION_MODULE_HISTORY 0x7440
 #define TC_MOST_STAYS 1024
 #define TC_STILL_LOADED UINT64_MAX
 

@@ -192,8 +192,7 @@ static bool needs_foreign_function(const struct tc_body *body)
 	       tc_tep_can_print(tep, body->format);
 }
 
-/* The kernel prints some events by hand; a layout that does not fit this kernel's is passed over.
- */
+/* The kernel prints some events by hand; a layout that does not fit is passed over. */
 static bool use_kernel_layout(struct tc_body *body, enum tc_style style)
 {
 	TC_AUTO_BUF struct tc_buf layout = { 0 };

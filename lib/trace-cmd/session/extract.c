@@ -88,8 +88,7 @@ int tc_extract_earlier_boot(const char *instance, const struct tc_output_plan *o
 	return status;
 }
 
-/* A file has one set of symbols and one timeline, so an earlier boot shares it with no other
- * buffer. */
+/* A file has one set of symbols and one timeline, so an earlier boot gets its own. */
 static int separate_boots(struct extraction *job, const struct tc_log *log, struct tc_error *err)
 {
 	struct tc_strings *names = &job->names;

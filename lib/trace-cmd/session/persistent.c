@@ -319,9 +319,8 @@ int tc_earlier_boot_describe(struct tc_earlier_boot *boot, struct tc_collection 
 	if (boot->was_armed && saved_is_of_buffer(boot, meta))
 		return use_saved(boot, meta, err);
 	tc_warn(collection->log,
-		"nothing was saved for the boot that %s holds, so its trace lacks the names of "
-		"tasks "
-		"and some of those in modules; 'trace-cmd start -B %s' saves them",
+		"nothing was saved for the boot that %s holds, so its trace lacks the names "
+		"of tasks and some of those in modules; 'trace-cmd start -B %s' saves them",
 		boot->instance, boot->instance);
 	/* The events are no longer enabled, so nothing has told whether they need types. */
 	meta->deferred |= UINT32_C(1) << TC_PART_BTF;
