@@ -56,6 +56,14 @@ LATENCY='# latency: 42 us, #37/40, CPU#0 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:2
 	[ "$(<trace.dat.cpu0)" = pages ]
 }
 
+@test "no controller of a large guest gets over 15 ports" {
+	local format
+	for format in qemu libvirt; do
+		trace-cmd virt-server --channels channels --dom vm -c 64 --print "$format" >definition
+		[ "$(grep -oE "bus=trace-bus[0-9]+|controller='[0-9]+'" definition | uniq -c | awk '{ print $1 }' | xargs)" = '15 15 15 15 5' ]
+	done
+}
+
 @test "many CPUs, of which some are isolated and most are offline" {
 	KERNEL_ARGUMENTS='maxcpus=2 isolcpus=2 nohz_full=3' \
 		run -0 "$ROOT/tests/guest/boot" -c 64 -t 600 "$ROOT/tests/guest/runner" "$ROOT/tests/guest/many-cpus.bash"

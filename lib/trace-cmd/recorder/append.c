@@ -9,7 +9,9 @@
 
 int tc_sink_make_room(struct tc_sink *sink, struct tc_error *err)
 {
-	return sink->room ? 0 : sink->renew(sink, err);
+	if (sink->room)
+		return 0;
+	return sink->renew ? sink->renew(sink, err) : tc_fail(err, ENOSPC, CANNOT_WRITE);
 }
 
 ssize_t tc_sink_account(struct tc_sink *sink, ssize_t written, struct tc_error *err)

@@ -11,6 +11,8 @@
  * the news that the host is connected is dropped as the guest boots, and writes block for ever.
  */
 #define PORTS_PER_CONTROLLER 15
+/* libvirt fills its first controller, where the guest's own channels are too. */
+#define MOST_CPUS_ON_FIRST_CONTROLLER 8
 #define PORT_NAME_SIZE 32
 /* This release brought reconnect-ms, and a later one took reconnect away. */
 #define QEMU_WITH_RECONNECT_MS 902
@@ -97,6 +99,12 @@ void tc_definition_for_libvirt(const char *folder, const struct tc_domain *domai
 			      ">\n    <reconnect enabled='yes' timeout='1'/>\n"
 			      "    <seclabel model='dac' relabel='no'/>\n%s  </source>\n",
 			      selinux ? "    <seclabel model='selinux' relabel='no'/>\n" : "");
+		if (domain->cpus > MOST_CPUS_ON_FIRST_CONTROLLER)
+			tc_buf_printf(
+				out,
+				"  <address type='virtio-serial' controller='%u' port='%u'/>\n",
+				1 + number / PORTS_PER_CONTROLLER,
+				1 + number % PORTS_PER_CONTROLLER);
 		end_channel(out, port);
 	}
 }
