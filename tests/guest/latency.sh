@@ -52,3 +52,12 @@ test_an_earlier_maximum_hides_nothing_and_comes_back() {
 	trace-cmd report | grep -q ' ==> '
 	expect_equal "$(<"$TRACING/tracing_max_latency")" 900000000
 }
+
+# While the top buffer is on, the kernel measures before the instance can record.
+test_an_instance_has_the_text_of_its_maximum() {
+	echo 1 >"$TRACING/tracing_on"
+	trace-cmd record -B late -p wakeup -d \
+		sh -c "sleep 0.1; echo 0 >$TRACING/instances/late/tracing_on; cat $TRACING/instances/late/tracing_max_latency >most"
+	expect_match "$(trace-cmd report)" "# tracer: wakeup.*# latency: $(<most) us.* ==> "
+	[[ ! -e $TRACING/instances/late ]]
+}

@@ -274,6 +274,17 @@ static int save_tracing_on(struct tc_target *target, struct tc_error *err)
 	return tc_journal_save(target->journal, target->buffer.name, "tracing_on", err);
 }
 
+/*
+ * An instance's latency tracer measures from when it is chosen, even while the buffer is off. Such
+ * a maximum has no text, and would hide every smaller one that has.
+ */
+static int forget_early_maximum(struct tc_target *target, struct tc_error *err)
+{
+	if (!*target->buffer.name || !tc_is_latency_tracer(target->tracer))
+		return 0;
+	return tc_tracefs_write(target->fs, target->buffer.name, "tracing_max_latency", "0", err);
+}
+
 int tc_setup_tracing(struct tc_setup *setup, bool on, struct tc_error *err)
 {
 	int result = 0;
@@ -285,7 +296,7 @@ int tc_setup_tracing(struct tc_setup *setup, bool on, struct tc_error *err)
 		if (tc_tracefs_write(setup->fs, setup->targets.items[i].buffer.name, "tracing_on",
 				     on ? "1" : "0", err))
 			result = -1;
-	return result;
+	return on && !result ? for_each_target(setup, forget_early_maximum, err) : result;
 }
 
 static void free_target(struct tc_target *target)
