@@ -58,4 +58,8 @@ busy_options=(-e sched -f 'common_pid > 0' -v -e sched_stat_runtime -e sched_swi
 	-R 'stacktrace:3' -p function_graph -l vfs_write -n vfs_read -g vfs_write --max-graph-depth 2
 	-M 1 -b 64 -C mono -O sym-addr -O nofuncgraph-irqs --cmdlines-size 9000
 	-B theirs -e timer:hrtimer_start -B ours -e irq)
-[[ ! -e $TRACING/events/sched/sched_switch/hist ]] || busy_options+=(-R 'hist:keys=common_pid')
+if [[ -e $TRACING/events/sched/sched_switch/hist ]]; then
+	busy_options+=(-R 'hist:keys=common_pid')
+else
+	busy_options+=(-R 'stacktrace:1')
+fi

@@ -79,6 +79,7 @@ test_kernel_without_syscall_events_says_so() {
 
 # Event probes stand in for the pair. Older kernels do not let them copy the arguments.
 test_older_pair_of_events_serves_in_place_of_raw_syscalls() {
+	grep -q attached-event "$TRACING/README" || skip 'this kernel has no event probes'
 	# shellcheck disable=SC2016
 	printf '%s\n' 'e:syscalls/sys_enter raw_syscalls/sys_enter id=$id:s64 args=+0($args):x64[6]' \
 		'e:syscalls/sys_exit raw_syscalls/sys_exit id=$id:s64 ret=$ret:s64' >>"$TRACING/dynamic_events"
