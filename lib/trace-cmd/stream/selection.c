@@ -102,8 +102,11 @@ static int add_filter(struct tc_selection *selection, const struct tc_filter_tex
 static bool is_stack(const struct source *source, const struct tc_format *format)
 {
 	TC_AUTO_BUF struct tc_buf dropped_by = { 0 };
+	const char *name = strcmp(format->system, "ftrace") == 0      ? "kernel_stack"
+			   : strcmp(format->system, "trace_cmd") == 0 ? "call_chain"
+								      : "";
 
-	return strcmp(format->name, "kernel_stack") == 0 && strcmp(format->system, "ftrace") == 0 &&
+	return *name && strcmp(format->name, name) == 0 &&
 	       !tc_filter_describe(source->filter, format, true, &dropped_by);
 }
 

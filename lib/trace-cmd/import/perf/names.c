@@ -349,6 +349,19 @@ static void name_place(struct tc_perf_names *names, const struct program *progra
 		place->frame = tc_stand_in(&names->import->stand_ins, &frame);
 }
 
+/* A walk without frame pointers finds any number, which must not get a kernel function's name. */
+static uint64_t unmapped_frame(struct tc_perf_names *names, uint64_t address)
+{
+	struct tc_symbol symbol;
+	char text[24];
+
+	if (!tc_is_stand_in(address) && !tc_symbols_find(names->kernel_symbols, address, &symbol))
+		return address;
+	snprintf(text, sizeof(text), "0x%" PRIx64, address);
+	return tc_stand_in(&names->import->stand_ins,
+			   &(struct tc_named_place){ text, .name_size = strlen(text) });
+}
+
 struct tc_perf_place tc_perf_user_place(struct tc_perf_names *names, int32_t pid, uint64_t address)
 {
 	const struct process *process = tc_map_get(&names->processes, (uint32_t)pid);
@@ -358,8 +371,10 @@ struct tc_perf_place tc_perf_user_place(struct tc_perf_names *names, int32_t pid
 	struct tc_perf_place place = { "", "", address, address, address };
 	struct known_place *known;
 
-	if (!program)
+	if (!program) {
+		place.frame = unmapped_frame(names, address);
 		return place;
+	}
 	place.object = mapping->object->path;
 	place.offset = place.object_offset = tc_mapping_offset(mapping, address);
 	place.executable = mapping->executable;

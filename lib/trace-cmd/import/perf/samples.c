@@ -192,6 +192,12 @@ static size_t collect_frames(struct tc_perf_importing *importing,
 			tc_buf_add_integer(frames, frame, sizeof(frame), chain.big_endian);
 		}
 	}
+	/* With --call-graph dwarf, a sample in a program has no frames. It still took its share. */
+	if (!frames->size && mode_of(sample) == PERF_RECORD_MISC_USER && sample->ip)
+		tc_buf_add_integer(
+			frames,
+			tc_perf_user_place(&importing->names, sample->pid, sample->ip).frame,
+			sizeof(uint64_t), chain.big_endian);
 	importing->names.met_kernel |= kernel_count != 0;
 	return kernel_count;
 }
@@ -241,7 +247,7 @@ static void add_event(struct tc_perf_importing *importing, const struct tc_perf_
 		add_fault(importing, sample);
 	else
 		add_plain_sample(importing, sample, event, period);
-	if (sample->chain.size)
+	if (sample->event->sample_type & PERF_SAMPLE_CALLCHAIN)
 		add_call_chain(importing, sample, task_of(importing, sample));
 }
 

@@ -72,8 +72,7 @@ static void add_return(struct tc_text_reading *reading, const struct tc_text_eve
 	const uint64_t now = TC_MAX(event->place.time, event->cpu->clock);
 	const uint64_t end = call->time + TC_MIN(line->duration, UINT64_MAX - call->time);
 	/* A duration tells where in its microsecond a return lies, but moves it to no other. */
-	const bool fits =
-		line->time % TC_NS_PER_US == 0 && end - TC_MIN(end, line->time) < TC_NS_PER_US / 2;
+	const bool fits = !line->is_exact && end - TC_MIN(end, line->time) < TC_NS_PER_US / 2;
 	const bool ends_so = call->function && (is_leaf || !line->has_time || fits);
 	const uint64_t time = ends_so ? TC_MAX(now, end) : now;
 	const uint64_t duration = line->has_duration ? line->duration

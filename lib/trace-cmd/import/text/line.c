@@ -155,7 +155,7 @@ static bool take_flags(struct tc_slice *text, struct tc_text_line *line)
 					FLAG_SOFTIRQS_OFF, 0 };
 	static const uint8_t resched[] = { N | P, N, P, L, L | P, N | L, N | L | P };
 	static const uint8_t context[] = { H, S, H | S, TC_FLAG_NMI, TC_FLAG_NMI | H };
-	const char *blank = tc_slice_find(*text, " ");
+	const char *blank = tc_slice_find(tc_slice_head(*text, 8), " ");
 	const size_t size = (size_t)((blank ? blank : text->end) - text->at);
 	struct tc_slice rest = *text;
 	uint8_t flags = 0, counts = 0;
@@ -186,8 +186,13 @@ static bool take_time(struct tc_slice *text, struct tc_text_line *line)
 		return false;
 	line->has_time = true;
 	if (tc_slice_first(*text) == '.') {
+		const char *point = text->at;
+
 		*text = whole;
-		return tc_take_fixed(text, 9, &line->time, &has_point);
+		if (!tc_take_fixed(text, 9, &line->time, &has_point))
+			return false;
+		line->is_exact = text->at - point > 9;
+		return true;
 	}
 	line->in_ticks = !tc_take_text(text, "us") && !tc_take_text(text, " us");
 	return line->in_ticks || !__builtin_mul_overflow(line->time, TC_NS_PER_US, &line->time);

@@ -27,6 +27,7 @@ struct tc_text_line {
 	uint32_t cpu;
 	uint64_t time; /* in nanoseconds, unless `in_ticks` */
 	bool has_pid, has_flags, has_time, in_ticks;
+	bool is_exact; /* the time is given to the nanosecond */
 	struct tc_slice body;
 	uint64_t number;
 	int64_t lost;

@@ -34,7 +34,7 @@ static inline const char *tc_slice_find(struct tc_slice slice, const char *text)
 /* The first SIZE characters, or all if there are fewer. */
 static inline struct tc_slice tc_slice_head(struct tc_slice slice, size_t size)
 {
-	return (struct tc_slice){ slice.at, slice.at + TC_MIN(size, tc_slice_size(slice)) };
+	return size < tc_slice_size(slice) ? (struct tc_slice){ slice.at, slice.at + size } : slice;
 }
 
 static inline bool tc_is_digit(char c)

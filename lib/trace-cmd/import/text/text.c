@@ -55,10 +55,16 @@ static void free_importing(struct importing **address)
 	free(importing);
 }
 
-/* A serial console ends its lines with any number of carriage returns. */
-static struct tc_slice next_line(struct tc_slice *text)
+/* Carriage returns count only where there is no newline, or a marker could forge a line. */
+static char line_ending(struct tc_slice text)
 {
-	const char *newline = memchr(text->at, '\n', tc_slice_size(*text));
+	return tc_slice_find(text, "\n") ? '\n' : '\r';
+}
+
+/* A serial console ends its lines with any number of carriage returns. */
+static struct tc_slice next_line(struct tc_slice *text, char ending)
+{
+	const char *newline = memchr(text->at, ending, tc_slice_size(*text));
 	struct tc_slice line = { text->at, newline ? newline : text->end };
 
 	text->at = line.end + (newline != NULL);
@@ -78,10 +84,13 @@ static void parse(struct tc_slice text, struct tc_text_line *line)
 
 bool tc_text_has_events(const char *text, size_t size)
 {
-	for (struct tc_slice rest = { text, text + size }; rest.at != rest.end;) {
+	struct tc_slice rest = { text, text + size };
+	const char ending = line_ending(rest);
+
+	while (rest.at != rest.end) {
 		struct tc_text_line line;
 
-		parse(next_line(&rest), &line);
+		parse(next_line(&rest, ending), &line);
 		if (line.kind == TC_TEXT_EVENT || line.kind == TC_TEXT_GRAPH ||
 		    line.kind == TC_TEXT_HEADING)
 			return true;
@@ -317,6 +326,7 @@ static bool is_page_markup(struct pass *pass, struct tc_slice text)
 
 static void read_lines(struct importing *importing, struct tc_slice rest)
 {
+	const char ending = line_ending(rest);
 	struct pass *pass = &importing->pass;
 
 	*pass = (struct pass){ .is_page = is_web_page(rest) };
@@ -329,7 +339,7 @@ static void read_lines(struct importing *importing, struct tc_slice rest)
 	}
 	importing->reading.has_bare_functions = false;
 	while (rest.at != rest.end && !importing->reading.import->failed) {
-		const struct tc_slice text = next_line(&rest);
+		const struct tc_slice text = next_line(&rest, ending);
 		struct tc_text_line line;
 
 		pass->number++;
@@ -365,10 +375,10 @@ static void add_notes(const struct importing *importing)
 		tc_import_note(import, "%" PRIu64 " earlier events had been overwritten",
 			       pass->overwritten);
 	if (pass->without_time)
-		tc_import_note(
-			import,
-			"this function graph has no times (option funcgraph-abstime): "
-			"durations are as given, but calls are laid end to end from 0 on each CPU");
+		tc_import_note(import,
+			       "this function graph has no times (option funcgraph-abstime): "
+			       "calls are laid end to end, at a tick for each nanosecond of their "
+			       "durations, and the time between them is not known");
 	if (pass->without_task)
 		tc_import_note(import,
 			       "%" PRIu64 " lines do not tell their task (option funcgraph-proc), "
@@ -411,7 +421,8 @@ int tc_import_text(struct tc_import *import, int fd, struct tc_error *err)
 
 	importing->reading.is_studying = true;
 	read_lines(importing, text);
-	import->clock = pass->in_ticks ? "counter" : "local";
+	/* Times that we make up must not pass for seconds. */
+	import->clock = pass->in_ticks || !pass->has_clock ? "counter" : "local";
 	tc_text_define_kinds(&importing->reading);
 	importing->reading.is_studying = false;
 	read_lines(importing, text);
