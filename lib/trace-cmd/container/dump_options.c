@@ -38,6 +38,11 @@ static void show_tsc(struct tc_dumping *dump, struct tc_cursor *payload)
 	    tc_cursor_u64(payload));
 }
 
+static void show_bound(struct tc_dumping *dump, struct tc_cursor *payload)
+{
+	say(dump, "%" PRIu64 " [bound on the time shift's error]\n", tc_cursor_u64(payload));
+}
+
 static void show_guest(struct tc_dumping *dump, struct tc_cursor *payload)
 {
 	struct tc_guest guest;
@@ -121,6 +126,7 @@ static const struct {
 	{ TC_OPTION_MADE_BY, "MADE_BY", show_text },
 	{ TC_OPTION_IMPORT_NOTE, "IMPORT_NOTE", show_text },
 	{ TC_OPTION_BOOT_ID, "BOOT_ID", show_text },
+	{ TC_OPTION_SHIFT_BOUND, "SHIFT_BOUND", show_bound },
 	{ TC_OPTION_PROFILE_BY_CPU, "PROFILE_BY_CPU" },
 	{ TC_OPTION_PROFILE_BY_COMM, "PROFILE_BY_COMM" },
 	{ TC_OPTION_MODULE_HISTORY, "MODULE_HISTORY", show_text },
