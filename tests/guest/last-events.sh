@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# kernels: 6.12
+# A lone event reaches the other machine's disk while the recording goes on, long before its page
+# is full. On a guest whose clock counts instructions, FLUSH_LIMIT_MS=250 also checks how soon.
+
+# shellcheck source=tests/guest/listener.bash
+source "${BASH_SOURCE[0]%/*}/listener.bash"
+
+RECORD=(trace-cmd record --notimeout)
+
+# expect_prompt_markers FOLDER: RECORDER is starting, and its pages go to a spool in FOLDER.
+expect_prompt_markers() {
+	local n since took
+	wait_for grep -qs Ctrl said
+	for n in 1 2 3 4 5; do
+		sleep "0.${n}3"
+		since=${EPOCHREALTIME/./}
+		echo "lone marker $n" >"$TRACING/trace_marker"
+		until grep -rqsF "lone marker $n" "$1"/*.spool-*; do
+			took=$(((${EPOCHREALTIME/./} - since) / 1000))
+			((took < ${FLUSH_LIMIT_MS:-60000})) || fail "marker $n has not arrived after $took ms"
+			sleep 0.01
+		done
+	done
+	kill "$RECORDER"
+	wait "$RECORDER"
+}
+
+test_a_lone_event_reaches_a_listener() {
+	start_listener trace-cmd -p 7000
+	"${RECORD[@]}" -N 127.0.0.1:7000 -b 64 -e ftrace:print >said &
+	RECORDER=$!
+	expect_prompt_markers out
+}
+
+test_a_lone_event_of_an_agent_reaches_its_requester() {
+	setsid stdbuf -oL trace-cmd agent -N 127.0.0.1 --bind 127.0.0.1 --notimeout >agent.log 2>&1 &
+	AGENT=$!
+	trap 'kill -KILL -- -$AGENT 2>/dev/null || true; cat agent.log' EXIT
+	wait_for grep -q listening agent.log
+	"${RECORD[@]}" -A vm@127.0.0.1 -b 64 -e ftrace:print >said &
+	RECORDER=$!
+	expect_prompt_markers .
+}
