@@ -13,13 +13,21 @@ for_each_release() {
 	done
 }
 
+# same_events FILE: as the report on standard input. Release 1.0.0 gave a task its last name throughout.
+same_events() {
+	local without_name='s/ *[^ ]*-([0-9]+ +\[)/ \1/'
+	diff <(sed -E "$without_name" "$1") <(sed -E "$without_name")
+}
+
 read_traces() {
 	local version
 	for version in 6 7; do
-		trace-cmd report "v$version.dat" 2>warnings | diff "v$version.txt" -
+		trace-cmd report "v$version.dat" 2>warnings >now.txt
+		same_events "v$version.txt" <now.txt
+		grep -q ' markers-[0-9]' now.txt
 		grep -F "$(grep -o '[0-9]* events were lost.*' "v$version.warnings.txt")" warnings
 		trace-cmd convert --file-version $((13 - version)) -i "v$version.dat" -o "from$version.dat"
-		trace-cmd report "from$version.dat" | diff "v$version.txt" -
+		trace-cmd report "from$version.dat" | diff now.txt -
 	done
 }
 
@@ -40,8 +48,7 @@ recover_spool() {
 	mkdir tracing
 	TRACE_CMD_TRACING_DIR=$PWD/tracing trace-cmd recover killed.dat.spool-*
 	trace-cmd report killed.dat >now.txt 2>warnings || true
-	# Tasks get their names only on the machine that recorded them, before a reboot.
-	diff <(cut -s -d - -f 2- recovered.txt) <(cut -s -d - -f 2- now.txt)
+	same_events recovered.txt <now.txt
 	grep 'cut short' warnings
 	[[ $(markers check -C 2 -n 500 <now.txt) == 'received 1000 missing 0' ]]
 	[[ $(echo killed.dat*) == killed.dat ]]
