@@ -10,7 +10,7 @@ serve_guest() {
 	"$BUILD/trace-cmd" virt-server --channels channels -C mono -d . >server.log 2>&1 &
 	server=$!
 	trap 'kill "$server"; wait "$server"; rm -rf "$work"' EXIT
-	until grep -q '^listening on' server.log; do
+	until grep -qs '^listening on' server.log; do
 		kill -0 "$server"
 		sleep 0.1
 	done
