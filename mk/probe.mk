@@ -1,13 +1,14 @@
-# The libraries behind `probe` and packed input are optional, and are loaded only when first used:
-# the build needs just their headers. NO_LIBDW=1, NO_LIBBPF=1, NO_DEBUGINFOD=1, NO_CAPSTONE=1 and
-# NO_LIBARCHIVE=1 leave one out.
+# The libraries behind `probe`, packed input and `view` are optional, and are loaded only when first used:
+# the build needs just their headers. NO_LIBDW=1, NO_LIBBPF=1, NO_DEBUGINFOD=1, NO_CAPSTONE=1,
+# NO_LIBARCHIVE=1 and NO_MICROHTTPD=1 leave one out.
 
 HAVE_LIBDW := $(if $(NO_LIBDW),,$(call have_package,libdw libelf))
 HAVE_LIBBPF := $(if $(NO_LIBBPF),,$(call have_package,libbpf))
 HAVE_DEBUGINFOD := $(if $(NO_DEBUGINFOD),,$(call have_package,libdebuginfod))
 HAVE_CAPSTONE := $(if $(NO_CAPSTONE),,$(call have_package,capstone))
 HAVE_LIBARCHIVE := $(if $(NO_LIBARCHIVE),,$(call have_package,libarchive))
-PROBE_FEATURES := LIBDW LIBBPF DEBUGINFOD CAPSTONE LIBARCHIVE
+HAVE_MICROHTTPD := $(if $(NO_MICROHTTPD),,$(call have_package,libmicrohttpd))
+PROBE_FEATURES := LIBDW LIBBPF DEBUGINFOD CAPSTONE LIBARCHIVE MICROHTTPD
 PROBE_LACKS := $(strip $(if $(HAVE_LIBDW),,libdw-dev) $(if $(HAVE_LIBBPF),,libbpf-dev) \
 	$(if $(HAVE_DEBUGINFOD),,libdebuginfod-dev) $(if $(HAVE_CAPSTONE),,libcapstone-dev))
 
@@ -21,7 +22,8 @@ $(BUILD)/gen/debuginfo-features.h: FORCE
 		$(foreach f,$(PROBE_FEATURES),$(f) $(if $(HAVE_$(f)),1,0)) >$@.new
 	@cmp -s $@.new $@ && rm $@.new || { mv $@.new $@; \
 		$(if $(PROBE_LACKS),echo 'Parts of trace-cmd probe are left out: they need $(PROBE_LACKS).';) \
-		$(if $(HAVE_LIBARCHIVE),,echo 'Packed input is left out: it needs libarchive-dev.';) }
+		$(if $(HAVE_LIBARCHIVE),,echo 'Packed input is left out: it needs libarchive-dev.';) \
+		$(if $(HAVE_MICROHTTPD),,echo 'trace-cmd view is left out: it needs libmicrohttpd-dev.';) }
 $(call objects,$(LIB_SOURCES) $(CLI_SOURCES) $(wildcard tests/*/*.c)) lint-flags: \
 	| $(BUILD)/gen/debuginfo-features.h
 

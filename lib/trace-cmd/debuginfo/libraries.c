@@ -58,6 +58,13 @@ struct tc_libarchive tc_libarchive;
 #define LIBARCHIVE_TABLE NULL
 #endif
 
+#if TC_HAVE_MICROHTTPD
+struct tc_microhttpd tc_mhd;
+#define MICROHTTPD_TABLE TABLE(TC_MICROHTTPD_FUNCTIONS, tc_mhd)
+#else
+#define MICROHTTPD_TABLE NULL
+#endif
+
 static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
 
 static const struct library libelf = { "libelf.so.1", "reading ELF files", "libelf1", "libdw-dev",
@@ -74,6 +81,9 @@ static const struct library capstone = { "libcapstone.so." NUMBER(CS_API_MAJOR),
 					 "libcapstone-dev", CAPSTONE_TABLE };
 static const struct library libarchive = { "libarchive.so.13", "reading packed files",
 					   "libarchive13", "libarchive-dev", LIBARCHIVE_TABLE };
+static const struct library microhttpd = { "libmicrohttpd.so.12", "serving the viewer",
+					   "libmicrohttpd12", "libmicrohttpd-dev",
+					   MICROHTTPD_TABLE };
 static const struct library cxx_runtime = {
 	"libstdc++.so.6",
 	"reading C++ names",
@@ -146,6 +156,11 @@ int tc_load_capstone(struct tc_error *err)
 int tc_load_libarchive(struct tc_error *err)
 {
 	return load(&libarchive, err);
+}
+
+int tc_load_microhttpd(struct tc_error *err)
+{
+	return load(&microhttpd, err);
 }
 
 char *tc_demangle(const char *name)

@@ -17,6 +17,7 @@ int tc_load_libbpf(struct tc_error *err);
 int tc_load_debuginfod(struct tc_error *err);
 int tc_load_capstone(struct tc_error *err);
 int tc_load_libarchive(struct tc_error *err);
+int tc_load_microhttpd(struct tc_error *err);
 
 /* Gives the caller the C++ name behind a mangled one, or NULL. */
 char *tc_demangle(const char *name);
@@ -96,5 +97,17 @@ extern struct tc_capstone { TC_CAPSTONE_FUNCTIONS(TC_FUNCTION_SLOT) } tc_capston
 	F(archive_, read_support_format_tar) F(archive_, read_support_format_raw)
 
 extern struct tc_libarchive { TC_LIBARCHIVE_FUNCTIONS(TC_FUNCTION_SLOT) } tc_libarchive;
+#endif
+
+#if TC_HAVE_MICROHTTPD
+#include <microhttpd.h>
+
+#define TC_MICROHTTPD_FUNCTIONS(F) \
+	F(MHD_, start_daemon) F(MHD_, stop_daemon) F(MHD_, run_wait) F(MHD_, get_daemon_info) \
+	F(MHD_, lookup_connection_value) F(MHD_, create_response_from_buffer) \
+	F(MHD_, create_response_from_fd64) F(MHD_, add_response_header) F(MHD_, queue_response) \
+	F(MHD_, destroy_response)
+
+extern struct tc_microhttpd { TC_MICROHTTPD_FUNCTIONS(TC_FUNCTION_SLOT) } tc_mhd;
 #endif
 /* clang-format on */

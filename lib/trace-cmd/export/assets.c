@@ -1,9 +1,5 @@
 #include "export/assets.h"
 
-#define EMBED(name, file)                                                                          \
-	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n"         \
-		".incbin \"lib/trace-cmd/export/assets/" file "\"\n.byte 0\n.popsection")
-
-EMBED(tc_asset_flame_script, "flame.js");
-EMBED(tc_asset_summary_script, "summary.js");
-EMBED(tc_asset_summary_style, "summary.css");
+TC_EMBED(tc_asset_flame_script, "export/assets/flame.js");
+TC_EMBED(tc_asset_summary_script, "export/assets/summary.js");
+TC_EMBED(tc_asset_summary_style, "export/assets/summary.css");

@@ -2,3 +2,8 @@
 #pragma once
 
 extern const char tc_asset_flame_script[], tc_asset_summary_script[], tc_asset_summary_style[];
+
+/* Defines NAME as the text of FILE, which lies below lib/trace-cmd. */
+#define TC_EMBED(name, file)                                                                       \
+	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n"         \
+		".incbin \"lib/trace-cmd/" file "\"\n.byte 0\n.popsection")

@@ -48,6 +48,8 @@ static void add_details(const struct tc_cause *cause, struct tc_buf *out)
 static void add_parts(const struct tc_delay *delay, const struct tc_node *node, int depth,
 		      struct tc_buf *out)
 {
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
 	tc_buf_add_text(out, ",\"parts\":[");
 	for (const struct tc_node *part = node->first_child; part; part = part->next_sibling) {
 		const struct tc_cause *cause = tc_cause_of(part);
@@ -60,6 +62,9 @@ static void add_parts(const struct tc_delay *delay, const struct tc_node *node, 
 			      ",\"longest_at\":%" PRIu64,
 			      part->tally.count, part->tally.max, part->tally.max_at);
 		add_details(cause, out);
+		text.size = 0;
+		tc_add_cause(&text, part);
+		add_text(out, "text", tc_buf_text(&text));
 		if (part->first_child)
 			add_parts(delay, part, depth + 1, out);
 		tc_buf_add_text(out, part->next_sibling ? "}," : "}");

@@ -3,7 +3,6 @@
 #include "stream/relay.h"
 
 #define INTERRUPTS_OFF 0x01
-#define EVENTS_AT_ONCE 128
 
 static const struct {
 	uint32_t subject;
@@ -141,6 +140,7 @@ void tc_model_free(struct tc_model *model)
 {
 	if (!model)
 		return;
+	tc_relay_stop(model->relay);
 	for (size_t i = 0; i < model->machine_count; i++) {
 		struct tc_machine *machine = &model->machines[i];
 
@@ -485,27 +485,73 @@ static bool prepare_plain(struct tc_model *model)
 	return true;
 }
 
-void tc_model_read(struct tc_model *model)
+static bool take_more(struct tc_model *model)
 {
-	const bool is_plain = model->machine_count && prepare_plain(model);
-	struct tc_event own[EVENTS_AT_ONCE];
-	const struct tc_event *events = own;
-	struct tc_relay *relay;
-	size_t count;
+	if (!model->pending) {
+		if (!model->walking)
+			start_walk(model);
+		model->is_plain = model->machine_count && prepare_plain(model);
+		model->relay = tc_relay_start(model->stream);
+	}
+	model->pending = model->taken;
+	model->pending_count = model->relay ? tc_relay_next(model->relay, &model->pending)
+					    : tc_stream_next_many(model->stream, model->taken,
+								  TC_COUNT(model->taken));
+	return model->pending_count;
+}
 
-	if (!model->walking)
-		start_walk(model);
-	relay = model->stopped ? NULL : tc_relay_start(model->stream);
-	while (!model->stopped &&
-	       (count = relay ? tc_relay_next(relay, &events)
-			      : tc_stream_next_many(model->stream, own, TC_COUNT(own)))) {
-		if (is_plain)
+/* How many of the pending items come before the place to stop. LATEST is the greatest time so far.
+ */
+static size_t count_wanted(const struct tc_model *model, uint64_t least, uint64_t until,
+			   uint64_t latest)
+{
+	size_t count = 0;
+
+	if (TC_LIKELY(model->pending_count <= least &&
+		      model->pending[model->pending_count - 1].time < until))
+		return model->pending_count;
+	for (; count < model->pending_count; count++) {
+		const uint64_t time = model->pending[count].time;
+
+		if ((time >= until && until != UINT64_MAX) || (count >= least && time > latest))
+			break;
+		latest = TC_MAX(latest, time);
+	}
+	return count;
+}
+
+bool tc_model_read_part(struct tc_model *model, uint64_t least, uint64_t until, uint64_t *next)
+{
+	uint64_t latest = 0;
+
+	while (!model->stopped && (model->pending_count || take_more(model))) {
+		const struct tc_event *events = model->pending;
+		const size_t count = count_wanted(model, least, until, latest);
+
+		if (!count) {
+			*next = events->time;
+			return true;
+		}
+		if (model->is_plain)
 			add_plain(model, events, events + count);
-		for (size_t i = 0; !is_plain && i < count; i++)
+		for (size_t i = 0; !model->is_plain && i < count; i++)
 			add(model, &events[i]);
+		model->pending += count;
+		model->pending_count -= count;
+		least -= TC_MIN(least, count);
+		for (size_t i = 0; i < model->machine_count; i++)
+			latest = TC_MAX(latest, model->machines[i].now);
 		is_past_span(model, events[count - 1].time);
 	}
-	tc_relay_stop(relay);
+	tc_relay_stop(TC_TAKE(model->relay));
+	return false;
+}
+
+void tc_model_read(struct tc_model *model)
+{
+	uint64_t next;
+
+	tc_model_read_part(model, UINT64_MAX, UINT64_MAX, &next);
 }
 
 const struct tc_scene *tc_model_next(struct tc_model *model)

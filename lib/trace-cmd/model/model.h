@@ -189,6 +189,12 @@ struct tc_names *tc_model_names(struct tc_model *model);
 
 /* Takes the stream's items: to its end, as far as the selection needs, or all that are ready. */
 void tc_model_read(struct tc_model *model);
+/*
+ * The same, but it stops before time UNTIL, or where the model can first be saved after LEAST
+ * items. False at the end; else NEXT is the time of the next item. Until the model is freed or has
+ * come to the end, nothing else may use the stream.
+ */
+bool tc_model_read_part(struct tc_model *model, uint64_t least, uint64_t until, uint64_t *next);
 /* The same, one at a time: lends the next item that is selected, or NULL. */
 const struct tc_scene *tc_model_next(struct tc_model *model);
 /* For a caller that walks the stream itself. */
@@ -202,8 +208,9 @@ void tc_model_fail(struct tc_model *model);
 
 /*
  * A model's state between two events of different times, without the observers' notes. It can be
- * restored into a model of the same stream, with the same subjects and pairs, that has seen no
- * event: the stream is moved to TIME, which is that of the later event.
+ * restored into a model of the same stream, with the same subjects, that has seen no
+ * event. Open pairs are dropped unless it has the same rules. The stream is moved to TIME, which is
+ * that of the later event.
  */
 int tc_model_save(const struct tc_model *model, uint64_t time, struct tc_buf *out,
 		  struct tc_error *err);

@@ -3,12 +3,14 @@
  * lie in memory, and whatever their pointers lead to follows them.
  */
 #include "base/cursor.h"
+#include "base/hash.h"
 #include "model/trackers.h"
 
 struct transfer {
 	struct tc_machine *machine;
 	struct tc_buf *out; /* NULL when restoring */
 	struct tc_cursor in;
+	bool keeps_pairs;
 };
 
 static void move_bytes(struct transfer *transfer, void *bytes, size_t size)
@@ -99,6 +101,8 @@ static void move_pairs(struct transfer *transfer, struct tc_open_pairs *pairs)
 		move_mark(transfer, &pairs->items[i].began);
 		move_comm(transfer, &pairs->items[i].starter.comm);
 	}
+	if (!transfer->keeps_pairs)
+		pairs->count = 0;
 }
 
 static void move_vcpu(struct transfer *transfer, struct tc_task *task)
@@ -206,10 +210,44 @@ static void move_cpu(struct transfer *transfer, struct tc_cpu *cpu)
 	move_pairs(transfer, &cpu->pairs);
 }
 
+static void move_rules(struct transfer *transfer)
+{
+	const struct tc_machine *machine = transfer->machine;
+	uint64_t own = 0, saved;
+
+	for (size_t i = 0; i < machine->pair_rules.count; i++) {
+		const uint16_t ids[] = { machine->pair_rules.items[i].start->id,
+					 machine->pair_rules.items[i].end->id };
+
+		own = tc_hash(own, ids, sizeof(ids));
+	}
+	saved = own;
+	MOVE(transfer, saved);
+	transfer->keeps_pairs = saved == own;
+}
+
+static void move_shared_pairs(struct transfer *transfer)
+{
+	struct tc_machine *machine = transfer->machine;
+	bool has_any = machine->shared_pairs;
+
+	MOVE(transfer, has_any);
+	for (size_t i = 0; has_any && i < TC_PAIR_BUCKETS && !machine->model->failed; i++) {
+		struct tc_open_pairs dropped = { 0 }, *pairs = transfer->keeps_pairs
+								       ? &machine->shared_pairs[i]
+								       : &dropped;
+
+		MOVE(transfer, pairs->count);
+		move_pairs(transfer, pairs);
+		free(dropped.items);
+	}
+}
+
 static void move_machine(struct transfer *transfer)
 {
 	struct tc_machine *machine = transfer->machine;
 
+	move_rules(transfer);
 	MOVE(transfer, machine->started);
 	MOVE(transfer, machine->start);
 	MOVE(transfer, machine->now);
@@ -226,11 +264,7 @@ static void move_machine(struct transfer *transfer)
 	move_tasks(transfer);
 	for (uint32_t cpu = 0; cpu < machine->cpu_count && !machine->model->failed; cpu++)
 		move_cpu(transfer, &machine->cpus[cpu]);
-	for (size_t i = 0; machine->shared_pairs && i < TC_PAIR_BUCKETS && !machine->model->failed;
-	     i++) {
-		MOVE(transfer, machine->shared_pairs[i].count);
-		move_pairs(transfer, &machine->shared_pairs[i]);
-	}
+	move_shared_pairs(transfer);
 }
 
 int tc_model_save(const struct tc_model *model, uint64_t time, struct tc_buf *out,

@@ -4,6 +4,8 @@
 #include "model/copies.h"
 #include "model/model.h"
 
+#define TC_EVENTS_AT_ONCE 128
+
 struct tc_model {
 	struct tc_stream *stream;
 	struct tc_selection *selection; /* NULL if all is kept */
@@ -22,6 +24,13 @@ struct tc_model {
 	struct tc_buf text;    /* scratch */
 	uint64_t frames[TC_MOST_FRAMES];
 	bool walking, stopped, failed;
+
+	/* Of a walk that takes many items at once. */
+	struct tc_relay *relay;
+	bool is_plain;
+	const struct tc_event *pending;
+	size_t pending_count;
+	struct tc_event taken[TC_EVENTS_AT_ONCE];
 };
 
 #define TC_TELL(model, function, what)                                                             \
