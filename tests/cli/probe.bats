@@ -155,7 +155,7 @@ refused() {
 		# shellcheck disable=SC2086
 		gcc -g $flags -o two a.c b.c
 		[[ $(define two 'get p->b') == *' b=+8(%di):s64' ]]
-		[[ $flags == *types* || $(define two 'use p->b far') == *' b=+8(%di):s64 far=@+0x'*:s32 ]]
+		[[ $flags == *types* || $(define two 'use p->b far') == *' b=+8(%di):s64 far=+'*'(%ip):s32' ]]
 	done
 	gcc -g -O2 -flto -o two a.c b.c
 	[[ $(define two 'get p->b') == "p:probe_two/get $(offset_of two use) b=+8(%di):s64" ]]
@@ -167,7 +167,7 @@ refused() {
 	echo 'static volatile int level = 77; int get(void) { return level; }' >b.c
 	gcc -g -o two a.c b.c
 	refused 2 'no variable level' -x two -D 'main level'
-	[[ $(define two 'get level') == *' level=@+0x'*:s32 ]]
+	[[ $(define two 'get level') == *' level=+'*'(%ip):s32' ]]
 }
 
 @test "a kernel of another architecture needs no root" {

@@ -88,8 +88,9 @@ static bool add_base(const struct tc_probe_scope *scope, struct tc_location *loc
 	const uint64_t constant = location->loads ? location->offsets[0] : location->addend;
 
 	if (location->base == TC_LOCATION_IMAGE) {
-		if (!location->loads || !tc_probe_data_place(scope->target, scope->site->address,
-							     location->offsets[0], out))
+		if (!location->loads ||
+		    !tc_probe_data_place(scope->target, scope->site->address, scope->returns,
+					 location->offsets[0], out))
 			location->base = TC_LOCATION_COMPUTED;
 		return true;
 	}

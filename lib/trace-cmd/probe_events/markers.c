@@ -84,7 +84,7 @@ static bool add_global(const struct tc_probe_target *target, uint64_t code, char
 			return false;
 		address += symbol ? symbol->address : (uint64_t)number;
 	}
-	return tc_probe_data_place(target, code, address, out);
+	return tc_probe_data_place(target, code, false, address, out);
 }
 
 /* OPERAND is in the assembler's syntax: $5, %eax, -8(%rbp), name(%rip), or [sp, 8]. */

@@ -122,12 +122,27 @@ static bool is_per_cpu(const struct tc_probe_target *target, uint64_t address)
 	return section && address - section->address < section->size;
 }
 
-bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, uint64_t address,
-			 struct tc_buf *out)
+static const char *program_counter(uint16_t machine)
+{
+	if (machine == EM_X86_64 || machine == EM_386)
+		return "%ip";
+	return machine == EM_AARCH64 ? "%pc" : NULL;
+}
+
+bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, bool returns,
+			 uint64_t address, struct tc_buf *out)
 {
 	const struct tc_symtab_entry *symbol;
+	const char *const counter = program_counter(target->machine);
+	const int64_t distance = (int64_t)(address - code);
 	uint64_t code_offset;
 
+	/* Some kernels, Debian's 6.1 for arm64 among them, misread @+OFFSET, so it is a last
+	 * resort. */
+	if (target->program && counter && !returns && distance == (int32_t)distance) {
+		tc_buf_printf(out, "%+" PRId64 "(%s)", distance, counter);
+		return true;
+	}
 	/*
 	 * The kernel adds this to where the start of the file would be, were all of it like CODE.
 	 */

@@ -5,9 +5,9 @@
 
 int tc_probe_code_place(const struct tc_probe_target *target, uint64_t address, struct tc_buf *out,
 			struct tc_error *err);
-/* For a probe at CODE. False if no probe can read that address. */
-bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, uint64_t address,
-			 struct tc_buf *out);
+/* For a probe at CODE, or on the return from it. False if no probe can read that address. */
+bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, bool returns,
+			 uint64_t address, struct tc_buf *out);
 
 /* The stretches of code that the kernel does not probe. */
 struct tc_probe_obstacles {
