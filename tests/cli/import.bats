@@ -141,6 +141,8 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 		(($(wc -l <expected) > 500))
 		for text in graph graph-full; do calls "$text.txt" | diff - expected; done
 	done
+	sed 's/^/[  12.345678] /' graph-full.txt >console
+	calls console | diff - expected
 	run trace-cmd report graph.txt
 	[[ $output == *'has no times'* && $output == *' 0: print: '* ]]
 	trace-cmd flamegraph graph-full.txt -o - | grep -q vfs_read

@@ -2,6 +2,7 @@
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
 #define CONVERT "'trace-cmd convert' makes a trace.dat of it."
+#define ATRACE "compressed output of atrace", "Run atrace without -z, or use systrace's HTML page."
 #define TO_UTF_8 "Pipe 'iconv -f UTF-16 -t UTF-8' of it to '-i -'."
 
 static const struct {
@@ -18,6 +19,8 @@ static const struct {
 	{ SIGNATURE("2ELIFREP"), "a perf.data file", CONVERT },
 	{ SIGNATURE("\xff\xfe"), "text in UTF-16", TO_UTF_8 },
 	{ SIGNATURE("\xfe\xff"), "text in UTF-16", TO_UTF_8 },
+	{ SIGNATURE("TRACE:\n\x78"), ATRACE },
+	{ SIGNATURE("capturing trace... done\nTRACE:\n\x78"), ATRACE },
 	{ SIGNATURE("\177ELF"), "a program", "Name the trace with -i." },
 };
 

@@ -36,13 +36,6 @@ void tc_import_fail(struct tc_import *import, const struct tc_error *err)
 	import->failed = true;
 }
 
-bool tc_import_check_memory(struct tc_import *import, bool made)
-{
-	if (!made && !import->failed)
-		import->failed = tc_fail_memory(&import->failure);
-	return !import->failed;
-}
-
 const struct tc_format *tc_import_define_text(struct tc_import *import, const char *system,
 					      const char *text)
 {

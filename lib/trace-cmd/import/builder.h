@@ -44,7 +44,12 @@ void tc_import_free(struct tc_import *import);
 /* Keeps ERR as the failure, unless there is one already. */
 void tc_import_fail(struct tc_import *import, const struct tc_error *err);
 /* Whether it is safe to go on. MADE is false if memory has run out. */
-bool tc_import_check_memory(struct tc_import *import, bool made);
+static inline bool tc_import_check_memory(struct tc_import *import, bool made)
+{
+	if (TC_UNLIKELY(!made) && !import->failed)
+		import->failed = tc_fail_memory(&import->failure);
+	return made && !import->failed;
+}
 
 /* Each adds a kind of event and lends its format; NULL after a failure. */
 const struct tc_format *tc_import_define(struct tc_import *import, const char *system,

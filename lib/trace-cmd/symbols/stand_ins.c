@@ -42,7 +42,9 @@ static void add_word(struct tc_buf *table, const char *word, size_t size, bool n
 static void add_line(struct tc_buf *table, uint64_t address, const struct tc_named_place *place)
 {
 	tc_buf_printf(table, "%016" PRIx64 " t ", address);
-	add_word(table, place->name, place->name_size, !place->module_size);
+	add_word(table, place->name, place->name_size,
+		 !place->module_size && place->name_size &&
+			 place->name[place->name_size - 1] == ']');
 	if (place->module_size) {
 		tc_buf_add_text(table, "\t[");
 		add_word(table, place->module, place->module_size, true);

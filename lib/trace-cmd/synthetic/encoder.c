@@ -31,6 +31,19 @@ void tc_format_plan_describe(const struct tc_format_plan *plan, struct tc_buf *o
 	tc_buf_printf(out, "\nprint fmt: %s\n", plan->print_fmt);
 }
 
+/* tc_store, without its loop for the usual case. */
+static inline void store(char *at, size_t size, bool big_endian, uint64_t value)
+{
+	const uint32_t half = (uint32_t)value;
+
+	if (big_endian == TC_HOST_BIG_ENDIAN && size == sizeof(value))
+		memcpy(at, &value, sizeof(value));
+	else if (big_endian == TC_HOST_BIG_ENDIAN && size == sizeof(half))
+		memcpy(at, &half, sizeof(half));
+	else
+		tc_store(at, size, big_endian, value);
+}
+
 bool tc_record_encode(const struct tc_format *format, struct tc_common_fields common,
 		      const struct tc_field_value *values, size_t most, struct tc_buf *record)
 {
@@ -47,10 +60,10 @@ bool tc_record_encode(const struct tc_format *format, struct tc_common_fields co
 	if (!data)
 		return false;
 	memset(data, 0, end);
-	tc_store(data, 2, big_endian, format->id);
+	store(data, 2, big_endian, format->id);
 	data[2] = (char)common.flags;
 	data[3] = (char)common.preempt_count;
-	tc_store(data + 4, 4, big_endian, (uint32_t)common.pid);
+	store(data + 4, 4, big_endian, (uint32_t)common.pid);
 	for (size_t i = 0; i < count; i++) {
 		const struct tc_field *field = &fields[i];
 		const bool in_place = field->kind == TC_FIELD_ARRAY && field->size;
@@ -59,7 +72,7 @@ bool tc_record_encode(const struct tc_format *format, struct tc_common_fields co
 		const size_t size = TC_MIN(values[i].size, room);
 
 		if (field->kind == TC_FIELD_NUMBER) {
-			tc_store(data + field->offset, field->size, big_endian, values[i].number);
+			store(data + field->offset, field->size, big_endian, values[i].number);
 			continue;
 		}
 		is_whole &= size == values[i].size;
@@ -68,8 +81,8 @@ bool tc_record_encode(const struct tc_format *format, struct tc_common_fields co
 		if (in_place)
 			continue;
 		if (field->kind == TC_FIELD_DATA_LOC)
-			tc_store(data + field->offset, 4, big_endian,
-				 (size + field->is_string) << 16 | end);
+			store(data + field->offset, 4, big_endian,
+			      (size + field->is_string) << 16 | end);
 		end += size;
 		if (field->is_string)
 			data[end++] = '\0';

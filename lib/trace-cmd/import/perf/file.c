@@ -87,24 +87,14 @@ const char *tc_perf_take_string(struct tc_cursor *feature)
 	return tc_cursor_string(&text);
 }
 
-bool tc_perf_next_record(struct tc_cursor *region, struct tc_perf_record *record)
+bool tc_perf_take_trailing_data(struct tc_cursor *region, struct tc_perf_record *record)
 {
-	struct tc_cursor next = *region, body;
-	uint16_t size;
+	struct tc_cursor body = record->body;
 
-	record->type = tc_cursor_u32(&next);
-	record->misc = tc_cursor_u16(&next);
-	size = tc_cursor_u16(&next);
-	if (size < TC_PERF_HEADER_SIZE)
-		return false;
-	body = record->body = take_part(&next, size - TC_PERF_HEADER_SIZE);
-	if (TC_UNLIKELY(record->type == RECORD_TRACING_DATA || record->type == RECORD_AUXTRACE))
+	if (record->type == RECORD_TRACING_DATA || record->type == RECORD_AUXTRACE)
 		record->body = take_part(
-			&next, tc_cursor_integer(&body, record->type == RECORD_AUXTRACE ? 8 : 4));
-	if (next.overrun)
-		return false;
-	region->at = next.at;
-	return true;
+			region, tc_cursor_integer(&body, record->type == RECORD_AUXTRACE ? 8 : 4));
+	return !region->overrun;
 }
 
 static int add_counters(struct tc_perf_file *file, struct tc_perf_event *event,
@@ -127,6 +117,30 @@ static int add_counters(struct tc_perf_file *file, struct tc_perf_event *event,
 static bool has_bit(uint64_t bits, unsigned place, bool big_endian)
 {
 	return bits >> (big_endian ? 63 - place : place) & 1;
+}
+
+static int place_field(struct tc_perf_event *event, uint64_t type)
+{
+	if (!(event->sample_type & type))
+		return -1;
+	event->at.end += (int)sizeof(uint64_t);
+	return event->at.end - (int)sizeof(uint64_t);
+}
+
+static void place_fields(struct tc_perf_event *event)
+{
+	const int identifier = place_field(event, PERF_SAMPLE_IDENTIFIER);
+
+	event->at.ip = place_field(event, PERF_SAMPLE_IP);
+	event->at.task = place_field(event, PERF_SAMPLE_TID);
+	event->at.time = place_field(event, PERF_SAMPLE_TIME);
+	event->at.address = place_field(event, PERF_SAMPLE_ADDR);
+	event->at.id = place_field(event, PERF_SAMPLE_ID);
+	place_field(event, PERF_SAMPLE_STREAM_ID);
+	event->at.cpu = place_field(event, PERF_SAMPLE_CPU);
+	event->at.period = place_field(event, PERF_SAMPLE_PERIOD);
+	if (identifier >= 0)
+		event->at.id = identifier;
 }
 
 static int add_event(struct tc_perf_file *file, struct tc_cursor attr, struct tc_cursor ids,
@@ -152,6 +166,7 @@ static int add_event(struct tc_perf_file *file, struct tc_cursor attr, struct tc
 	event->config = tc_cursor_u64(&attr);
 	event->period = tc_cursor_u64(&attr);
 	event->sample_type = tc_cursor_u64(&attr);
+	place_fields(event);
 	event->read_format = tc_cursor_u64(&attr);
 	bits = tc_cursor_u64(&attr);
 	event->inherits = has_bit(bits, BIT_INHERIT, file->big_endian);

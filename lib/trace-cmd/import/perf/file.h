@@ -34,6 +34,10 @@ struct tc_perf_event {
 	bool by_frequency, inherits, has_sample_ids;
 	int32_t clock; /* -1 for perf's own */
 	char *name;
+	/* Where the fields that every sample starts with lie in it; -1 for one that it lacks. */
+	struct {
+		int id, ip, task, time, address, cpu, period, end;
+	} at;
 
 	uint32_t cpus; /* it was counted on so many; 0 if that is not known */
 
@@ -76,8 +80,35 @@ struct tc_perf_file {
 int tc_perf_file_read(struct tc_perf_file *file, int fd, struct tc_error *err);
 void tc_perf_file_free(struct tc_perf_file *file);
 
-/* Takes the next record, and any data that trail it. False at the end, or if it is not whole. */
-bool tc_perf_next_record(struct tc_cursor *region, struct tc_perf_record *record);
+/* For tc_perf_next_record. Two of perf's own records give the size of data that follow them. */
+bool tc_perf_take_trailing_data(struct tc_cursor *region, struct tc_perf_record *record);
+
+/* False at the end, or if the next record is not whole. */
+static inline bool tc_perf_next_record(struct tc_cursor *region, struct tc_perf_record *record)
+{
+	const uint8_t *header = region->data + region->at;
+	const size_t left = tc_cursor_left(region);
+	const bool big_endian = region->big_endian;
+	const size_t size = left < TC_PERF_HEADER_SIZE ? 0 : tc_load16(header + 6, big_endian);
+	struct tc_cursor rest;
+
+	if (size < TC_PERF_HEADER_SIZE || size > left)
+		return false;
+	record->type = tc_load32(header, big_endian);
+	record->misc = tc_load16(header + 4, big_endian);
+	record->body =
+		tc_cursor(header + TC_PERF_HEADER_SIZE, size - TC_PERF_HEADER_SIZE, big_endian);
+	if (TC_LIKELY(record->type < TC_PERF_FIRST_TOOL_RECORD)) {
+		region->at += size;
+		return true;
+	}
+	rest = *region;
+	rest.at += size;
+	if (!tc_perf_take_trailing_data(&rest, record))
+		return false;
+	*region = rest;
+	return true;
+}
 
 /* Lends the next string of a feature; "" if there is none. */
 const char *tc_perf_take_string(struct tc_cursor *feature);

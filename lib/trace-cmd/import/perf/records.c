@@ -4,8 +4,9 @@
 
 #include "base/metadata.h"
 
+/* Newer than some builds' linux/perf_event.h. */
+#define FORMAT_LOST (1U << 4)
 #define WORD sizeof(uint64_t)
-#define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 /* What a record that is no sample has at its end. */
 #define SAMPLE_IDS                                                                                 \
@@ -22,30 +23,36 @@ static inline size_t size_of(uint64_t sample_type)
 	return WORD * (size_t)__builtin_popcountll(sample_type);
 }
 
-/* perf sees to it that the id has the same place in the records of all events. */
-static uint64_t id_of(const struct tc_perf_event *any, const struct tc_perf_record *record)
+/* The word at AT, or 0 if the record has none there. */
+static inline uint64_t word_at(const struct tc_cursor *body, int at)
 {
-	const uint64_t type = any->sample_type;
-	struct tc_cursor body = record->body;
-
-	if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
-		return 0;
-	if (record->type == PERF_RECORD_SAMPLE)
-		tc_cursor_bytes(&body,
-				type & PERF_SAMPLE_IDENTIFIER ? 0 : size_of(type & BEFORE_ID));
-	else if (any->has_sample_ids)
-		tc_cursor_bytes(
-			&body,
-			body.size - WORD -
-				(type & PERF_SAMPLE_IDENTIFIER ? 0 : size_of(type & AFTER_ID)));
-	else
-		return 0;
-	return tc_cursor_u64(&body);
+	return at >= 0 && (size_t)at + WORD <= body->size
+		       ? tc_load64(body->data + at, body->big_endian)
+		       : 0;
 }
 
-static inline uint64_t take_if(struct tc_cursor *body, uint64_t condition)
+/* perf sees to it that the id has the same place in the records of all events. */
+static inline const struct tc_perf_counter *counter_of(const struct tc_perf_file *file,
+						       const struct tc_perf_record *record)
 {
-	return condition ? tc_cursor_u64(body) : 0;
+	const struct tc_perf_event *any = file->events.items[0];
+	const uint64_t type = any->sample_type;
+	int at = any->at.id;
+
+	if (at < 0 || (record->type != PERF_RECORD_SAMPLE && !any->has_sample_ids))
+		return NULL;
+	if (record->type != PERF_RECORD_SAMPLE)
+		at = (int)record->body.size -
+		     (int)(WORD + (type & PERF_SAMPLE_IDENTIFIER ? 0 : size_of(type & AFTER_ID)));
+	return tc_map_get(&file->counters, word_at(&record->body, at));
+}
+
+static inline struct tc_perf_event *event_of_sample(const struct tc_perf_file *file,
+						    const struct tc_perf_counter *counter)
+{
+	if (counter)
+		return counter->event;
+	return file->events.count == 1 ? file->events.items[0] : NULL;
 }
 
 static inline struct tc_cursor take_items(struct tc_cursor *body, uint64_t count, size_t size)
@@ -55,23 +62,28 @@ static inline struct tc_cursor take_items(struct tc_cursor *body, uint64_t count
 	return tc_cursor(bytes, bytes ? (size_t)count * size : 0, body->big_endian);
 }
 
-/* The fields from the task to the CPU, which samples and other records have in the same order. */
-static inline void take_ids(struct tc_cursor *body, uint64_t type, struct tc_perf_sample *sample)
+static inline void set_cpu(struct tc_perf_sample *sample, uint32_t cpu)
 {
-	if (type & PERF_SAMPLE_TID) {
-		sample->pid = (int32_t)tc_cursor_u32(body);
-		sample->tid = (int32_t)tc_cursor_u32(body);
-	}
-	sample->time = take_if(body, type & PERF_SAMPLE_TIME);
-	sample->address = take_if(body, type & PERF_SAMPLE_ADDR);
-	take_if(body, type & PERF_SAMPLE_ID);
-	take_if(body, type & PERF_SAMPLE_STREAM_ID);
-	if (type & PERF_SAMPLE_CPU) {
-		const uint32_t cpu = tc_cursor_u32(body);
+	sample->cpu = cpu < TC_MAX_CPUS ? (int32_t)cpu : -1;
+}
 
-		sample->cpu = cpu < TC_MAX_CPUS ? (int32_t)cpu : -1;
-		tc_cursor_u32(body);
+/* The fields at the end of a record that is no sample. */
+static bool parse_ids(struct tc_perf_sample *sample)
+{
+	const uint64_t type = sample->event->sample_type;
+	struct tc_cursor ids = sample->record.body;
+
+	tc_cursor_bytes(&ids, (uint64_t)ids.size - size_of(type & SAMPLE_IDS));
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = (int32_t)tc_cursor_u32(&ids);
+		sample->tid = (int32_t)tc_cursor_u32(&ids);
 	}
+	if (type & PERF_SAMPLE_TIME)
+		sample->time = tc_cursor_u64(&ids);
+	tc_cursor_bytes(&ids, size_of(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+	if (type & PERF_SAMPLE_CPU)
+		set_cpu(sample, tc_cursor_u32(&ids));
+	return !ids.overrun;
 }
 
 /* Only a group's counts are kept, and only if they say whose they are. */
@@ -82,7 +94,7 @@ static void take_counts(struct tc_cursor *body, uint64_t format, struct tc_perf_
 
 	tc_cursor_bytes(body, size_of(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
 						PERF_FORMAT_TOTAL_TIME_RUNNING)));
-	sample->count_size = WORD + size_of(format & (PERF_FORMAT_ID | TC_PERF_FORMAT_LOST));
+	sample->count_size = WORD + size_of(format & (PERF_FORMAT_ID | FORMAT_LOST));
 	counts = take_items(body, count, sample->count_size);
 	if (format & PERF_FORMAT_GROUP && format & PERF_FORMAT_ID)
 		sample->counts = counts;
@@ -94,12 +106,20 @@ static bool parse_sample(struct tc_perf_sample *sample)
 	const uint64_t type = event->sample_type;
 	struct tc_cursor body = sample->record.body;
 
-	take_if(&body, type & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = take_if(&body, type & PERF_SAMPLE_IP);
-	take_ids(&body, type, sample);
-	sample->period = type & PERF_SAMPLE_PERIOD ? tc_cursor_u64(&body)
-			 : event->by_frequency	   ? 0
-						   : event->period;
+	if (!tc_cursor_bytes(&body, (size_t)event->at.end))
+		return false;
+	sample->ip = word_at(&body, event->at.ip);
+	sample->time = word_at(&body, event->at.time);
+	sample->address = word_at(&body, event->at.address);
+	sample->period = event->at.period >= 0 || event->by_frequency
+				 ? word_at(&body, event->at.period)
+				 : event->period;
+	if (event->at.task >= 0) {
+		sample->pid = (int32_t)tc_load32(body.data + event->at.task, body.big_endian);
+		sample->tid = (int32_t)tc_load32(body.data + event->at.task + 4, body.big_endian);
+	}
+	if (event->at.cpu >= 0)
+		set_cpu(sample, tc_load32(body.data + event->at.cpu, body.big_endian));
 	sample->counts = sample->chain = sample->raw = tc_cursor(NULL, 0, body.big_endian);
 	if (type & PERF_SAMPLE_READ)
 		take_counts(&body, event->read_format, sample);
@@ -110,28 +130,32 @@ static bool parse_sample(struct tc_perf_sample *sample)
 	return !body.overrun;
 }
 
-bool tc_perf_sample_parse(const struct tc_perf_file *file, struct tc_perf_sample *sample)
+/* Fills SAMPLE from its `record`. False if that is too short for what it must hold. */
+static bool parse(const struct tc_perf_file *file, struct tc_perf_sample *sample)
 {
-	struct tc_perf_event *first = file->events.items[0];
-	const struct tc_perf_counter *counter =
-		tc_map_get(&file->counters, id_of(first, &sample->record));
-	struct tc_cursor ids = sample->record.body;
-	const bool is_sample = sample->record.type == PERF_RECORD_SAMPLE;
+	const struct tc_perf_counter *counter = counter_of(file, &sample->record);
 
-	sample->event = counter				      ? counter->event
-			: is_sample && file->events.count > 1 ? NULL
-							      : first;
 	sample->cpu = counter ? counter->cpu : -1;
 	sample->pid = sample->tid = -1;
 	sample->time = 0;
-	if (is_sample)
-		return sample->event && parse_sample(sample);
-	if (!sample->event->has_sample_ids)
-		return true;
-	tc_cursor_bytes(&ids,
-			(uint64_t)ids.size - size_of(sample->event->sample_type & SAMPLE_IDS));
-	take_ids(&ids, sample->event->sample_type & SAMPLE_IDS, sample);
-	return !ids.overrun;
+	if (TC_LIKELY(sample->record.type == PERF_RECORD_SAMPLE))
+		return (sample->event = event_of_sample(file, counter)) && parse_sample(sample);
+	sample->event = counter ? counter->event : file->events.items[0];
+	return !sample->event->has_sample_ids || parse_ids(sample);
+}
+
+/* Of a record that has been parsed before, at less cost. */
+static inline uint64_t time_of(const struct tc_perf_file *file, struct tc_perf_sample *sample)
+{
+	const struct tc_perf_record *record = &sample->record;
+	const struct tc_perf_event *event =
+		record->type == PERF_RECORD_SAMPLE ? event_of_sample(file, counter_of(file, record))
+						   : NULL;
+
+	if (TC_LIKELY(event))
+		return word_at(&record->body, event->at.time);
+	parse(file, sample);
+	return sample->time;
 }
 
 static inline bool comes_before(const struct tc_perf_run *a, const struct tc_perf_run *b)
@@ -169,7 +193,7 @@ int tc_perf_order_start(struct tc_perf_order *order, const struct tc_perf_file *
 		     at = region.at) {
 			const bool is_kernels = sample.record.type < TC_PERF_FIRST_TOOL_RECORD;
 
-			if (!is_kernels || !tc_perf_sample_parse(file, &sample)) {
+			if (!is_kernels || !parse(file, &sample)) {
 				order->malformed += is_kernels;
 				run = NULL;
 				continue;
@@ -190,13 +214,6 @@ int tc_perf_order_start(struct tc_perf_order *order, const struct tc_perf_file *
 	return 0;
 }
 
-/* False only if the file has changed since it was first gone through. */
-static inline bool take(const struct tc_perf_file *file, struct tc_cursor *rest,
-			struct tc_perf_sample *sample)
-{
-	return tc_perf_next_record(rest, &sample->record) && tc_perf_sample_parse(file, sample);
-}
-
 bool tc_perf_order_next(struct tc_perf_order *order, struct tc_perf_sample *sample)
 {
 	struct tc_perf_run *run = order->runs.items;
@@ -206,11 +223,12 @@ bool tc_perf_order_next(struct tc_perf_order *order, struct tc_perf_sample *samp
 	if (!order->runs.count)
 		return false;
 	rest = tc_cursor(run->next, (size_t)(run->end - run->next), order->file->big_endian);
-	if (!take(order->file, &rest, sample))
+	/* This fails only if the file has changed since it was first gone through. */
+	if (!tc_perf_next_record(&rest, &sample->record) || !parse(order->file, sample))
 		return false;
 	run->next += rest.at;
-	if (take(order->file, &rest, &following))
-		run->time = following.time;
+	if (tc_perf_next_record(&rest, &following.record))
+		run->time = time_of(order->file, &following);
 	else
 		*run = order->runs.items[--order->runs.count];
 	if (order->runs.count)

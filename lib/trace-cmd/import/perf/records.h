@@ -3,9 +3,6 @@
 
 #include "import/perf/file.h"
 
-/* Of the sample types that this build's linux/perf_event.h may be too old for. */
-#define TC_PERF_FORMAT_LOST (1U << 4)
-
 struct tc_perf_sample {
 	struct tc_perf_record record;
 	struct tc_perf_event *event; /* NULL if its id is not known */
@@ -19,9 +16,6 @@ struct tc_perf_sample {
 	size_t count_size;
 	struct tc_cursor chain, raw;
 };
-
-/* Fills SAMPLE from its `record`. False if that is too short for what it must hold. */
-bool tc_perf_sample_parse(const struct tc_perf_file *file, struct tc_perf_sample *sample);
 
 /*
  * perf writes one CPU's ring after another, so the file is a series of runs that are each in order.

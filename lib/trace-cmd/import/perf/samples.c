@@ -158,6 +158,13 @@ static void add_plain_sample(struct tc_perf_importing *importing,
 		      values);
 }
 
+static inline void add_frame(struct tc_buf *frames, uint64_t frame, bool big_endian)
+{
+	const uint64_t stored = tc_load64(&frame, big_endian);
+
+	tc_buf_add(frames, &stored, sizeof(stored));
+}
+
 /* Marks among the addresses say whose those that follow are. Gives the count of the kernel's. */
 static size_t collect_frames(struct tc_perf_importing *importing,
 			     const struct tc_perf_sample *sample)
@@ -189,15 +196,14 @@ static size_t collect_frames(struct tc_perf_importing *importing,
 			if (context == PERF_CONTEXT_USER)
 				frame = tc_perf_user_place(&importing->names, sample->pid, frame)
 						.frame;
-			tc_buf_add_integer(frames, frame, sizeof(frame), chain.big_endian);
+			add_frame(frames, frame, chain.big_endian);
 		}
 	}
 	/* With --call-graph dwarf, a sample in a program has no frames. It still took its share. */
 	if (!frames->size && mode_of(sample) == PERF_RECORD_MISC_USER && sample->ip)
-		tc_buf_add_integer(
-			frames,
-			tc_perf_user_place(&importing->names, sample->pid, sample->ip).frame,
-			sizeof(uint64_t), chain.big_endian);
+		add_frame(frames,
+			  tc_perf_user_place(&importing->names, sample->pid, sample->ip).frame,
+			  chain.big_endian);
 	importing->names.met_kernel |= kernel_count != 0;
 	return kernel_count;
 }

@@ -239,11 +239,14 @@ static bool take_columns(struct tc_slice *text, struct tc_text_line *line)
 	return tc_take_text(text, ":");
 }
 
-/* The prefix of an instance in `report`'s text: one word and a colon. */
+/* The prefix of an instance in `report`'s text: one word and a colon. A number is grep -n's. */
 static struct tc_slice instance_in(struct tc_slice prefix)
 {
-	prefix = tc_slice_trim(prefix);
-	if (!tc_take_ending(&prefix, ":") || tc_slice_find(prefix, " "))
+	struct tc_slice rest = prefix = tc_slice_trim(prefix);
+	uint64_t number;
+
+	if ((tc_take_decimal(&rest, &number) && tc_slice_is(rest, ":")) ||
+	    !tc_take_ending(&prefix, ":") || tc_slice_find(prefix, " "))
 		prefix.end = prefix.at;
 	return prefix;
 }

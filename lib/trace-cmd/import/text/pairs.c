@@ -43,7 +43,7 @@ static bool find_name(const struct tc_text_pairs *pairs, struct tc_slice *text,
 	for (bool may_start = true; text->at != text->end;) {
 		*name = tc_take_word(text);
 		if (name->at == name->end)
-			may_start = memchr(before_names, *text->at++, strlen(before_names));
+			may_start = memchr(before_names, *text->at++, sizeof(before_names) - 1);
 		else if (may_start && !tc_is_digit(*name->at) &&
 			 tc_slice_size(*name) <= LONGEST_NAME &&
 			 tc_take_text(text, pairs->of_system_call ? ": " : "="))
