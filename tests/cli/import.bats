@@ -116,17 +116,23 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 		<(sed -E 's/^.*-([0-9]+ +\[...\] .....) +[0-9.]+:/\1/' expected)
 }
 
-@test "the text and the trace.dat of one buffer give the same summary, but for rounding" {
-	# Its tables from the CPUs on, with each duration as a number of microseconds.
-	tables() {
-		trace-cmd summary "$1" | sed -n '/^Events by CPU/,/^Longest interrupts/p' |
-			awk '{ for (i = 2; i <= NF; i++) if ($i == "ms") $(i - 1) *= 1000; gsub(/ [mu]s/, ""); print }'
+@test "the text and the trace.dat of one buffer give the same answers, but for rounding" {
+	local kernel
+	# answers FILE: a word a line, and each duration as its microseconds after a tilde.
+	answers() {
+		cp "$1" input
+		{
+			trace-cmd summary input | sed -n '/^Events by CPU/,/^Longest interrupts/p'
+			trace-cmd explain --top 5 input
+		} | awk '{ for (i = 1; i <= NF; i++) print $(i + 1) ~ /^[mu]s/ && $i ~ /^[0-9.]+$/ ? "~" $i * ($(++i) ~ /^m/ ? 1000 : 1) : $i }'
 	}
-	unpack text-new
-	paste <(tables events.txt) <(tables events.dat) | awk '{
-		for (i = 1; i <= NF / 2; i++)
-			if ($i != $(i + NF / 2) && !($i + 0 > 1000 && ($i - $(i + NF / 2)) ^ 2 < 400)) { print; wrong = 1 }
-		} END { exit wrong || NR < 25 }'
+	for kernel in old new; do
+		unpack "text-$kernel"
+		answers events.txt >from-text && answers events.dat >from-pages
+		grep -qx vfork, from-text
+		paste from-text from-pages | awk '$1 != $2 && !(/^~.*~/ && (substr($1, 2) - substr($2, 2)) ^ 2 < 400) { print; wrong = 1 }
+			END { exit wrong }'
+	done
 }
 
 @test "a function graph's text has the calls and durations of its trace.dat" {
@@ -144,7 +150,7 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 	sed 's/^/[  12.345678] /' graph-full.txt >console
 	calls console | diff - expected
 	run trace-cmd report graph.txt
-	[[ $output == *'has no times'* && $output == *' 0: print: '* ]]
+	[[ $output == *'has no times'* && $output == *' 0: '* ]]
 	trace-cmd flamegraph graph-full.txt -o - | grep -q vfs_read
 }
 
@@ -203,6 +209,21 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 	trace-cmd report text | grep -qF -- '-1     [000] d..2.     1.000000: sched_switch:         x prev_pid=7:1 [120] S'
 }
 
+@test "block requests and locks are timed from an older and a newer kernel's text" {
+	local priority
+	for priority in '' ' be,0,4'; do
+		{
+			line a 1 0 1.000000 "block_rq_issue: 254,16 WS 4096 () 2048 + 8$priority [Web Content]"
+			line a 1 0 1.000100 'contention_begin: 00000000deadbeef (flags=SPIN|MUTEX)'
+			line a 1 0 1.000350 'contention_end: 00000000deadbeef (ret=0)'
+			line '<idle>' 0 1 1.002000 "block_rq_complete: 254,16 WS () 2048 + 8$priority [0]"
+		} >text
+		trace-cmd report text | sed -n 's/^.*[0-9]: [a-z_]*: *//p' | diff - <(sed 's/^.*[0-9]: [a-z_]*: //; s/00000000dead/0xdead/' text)
+		trace-cmd latency block -i text | grep -qE '^ +1 +2\.000 ms'
+		trace-cmd latency lock -i text | grep -qE '^ +1 +250\.000 us'
+	done
+}
+
 @test "other events keep their text, and their pairs are fields" {
 	{
 		line a 1 0 1.000000 'mine: comm=Web Content size=-5 [ns] at=0x10 path="a b=c" mode=0644 only=1'
@@ -256,11 +277,12 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 	grep -A 1 '^=> asm_sysvec_apic_timer_interrupt' ours | grep -q ld-linux
 }
 
-@test "trace, summary and flamegraph answer from a perf.data" {
+@test "trace, summary, explain and flamegraph answer from a perf.data" {
 	unpack perf-old
 	trace-cmd trace -i trace.data | grep -q 'ls/[0-9]* getdents64(fd: 3'
 	[[ $(trace-cmd trace -i faults.data -F all | grep -cE '(min|maj)fault') == $(wc -l <faults.script) ]]
 	trace-cmd summary sched.data | grep -qw sleep
+	trace-cmd explain --comm sleep --top 20 sched.data | grep -q '^sleep-[0-9]* took'
 	trace-cmd convert --kallsyms kallsyms -i cpu.data -o kept.dat
 	trace-cmd flamegraph kept.dat -o - | grep -q entry_SYSCALL_64
 	# A chain goes with its event.
