@@ -8,7 +8,10 @@ HAVE_DEBUGINFOD := $(if $(NO_DEBUGINFOD),,$(call have_package,libdebuginfod))
 HAVE_CAPSTONE := $(if $(NO_CAPSTONE),,$(call have_package,capstone))
 HAVE_LIBARCHIVE := $(if $(NO_LIBARCHIVE),,$(call have_package,libarchive))
 HAVE_MICROHTTPD := $(if $(NO_MICROHTTPD),,$(call have_package,libmicrohttpd))
-PROBE_FEATURES := LIBDW LIBBPF DEBUGINFOD CAPSTONE LIBARCHIVE MICROHTTPD
+# The names of Rust's functions. It comes only as a static library, of which one small part is linked.
+HAVE_LIBIBERTY := $(if $(NO_LIBIBERTY),,$(filter /%,$(shell $(CC) -print-file-name=libiberty.a)))
+TC_LIBS += $(HAVE_LIBIBERTY)
+PROBE_FEATURES := LIBIBERTY LIBDW LIBBPF DEBUGINFOD CAPSTONE LIBARCHIVE MICROHTTPD
 PROBE_LACKS := $(strip $(if $(HAVE_LIBDW),,libdw-dev) $(if $(HAVE_LIBBPF),,libbpf-dev) \
 	$(if $(HAVE_DEBUGINFOD),,libdebuginfod-dev) $(if $(HAVE_CAPSTONE),,libcapstone-dev))
 
@@ -22,6 +25,7 @@ $(BUILD)/gen/debuginfo-features.h: FORCE
 		$(foreach f,$(PROBE_FEATURES),$(f) $(if $(HAVE_$(f)),1,0)) >$@.new
 	@cmp -s $@.new $@ && rm $@.new || { mv $@.new $@; \
 		$(if $(PROBE_LACKS),echo 'Parts of trace-cmd probe are left out: they need $(PROBE_LACKS).';) \
+		$(if $(HAVE_LIBIBERTY),,echo 'Rust names in stacks stay mangled: they need libiberty-dev.';) \
 		$(if $(HAVE_LIBARCHIVE),,echo 'Packed input is left out: it needs libarchive-dev.';) \
 		$(if $(HAVE_MICROHTTPD),,echo 'trace-cmd view is left out: it needs libmicrohttpd-dev.';) }
 $(call objects,$(LIB_SOURCES) $(CLI_SOURCES) $(wildcard tests/*/*.c)) lint-flags: \

@@ -408,7 +408,9 @@ static void all_consumers_agree(TC_UNUSED void **state)
 			tc_wakeups_show(&wakeups, 0, &text);
 		assert_int_equal(tc_model_finish(first.model, &err), 0);
 		profile = tc_profile_new(second.model, &(struct tc_profile_options){ 0 }, &err);
-		assert_int_equal(tc_flame_read(&flame, second.model, TC_FLAME_OFF_CPU, &err), 0);
+		assert_int_equal(tc_flame_read(&flame, second.model,
+					       (struct tc_flame_request){ TC_FLAME_OFF_CPU }, &err),
+				 0);
 		text.size = 0;
 		assert_int_equal(tc_profile_print(profile, &text, &err), 0);
 

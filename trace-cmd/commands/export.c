@@ -53,7 +53,7 @@ struct request {
 	const struct format *format;
 	const char *path, *schema_path;
 	uint64_t memory_mib;
-	enum tc_flame_weight weight;
+	struct tc_flame_request flame;
 };
 
 static void free_request(struct request *request)
@@ -103,7 +103,7 @@ static int take_option(struct request *request, struct cli *cli, int id)
 	case OPTION_MEMORY:
 		return cli_unsigned(cli, 64, TC_MIB, &request->memory_mib);
 	default:
-		if (flame_option(&request->weight, cli, id))
+		if (flame_option(&request->flame, cli, id))
 			return -1;
 		return reading_option(&request->digest.reading, cli, id);
 	}
@@ -113,8 +113,9 @@ static int check(const struct request *request, struct cli *cli)
 {
 	const struct format *format = request->format;
 
-	if (request->weight && format->write)
-		return cli_usage_error(cli, "--weight works only with --format folded");
+	if ((request->flame.weight || request->flame.everything) && format->write)
+		return cli_usage_error(cli, "%s works only with --format folded",
+				       request->flame.weight ? "--weight" : "--all-stacks");
 	if (request->schema_path && !format->write)
 		return cli_usage_error(cli, "--schema does not work with --format folded");
 	if (request->memory_mib && format->write != tc_export_parquet)
@@ -134,7 +135,7 @@ static int export_folded(struct request *request, struct cli *cli)
 
 	if (target_check_file(request->path, &cli->err) || digest_open(digest, cli) ||
 	    reading_check_output(&digest->reading, cli, request->path) ||
-	    tc_flame_read(&flame, digest->reading.model, request->weight, &cli->err))
+	    tc_flame_read(&flame, digest->reading.model, request->flame, &cli->err))
 		return -1;
 	tc_flame_folded(&flame, &digest->text);
 	return target_write(&digest->reading, cli, request->path, &digest->text);

@@ -28,17 +28,17 @@ static int run(struct cli *cli)
 	TC_AUTO(digest_free) struct digest digest = { 0 };
 	TC_AUTO(tc_flame_free) struct tc_flame flame = { 0 };
 	TC_AUTO_BUF struct tc_buf title = { 0 };
-	enum tc_flame_weight weight = TC_FLAME_AUTO;
+	struct tc_flame_request request = { 0 };
 	const char *path = default_path;
 
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
 		path = id == 'o' ? cli->value : path;
-		if (flame_option(&weight, cli, id) || reading_option(&digest.reading, cli, id))
+		if (flame_option(&request, cli, id) || reading_option(&digest.reading, cli, id))
 			return -1;
 	}
 	if (target_check_file(path, &cli->err) || digest_open(&digest, cli) ||
 	    reading_check_output(&digest.reading, cli, path) ||
-	    tc_flame_read(&flame, digest.reading.model, weight, &cli->err))
+	    tc_flame_read(&flame, digest.reading.model, request, &cli->err))
 		return -1;
 	tc_flame_svg(&flame, make_title(&digest.reading, &title), &digest.text);
 	if (target_write(&digest.reading, cli, path, &digest.text))

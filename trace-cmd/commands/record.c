@@ -6,6 +6,7 @@
 #include "record/flight.h"
 #include "record/options.h"
 #include "record/outcome.h"
+#include "record/stacks.h"
 #include "remote/agent/destination.h"
 #include "session/local.h"
 #include "session/signals.h"
@@ -25,6 +26,7 @@ struct request {
 	struct tc_plan plan;
 	struct remote_request remote;
 	struct flight_request flight;
+	struct stacks_request stacks;
 	bool forwarding; /* the options are an agent's */
 	bool daemonize;
 	struct daemon daemon;
@@ -38,6 +40,8 @@ static int take_option(struct request *request, int id)
 		taken = remote_take_option(request->cli, id, &request->remote);
 	if (!taken)
 		taken = flight_take_option(request->cli, id, &request->flight);
+	if (!taken)
+		taken = stacks_take_option(request->cli, id, &request->stacks);
 	if (taken)
 		return taken < 0 ? -1 : 0;
 	if (id == 'm')
@@ -61,6 +65,8 @@ static int parse(struct request *request)
 			return -1;
 	request->plan.remote.no_timeout = request->remote.no_timeout;
 	request->plan.remote.tsync_interval_ms = request->remote.sync_interval_ms;
+	if (stacks_add_to_plan(cli, &request->stacks, &request->plan))
+		return -1;
 	return recording_options_end(cli, &request->plan);
 }
 
@@ -207,8 +213,9 @@ const struct cli_command record_command = {
 	.summary = "record a trace into a file",
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.runs_command = true,
-	.options = { recording_tracing_options, recording_file_options, recording_metadata_options,
-		     recording_time_options, recording_keep_options, recording_reader_options,
+	.options = { recording_tracing_options, stacks_recording_options, stacks_unwinding_options,
+		     recording_file_options, recording_metadata_options, recording_time_options,
+		     recording_keep_options, recording_reader_options,
 		     recording_profile_event_options, recording_profile_output_options, own_options,
 		     flight_options, remote_options, agents_options, cli_verbose_options },
 	.run = run,

@@ -3,6 +3,7 @@
 #include "record/ignored_options.h"
 #include "record/live.h"
 #include "record/options.h"
+#include "record/stacks.h"
 #include "render/renderer.h"
 #include "session/signals.h"
 
@@ -83,16 +84,21 @@ static int print_events(struct cli *cli, const struct tc_plan *plan)
 static int run(struct cli *cli)
 {
 	TC_AUTO_PLAN struct tc_plan plan = { 0 };
+	struct stacks_request stacks = { 0 };
 
 	tc_signals_block();
 	if (tc_plan_init(&plan, TC_PLAN_RECORD, &cli->err))
 		return -1;
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
+		const int taken = stacks_take_option(cli, id, &stacks);
+
 		if (id == OPTION_STDERR)
 			plan.profile.to_stderr = true;
-		else if (recording_option(cli, &plan))
+		else if (taken < 0 || (!taken && recording_option(cli, &plan)))
 			return -1;
 	}
+	if (stacks_add_to_plan(cli, &stacks, &plan))
+		return -1;
 	return recording_options_end(cli, &plan) ? -1 : print_events(cli, &plan);
 }
 
@@ -102,8 +108,9 @@ const struct cli_command stream_command = {
 	.summary = "print events as they happen",
 	.operands = "[COMMAND [ARGUMENT...]]",
 	.runs_command = true,
-	.options = { recording_tracing_options, recording_time_options, recording_keep_options,
-		     recording_reader_options, recording_profile_event_options, own_options,
-		     cli_verbose_options, stream_ignored_options },
+	.options = { recording_tracing_options, stacks_recording_options, stacks_unwinding_options,
+		     recording_time_options, recording_keep_options, recording_reader_options,
+		     recording_profile_event_options, own_options, cli_verbose_options,
+		     stream_ignored_options },
 	.run = run,
 };

@@ -18,8 +18,8 @@ const struct cli_command trace_command = {
 	.summary = "show system calls and page faults, live or from a file",
 	.operands = "[record] [COMMAND [ARGUMENT...]]",
 	.runs_command = true,
-	.options = { trace_target_options, trace_event_options, trace_display_options,
-		     trace_file_options, flight_options, trace_remote_options,
-		     cli_verbose_options },
+	.options = { trace_target_options, trace_event_options, stacks_unwinding_options,
+		     trace_display_options, trace_file_options, flight_options,
+		     trace_remote_options, cli_verbose_options },
 	.run = run,
 };

@@ -166,6 +166,7 @@ static int add_event(struct cli *cli, struct tc_plan *plan)
 		return -1;
 	event->exclude = plan->excluding;
 	event->probe = probe;
+	event->typed = true;
 	return 0;
 }
 

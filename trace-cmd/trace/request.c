@@ -99,6 +99,7 @@ struct parser {
 	struct trace_request *request;
 	/* The latest option of each of these kinds. */
 	const struct cli_option *of_targets, *of_display, *of_recording;
+	struct stacks_request stacks;
 	size_t events_before_latest;
 	bool calls_asked, lines_asked;
 };
@@ -295,6 +296,8 @@ static int take_option(struct parser *parser, int id)
 {
 	struct trace_request *request = parser->request;
 
+	if (is_in(stacks_unwinding_options, id))
+		return stacks_take_option(request->cli, id, &parser->stacks) < 0 ? -1 : 0;
 	if (is_in(trace_target_options, id))
 		return take_target_option(parser, id);
 	if (is_in(trace_event_options, id))
@@ -326,6 +329,9 @@ static int check(const struct parser *parser)
 				       request->record ? "record" : request->traced.command[0]);
 	if (request->input && parser->of_targets)
 		return refuse(cli, parser->of_targets, "is for tracing, and has no effect with -i");
+	if (request->input && parser->stacks.call_graph)
+		return cli_usage_error(
+			cli, "--call-graph is for tracing: -i shows the stacks that the file has");
 	if (!request->record && parser->of_recording)
 		return refuse(cli, parser->of_recording, "is only for 'trace record'");
 	if (request->record && parser->of_display)
@@ -370,6 +376,10 @@ int trace_request_parse(struct trace_request *request)
 		return -1;
 	view->no_calls |=
 		view->selection.events.count && !view->selection.names_calls && !parser.calls_asked;
+	request->traced.stacks = parser.stacks.plan;
+	view->max_stack = parser.stacks.plan.depth;
+	if (parser.stacks.call_graph && !view->max_stack)
+		request->traced.stacks.depth = TC_MOST_STACK_DEPTH;
 	view->no_lines = view->summary && !parser.lines_asked;
 	view->summary |= view->runtime;
 	request->traced.targets.everyone |=

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/flight.h"
+#include "record/stacks.h"
 #include "syscalls/recording.h"
 
 extern const struct cli_option trace_target_options[], trace_event_options[],

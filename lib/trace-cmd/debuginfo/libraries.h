@@ -46,7 +46,7 @@ char *tc_demangle(const char *name);
 	F(dwarf_, linebeginstatement) F(dwarf_, lineendsequence) F(dwarf_, lineprologueend) \
 	F(dwarf_, getlocation) F(dwarf_, getlocations) F(dwarf_, getlocation_attr) \
 	F(dwarf_, getcfi) F(dwarf_, getcfi_elf) F(dwarf_, cfi_end) F(dwarf_, cfi_addrframe) \
-	F(dwarf_, frame_cfa) \
+	F(dwarf_, frame_cfa) F(dwarf_, frame_info) F(dwarf_, frame_register) \
 	F(, dwfl_begin) F(, dwfl_end) F(, dwfl_errmsg) F(, dwfl_report_module) \
 	F(, dwfl_report_end) F(, dwfl_module_info) F(, dwfl_module_getdwarf)
 

@@ -142,6 +142,16 @@ const struct tc_format *tc_catalog_find(const struct tc_catalog *catalog, const 
 	return NULL;
 }
 
+int tc_catalog_update_user_symbols(struct tc_catalog *catalog, struct tc_error *err)
+{
+	const struct tc_buf *option = tc_metadata_option(catalog->meta, TC_OPTION_USER_SYMBOLS);
+	struct tc_symbols *symbols = catalog->tables->symbols;
+
+	if (!option || !symbols)
+		return 0;
+	return tc_symbols_set_user(symbols, tc_buf_text(option), strlen(tc_buf_text(option)), err);
+}
+
 static int load_symbols(struct tc_catalog *catalog, const struct tc_buf *text, struct tc_error *err)
 {
 	const struct tc_buf *history = tc_metadata_option(catalog->meta, TC_OPTION_MODULE_HISTORY);
@@ -152,7 +162,8 @@ static int load_symbols(struct tc_catalog *catalog, const struct tc_buf *text, s
 		text = &tables->added_symbols;
 	}
 	tables->symbols = tc_symbols_new(text->data, text->size, err);
-	if (!tables->symbols || tc_buf_check(text, err))
+	if (!tables->symbols || tc_buf_check(text, err) ||
+	    tc_catalog_update_user_symbols(catalog, err))
 		return -1;
 	if (catalog->earlier_boot)
 		tc_symbols_set_incomplete(tables->symbols);

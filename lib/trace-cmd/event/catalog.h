@@ -66,3 +66,5 @@ int tc_catalog_check(const struct tc_catalog *catalog, struct tc_error *err);
 /* Adds lines in the form of /proc/kallsyms. Call it before the first tc_catalog_symbols. */
 int tc_catalog_add_symbols(struct tc_catalog *catalog, const struct tc_buf *kallsyms,
 			   struct tc_error *err);
+/* For a live trace, whose metadata has gained names of programs' frames. */
+int tc_catalog_update_user_symbols(struct tc_catalog *catalog, struct tc_error *err);

@@ -1,5 +1,6 @@
 #include "event/symbols.h"
 
+#include "base/buf.h"
 #include "base/huge.h"
 #include "base/kallsyms.h"
 
@@ -32,6 +33,8 @@ struct tc_symbols {
 	uint32_t *cache;
 	bool is_incomplete;
 	TC_ARRAY(struct stay) stays;
+	struct tc_symbols *user;
+	struct tc_buf user_text;
 };
 
 static int compare_entries(const void *a, const void *b)
@@ -123,6 +126,8 @@ void tc_symbols_free(struct tc_symbols *symbols)
 	if (!symbols)
 		return;
 	tc_symbols_forget_stays(symbols);
+	tc_symbols_free(symbols->user);
+	tc_buf_free(&symbols->user_text);
 	free(symbols->stays.items);
 	free(symbols->entries.items);
 	free(symbols->cache);
@@ -147,6 +152,20 @@ int tc_symbols_add_stay(struct tc_symbols *symbols, uint64_t from, uint64_t to, 
 	*stay = (struct stay){ from, to, own };
 	symbols->is_incomplete = own->is_incomplete = true;
 	return 0;
+}
+
+int tc_symbols_set_user(struct tc_symbols *symbols, const char *text, size_t size,
+			struct tc_error *err)
+{
+	if (size == symbols->user_text.size)
+		return 0;
+	tc_symbols_free(TC_TAKE(symbols->user));
+	symbols->user_text.size = 0;
+	tc_buf_add(&symbols->user_text, text, size);
+	if (tc_buf_check(&symbols->user_text, err))
+		return -1;
+	symbols->user = tc_symbols_new(tc_buf_text(&symbols->user_text), size, err);
+	return symbols->user ? 0 : -1;
 }
 
 size_t tc_symbols_count(const struct tc_symbols *symbols)
@@ -279,6 +298,8 @@ bool tc_symbols_find_at(const struct tc_symbols *symbols, uint64_t address, uint
 {
 	if (!symbols)
 		return false;
+	if (TC_UNLIKELY(symbols->user) && find_in(symbols->user, address, symbol))
+		return true;
 	return TC_UNLIKELY(symbols->stays.count) ? find_among_stays(symbols, address, time, symbol)
 						 : find_in(symbols, address, symbol);
 }

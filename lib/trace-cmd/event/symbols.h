@@ -7,6 +7,9 @@
 #define TC_MOST_SYMBOL_SIZE (16 * TC_MIB)
 #define TC_ANY_TIME UINT64_MAX
 
+/* String: lines as in kallsyms, for the addresses that stand in for the frames of programs. */
+#define TC_OPTION_USER_SYMBOLS 0x7460
+
 struct tc_symbols;
 
 /* The names are lent by the table's text, and are not NUL-terminated. */
@@ -31,6 +34,9 @@ void tc_symbols_set_incomplete(struct tc_symbols *symbols);
 int tc_symbols_add_stay(struct tc_symbols *symbols, uint64_t from, uint64_t to, const char *text,
 			size_t size, struct tc_error *err);
 void tc_symbols_forget_stays(struct tc_symbols *symbols);
+/* Takes a copy of TC_OPTION_USER_SYMBOLS, which only ever grows. No lookup may run meanwhile. */
+int tc_symbols_set_user(struct tc_symbols *symbols, const char *text, size_t size,
+			struct tc_error *err);
 
 /*
  * The symbol that covered ADDRESS at an event's TIME; false if none did, or it is not certain

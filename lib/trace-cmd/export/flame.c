@@ -115,8 +115,9 @@ static void draw(const struct picture *picture, const struct tc_node *node, uint
 	tc_quote_markup(out, tc_text_bytes(node->note));
 	tc_buf_add_text(out, "\"><title>");
 	tc_quote_markup(out, tc_text_bytes(node->note));
-	tc_buf_printf(out, " (%" PRIu64 " %s, %.2f%%)</title>", node->tally.total,
-		      flame->weight == TC_FLAME_STACKS ? "stacks" : "ns", 100 * share);
+	tc_buf_printf(out, " (%" PRIu64 " ", node->tally.total);
+	tc_quote_markup(out, tc_text_bytes(flame->unit));
+	tc_buf_printf(out, ", %.2f%%)</title>", 100 * share);
 	tc_buf_printf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"", x, y, width,
 		      ROW - 1);
 	add_fill(picture, node->note);
@@ -133,8 +134,9 @@ static void draw(const struct picture *picture, const struct tc_node *node, uint
 
 void tc_flame_svg(const struct tc_flame *flame, const char *title, struct tc_buf *out)
 {
-	static const char *const subjects[TC_FLAME_WEIGHTS] = { "", "time in functions",
-								"stack traces", "time off CPU" };
+	static const char *const subjects[TC_FLAME_WEIGHTS] = {
+		"", "time in functions", "stack traces", "time off CPU", "CPU samples", "wall time"
+	};
 	const struct picture picture = { flame, count_rows(flame, flame->root), out };
 	const unsigned height = HEADER + picture.rows * ROW + FOOTER;
 

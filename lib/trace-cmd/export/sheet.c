@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "export/quote.h"
+#include "symbols/stand_ins.h"
 
 #define LONGEST_CELL 400
 
@@ -159,6 +160,8 @@ static struct tc_words frame_words(struct tc_machine *machine, const struct tc_n
 
 	if (name)
 		return tc_traced_words(name);
+	if (tc_is_stand_in(frame->key))
+		return tc_traced_words(TC_UNKNOWN_FRAME);
 	snprintf(words.text, sizeof(words.text), "0x%" PRIx64, frame->key);
 	return words;
 }
@@ -166,9 +169,21 @@ static struct tc_words frame_words(struct tc_machine *machine, const struct tc_n
 void tc_add_stack_lines(struct tc_buf *out, struct tc_machine *machine, const struct tc_node *stack,
 			int indent, size_t most)
 {
-	for (stack = tc_stack_without_tracer(machine, stack); stack && stack->parent && most--;
-	     stack = stack->parent)
-		tc_buf_printf(out, "%*s%s\n", indent, "", frame_words(machine, stack).text);
+	bool in_program = false;
+	size_t shown = 0;
+
+	for (stack = tc_stack_without_tracer(machine, stack); stack && stack->parent;
+	     stack = stack->parent) {
+		/* The program's frames are counted apart, or the kernel's would crowd them out. */
+		if (tc_is_stand_in(stack->key) && !in_program) {
+			if (shown > most)
+				tc_buf_printf(out, "%*s...\n", indent, "");
+			in_program = true;
+			shown = 0;
+		}
+		if (shown++ < most)
+			tc_buf_printf(out, "%*s%s\n", indent, "", frame_words(machine, stack).text);
+	}
 }
 
 void tc_add_stack_json(struct tc_buf *out, struct tc_machine *machine, const struct tc_node *stack)

@@ -46,7 +46,8 @@ enum tc_role {
 	TC_ROLE_GUEST_EXIT,    /* none */
 	TC_ROLE_MONITOR_ENTRY, /* none */
 	TC_ROLE_HALT_END,      /* ns, waited */
-	TC_ROLE_STACK,	       /* caller */
+	TC_ROLE_SAMPLE,	       /* period, event, symbol, ip */
+	TC_ROLE_STACK,	       /* caller, [event_id] */
 	TC_ROLE_NOTE,	       /* none. It is about its task, which need not be running. */
 	TC_ROLE_MEASURE,       /* the duration, [what it is of] */
 	TC_ROLES,

@@ -275,10 +275,20 @@ static bool trails_switch(const struct tc_scene *scene)
 	const enum tc_role role = scene->kind->role;
 	const uint8_t flags = tc_common_flags(scene->event->data);
 
-	if (role == TC_ROLE_STACK || role == TC_ROLE_CALL || role == TC_ROLE_RETURN)
+	if (role == TC_ROLE_STACK || role == TC_ROLE_SAMPLE || role == TC_ROLE_CALL ||
+	    role == TC_ROLE_RETURN)
 		return true;
 	return role != TC_ROLE_SWITCH &&
 	       (flags & (INTERRUPTS_OFF | TC_FLAG_HARD_INTERRUPT)) == INTERRUPTS_OFF;
+}
+
+/* Samples and their stacks go on while ftrace is off or loses events, so they show no switch. */
+static bool is_taken_aside(const struct tc_scene *scene)
+{
+	const enum tc_role role = scene->kind->role;
+
+	return role == TC_ROLE_NOTE || (scene->event->buffer->is_synthetic &&
+					(role == TC_ROLE_SAMPLE || role == TC_ROLE_STACK));
 }
 
 /* For an event whose task is not the one of the CPU's latest. */
@@ -287,7 +297,7 @@ static __attribute__((noinline)) struct tc_task *find_task(struct tc_scene *scen
 	struct tc_machine *machine = scene->machine;
 	struct tc_cpu *cpu = scene->cpu;
 	struct tc_task *task = tc_machine_task(machine, pid, cpu->number);
-	const bool shows_it_running = !scene->is_copy && scene->kind->role != TC_ROLE_NOTE;
+	const bool shows_it_running = !scene->is_copy && !is_taken_aside(scene);
 	bool was_dead;
 
 	if (task && (!shows_it_running || (pid == cpu->previous_pid && trails_switch(scene))))

@@ -231,6 +231,9 @@ static inline uint64_t tc_scene_number(const struct tc_scene *scene, const struc
 	return field ? tc_field_number(field, scene->event->data, scene->event->size) : 0;
 }
 
+/* For a stack: false if it says that it is of another kind of event than the `latest`. */
+bool tc_stack_fits_event(const struct tc_scene *scene);
+
 static inline uint64_t tc_interval_length(const struct tc_interval *interval)
 {
 	return interval->end - interval->start;

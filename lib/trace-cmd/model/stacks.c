@@ -1,4 +1,4 @@
-/* A kernel stack belongs to the event before it, and so to whatever that event began. */
+/* A stack belongs to the event before it, and so to whatever that event began. */
 #include "base/text.h"
 #include "model/trackers.h"
 
@@ -48,6 +48,13 @@ static struct tc_mark *mark_of(const struct tc_scene *scene, enum tc_role role)
 	}
 }
 
+bool tc_stack_fits_event(const struct tc_scene *scene)
+{
+	const uint64_t id = tc_scene_number(scene, scene->kind->fields[1]);
+
+	return !id || (scene->latest->format && scene->latest->format->id == id);
+}
+
 void tc_track_stack(struct tc_scene *scene)
 {
 	struct tc_model *model = scene->machine->model;
@@ -61,7 +68,7 @@ void tc_track_stack(struct tc_scene *scene)
 	for (size_t i = scene->frame_count; i--;)
 		node = tc_tree_child(&model->stacks, node, model->frames[i]);
 	scene->stack = scene->frame_count ? node : NULL;
-	if (!owner || scene->is_copy)
+	if (!owner || scene->is_copy || !tc_stack_fits_event(scene))
 		return;
 	kind = &scene->machine->kinds[owner->index];
 	if ((mark = mark_of(scene, kind->role)))
@@ -72,14 +79,12 @@ void tc_track_stack(struct tc_scene *scene)
 const struct tc_node *tc_stack_without_tracer(struct tc_machine *machine,
 					      const struct tc_node *stack)
 {
-	static const char *const prefixes[] = { "trace_event_",
-						"__traceiter_",
-						"event_triggers_",
-						"stacktrace_",
-						"__ftrace_trace_stack",
-						"ftrace_",
-						"function_stack_trace_call",
-						"trace_buffer_unlock" };
+	static const char *const prefixes[] = {
+		"trace_event_",		"__traceiter_",	   "perf_trace_",
+		"perf_syscall_",	"event_triggers_", "stacktrace_",
+		"__ftrace_trace_stack", "ftrace_",	   "function_stack_trace_call",
+		"trace_buffer_unlock"
+	};
 	const struct tc_node *first = stack;
 
 	for (; stack && stack->parent; stack = stack->parent) {

@@ -1,8 +1,11 @@
 #include "perf/sampler.h"
 
 #include <linux/perf_event.h>
+#include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -14,9 +17,16 @@
 #include "base/io.h"
 #include "base/privilege.h"
 #include "event/format.h"
+#include "perf/registers.h"
 
 /* With less room than this a ring may have refused a record. */
 #define NEARLY_FULL 256
+#define LONGEST_CHAIN 2048
+#define LEAST_RECORDS 8
+/* Beyond this, records stay in the rings, which then overflow. */
+#define MOST_WAITING (256 * TC_MIB)
+/* In a sample with a stack: the ip, task, time, address and period. */
+#define FIXED_FIELDS 5
 #define SYSCALL_ARGUMENTS 6
 
 /* mremap's number, in 64-bit and in 32-bit tasks. */
@@ -35,7 +45,10 @@ enum {
 	MINOR,
 	REMAP_ENTRY, /* the kernel reports no mapping for what mremap moves or enlarges */
 	REMAP_EXIT,
-	KINDS
+	KINDS,
+	/* Of these two there may be one for each thread. */
+	CPU_SAMPLES = KINDS,
+	TRACE_EVENT,
 };
 
 struct ring {
@@ -50,19 +63,59 @@ struct queued {
 	uint32_t cpu;
 };
 
+/* Records that have left the rings. */
+struct batch {
+	struct tc_buf records;
+	TC_ARRAY(struct queued) queue;
+};
+
 struct tc_sampler {
 	int poll_fd;
 	size_t page_size, ring_size;
 	struct tc_format formats[KINDS]; /* of the kinds that are trace events */
 	char *format_texts[KINDS];
-	struct tc_buf records;
-	TC_ARRAY(struct queued) queue;
+	bool has_stacks, copies_stacks, lacks_cycles, samples_cpus, awaits_exec;
+	clockid_t clock;
+	uint64_t newest;
+	size_t nearly_full;
+	TC_ARRAY(int) more_fds;
+	struct batch arrived, in_hand;
+	struct tc_buf wrapped; /* a record that runs over its ring's end */
+	/*
+	 * Stacks fill a ring within the time that it takes to read a large program's symbols, so a
+	 * thread empties the rings meanwhile. The lock is for them, `arrived` and `wrapped`.
+	 */
+	pthread_mutex_t lock;
+	pthread_t guard;
+	bool has_guard;
+	int arrival_fd, quit_fd;
 	uint32_t cpus;
 	struct ring rings[];
 };
 
-static int open_event(const struct tc_sampler *sampler, const struct tc_sampler_options *options,
-		      int kind, uint32_t cpu)
+static void ask_for_stacks(struct perf_event_attr *attributes,
+			   const struct tc_sampler_options *options, int kind)
+{
+	const bool is_remap = kind == REMAP_ENTRY || kind == REMAP_EXIT;
+
+	/* All have one layout, but for the field that a major fault ends with. */
+	attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				  PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+				  PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER |
+				  (options->stack_bytes ? PERF_SAMPLE_STACK_USER : 0) |
+				  (kind == MAJOR ? PERF_SAMPLE_WEIGHT : 0);
+	attributes->sample_regs_user = options->stack_bytes ? tc_sampled_registers() : 1;
+	attributes->sample_stack_user = is_remap ? 0 : options->stack_bytes;
+	attributes->exclude_callchain_user = options->stack_bytes != 0;
+	attributes->mmap_data &= options->major || options->minor;
+	if (options->clock) {
+		attributes->use_clockid = options->clock != TC_PERF_CLOCK;
+		attributes->clockid = attributes->use_clockid ? options->clock : 0;
+	}
+}
+
+static struct perf_event_attr attributes_of(const struct tc_sampler *sampler,
+					    const struct tc_sampler_options *options, int kind)
 {
 	static const uint64_t software[] = { [TASKS] = PERF_COUNT_SW_DUMMY,
 					     [MAJOR] = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
@@ -73,7 +126,9 @@ static int open_event(const struct tc_sampler *sampler, const struct tc_sampler_
 	struct perf_event_attr attributes = {
 		.type = kind < REMAP_ENTRY ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attributes),
-		.config = kind < REMAP_ENTRY ? software[kind] : sampler->formats[kind].id,
+		.config = kind < REMAP_ENTRY ? software[kind]
+			  : kind < KINDS     ? sampler->formats[kind].id
+					     : 0,
 		.sample_period = 1,
 		/*
 		 * A major fault is known by its extra field. The event's id would not do: while
@@ -100,9 +155,103 @@ static int open_event(const struct tc_sampler *sampler, const struct tc_sampler_
 		.wakeup_watermark = (uint32_t)(sampler->ring_size / 4),
 	};
 
-	return (int)syscall(SYS_perf_event_open, &attributes,
-			    options->command ? options->command : -1, cpu, -1,
+	if (options->stacks)
+		ask_for_stacks(&attributes, options, kind);
+	return attributes;
+}
+
+/* A THREAD of 0 stands for all. */
+static int open_event(struct perf_event_attr attributes, pid_t thread, uint32_t cpu)
+{
+	return (int)syscall(SYS_perf_event_open, &attributes, thread ? thread : -1, cpu, -1,
 			    PERF_FLAG_FD_CLOEXEC);
+}
+
+static int refusal(const struct tc_sampler_options *options, uint32_t cpu, struct tc_error *err)
+{
+	tc_error_set_errno(err, "cannot %s on CPU %u", options->purpose, cpu);
+	if (err->code == EMFILE)
+		return tc_hint(err, "Choose fewer events or threads, or raise 'ulimit -n'.");
+	return tc_hint(err,
+		       "That needs root or CAP_PERFMON, and a kernel with CONFIG_PERF_EVENTS.");
+}
+
+static int open_cpu_samples(struct tc_sampler *sampler, struct perf_event_attr attributes,
+			    pid_t thread, uint32_t cpu)
+{
+	int fd;
+
+	attributes.freq = 1;
+	attributes.type = PERF_TYPE_HARDWARE;
+	attributes.config = PERF_COUNT_HW_CPU_CYCLES;
+	if (!sampler->lacks_cycles) {
+		fd = open_event(attributes, thread, cpu);
+		/* All samples count the same thing, so only the first try can fall back. */
+		if (fd >= 0 || errno == ESRCH || sampler->samples_cpus) {
+			sampler->samples_cpus |= fd >= 0;
+			return fd;
+		}
+		sampler->lacks_cycles = true;
+	}
+	attributes.type = PERF_TYPE_SOFTWARE;
+	attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+	attributes.exclude_idle = 1;
+	return open_event(attributes, thread, cpu);
+}
+
+/* EVENT is NULL for CPU samples. */
+static int add_stack_event(struct tc_sampler *sampler, const struct tc_sampler_options *options,
+			   const struct tc_sampled_event *event, pid_t thread, uint32_t cpu,
+			   struct tc_error *err)
+{
+	struct perf_event_attr attributes =
+		attributes_of(sampler, options, event ? TRACE_EVENT : CPU_SAMPLES);
+	int *fd = TC_PUSH(&sampler->more_fds);
+
+	if (!fd)
+		return tc_fail_memory(err);
+	attributes.disabled = 1;
+	attributes.inherit = thread && options->inherit;
+	attributes.config = event ? event->id : 0;
+	attributes.sample_period = event ? 1 : options->hz;
+	*fd = event ? open_event(attributes, thread, cpu)
+		    : open_cpu_samples(sampler, attributes, thread, cpu);
+	if (*fd < 0 && errno == ESRCH)
+		return 0;
+	if (*fd < 0 && errno == EINVAL && !event) {
+		tc_error_set(err, EINVAL, "the kernel refuses %u samples a second", options->hz);
+		return tc_hint(err,
+			       "Ask for no more than 'sysctl kernel.perf_event_max_sample_rate'.");
+	}
+	if (*fd < 0 && event && errno != EMFILE) {
+		tc_error_set_errno(err, "the kernel gives no stacks for %s", event->name);
+		return tc_hint(err, "Ask for those of the other events only, with "
+				    "-e EVENT/max-stack=N/.");
+	}
+	/* As in ftrace, a filter passes over an event that lacks its fields. */
+	if (*fd >= 0 && event && event->filter)
+		ioctl(*fd, PERF_EVENT_IOC_SET_FILTER, event->filter);
+	if (*fd < 0 || ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->rings[cpu].fds[TASKS]))
+		return refusal(options, cpu, err);
+	return 0;
+}
+
+int tc_sampler_add_stacks(struct tc_sampler *sampler, const struct tc_sampler_options *options,
+			  pid_t thread, struct tc_error *err)
+{
+	TC_PRIVILEGED;
+
+	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++) {
+		if (!sampler->rings[cpu].control)
+			continue;
+		if (options->hz && add_stack_event(sampler, options, NULL, thread, cpu, err))
+			return -1;
+		for (size_t i = 0; i < options->event_count; i++)
+			if (add_stack_event(sampler, options, &options->events[i], thread, cpu,
+					    err))
+				return -1;
+	}
+	return 0;
 }
 
 static int map_ring(struct tc_sampler *sampler, struct ring *ring, int fd, struct tc_error *err)
@@ -115,7 +264,7 @@ static int map_ring(struct tc_sampler *sampler, struct ring *ring, int fd, struc
 	if (memory == MAP_FAILED) {
 		tc_error_set_errno(err, "cannot map %zu KiB for perf's records",
 				   sampler->ring_size / 1024);
-		return tc_hint(err, "For page faults, ask for less with -m.");
+		return tc_hint(err, "Ask for less with -b or, in 'trace', with -m.");
 	}
 	ring->control = memory;
 	return epoll_ctl(sampler->poll_fd, EPOLL_CTL_ADD, fd, &wanted)
@@ -144,15 +293,13 @@ static int open_ring(struct tc_sampler *sampler, const struct tc_sampler_options
 
 		if (!wanted[kind])
 			continue;
-		fd = ring->fds[kind] = open_event(sampler, options, kind, cpu);
+		fd = ring->fds[kind] =
+			open_event(attributes_of(sampler, options, kind), options->command, cpu);
 		if (fd < 0 && errno == ENODEV)
 			return 0;
 		if (fd < 0 || (kind >= REMAP_ENTRY && only_mremap(fd)) ||
-		    (kind != TASKS && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[TASKS]))) {
-			tc_error_set_errno(err, "cannot %s on CPU %u", options->purpose, cpu);
-			return tc_hint(err, "That needs root or CAP_PERFMON, and a kernel with "
-					    "CONFIG_PERF_EVENTS.");
-		}
+		    (kind != TASKS && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[TASKS])))
+			return refusal(options, cpu, err);
 		if (kind == TASKS && map_ring(sampler, ring, fd, err))
 			return -1;
 	}
@@ -178,6 +325,19 @@ static int read_formats(struct tc_sampler *sampler, const struct tc_tracefs *fs,
 	return 0;
 }
 
+static void *guard_rings(void *context);
+
+static int start_guard(struct tc_sampler *sampler, struct tc_error *err)
+{
+	sampler->arrival_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	sampler->quit_fd = eventfd(0, EFD_CLOEXEC);
+	if (sampler->arrival_fd < 0 || sampler->quit_fd < 0 ||
+	    (errno = pthread_create(&sampler->guard, NULL, guard_rings, sampler)))
+		return tc_fail_errno(err, "cannot start a thread for perf's records");
+	sampler->has_guard = true;
+	return 0;
+}
+
 struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, struct tc_error *err)
 {
 	struct tc_sampler *sampler =
@@ -189,6 +349,15 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 	sampler->ring_size = sampler->page_size = (size_t)sysconf(_SC_PAGESIZE);
 	while (sampler->ring_size < options->ring_kb * TC_KIB)
 		sampler->ring_size *= 2;
+	pthread_mutex_init(&sampler->lock, NULL);
+	sampler->arrival_fd = sampler->quit_fd = -1;
+	sampler->awaits_exec = options->command != 0;
+	sampler->has_stacks = options->stacks;
+	sampler->copies_stacks = options->stack_bytes != 0;
+	sampler->clock = options->clock ? options->clock : CLOCK_MONOTONIC;
+	sampler->nearly_full = options->stacks ? options->stack_bytes + LONGEST_CHAIN : NEARLY_FULL;
+	while (sampler->ring_size < LEAST_RECORDS * sampler->nearly_full)
+		sampler->ring_size *= 2;
 	sampler->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	failed = sampler->poll_fd < 0 ? tc_fail_errno(err, "cannot wait for perf's records") : 0;
 	if (!failed && options->tracefs)
@@ -199,35 +368,69 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 		sampler->rings[sampler->cpus] = (struct ring){ .fds = { -1, -1, -1, -1, -1 } };
 		failed = open_ring(sampler, options, sampler->cpus++, err);
 	}
+	if (!failed && options->stacks)
+		failed = start_guard(sampler, err);
 	if (!failed)
 		return sampler;
 	tc_sampler_close(sampler);
 	return NULL;
 }
 
+static void free_batch(struct batch *batch)
+{
+	tc_buf_free(&batch->records);
+	free(batch->queue.items);
+}
+
 void tc_sampler_close(struct tc_sampler *sampler)
 {
 	if (!sampler)
 		return;
+	if (sampler->has_guard && !eventfd_write(sampler->quit_fd, 1))
+		pthread_join(sampler->guard, NULL);
 	for (struct ring *ring = sampler->rings; ring < sampler->rings + sampler->cpus; ring++) {
 		if (ring->control)
 			munmap(ring->control, sampler->page_size + sampler->ring_size);
 		for (int kind = 0; kind < KINDS; kind++)
 			tc_close(&ring->fds[kind]);
 	}
+	for (size_t i = 0; i < sampler->more_fds.count; i++)
+		tc_close(&sampler->more_fds.items[i]);
 	for (int kind = REMAP_ENTRY; kind < KINDS; kind++) {
 		tc_format_free(&sampler->formats[kind]);
 		free(sampler->format_texts[kind]);
 	}
 	tc_close(&sampler->poll_fd);
-	tc_buf_free(&sampler->records);
-	free(sampler->queue.items);
+	free(sampler->more_fds.items);
+	tc_close(&sampler->arrival_fd);
+	tc_close(&sampler->quit_fd);
+	tc_buf_free(&sampler->wrapped);
+	free_batch(&sampler->arrived);
+	free_batch(&sampler->in_hand);
+	pthread_mutex_destroy(&sampler->lock);
 	free(sampler);
+}
+
+static void switch_stack_events(const struct tc_sampler *sampler, unsigned long request)
+{
+	for (size_t i = 0; i < sampler->more_fds.count; i++)
+		ioctl(sampler->more_fds.items[i], request, 0);
+}
+
+void tc_sampler_start(const struct tc_sampler *sampler)
+{
+	if (!sampler->awaits_exec)
+		switch_stack_events(sampler, PERF_EVENT_IOC_ENABLE);
+}
+
+const char *tc_sampler_counter(const struct tc_sampler *sampler)
+{
+	return sampler->lacks_cycles ? "cpu-clock" : "cycles";
 }
 
 int tc_sampler_fd(const struct tc_sampler *sampler)
 {
-	return sampler->poll_fd;
+	return sampler->has_guard ? sampler->arrival_fd : sampler->poll_fd;
 }
 
 static struct perf_event_header header_of(const void *record)
@@ -248,37 +451,84 @@ static uint64_t time_of(const char *record)
 			 TC_HOST_BIG_ENDIAN);
 }
 
-/* Moves the records from before HORIZON into the queue. */
+/* The kernel leaves room for a whole copy of the stack, and says afterwards how much it filled. */
+static void add_without_slack(struct tc_buf *out, const char *record)
+{
+	struct perf_event_header header = header_of(record);
+	struct tc_cursor cursor = tc_cursor(record, header.size, TC_HOST_BIG_ENDIAN);
+	const size_t word = sizeof(uint64_t), start = out->size;
+	uint64_t room, filled;
+	const char *stack;
+
+	tc_cursor_bytes(&cursor, sizeof(header) + FIXED_FIELDS * word);
+	tc_cursor_bytes(&cursor, tc_cursor_u64(&cursor) * word);
+	tc_cursor_bytes(&cursor, tc_cursor_u32(&cursor));
+	if (tc_cursor_u64(&cursor) != PERF_SAMPLE_REGS_ABI_NONE)
+		tc_cursor_bytes(&cursor,
+				(size_t)__builtin_popcountll(tc_sampled_registers()) * word);
+	room = tc_cursor_u64(&cursor);
+	stack = tc_cursor_bytes(&cursor, room);
+	filled = room ? tc_cursor_u64(&cursor) : 0;
+	filled = TC_MAX((filled + word - 1) / word * word, word);
+	if (cursor.overrun || filled >= room) {
+		tc_buf_add(out, record, header.size);
+		return;
+	}
+	tc_buf_add(out, record, (size_t)(stack - record) + filled);
+	tc_buf_add(out, stack + room, word + tc_cursor_left(&cursor));
+	if (out->failed)
+		return;
+	header.size = (uint16_t)(out->size - start);
+	memcpy(out->data + start, &header, sizeof(header));
+	memcpy(out->data + start + (stack - record) - word, &filled, word);
+}
+
+/* Lends the record at POSITION in one piece; NULL if memory has run out. */
+static const char *record_at(struct tc_sampler *sampler, const struct ring *ring, uint64_t position)
+{
+	const char *data = (const char *)ring->control + sampler->page_size;
+	const size_t at = position % sampler->ring_size, before_wrap = sampler->ring_size - at;
+	const size_t size = header_of(data + at).size;
+
+	if (size <= before_wrap)
+		return data + at;
+	sampler->wrapped.size = 0;
+	tc_buf_add(&sampler->wrapped, data + at, before_wrap);
+	tc_buf_add(&sampler->wrapped, data, size - before_wrap);
+	return sampler->wrapped.failed ? NULL : sampler->wrapped.data;
+}
+
+/* Moves the records from before HORIZON into `arrived`. */
 static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizon)
 {
 	struct ring *ring = &sampler->rings[cpu];
-	const char *data = (const char *)ring->control + sampler->page_size;
 	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	const uint64_t start = ring->control->data_tail;
-	struct tc_buf *records = &sampler->records;
+	struct batch *batch = &sampler->arrived;
 	uint64_t tail = start;
 
-	while (tail < head) {
-		const size_t at = tail % sampler->ring_size, place = records->size;
-		const struct perf_event_header header = header_of(data + at);
-		const size_t before_wrap = TC_MIN(header.size, sampler->ring_size - at);
+	while (tail < head && !batch->records.failed) {
+		const char *record = record_at(sampler, ring, tail);
+		struct perf_event_header header;
 		struct queued *queued;
 
-		tc_buf_add(records, data + at, before_wrap);
-		tc_buf_add(records, data, header.size - before_wrap);
-		if (records->failed || !records->data || time_of(records->data + place) > horizon)
+		if (record && time_of(record) > horizon)
 			break;
-		queued = TC_PUSH(&sampler->queue);
-		if (!queued) {
-			records->failed = true;
+		if (!record || !(queued = TC_PUSH(&batch->queue))) {
+			batch->records.failed = true;
 			break;
 		}
-		*queued = (struct queued){ time_of(records->data + place), place, cpu };
+		header = header_of(record);
+		*queued = (struct queued){ time_of(record), batch->records.size, cpu };
+		if (sampler->copies_stacks && header.type == PERF_RECORD_SAMPLE)
+			add_without_slack(&batch->records, record);
+		else
+			tc_buf_add(&batch->records, record, header.size);
 		ring->was_full &= header.type != PERF_RECORD_LOST;
 		tail += header.size;
 	}
 	ring->was_full |= __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - start >
-			  sampler->ring_size - NEARLY_FULL;
+			  sampler->ring_size - sampler->nearly_full;
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 }
 
@@ -320,13 +570,10 @@ static uint64_t argument_in(const struct tc_format *entry, size_t index, struct 
 }
 
 /* False for the other call that has one of mremap's numbers. */
-static bool read_remap(const struct tc_sampler *sampler, struct tc_cursor *cursor,
+static bool read_remap(const struct tc_sampler *sampler, struct tc_bytes event, bool narrow,
 		       struct tc_sample *sample)
 {
 	const struct tc_format *entry = &sampler->formats[REMAP_ENTRY];
-	const uint32_t size = tc_cursor_u32(cursor);
-	const struct tc_bytes event = { tc_cursor_bytes(cursor, size), size };
-	const bool narrow = tc_cursor_u64(cursor) == PERF_SAMPLE_REGS_ABI_32;
 	const uint64_t mask = narrow ? UINT32_MAX : UINT64_MAX;
 	const uint64_t result = number_in(&sampler->formats[REMAP_EXIT], "ret", event);
 
@@ -340,6 +587,78 @@ static bool read_remap(const struct tc_sampler *sampler, struct tc_cursor *curso
 			tc_error_of_result((int64_t)result) ? result : result & mask;
 	}
 	return (int)number_in(entry, "id", event) == mremap_numbers[narrow];
+}
+
+static struct tc_bytes read_bytes(struct tc_cursor *cursor, uint64_t size)
+{
+	const uint8_t *data = tc_cursor_bytes(cursor, size);
+
+	return (struct tc_bytes){ data, data ? (uint32_t)size : 0 };
+}
+
+/* Markers among the addresses say whose the following ones are. */
+static void read_chain(struct tc_cursor *cursor, struct tc_sampled_stack *stack)
+{
+	const struct tc_bytes chain = read_bytes(cursor, tc_cursor_u64(cursor) * sizeof(uint64_t));
+	struct tc_bytes *part = NULL;
+
+	for (size_t at = 0; at < chain.size; at += sizeof(uint64_t)) {
+		const uint64_t word = tc_load64(chain.data + at, TC_HOST_BIG_ENDIAN);
+
+		if (word < (uint64_t)PERF_CONTEXT_MAX) {
+			if (part)
+				part->size += sizeof(word);
+			continue;
+		}
+		part = word == (uint64_t)PERF_CONTEXT_KERNEL ? &stack->kernel
+		       : word == (uint64_t)PERF_CONTEXT_USER ? &stack->user
+							     : NULL;
+		if (part)
+			*part = (struct tc_bytes){ chain.data + at + sizeof(word), 0 };
+	}
+}
+
+static bool read_with_stack(const struct tc_sampler *sampler, struct tc_cursor *cursor,
+			    struct tc_sample *sample)
+{
+	const uint64_t registers = sampler->copies_stacks ? tc_sampled_registers() : 1;
+	struct tc_sampled_stack *stack = &sample->stack;
+	struct tc_bytes event;
+	uint64_t abi;
+
+	sample->fault.period = tc_cursor_u64(cursor);
+	read_chain(cursor, stack);
+	event = sample->fault.event = read_bytes(cursor, tc_cursor_u32(cursor));
+	abi = tc_cursor_u64(cursor);
+	stack->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
+		stack->registers = tc_cursor_bytes(
+			cursor, (uint64_t)__builtin_popcountll(registers) * sizeof(uint64_t));
+	if (sampler->copies_stacks)
+		stack->memory = read_bytes(cursor, tc_cursor_u64(cursor));
+	if (stack->memory.size) {
+		const uint64_t filled = tc_cursor_u64(cursor);
+
+		stack->memory.size = (uint32_t)TC_MIN(stack->memory.size, filled);
+	}
+	sample->fault.major = tc_cursor_left(cursor) > 0;
+	if (event.size >= TC_COMMON_SIZE && sampler->format_texts[REMAP_EXIT])
+		return read_remap(sampler, event, stack->is_32_bit, sample);
+	if (sampler->more_fds.count)
+		sample->kind = event.size >= TC_COMMON_SIZE ? TC_SAMPLE_EVENT : TC_SAMPLE_CPU;
+	return true;
+}
+
+static bool read_without_stack(const struct tc_sampler *sampler, struct tc_cursor *cursor,
+			       struct tc_sample *sample)
+{
+	struct tc_bytes event;
+
+	sample->fault.major = tc_cursor_left(cursor) > 0;
+	if (tc_cursor_left(cursor) <= sizeof(uint64_t))
+		return true;
+	event = read_bytes(cursor, tc_cursor_u32(cursor));
+	return read_remap(sampler, event, tc_cursor_u64(cursor) == PERF_SAMPLE_REGS_ABI_32, sample);
 }
 
 /* False for a record that is of no interest. */
@@ -358,9 +677,8 @@ static bool decode(const struct tc_sampler *sampler, const char *record, struct 
 		read_task(&cursor, sample);
 		tc_cursor_u64(&cursor); /* the time */
 		sample->fault.address = tc_cursor_u64(&cursor);
-		sample->fault.major = tc_cursor_left(&cursor) > 0;
-		return tc_cursor_left(&cursor) <= sizeof(uint64_t) ||
-		       read_remap(sampler, &cursor, sample);
+		return sampler->has_stacks ? read_with_stack(sampler, &cursor, sample)
+					   : read_without_stack(sampler, &cursor, sample);
 	case PERF_RECORD_MMAP2:
 		sample->kind = TC_SAMPLE_MAPPING;
 		read_mapping(&cursor, sample);
@@ -395,42 +713,116 @@ static int by_time(const void *left, const void *right)
 	return (a->at > b->at) - (a->at < b->at);
 }
 
+/* perf's own clock cannot be read, so all that has come is taken. */
+static uint64_t now(const struct tc_sampler *sampler)
+{
+	struct timespec time;
+
+	if (sampler->clock == TC_PERF_CLOCK || clock_gettime(sampler->clock, &time))
+		return UINT64_MAX;
+	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static void stop(const struct tc_sampler *sampler)
 {
+	switch_stack_events(sampler, PERF_EVENT_IOC_DISABLE);
 	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
 		for (int kind = 0; kind < KINDS; kind++)
 			if (sampler->rings[cpu].fds[kind] >= 0)
 				ioctl(sampler->rings[cpu].fds[kind], PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static void empty_rings(struct tc_sampler *sampler, uint64_t horizon)
+{
+	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
+		if (sampler->rings[cpu].control)
+			empty_ring(sampler, cpu, horizon);
+}
+
+static void forget_wakeups(const struct tc_sampler *sampler)
+{
+	struct epoll_event wakeups[64];
+
+	epoll_wait(sampler->poll_fd, wakeups, TC_COUNT(wakeups), 0);
+}
+
+static void *guard_rings(void *context)
+{
+	struct tc_sampler *sampler = context;
+	struct pollfd watch[] = { { sampler->quit_fd, POLLIN }, { sampler->poll_fd, POLLIN } };
+
+	while (!watch[0].revents) {
+		if (poll(watch, TC_COUNT(watch), -1) <= 0)
+			continue;
+		forget_wakeups(sampler);
+		pthread_mutex_lock(&sampler->lock);
+		if (sampler->arrived.records.size < MOST_WAITING)
+			empty_rings(sampler, now(sampler));
+		pthread_mutex_unlock(&sampler->lock);
+		eventfd_write(sampler->arrival_fd, 1);
+	}
+	return NULL;
+}
+
+/* Gives the time up to which `in_hand` now has every record. */
+static uint64_t take_batch(struct tc_sampler *sampler, bool last)
+{
+	struct batch spent = sampler->in_hand;
+	eventfd_t arrivals;
+	uint64_t horizon;
+
+	if (sampler->has_guard)
+		eventfd_read(sampler->arrival_fd, &arrivals);
+	else
+		forget_wakeups(sampler);
+	spent.records.size = spent.queue.count = 0;
+	pthread_mutex_lock(&sampler->lock);
+	horizon = now(sampler);
+	empty_rings(sampler, last ? UINT64_MAX : horizon);
+	sampler->in_hand = sampler->arrived;
+	sampler->arrived = spent;
+	pthread_mutex_unlock(&sampler->lock);
+	return horizon;
+}
+
+/* The kernel tells of a loss only with its next record, which after the last batch never comes. */
+static bool may_have_lost(struct tc_sampler *sampler, uint32_t cpu)
+{
+	bool was_full;
+
+	pthread_mutex_lock(&sampler->lock);
+	was_full = sampler->rings[cpu].was_full;
+	pthread_mutex_unlock(&sampler->lock);
+	return was_full;
+}
+
 int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		     void (*take)(void *context, const struct tc_sample *sample), void *context,
 		     struct tc_error *err)
 {
-	struct epoll_event wakeups[64];
+	const struct batch *batch = &sampler->in_hand;
 	uint64_t horizon;
 
 	if (last)
 		stop(sampler);
-	epoll_wait(sampler->poll_fd, wakeups, TC_COUNT(wakeups), 0);
-	horizon = tc_monotonic_ns();
-	sampler->records.size = sampler->queue.count = 0;
-	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
-		if (sampler->rings[cpu].control)
-			empty_ring(sampler, cpu, last ? UINT64_MAX : horizon);
-	if (sampler->queue.count)
-		qsort(sampler->queue.items, sampler->queue.count, sizeof(struct queued), by_time);
-	for (size_t i = 0; i < sampler->queue.count; i++) {
-		const struct queued *queued = &sampler->queue.items[i];
+	horizon = take_batch(sampler, last);
+	if (tc_buf_check(&batch->records, err))
+		return -1;
+	if (batch->queue.count)
+		qsort(batch->queue.items, batch->queue.count, sizeof(struct queued), by_time);
+	for (size_t i = 0; i < batch->queue.count; i++) {
+		const struct queued *queued = &batch->queue.items[i];
 		struct tc_sample sample = { .time = queued->time, .cpu = queued->cpu };
 
-		if (decode(sampler, sampler->records.data + queued->at, &sample))
+		if (decode(sampler, batch->records.data + queued->at, &sample))
 			take(context, &sample);
+		sampler->newest = queued->time;
 	}
-	/* The kernel tells of a loss only with its next record, which now never comes. */
+	if (horizon == UINT64_MAX)
+		horizon = sampler->newest;
 	for (uint32_t cpu = 0; last && cpu < sampler->cpus; cpu++)
-		if (sampler->rings[cpu].was_full)
+		if (may_have_lost(sampler, cpu))
 			take(context,
 			     &(struct tc_sample){ TC_SAMPLE_LOSS, horizon, cpu, .lost = -1 });
-	return tc_buf_check(&sampler->records, err);
+	return 0;
 }

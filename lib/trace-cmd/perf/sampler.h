@@ -1,10 +1,19 @@
-/* Reads perf's records of mappings, forks and, if asked, page faults, from a ring for each CPU. */
+/* Reads perf's records of mappings, forks, page faults and stacks, from a ring for each CPU. */
 #pragma once
 
 #include <sys/types.h>
 
+#include "event/format.h"
 #include "kernel/tracefs.h"
+#include "perf/clock.h"
 #include "proc/maps.h"
+
+/* A trace event whose stacks are wanted. */
+struct tc_sampled_event {
+	uint16_t id;
+	const char *name;
+	const char *filter; /* or NULL */
+};
 
 struct tc_sampler_options {
 	const char *purpose; /* for messages: "cannot ..." */
@@ -15,6 +24,14 @@ struct tc_sampler_options {
 	const struct tc_tracefs *tracefs;
 	uint32_t cpus;
 	uint64_t ring_kb; /* for each CPU; it is rounded up to a power of two */
+
+	/* Each sample and fault comes with its stack. The rest of the members need this. */
+	bool stacks;
+	uint32_t stack_bytes; /* to copy of a program's; 0: the kernel follows frame pointers */
+	clockid_t clock;      /* CLOCK_MONOTONIC if 0, or TC_PERF_CLOCK */
+	uint32_t hz;	      /* of CPU samples; 0: none */
+	const struct tc_sampled_event *events;
+	size_t event_count;
 };
 
 enum tc_sample_kind {
@@ -26,28 +43,52 @@ enum tc_sample_kind {
 	TC_SAMPLE_EXEC,
 	TC_SAMPLE_EXIT,
 	TC_SAMPLE_LOSS,
+	TC_SAMPLE_CPU,
+	TC_SAMPLE_EVENT,
+};
+
+/* It is lent for the call that gives it. */
+struct tc_sampled_stack {
+	struct tc_bytes kernel, user; /* addresses of 64 bits, the innermost first */
+	const uint8_t *registers;     /* see perf/registers.h; NULL if there are none */
+	bool is_32_bit;
+	struct tc_bytes memory; /* from the stack pointer up */
 };
 
 struct tc_sample {
 	enum tc_sample_kind kind;
-	uint64_t time; /* of CLOCK_MONOTONIC */
+	uint64_t time; /* of the chosen clock */
 	uint32_t cpu;
 	pid_t pid, tid;
 	union {
 		struct {
 			uint64_t ip, address;
 			bool major, kernel;
-		} fault;
+			uint64_t period;
+			struct tc_bytes event;
+		} fault; /* also for a CPU sample and an event */
 		struct tc_proc_mapping mapping;
 		pid_t parent; /* the process that forked */
 		int64_t lost; /* -1 if it is not known how many */
 	};
+	struct tc_sampled_stack stack;
 };
 
 struct tc_sampler;
 
 struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, struct tc_error *err);
 void tc_sampler_close(struct tc_sampler *sampler);
+
+/*
+ * Adds the CPU samples and the events of OPTIONS, which are those that it was opened with, for one
+ * THREAD, or with 0 for every task. They begin with the exec of `command`, or at tc_sampler_start.
+ */
+int tc_sampler_add_stacks(struct tc_sampler *sampler, const struct tc_sampler_options *options,
+			  pid_t thread, struct tc_error *err);
+void tc_sampler_start(const struct tc_sampler *sampler);
+
+/* What CPU samples count: "cycles" or, without such a counter, "cpu-clock". */
+const char *tc_sampler_counter(const struct tc_sampler *sampler);
 
 /* Readable when a ring is filling up. */
 int tc_sampler_fd(const struct tc_sampler *sampler);

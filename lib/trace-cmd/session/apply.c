@@ -181,6 +181,11 @@ const struct tc_setup_buffer *tc_setup_buffer(const struct tc_setup *setup, size
 	return &setup->targets.items[index].buffer;
 }
 
+const struct tc_strings *tc_setup_matches(const struct tc_setup *setup, size_t buffer, size_t event)
+{
+	return &setup->targets.items[buffer].selections.items[event].events;
+}
+
 struct tc_journal *tc_setup_journal(const struct tc_setup *setup)
 {
 	return setup->journal;

@@ -41,6 +41,9 @@ int tc_setup_enable(struct tc_setup *setup, struct tc_error *err);
 size_t tc_setup_buffer_count(const struct tc_setup *setup);
 /* The top buffer, if it takes part, comes first. */
 const struct tc_setup_buffer *tc_setup_buffer(const struct tc_setup *setup, size_t index);
+/* Lends the names of the events that one of a buffer's -e matched. */
+const struct tc_strings *tc_setup_matches(const struct tc_setup *setup, size_t buffer,
+					  size_t event);
 /* Lends the journal, for changes of the caller's own. */
 struct tc_journal *tc_setup_journal(const struct tc_setup *setup);
 

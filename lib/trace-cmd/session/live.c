@@ -34,11 +34,11 @@ static int begin(struct tc_destination *base, struct tc_metadata *meta,
 static int save_options(struct tc_destination *base, struct tc_metadata *meta, struct tc_error *err)
 {
 	const struct tc_live *live = ((struct live_destination *)base)->live;
-	const int result =
-		tc_naming_read_log(tc_stream_trace(tc_live_stream(live), 0)->naming, err);
+	const struct tc_trace *trace = tc_stream_trace(tc_live_stream(live), 0);
+	const int result = tc_naming_read_log(trace->naming, err);
 
 	tc_metadata_remove_options(meta, TC_OPTION_TASK_LOG);
-	return result;
+	return result ? result : tc_catalog_update_user_symbols(trace->catalog, err);
 }
 
 static int take_page(struct tc_destination *base, size_t buffer, uint32_t cpu, const void *page,

@@ -95,7 +95,7 @@ bool tc_plan_traces(const struct tc_plan *plan)
 	for (size_t i = 0; i < plan->instances.count; i++)
 		if (instance_traces(&plan->instances.items[i]))
 			return true;
-	return false;
+	return plan->stacks.hz > 0;
 }
 
 bool tc_is_latency_tracer(const char *tracer)

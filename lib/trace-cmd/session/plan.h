@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/array.h"
+#include "session/stack_plan.h"
 
 /* Between the items of a list that is typed as one word. */
 #define TC_LIST_SEPARATORS ", \t\r\n"
@@ -19,6 +20,13 @@ struct tc_event_plan {
 	bool optional;	     /* a kernel that lacks it is no error */
 	struct tc_strings filters;
 	struct tc_strings triggers;
+
+	bool typed;	      /* the user named it, and no preset did */
+	uint16_t stack_depth; /* of its stacks, which reach into the program; 0: it has none */
+	/* For sys_enter: the calls that have stacks, and their depths in 64-bit and 32-bit tasks.
+	 */
+	const char *stack_filter;
+	tc_call_depths *call_depths;
 };
 
 /* One ring buffer. */
@@ -121,6 +129,7 @@ struct tc_plan {
 	struct tc_reader_plan readers;
 	struct tc_profile_plan profile;
 	struct tc_remote_plan remote;
+	struct tc_stack_plan stacks;
 };
 
 #define TC_AUTO_PLAN TC_AUTO(tc_plan_free)
@@ -151,7 +160,7 @@ int tc_plan_add_profile_events(struct tc_plan *plan, struct tc_error *err);
  * if the plan names no other instance and no agent, and always for `set`.
  */
 bool tc_plan_uses(const struct tc_plan *plan, const struct tc_instance_plan *instance);
-/* Whether any instance has an event or a tracer. */
+/* Whether any instance has an event or a tracer, or samples are taken. */
 bool tc_plan_traces(const struct tc_plan *plan);
 /* True for irqsoff, wakeup and their kin, whose result is the kernel's text. TRACER may be NULL. */
 bool tc_is_latency_tracer(const char *tracer);

@@ -67,6 +67,10 @@ static void add_mapping(struct tc_address_spaces *spaces, struct process *proces
 		return;
 	}
 	mapping.object->has_code |= mapping.executable;
+	/* By the time that it is needed, the file or its mount namespace may be gone. */
+	if (spaces->opens_code && cause->kind == TC_SAMPLE_MAPPING && given->inode)
+		tc_object_open(&spaces->objects, mapping.object, cause->pid, process->space.parent,
+			       mapping.start, mapping.end);
 	/* An exec maps the program before any other file. */
 	if (!process->space.program && given->inode)
 		process->space.program = mapping.object;
@@ -156,13 +160,14 @@ static void add_child(struct tc_address_spaces *spaces, const struct tc_sample *
 	} else if (parent && spaces->reach != TC_REACH_FOLLOWED &&
 		   (child = start_process(spaces, sample->pid))) {
 		spaces->out_of_memory |= !tc_space_copy(&child->space, &parent->space);
+		child->space.parent = sample->parent;
 		child->losses = parent->losses;
 	}
 }
 
 /* Among lost records may be the fork that made the process, or a change of its mappings. */
-const struct tc_space *tc_address_space_of(struct tc_address_spaces *spaces,
-					   const struct tc_sample *sample)
+struct tc_space *tc_address_space_of(struct tc_address_spaces *spaces,
+				     const struct tc_sample *sample)
 {
 	struct process *process = tc_map_get(&spaces->processes, (uint32_t)sample->pid);
 	const bool is_new = !process && spaces->reach == TC_REACH_ALL_SAMPLED;
@@ -199,6 +204,14 @@ static void end_thread(struct tc_address_spaces *spaces, struct process *process
 	free_process(tc_map_remove(&spaces->processes, (uint32_t)sample->pid));
 }
 
+static void start_program(struct tc_address_spaces *spaces, struct process *process, pid_t pid)
+{
+	const pid_t parent = process->space.parent;
+
+	start_process(spaces, pid);
+	process->space.parent = parent;
+}
+
 void tc_address_spaces_take(struct tc_address_spaces *spaces, const struct tc_sample *sample)
 {
 	struct process *process = tc_map_get(&spaces->processes, (uint32_t)sample->pid);
@@ -216,7 +229,7 @@ void tc_address_spaces_take(struct tc_address_spaces *spaces, const struct tc_sa
 	else if (sample->kind == TC_SAMPLE_REMAPPED)
 		end_remap(spaces, process, sample);
 	else if (sample->kind == TC_SAMPLE_EXEC)
-		start_process(spaces, sample->pid);
+		start_program(spaces, process, sample->pid);
 	else if (sample->kind == TC_SAMPLE_EXIT)
 		end_thread(spaces, process, sample);
 }

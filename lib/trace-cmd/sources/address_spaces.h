@@ -13,7 +13,7 @@ enum tc_process_reach {
 	TC_REACH_ALL_SAMPLED, /* and any that a sample is of, as perf samples no others */
 };
 
-/* Set the first four members, which may be zero, and leave the rest zero. */
+/* Set the first five members, which may be zero, and leave the rest zero. */
 struct tc_address_spaces {
 	enum tc_process_reach reach;
 	/* CAUSE tells when and in which thread the mapping was learned. */
@@ -22,6 +22,7 @@ struct tc_address_spaces {
 	/* The process has ended, or tc_address_spaces_list was called. */
 	void (*listed)(void *context, pid_t pid, const struct tc_space *space);
 	void *context;
+	bool opens_code; /* files are opened as soon as they are mapped for execution */
 
 	struct tc_map processes;
 	struct tc_objects objects;
@@ -39,7 +40,7 @@ void tc_address_spaces_expect(struct tc_address_spaces *spaces, pid_t pid);
 /* Takes each of perf's records, in order of time. */
 void tc_address_spaces_take(struct tc_address_spaces *spaces, const struct tc_sample *sample);
 /* Lends the address space that SAMPLE was taken in; NULL if its process is not followed. */
-const struct tc_space *tc_address_space_of(struct tc_address_spaces *spaces,
-					   const struct tc_sample *sample);
+struct tc_space *tc_address_space_of(struct tc_address_spaces *spaces,
+				     const struct tc_sample *sample);
 /* Calls `listed` for each process that still runs. */
 void tc_address_spaces_list(struct tc_address_spaces *spaces);

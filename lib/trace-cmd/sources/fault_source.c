@@ -4,6 +4,7 @@
 #include "sources/synthetic_buffer.h"
 
 #define DEFAULT_RING_KB 2048
+#define STACKS_RING_KB 8192
 
 struct fault_source {
 	struct tc_source base;
@@ -11,6 +12,7 @@ struct fault_source {
 	struct tc_synthetic_buffer buffer;
 	struct tc_address_spaces spaces;
 	struct tc_sampler *sampler;
+	struct tc_stack_notes *stacks; /* or NULL */
 };
 
 static int describe(struct tc_source *base, struct tc_error *err)
@@ -36,7 +38,11 @@ static int start(struct tc_source *base, struct tc_error *err)
 		.inherit = !targets->no_inherit,
 		.tracefs = session->fs,
 		.cpus = tc_sources_kernel_buffer(session)->cpus,
-		.ring_kb = self->options.ring_kb ? self->options.ring_kb : DEFAULT_RING_KB,
+		.ring_kb = self->options.ring_kb ? self->options.ring_kb
+			   : self->stacks	 ? STACKS_RING_KB
+						 : DEFAULT_RING_KB,
+		.stacks = self->stacks != NULL,
+		.stack_bytes = self->stacks ? tc_stack_bytes(&session->plan->stacks) : 0,
 	};
 	const enum tc_process_reach reach = options.command ? TC_REACH_ALL_SAMPLED
 					    : options.inherit || targets->everyone
@@ -44,6 +50,7 @@ static int start(struct tc_source *base, struct tc_error *err)
 						    : TC_REACH_FOLLOWED;
 
 	self->spaces = tc_fault_notes_start(self->buffer.notes, reach);
+	self->spaces.opens_code = options.stacks;
 	if (options.command)
 		tc_address_spaces_expect(&self->spaces, options.command);
 	self->sampler = tc_sampler_open(&options, err);
@@ -55,12 +62,29 @@ void tc_fault_source_follow(struct tc_source *source, pid_t pid)
 	tc_address_spaces_follow(&((struct fault_source *)source)->spaces, pid);
 }
 
+void tc_fault_source_add_stacks(struct tc_source *source, struct tc_stack_notes *stacks)
+{
+	((struct fault_source *)source)->stacks = stacks;
+}
+
+static void take(void *context, const struct tc_sample *sample)
+{
+	struct fault_source *self = context;
+	struct tc_stack_note note = { self->buffer.notes, sample, sample->time,
+				      &self->spaces.objects,
+				      .depth = self->base.session->plan->stacks.depth };
+
+	tc_fault_notes_take(&self->spaces, sample);
+	if (self->stacks && sample->kind == TC_SAMPLE_FAULT &&
+	    (note.space = tc_address_space_of(&self->spaces, sample)))
+		tc_stack_notes_add_chain(self->stacks, &note);
+}
+
 static int take_samples(struct tc_source *base, bool last, struct tc_error *err)
 {
 	struct fault_source *self = (struct fault_source *)base;
 
-	if (self->sampler &&
-	    tc_sampler_drain(self->sampler, last, tc_fault_notes_take, &self->spaces, err))
+	if (self->sampler && tc_sampler_drain(self->sampler, last, take, self, err))
 		return -1;
 	return self->spaces.out_of_memory ? tc_fail_memory(err)
 					  : tc_notes_flush(self->buffer.notes, err);

@@ -1,6 +1,7 @@
 #include "sources/record.h"
 
 #include "sources/map_source.h"
+#include "sources/stack_source.h"
 #include "sources/task_source.h"
 
 static bool wants_maps(const struct tc_plan *plan)
@@ -23,6 +24,10 @@ int tc_record(const struct tc_plan *plan, struct tc_destination *destination,
 		all.sources = &own;
 	if (tc_sources_add(all.sources, tc_task_source_new(err), err) ||
 	    (wants_maps(plan) && tc_sources_add(all.sources, tc_map_source_new(err), err)))
+		return -1;
+	/* A caller with sources of its own has added this one, which they may share. */
+	if (plan->stacks.wanted && !options->sources &&
+	    tc_sources_add(all.sources, tc_stack_source_new(err), err))
 		return -1;
 	return tc_session_run(plan, destination, &all, log, result, err);
 }

@@ -1,18 +1,31 @@
 #include "symbols/objects.h"
 
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "base/io.h"
 #include "debuginfo/locate.h"
+#include "debuginfo/unwind.h"
 #include "proc/proc.h"
 
 /* Files beyond so many show offsets in place of symbols. */
 #define MOST_OPEN 2048
 
+static void free_frame(void *frame)
+{
+	free(((struct tc_known_frame *)frame)->rule);
+	free(frame);
+}
+
 static void free_chain(void *first)
 {
 	for (struct tc_object *object = first, *next; object; object = next) {
 		next = object->next;
+		tc_map_free(&object->frames, free_frame);
+		tc_frame_rules_close(object->rules);
 		tc_elf_close(object->elf);
 		tc_elf_close(object->debug);
 		free(object);
@@ -54,23 +67,74 @@ static struct tc_elf *open_if_same(const char *path, uint64_t inode)
 	return tc_elf_open(path, &ignored);
 }
 
-static void read_symbols(struct tc_object *object, pid_t pid)
+/* Every process of our word size has the same one. */
+static struct tc_elf *open_own_vdso(uint64_t size)
 {
-	const struct tc_debug_search search = { .local_only = true };
-	TC_AUTO_BUF struct tc_buf in_its_root = { 0 };
+	const void *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+	TC_AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
 	struct tc_error ignored;
 
-	object->elf = open_if_same(object->path, object->inode);
-	if (!object->elf)
-		object->elf = open_if_same(tc_proc_path_in_root(&in_its_root, pid, object->path),
-					   object->inode);
-	if (!object->elf)
-		return;
+	if (!image || fd < 0 || write(fd, image, size) <= 0)
+		return NULL;
+	return tc_elf_open(tc_proc_path("self/fd/%d", fd).text, &ignored);
+}
+
+static struct tc_elf *open_in_root(const struct tc_object *object, pid_t pid)
+{
+	TC_AUTO_BUF struct tc_buf path = { 0 };
+
+	return pid ? open_if_same(tc_proc_path_in_root(&path, pid, object->path), object->inode)
+		   : NULL;
+}
+
+static struct tc_elf *find_file(const struct tc_object *object, pid_t pid, pid_t parent,
+				uint64_t start, uint64_t end)
+{
+	struct tc_elf *elf;
+
+	if (!object->inode)
+		return strcmp(object->path, TC_VDSO) == 0 && end ? open_own_vdso(end - start)
+								 : NULL;
+	/* A process that has gone most likely shared its parent's mounts. */
+	if ((elf = open_if_same(object->path, object->inode)) ||
+	    (elf = open_in_root(object, pid)) || (elf = open_in_root(object, parent)))
+		return elf;
+	/* A file that was deleted or replaced is still to be had there. */
+	return open_if_same(tc_proc_path("%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end).text,
+			    object->inode);
+}
+
+bool tc_object_open(struct tc_objects *objects, struct tc_object *object, pid_t pid, pid_t parent,
+		    uint64_t start, uint64_t end)
+{
+	/* To read a data file would bring in the very pages whose faults are being watched. */
+	if (!object->elf && object->tried_in != pid && object->has_code &&
+	    objects->open_count < MOST_OPEN) {
+		object->tried_in = pid;
+		object->elf = find_file(object, pid, parent, start, end);
+		objects->open_count += object->elf != NULL;
+	}
+	return object->elf != NULL;
+}
+
+static void read_symbols(struct tc_object *object)
+{
+	const struct tc_debug_search search = { .local_only = true };
+	struct tc_error ignored;
+
 	tc_elf_read_symbols(object->elf, object->elf, &ignored);
 	if (!tc_elf_section(object->elf, ".symtab") &&
 	    (object->debug = tc_find_debug_file(object->elf, &search)))
 		tc_elf_read_symbols(object->elf, object->debug, &ignored);
 	tc_symtab_sort(&object->elf->symbols);
+	object->has_symbols = true;
+}
+
+const struct tc_symtab_entry *tc_object_symbol_at(struct tc_object *object, uint64_t address)
+{
+	if (!object->has_symbols)
+		read_symbols(object);
+	return tc_symtab_at(&object->elf->symbols, address);
 }
 
 struct tc_place tc_object_symbol(struct tc_objects *objects, struct tc_object *object, pid_t pid,
@@ -79,15 +143,9 @@ struct tc_place tc_object_symbol(struct tc_objects *objects, struct tc_object *o
 	const struct tc_symtab_entry *symbol;
 	uint64_t address;
 
-	/* To read a data file would bring in the very pages whose faults are being watched. */
-	if (!object->tried && object->has_code && object->inode &&
-	    objects->open_count < MOST_OPEN) {
-		object->tried = true;
-		read_symbols(object, pid);
-		objects->open_count += object->elf != NULL;
-	}
-	if (!object->elf || !tc_elf_offset_to_address(object->elf, offset, &address) ||
-	    !(symbol = tc_symtab_at(&object->elf->symbols, address)))
+	if (!object->inode || !tc_object_open(objects, object, pid, 0, 0, 0) ||
+	    !tc_elf_offset_to_address(object->elf, offset, &address) ||
+	    !(symbol = tc_object_symbol_at(object, address)))
 		return (struct tc_place){ 0 };
 	return (struct tc_place){ symbol->name, address - symbol->address };
 }

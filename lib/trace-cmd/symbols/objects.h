@@ -7,13 +7,23 @@
 
 /* The kernel's name, in perf's records, for memory that has no other. */
 #define TC_ANONYMOUS "//anon"
+#define TC_VDSO "[vdso]"
+
+/* What was worked out for one place in an object's code. */
+struct tc_known_frame {
+	uint64_t stand_in;
+	struct tc_frame_rule *rule; /* NULL if it has none */
+};
 
 struct tc_object {
 	uint64_t inode; /* 0 for memory that has no file */
 	bool has_code;	/* it was mapped executable somewhere */
-	bool tried;	/* its symbols were looked for */
+	bool has_symbols;
+	pid_t tried_in; /* the process through which it last could not be opened */
 	struct tc_elf *elf, *debug;
-	struct tc_object *next; /* of those with the same hash */
+	struct tc_frame_rules *rules; /* these two are filled by symbols/frames.c */
+	struct tc_map frames;	      /* by offset */
+	struct tc_object *next;	      /* of those with the same hash */
 	char path[];
 };
 
@@ -26,6 +36,15 @@ struct tc_objects {
 void tc_objects_free(struct tc_objects *objects);
 /* Lends the one object of this path and inode. NULL when memory runs out. */
 struct tc_object *tc_objects_obtain(struct tc_objects *objects, const char *path, uint64_t inode);
+
+/*
+ * Opens the file, which process PID has mapped at START to END, so that it can be read after both
+ * have gone. PARENT may be 0. False if it cannot be found.
+ */
+bool tc_object_open(struct tc_objects *objects, struct tc_object *object, pid_t pid, pid_t parent,
+		    uint64_t start, uint64_t end);
+/* Lends the symbol at the file's ADDRESS, or gives NULL. The object is open. */
+const struct tc_symtab_entry *tc_object_symbol_at(struct tc_object *object, uint64_t address);
 
 /* A name and the distance from its start. The name is NULL if there is none. */
 struct tc_place {

@@ -5,6 +5,7 @@
 void tc_space_free(struct tc_space *space)
 {
 	free(space->mappings.items);
+	tc_jit_map_free(&space->jit);
 	*space = (struct tc_space){ 0 };
 }
 

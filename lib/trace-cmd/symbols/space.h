@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "symbols/jit_map.h"
 #include "symbols/objects.h"
 
 struct tc_mapping {
@@ -19,6 +20,8 @@ static inline uint64_t tc_mapping_offset(const struct tc_mapping *mapping, uint6
 struct tc_space {
 	TC_ARRAY(struct tc_mapping) mappings; /* by address; none overlap */
 	const struct tc_object *program;      /* NULL if unknown */
+	pid_t parent;			      /* 0 if unknown */
+	struct tc_jit_map jit;
 };
 
 void tc_space_free(struct tc_space *space);

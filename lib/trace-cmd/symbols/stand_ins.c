@@ -116,7 +116,8 @@ int tc_stand_ins_write(const struct tc_stand_ins *set, struct tc_buf *kallsyms,
 {
 	if (set->count) {
 		tc_buf_add(kallsyms, set->table.data, set->table.size);
-		add_end(kallsyms, TC_FIRST_STAND_IN + set->count * SPACING);
+		/* Not at the next one's address, which a killed recording may have used. */
+		add_end(kallsyms, TC_FIRST_STAND_IN + set->count * SPACING - 1);
 	}
 	return tc_buf_check(&set->table, err) ? -1 : tc_buf_check(kallsyms, err);
 }

@@ -10,6 +10,8 @@
 
 #define TC_FIRST_STAND_IN UINT64_C(0xfade000000000000)
 #define TC_MOST_STAND_INS (1U << 22)
+/* For one whose name a killed recording had not saved yet. */
+#define TC_UNKNOWN_FRAME "(unknown)"
 
 /* The zero value is an empty set. */
 struct tc_stand_ins {

@@ -188,9 +188,14 @@ static void turn_page(struct tc_notes *notes, uint32_t cpu, int64_t lost)
 	tc_page_builder_start(&current->builder, &notes->layout, current->page, lost);
 }
 
+size_t tc_notes_largest_record(const struct tc_notes *notes)
+{
+	return TC_MIN(notes->layout.page_size, UINT16_MAX) - PAGE_OVERHEAD;
+}
+
 static void encode(struct tc_notes *notes, const struct tc_note *note)
 {
-	const size_t most = TC_MIN(notes->layout.page_size, UINT16_MAX) - PAGE_OVERHEAD;
+	const size_t most = tc_notes_largest_record(notes);
 	const struct field *fields = kinds[note->kind].fields;
 	struct tc_buf *record = &notes->record;
 	uint32_t end = TC_COMMON_SIZE;
@@ -222,12 +227,18 @@ static void encode(struct tc_notes *notes, const struct tc_note *note)
 
 void tc_notes_add(struct tc_notes *notes, const struct tc_note *note)
 {
-	const uint32_t cpu = TC_MIN(note->cpu, notes->cpus - 1);
-	struct cpu_page *current = &notes->pages[cpu];
-	const struct tc_buf *record = &notes->record;
-
 	encode(notes, note);
-	current->time = TC_MAX(current->time, note->time);
+	tc_notes_add_record(notes, note->cpu, note->time, &notes->record);
+}
+
+void tc_notes_add_record(struct tc_notes *notes, uint32_t given_cpu, uint64_t time,
+			 const struct tc_buf *record)
+{
+	const uint32_t cpu = TC_MIN(given_cpu, notes->cpus - 1);
+	struct cpu_page *current = &notes->pages[cpu];
+
+	notes->record.failed |= record->failed;
+	current->time = TC_MAX(current->time, time);
 	if (record->failed || tc_page_builder_add(&current->builder, current->time, record->data,
 						  (uint32_t)record->size))
 		return;

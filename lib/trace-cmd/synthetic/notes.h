@@ -54,6 +54,10 @@ void tc_notes_free(struct tc_notes *notes);
 
 /* Strings are cut to fit a page. A failure is kept for tc_notes_flush. */
 void tc_notes_add(struct tc_notes *notes, const struct tc_note *note);
+/* The same for a record of another format, which is no larger than the second function says. */
+void tc_notes_add_record(struct tc_notes *notes, uint32_t cpu, uint64_t time,
+			 const struct tc_buf *record);
+size_t tc_notes_largest_record(const struct tc_notes *notes);
 /* Marks a loss, as the kernel would. COUNT may be -1 for an unknown one. */
 void tc_notes_lose(struct tc_notes *notes, uint32_t cpu, uint64_t time, int64_t count);
 /* Hands over the pages that are partly filled. */

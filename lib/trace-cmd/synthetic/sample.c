@@ -27,6 +27,7 @@ const struct tc_format_plan tc_sample_plan = {
 static const struct tc_field_plan call_chain_fields[TC_CALL_CHAIN_FIELDS] = {
 	[TC_CALL_CHAIN_FIELD_SIZE] = { "size", "int", 4, true },
 	[TC_CALL_CHAIN_FIELD_KERNEL_SIZE] = { "kernel_size", "int", 4, true },
+	[TC_CALL_CHAIN_FIELD_EVENT] = { "event_id", "u32", 4 },
 	[TC_CALL_CHAIN_FIELD_CALLER] = { "caller", "u64", 8, .count = TC_TO_RECORD_END },
 };
 

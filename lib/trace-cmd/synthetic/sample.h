@@ -33,6 +33,7 @@ extern const struct tc_format_plan tc_call_chain_plan;
 enum tc_call_chain_field {
 	TC_CALL_CHAIN_FIELD_SIZE,	 /* the number of frames, at least 1 */
 	TC_CALL_CHAIN_FIELD_KERNEL_SIZE, /* so many of the first are the kernel's */
+	TC_CALL_CHAIN_FIELD_EVENT,	 /* unless 0, it belongs only to an event with this id */
 	TC_CALL_CHAIN_FIELD_CALLER,	 /* 64 bits each, in the trace's byte order */
 	TC_CALL_CHAIN_FIELDS,
 };

@@ -89,6 +89,7 @@ static void open_entry(const struct tc_sighting *seen)
 	entry->time = seen->event->time;
 	entry->cpu = seen->event->cpu;
 	entry->epoch = view->threads.common.epoch;
+	entry->stack = NULL;
 	entry->open = true;
 	entry->selected = is_selected(view, &entry->call);
 	entry->announced = false;
@@ -148,6 +149,8 @@ void tc_on_enter(const struct tc_sighting *seen)
 	}
 	if (!repeats)
 		show_entry(view, seen->thread);
+	if (TC_UNLIKELY(seen->thread->entry.announced))
+		tc_expect_stack(seen);
 }
 
 static void finish_exec(const struct tc_sighting *seen, int64_t number)

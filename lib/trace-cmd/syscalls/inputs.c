@@ -42,6 +42,7 @@ static const struct pattern {
 	  "fault",
 	  { "major", "kernel", "ip", "code", "code_offset", "address", "kind", "object", "offset",
 	    "data", "data_offset" } },
+	{ TC_INPUT_CALL_CHAIN, TC_NOTES_SYSTEM, "call_chain", { "event_id" } },
 };
 
 static bool fits(const struct pattern *pattern, const struct tc_format *format,

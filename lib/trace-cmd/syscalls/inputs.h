@@ -34,6 +34,7 @@ enum tc_view_input_kind {
 	TC_INPUT_TASK,
 	TC_INPUT_DESCRIPTOR,
 	TC_INPUT_FAULT,
+	TC_INPUT_CALL_CHAIN,
 	TC_INPUT_KINDS,
 };
 

@@ -175,9 +175,12 @@ void tc_line_of_exit(const struct tc_sighting *seen, int64_t result)
 	const uint64_t duration = seen->event->time - TC_MIN(seen->event->time, entry->time);
 	struct tc_view *view = seen->view;
 
-	if (interrupt(view))
-		add_return(view, start_line(view, seen->thread, entry->time, entry->cpu, duration),
-			   &entry->call, entry->announced, result);
+	if (!interrupt(view))
+		return;
+	add_return(view, start_line(view, seen->thread, entry->time, entry->cpu, duration),
+		   &entry->call, entry->announced, result);
+	if (TC_UNLIKELY(entry->stack))
+		tc_lines_of_call_stack(view, seen->thread);
 }
 
 void tc_line_of_lone_exit(const struct tc_sighting *seen, const struct tc_call *call,
@@ -235,6 +238,7 @@ void tc_line_of_fault(const struct tc_sighting *seen)
 		tc_buf_printf(out, " ip: 0x%" PRIx64 ", address: 0x%" PRIx64,
 			      tc_seen_number(seen, IP), address);
 	tc_buf_add_char(out, '\n');
+	tc_expect_stack(seen);
 }
 
 void tc_line_of_event(const struct tc_sighting *seen)
@@ -259,6 +263,14 @@ void tc_line_of_event(const struct tc_sighting *seen)
 	start_line(view, seen->thread, event->time, event->cpu, UNKNOWN);
 	tc_add_printable(view->out, text.data, text.size);
 	tc_buf_add_char(view->out, '\n');
+	tc_expect_stack(seen);
+}
+
+void tc_line_of_late_stack(const struct tc_sighting *seen)
+{
+	start_line(seen->view, seen->thread, seen->event->time, seen->event->cpu, UNKNOWN);
+	tc_buf_add_text(seen->view->out, " ... [continued]: stack\n");
+	seen->view->lines--;
 }
 
 void tc_line_of_loss(struct tc_view *view, const struct tc_event *loss)

@@ -6,6 +6,7 @@
 #include "sources/fault_source.h"
 #include "sources/priority_source.h"
 #include "sources/proc_source.h"
+#include "sources/stack_source.h"
 #include "syscalls/probes.h"
 
 /* The default for each CPU, and less where that would add up to more than the second figure. */
@@ -53,6 +54,44 @@ static int add_calls(struct tc_instance_plan *instance, enum tc_abi native,
 		       "work with --no-syscalls.");
 }
 
+static uint16_t depth_or_default(const struct tc_syscall_request *request, uint16_t depth)
+{
+	return depth ? depth : request->stacks.depth;
+}
+
+/* ENTRY is the event of every call's entry. */
+static int add_call_stacks(struct tc_syscall_recording *made, struct tc_event_plan *entry,
+			   const struct tc_syscall_request *request, enum tc_abi native,
+			   struct tc_error *err)
+{
+	const struct tc_call_selection *selection = &request->view.selection;
+	const enum tc_abi abis[] = { native, tc_abi_of_32_bit_tasks(native) };
+	struct tc_call_selection with_stacks = { .names_calls = true };
+	TC_AUTO_BUF struct tc_buf filter = { 0 };
+
+	for (size_t i = 0; i < TC_COUNT(abis); i++) {
+		for (int number = 0; number <= TC_SYSCALL_LIMIT; number++) {
+			const enum tc_call_id id = tc_call_of_number(abis[i], number);
+			const uint16_t depth =
+				depth_or_default(request, selection->call_depths[id]);
+
+			if (!depth || !tc_call_is_selected(selection, id))
+				continue;
+			made->call_depths[i][number] = depth;
+			with_stacks.calls[id] = true;
+			entry->stack_depth = TC_MAX(entry->stack_depth, depth);
+		}
+	}
+	if (!entry->stack_depth)
+		return 0;
+	tc_call_selection_filter(&with_stacks, native, &filter);
+	if (tc_strings_add(&made->plan.texts, tc_buf_text(&filter), err))
+		return -1;
+	entry->stack_filter = made->plan.texts.items[made->plan.texts.count - 1];
+	entry->call_depths = made->call_depths;
+	return 0;
+}
+
 static int add_selected_events(struct tc_instance_plan *instance,
 			       const struct tc_syscall_request *request, struct tc_error *err)
 {
@@ -63,6 +102,8 @@ static int add_selected_events(struct tc_instance_plan *instance,
 
 		if (!event)
 			return -1;
+		event->stack_depth =
+			depth_or_default(request, request->view.selection.event_depths.items[i]);
 		for (size_t k = 0; k < request->filters.count; k++) {
 			const struct tc_event_list_filter *filter = &request->filters.items[k];
 
@@ -146,6 +187,7 @@ static int make_plan(struct tc_syscall_recording *made, const struct tc_syscall_
 	const int cpus = tc_tracefs_cpus(fs, err);
 	struct tc_plan *plan = &made->plan;
 	struct tc_instance_plan *instance;
+	size_t first_call_event;
 
 	snprintf(made->instance, sizeof(made->instance), "trace-%d", getpid());
 	if (cpus < 0 || check_cpus(&request->view.selection, cpus, err) ||
@@ -168,7 +210,17 @@ static int make_plan(struct tc_syscall_recording *made, const struct tc_syscall_
 	if (add_task_events(instance, request, log, err) ||
 	    add_selected_events(instance, request, err))
 		return -1;
-	return request->view.no_calls ? 0 : add_calls(instance, native, request, fs, err);
+	first_call_event = instance->events.count;
+	if (!request->view.no_calls &&
+	    (add_calls(instance, native, request, fs, err) ||
+	     add_call_stacks(made, &instance->events.items[first_call_event], request, native,
+			     err)))
+		return -1;
+	plan->stacks = request->stacks;
+	plan->stacks.wanted = request->stacks.depth > 0;
+	for (size_t i = 0; i < instance->events.count; i++)
+		plan->stacks.wanted |= instance->events.items[i].stack_depth > 0;
+	return 0;
 }
 
 static int add_sources(struct tc_syscall_recording *made, struct tc_syscall_request *request,
@@ -190,6 +242,7 @@ static int add_sources(struct tc_syscall_recording *made, struct tc_syscall_requ
 		.delay_ns = request->delay_ns,
 	};
 	struct tc_sources *sources = &made->sources;
+	struct tc_source *stacks = NULL;
 
 	if (tc_sources_add(sources, tc_priority_source_new(err), err))
 		return -1;
@@ -200,7 +253,13 @@ static int add_sources(struct tc_syscall_recording *made, struct tc_syscall_requ
 	if (view->faults &&
 	    tc_sources_add(sources, proc.faults = tc_fault_source_new(&faults, err), err))
 		return -1;
-	return tc_sources_add(sources, tc_proc_source_new(&proc, err), err);
+	if (tc_sources_add(sources, tc_proc_source_new(&proc, err), err) ||
+	    (made->plan.stacks.wanted &&
+	     tc_sources_add(sources, stacks = tc_stack_source_new(err), err)))
+		return -1;
+	if (stacks && proc.faults && request->stacks.depth)
+		tc_fault_source_add_stacks(proc.faults, tc_stack_source_notes(stacks));
+	return 0;
 }
 
 int tc_syscall_recording_plan(struct tc_syscall_recording *recording,

@@ -20,6 +20,7 @@ struct tc_syscall_request {
 	TC_ARRAY(struct tc_event_list_filter) filters;
 	uint64_t buffer_kb; /* for each CPU; 0 is the default */
 	uint64_t delay_ns;
+	struct tc_stack_plan stacks; /* with a depth, all that is traced has stacks */
 };
 
 void tc_syscall_request_free(struct tc_syscall_request *request);
@@ -29,6 +30,7 @@ struct tc_syscall_recording {
 	struct tc_plan plan;
 	struct tc_sources sources;
 	char instance[32];
+	tc_call_depths call_depths[2];
 };
 
 /* RECORDING must stay in place, and REQUEST outlive it. Free it after a failure too. */

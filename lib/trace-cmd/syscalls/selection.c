@@ -5,6 +5,7 @@
 
 #include "base/cpus.h"
 #include "base/text.h"
+#include "session/stack_plan.h"
 #include "syscalls/calls.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -14,10 +15,24 @@
 void tc_call_selection_free(struct tc_call_selection *selection)
 {
 	tc_strings_free(&selection->events);
+	free(selection->event_depths.items);
+}
+
+static int add_event(struct tc_call_selection *selection, const char *pattern, uint16_t depth,
+		     struct tc_error *err)
+{
+	uint16_t *place;
+
+	selection->event_depths.count = selection->events.count;
+	place = TC_PUSH(&selection->event_depths);
+	if (!place)
+		return tc_fail_memory(err);
+	*place = depth;
+	return tc_strings_add(&selection->events, pattern, err);
 }
 
 static int add_calls(struct tc_call_selection *selection, const char *pattern, bool excluded,
-		     struct tc_error *err)
+		     uint16_t depth, struct tc_error *err)
 {
 	struct tc_suggestion suggestion = { .typed = pattern };
 	bool matched = false;
@@ -28,6 +43,7 @@ static int add_calls(struct tc_call_selection *selection, const char *pattern, b
 	for (enum tc_call_id id = TC_CALL_UNKNOWN + 1; id < TC_CALL_COUNT; id++) {
 		if (fnmatch(pattern, tc_call_name(id), FNM_CASEFOLD) == 0) {
 			selection->calls[id] = !excluded;
+			selection->call_depths[id] = depth;
 			matched = true;
 		}
 	}
@@ -57,6 +73,7 @@ int tc_call_selection_add(struct tc_call_selection *selection, const char *list,
 	for (char *word = strtok_r(copy, SEPARATORS, &rest); word;
 	     word = strtok_r(NULL, SEPARATORS, &rest)) {
 		const bool negated = *word == '!';
+		uint16_t depth;
 
 		excluded |= negated;
 		word += negated;
@@ -66,8 +83,9 @@ int tc_call_selection_add(struct tc_call_selection *selection, const char *list,
 		if (negated && strchr(word, ':'))
 			return tc_fail(err, EINVAL,
 				       "'!' leaves out system calls, but %s is an event", word);
-		if (strchr(word, ':') ? tc_strings_add(&selection->events, word, err)
-				      : add_calls(selection, word, excluded, err))
+		if (tc_take_stack_depth(word, &depth, err) ||
+		    (strchr(word, ':') ? add_event(selection, word, depth, err)
+				       : add_calls(selection, word, excluded, depth, err)))
 			return -1;
 	}
 	return any ? 0 : tc_fail(err, EINVAL, "the list '%s' names no call and no event", list);

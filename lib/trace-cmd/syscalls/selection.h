@@ -7,6 +7,9 @@ struct tc_call_selection {
 	bool names_calls;
 	bool calls[TC_CALL_COUNT]; /* TC_CALL_UNKNOWN stands for every call without a name */
 	struct tc_strings events;  /* "SYSTEM:EVENT", with globs */
+	/* From /max-stack=N/, or 0: by call, and for each of `events`. */
+	uint16_t call_depths[TC_CALL_COUNT];
+	TC_ARRAY(uint16_t) event_depths;
 	bool names_cpus;
 	bool cpus[TC_MAX_CPUS];
 };

@@ -11,6 +11,7 @@ struct tc_view_format {
 	struct tc_view_input input;
 	enum tc_call_id call; /* by its name, for the events of one call */
 	bool selected;
+	uint16_t max_stack;
 	struct tc_program *program;
 	struct tc_field_list *fields; /* if its print format cannot be evaluated */
 };
@@ -128,6 +129,20 @@ void tc_line_of_lone_exit(const struct tc_sighting *seen, const struct tc_call *
 void tc_line_of_fault(const struct tc_sighting *seen);
 void tc_line_of_event(const struct tc_sighting *seen);
 void tc_line_of_loss(struct tc_view *view, const struct tc_event *loss);
+
+/* stacks.c */
+void tc_on_call_chain(const struct tc_sighting *seen);
+/* The stack of the call that the thread is in, if it has one. */
+void tc_lines_of_call_stack(struct tc_view *view, const struct tc_thread *thread);
+/* lines.c: heads a stack that other lines have parted from its own. */
+void tc_line_of_late_stack(const struct tc_sighting *seen);
+
+/* For an event that has just had its line. */
+static inline void tc_expect_stack(const struct tc_sighting *seen)
+{
+	seen->thread->shown = seen->event->format;
+	seen->thread->shown_line = seen->view->lines;
+}
 
 static inline bool tc_view_is_full(const struct tc_view *view)
 {

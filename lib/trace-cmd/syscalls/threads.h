@@ -12,7 +12,8 @@
 struct tc_entry {
 	struct tc_call call;
 	uint64_t time;
-	uint64_t epoch; /* that of struct tc_files_common at that time */
+	uint64_t epoch;		     /* that of struct tc_files_common at that time */
+	const struct tc_node *stack; /* or NULL */
 	uint32_t cpu;
 	bool open;
 	bool selected;
@@ -34,6 +35,9 @@ struct tc_thread {
 	bool in_exec, turns_32_bit;
 	struct tc_files files;
 	struct tc_entry entry;
+	/* Its latest event, if that got a line: the stack may follow. */
+	const struct tc_format *shown;
+	uint64_t shown_line;
 	struct tc_call_counts tally;
 	TAILQ_ENTRY(tc_thread) queue;
 };

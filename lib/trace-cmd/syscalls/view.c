@@ -4,9 +4,11 @@
 #include "stream/cursor.h"
 #include "syscalls/state.h"
 
-static int select_events(struct tc_view *view, const struct tc_strings *patterns,
+static int select_events(struct tc_view *view, const struct tc_call_selection *selection,
 			 struct tc_error *err)
 {
+	const struct tc_strings *patterns = &selection->events;
+
 	for (size_t i = 0; i < patterns->count; i++) {
 		bool matched = false;
 
@@ -22,6 +24,7 @@ static int select_events(struct tc_view *view, const struct tc_strings *patterns
 			    !(own->fields = tc_field_list_new(view->catalog, format, NULL, err)))
 				return -1;
 			own->selected = matched = true;
+			own->max_stack = selection->event_depths.items[i];
 		}
 		if (!matched)
 			return tc_fail(err, ENOENT, "the trace has no event that matches '%s'",
@@ -161,7 +164,7 @@ static void on_selection(const struct tc_sighting *seen)
 	if ((calls.size && tc_call_selection_add(&view->recorded, call_list, &err)) ||
 	    (cpus.size && tc_call_selection_add_cpus(&view->recorded, cpu_list, &err)) ||
 	    (!asked->names_calls && !asked->events.count &&
-	     select_events(view, &view->recorded.events, &err)))
+	     select_events(view, &view->recorded, &err)))
 		tc_warn(view->log, "the recording's own selection: %s", err.message);
 	tc_strings_free(&view->recorded.events);
 }
@@ -296,6 +299,7 @@ static void on_event(void *context, const struct tc_scene *scene)
 		[TC_INPUT_TASK] = on_task,
 		[TC_INPUT_DESCRIPTOR] = on_descriptor,
 		[TC_INPUT_FAULT] = on_fault,
+		[TC_INPUT_CALL_CHAIN] = tc_on_call_chain,
 	};
 	const struct tc_event *event = scene->event;
 	struct tc_view *view = context;
@@ -314,6 +318,8 @@ static void on_event(void *context, const struct tc_scene *scene)
 	/* The exec that our child waits for may have been lost. */
 	if (TC_UNLIKELY(view->threads.common.epoch))
 		tc_launch(view, seen.thread);
+	if (seen.format->input.kind != TC_INPUT_CALL_CHAIN)
+		seen.thread->shown = NULL;
 	if (seen.format->input.kind && !scene->is_copy)
 		handlers[seen.format->input.kind](&seen);
 	if (TC_UNLIKELY(seen.format->selected))
@@ -346,7 +352,8 @@ static void on_task_gone(void *context, struct tc_task *task)
 static int observe(struct tc_view *view, struct tc_stream *stream, struct tc_error *err)
 {
 	const struct tc_observer observer = { view, on_event, .syscall = on_call_end,
-					      .task_gone = on_task_gone };
+					      .task_gone = on_task_gone,
+					      .subjects = TC_SUBJECT_STACKS };
 
 	view->model = tc_model_new(stream, NULL, err);
 	if (!view->model ||
@@ -374,7 +381,7 @@ struct tc_view *tc_view_new(struct tc_stream *stream, const struct tc_view_optio
 	view->threads.native = options->abi ? options->abi : tc_abi_of_trace(catalog->meta);
 	TAILQ_INIT(&view->unannounced);
 	view->formats = tc_allocate((catalog->format_count + 1) * sizeof(*view->formats), err);
-	if (!view->formats || select_events(view, &options->selection.events, err) ||
+	if (!view->formats || select_events(view, &options->selection, err) ||
 	    observe(view, stream, err)) {
 		tc_view_free(view);
 		return NULL;

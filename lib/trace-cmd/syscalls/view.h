@@ -22,6 +22,7 @@ struct tc_view_options {
 	bool only_failures;
 	uint64_t least_duration;
 	uint64_t max_lines;
+	uint16_t max_stack; /* 0: all the frames that the trace has */
 
 	bool full_time;
 	bool no_comm;

@@ -1,0 +1,150 @@
+# shellcheck shell=bash
+# kernels: 6.12
+# CPU samples and user stacks, of a program whose call chains and shares of time are known.
+
+CHAIN=$BUILD/tests/stacks/chain
+MARKS=(-q -e sys_enter_getppid/max-stack=64/)
+
+folded() {
+	trace-cmd export --format folded "$@"
+}
+
+# weight REGEX: the sum over the folded stacks on standard input that match.
+weight() {
+	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+# expect_near GOT WANTED MARGIN WHAT
+expect_near() {
+	(($1 >= $2 - $3 && $1 <= $2 + $3)) || fail "$4: got $1, wanted $2, give or take $3"
+}
+
+# The share of heavy in the time of heavy and light, in percent, if their whole chains are right.
+heavy_share() {
+	local heavy light
+	heavy=$(weight ';_start;.*;main;outer;middle;heavy[; ]' <"$1")
+	light=$(weight ';_start;.*;main;outer;middle;light[; ]' <"$1")
+	((heavy + light == $(weight ';(heavy|light)[; ]' <"$1"))) || fail "wrong chains in: $(<"$1")" >&2
+	echo $((100 * heavy / (heavy + light)))
+}
+
+test_samples_have_the_known_chains_and_shares_after_the_program_is_gone() {
+	local kind
+	for kind in fp nofp; do
+		cp "$CHAIN-$kind" program
+		SECRET=hunter2 trace-cmd record -q --sample --compression none -F ./program 300 work
+		rm program
+		folded >stacks
+		expect_near "$(heavy_share stacks)" 75 10 "the share of heavy, $kind"
+		! grep -qa password-hunter2 trace.dat || fail 'the file has stack memory'
+	done
+	! grep '(truncated);ld-linux' stacks || fail 'the dynamic linker has no caller'
+	expect_match "$(trace-cmd report)" 'sample: +event=(cpu-clock|cycles) .* symbol=heavy .*/program'
+	"$PERF" record -q -F 999 "$CHAIN-nofp" 300 work
+	expect_near "$(heavy_share stacks)" "$("$PERF" script -F ip,sym |
+		awk '$2 == "heavy" { h++ } $2 == "light" { l++ } END { print int(100 * h / (h + l)) }')" 12 "perf's share"
+}
+
+test_frame_pointers_alone() {
+	trace-cmd record "${MARKS[@]}" --call-graph fp -F "$CHAIN-fp" 0 deep
+	expect_match "$(folded)" ';main;(deep;){30,31}(mark;)?(__)?getppid '
+}
+
+test_off_cpu_and_wall_time_explain_and_latency() {
+	local took
+	trace-cmd record -q --sample --user-stacks -e 'sched_waking,sys_*_clock_nanosleep' "$CHAIN-nofp" 50 work nap time >said
+	took=$(awk '{ print $2 / 1000000 }' said)
+	folded --weight off-cpu >off
+	expect_near $(($(weight ';main;nap;.*nanosleep.*;__schedule ' <off) / 1000000)) 330 31 'ms of the nap'
+	! grep -E '^trace-cmd|worker_thread;schedule;|perf_trace|trace_event' off || fail 'those should be left out'
+	expect_match "$(folded --weight off-cpu --all-stacks)" 'kthread;'
+	expect_near $(($(folded --weight wall | weight ';main;') / 1000000)) "${took%.*}" 60 'ms of wall time'
+	expect_match "$(trace-cmd explain --begin sys_enter_clock_nanosleep --end sys_exit_clock_nanosleep)" \
+		$'do_nanosleep\n.* nap\n +main\n'
+	trace-cmd record -q --user-stacks -e raw_syscalls -F "$CHAIN-nofp" 0 nap
+	expect_match "$(trace-cmd latency syscall)" $' nap\n +main\n'
+}
+
+test_through_exec_dlopen_signals_and_compiled_code() {
+	trace-cmd record "${MARKS[@]}" -F -c unshare -m sh -c \
+		"mount -t tmpfs none /tmp; exec $CHAIN-nofp 0 names $CHAIN.so signal jit nap"
+	folded >stacks
+	expect_match "$(<stacks)" ';main;shelf::Book::find\(int\);shelf::Box<T>::open;shelf::book::read;mark;'
+	expect_match "$(<stacks)" ';main;load;plugin_entry;mark;'
+	expect_match "$(<stacks)" ';main;interrupted;[^ ]*;handler;mark;'
+	expect_match "$(<stacks)" ';main;compile;JS:\*compiled app.js:1;mark;'
+}
+
+test_a_program_that_only_its_mount_namespace_has() {
+	mkdir private
+	trace-cmd record "${MARKS[@]}" unshare -m sh -c \
+		"mount -t tmpfs none private; cp $CHAIN-nofp private/p; private/p 0 names; sleep 1"
+	expect_match "$(folded)" ';main;shelf::Book::find'
+}
+
+test_a_stripped_program_and_a_stack_deeper_than_the_copy() {
+	strip -o bare "$CHAIN-nofp"
+	trace-cmd record "${MARKS[@]}" -F ./bare 0 names
+	expect_match "$(folded)" '__libc_start_main[^ ]*(;bare\+0x[0-9a-f]+){5};(__)?getppid '
+	expect_match "$(trace-cmd record "${MARKS[@]:1}" -F "$CHAIN-nofp" 0 deep 2>&1)" '1 of 1 user stacks lack'
+	expect_match "$(folded)" '^chain-nofp;\(truncated\);deep;'
+	trace-cmd record "${MARKS[@]}" --call-graph dwarf,64K -F "$CHAIN-nofp" 0 deep
+	expect_match "$(folded)" ';main;(deep;){31}mark;'
+}
+
+test_stacks_stay_with_their_events_on_other_clocks() {
+	local clock
+	for clock in perf boot x86-tsc; do
+		grep -qw "$clock" "$TRACING/trace_clock" || continue
+		trace-cmd record -q -C "$clock" --user-stacks -T -F "$CHAIN-nofp" 0 nap
+		expect_match "$(folded --weight off-cpu)" ';main;nap;'
+	done
+	expect_failure 'cannot be timed by the clock local.*Leave out -C' trace-cmd record -C local --sample true
+}
+
+test_stream_and_trace_name_frames_as_they_come() {
+	expect_match "$(trace-cmd stream "${MARKS[@]}" -F "$CHAIN-nofp" 0 names nap "$CHAIN.so")" \
+		'=> shelf::book::read\+0x[0-9a-f]+ \[chain-nofp\].*=> plugin_entry\+0x[0-9a-f]+ \[chain.so\]'
+	trace-cmd trace -o lines -e getppid/max-stack=3/,clock_nanosleep "$CHAIN-nofp" 0 names nap
+	expect_match "$(<lines)" $'getppid\\(\\) += [0-9]+\n +_*getppid \\(libc.so.6\\)\n +mark \\(chain-nofp\\)\n +shelf::book::read \\(chain-nofp\\)\n[^\n]*clock_nanosleep[^\n]*$'
+	trace-cmd trace record --call-graph dwarf,4096 -m 32M -F all -e exit_group,sched:sched_switch "$CHAIN-nofp" 0 touch nap
+	trace-cmd trace -i trace.dat -o lines
+	expect_match "$(<lines)" $'minfault \\[touch[^\n]*\n +touch \\(chain-nofp\\)\n +main '
+	expect_match "$(<lines)" $'sched_switch[^\n]*\n +__schedule \\(\\[kernel\\]\\)\n'
+	expect_match "$(<lines)" $'exit_group[^\n]*\n +_[eE]xit \\(libc'
+}
+
+test_the_threads_of_a_running_program() {
+	"$CHAIN-nofp" 0 thread &
+	load=$!
+	trap 'kill "$load"' EXIT
+	wait_for grep -q $'^Threads:\t2' "/proc/$load/status"
+	trace-cmd trace -p "$load" -e getppid --max-stack 3 --max-events 20 -o lines
+	expect_match "$(<lines)" $'mark \\(chain-nofp\\)\n +worker '
+}
+
+test_rotated_and_recovered_files_have_their_names() {
+	local recorder
+	trace-cmd record -q --sample --rotate-time 0.5 sh -c "until [ -e trace.dat.2 ]; do $CHAIN-nofp 30 work; done"
+	expect_match "$(folded -i trace.dat.2)" ';main;outer;middle;heavy'
+	rm trace.dat*
+	trace-cmd record --sample >said &
+	recorder=$!
+	wait_for grep -q 'Hit Ctrl' said
+	"$CHAIN-nofp" 50 work
+	wait_for grep -rqaP ' t heavy\t' trace.dat.*
+	kill -KILL "$recorder"
+	wait "$recorder" || true
+	trace-cmd recover
+	expect_match "$(folded)" ';main;outer;middle;heavy'
+}
+
+test_what_is_missing_gets_one_message() {
+	expect_failure 'cannot take samples.*Permission denied.*CAP_PERFMON' \
+		setpriv --bounding-set -perfmon,-sys_admin trace-cmd record --sample true
+	: >libdw.so.1
+	LD_LIBRARY_PATH=$PWD expect_failure 'needs libdw.so.1.*Install the package libdw1' trace-cmd record --sample true
+	echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
+	expect_failure 'refuses 5000 samples a second.*perf_event_max_sample_rate' trace-cmd record --sample 5000 true
+	expect_equal "$(ls)" libdw.so.1 'files left'
+}
