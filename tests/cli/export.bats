@@ -112,7 +112,7 @@ assert cells == ["\x27 =a()", "\x27\n=b()", "\x27\xa0\uff1dc()", " d=e"], ascii(
 			trace-cmd $line $name || [[ $name != whole ]]
 		done
 		grep -l '"cut_short":true' $name.tables/schema.json >>said || true
-		grep -l -e '^,*0,*"cut_short",*$' -e 'is cut short' -e '<td>Cut short' $name.{csv,pftrace,html} >>said || true
+		grep -l -e '^,*0,*"cut_short",*$' -e 'is cut short' -e '"Cut short"' $name.{csv,pftrace,html} >>said || true
 	done
 	[[ $(xargs <said) == "$(echo {cut,damaged}.{tables/schema.json,csv,pftrace,html})" ]]
 	[[ $(trace-cmd flamegraph -o - damaged) == *'damaged (cut short)'* ]]
@@ -388,18 +388,13 @@ assert rows == list(zip(texts, texts)), rows'
 	check_tables trace.dat
 }
 
-@test "in a browser, awkward names stay text in the flame graph and the page" {
+@test "in a browser, awkward names stay text in the flame graph" {
 	awkward_names
 	trace-cmd flamegraph
-	trace-cmd summary --html
 	names() { in_browser "$1" '?names' | sed 's/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g' | grep -vx 'shown "\(all\|f\)"'; }
 	names flame.svg | diff - <(
 		echo 'scripts 1'
 		printf 'shown "%s"\n' '</script>]]>&' '<script>a()' '=cmd()' 'a\"b' 'caf\\xe9' 'two\\nlines'
-	)
-	names summary.html | diff - <(
-		echo 'scripts 2'
-		printf 'shown "%s"\n' '<...>-10' 'a\"b-11' '<script>a()-12' '</script>]]>&-13' '=cmd()-14' 'two\nlines-15' 'caf\\xe9-16'
 	)
 }
 
@@ -414,12 +409,4 @@ assert rows == list(zip(texts, texts)), rows'
 	trace-cmd flamegraph
 	in_browser flame.svg | diff - <(printf '%s\n' 'scripts 1' 'task "&lt;/script&gt;;x' 'before 295' 'zoomed 1180' \
 		'reset 295' 'found 1 ^inn: 25.00%')
-}
-
-@test "in a browser, the page's timeline zooms and names tasks" {
-	known_answers
-	trace-cmd summary --html
-	run -0 in_browser summary.html
-	[[ ${lines[0]} == 'scripts 2' && ${lines[1]} == 'hover CPU 0 at 8.'*'100% busy, &lt;/script&gt;-6' ]]
-	[[ ${lines[2]} == 'zoomed 0.7' && ${lines[3]} == 'histograms 3' ]]
 }

@@ -402,7 +402,7 @@ static void all_consumers_agree(TC_UNUSED void **state)
 
 		open_pass(&first, truth, (struct simulated_loss){ 0 }, NULL);
 		open_pass(&second, truth, (struct simulated_loss){ 0 }, NULL);
-		assert_int_equal(tc_summary_start(&summary, first.model, 0, &err), 0);
+		assert_int_equal(tc_summary_start(&summary, first.model, &err), 0);
 		assert_int_equal(tc_wakeups_observe(&wakeups, first.model, &err), 0);
 		while (tc_model_next(first.model))
 			tc_wakeups_show(&wakeups, 0, &text);

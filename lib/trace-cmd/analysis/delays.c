@@ -100,6 +100,8 @@ static bool is_chosen(const struct tc_delays *delays, const struct tc_task *task
 {
 	const struct tc_criteria *criteria = delays->options.criteria;
 
+	if (delays->options.task)
+		return task->id == delays->options.task;
 	if (names_tasks(criteria) || delays->options.ends.begin)
 		return tc_criteria_want_task(criteria, task->pid, task->name->now);
 	return !tc_is_housekeeping(task->name->now);
@@ -322,7 +324,7 @@ int tc_delays_start(struct tc_delays *delays, struct tc_model *model,
 		options->most_stretches ? options->most_stretches : TC_MOST_STRETCHES;
 	*listener = (struct tc_history_listener){ delays, search_stretch, search_held_up,
 						  on_task_gone, on_forgetting };
-	if (options->ends.begin ||
+	if (options->ends.begin || options->task ||
 	    (names_tasks(criteria) && (criteria->has_from || criteria->has_to))) {
 		listener->stretch = options->ends.begin ? ignore_stretch : span_stretch;
 		listener->held_up = NULL;
@@ -378,7 +380,7 @@ static int check_answerable(const struct tc_delays *delays, struct tc_error *err
 	}
 	if (delays->options.ends.begin && !delays->has_span)
 		return tc_fail_no_span(&delays->options.ends, err);
-	if (!names_tasks(delays->options.criteria) ||
+	if ((!names_tasks(delays->options.criteria) && !delays->options.task) ||
 	    (delays->has_task &&
 	     (delays->worst.count || delays->history.listener.stretch != span_stretch)))
 		return 0;

@@ -13,6 +13,7 @@ struct tc_delay_options {
 	size_t most;
 	uint64_t least;	       /* of the time lost */
 	size_t most_stretches; /* 0 for TC_MOST_STRETCHES */
+	uint64_t task;	       /* not 0: the id of the one task whose span is explained */
 };
 
 struct tc_delay {

@@ -1,6 +1,5 @@
 #include "analysis/summary.h"
 
-#define MOST_CELLS_PER_CPU 16384
 #define MOST_THIEVES_PER_EXIT 8
 
 struct task_note {
@@ -102,33 +101,6 @@ static void on_task_gone(void *context, struct tc_task *task)
 		end_row(part_of(summary, task->machine), &note->row);
 }
 
-static size_t cell_at(const struct tc_summary *summary, uint64_t time)
-{
-	if (time < summary->cell_start)
-		return 0;
-	return (size_t)TC_MIN((time - summary->cell_start) / summary->cell_width,
-			      summary->cell_count - 1);
-}
-
-static void draw_run(const struct tc_summary *summary, struct tc_timeline_cell *cells,
-		     const struct tc_interval *run)
-{
-	for (size_t i = cell_at(summary, run->from); i <= cell_at(summary, run->to); i++) {
-		const uint64_t from =
-			TC_MAX(run->from, summary->cell_start + i * summary->cell_width);
-		const uint64_t to =
-			TC_MIN(run->to, summary->cell_start + (i + 1) * summary->cell_width);
-		const uint64_t time = to > from ? to - from : 0;
-
-		cells[i].busy += time;
-		if (time > cells[i].longest_run) {
-			cells[i].longest_run = time;
-			cells[i].pid = run->task->pid;
-			cells[i].comm = run->task->name->now;
-		}
-	}
-}
-
 static void on_run(void *context, const struct tc_interval *run)
 {
 	const struct tc_summary *summary = context;
@@ -147,8 +119,6 @@ static void on_run(void *context, const struct tc_interval *run)
 		return;
 	note->row.run_time += run->to - run->from;
 	cpu->busy += run->to - run->from;
-	if (cpu->cells)
-		draw_run(summary, cpu->cells, run);
 }
 
 static void add_other(struct tc_summary *summary, const struct tc_latency_sample *sample)
@@ -251,7 +221,6 @@ static void add_exit(const struct tc_summary *summary, const struct tc_vcpu_exit
 	tc_tally_add(&reason->handling, handling, exit->is.start);
 	reason->halted += exit->times[TC_VCPU_HALTED] + exit->times[TC_VCPU_POLLING];
 	reason->stolen += exit->times[TC_VCPU_STOLEN];
-	tc_durations_add(&part->exit_costs, &exit->is, handling);
 	worst = tc_durations_add(&part->exits, &exit->is, handling + exit->times[TC_VCPU_STOLEN]);
 	if (!worst)
 		return;
@@ -285,8 +254,6 @@ static void on_event(void *context, const struct tc_scene *scene)
 	if (TC_UNLIKELY(!scene->task)) {
 		cpu->uncounted_losses += event->lost == TC_LOST_UNKNOWN;
 		cpu->lost += event->lost == TC_LOST_UNKNOWN ? 0 : (uint64_t)event->lost;
-		if (cpu->cells)
-			cpu->cells[cell_at(summary, event->time)].lost = true;
 		return;
 	}
 	if (TC_UNLIKELY(!part->events++))
@@ -294,37 +261,11 @@ static void on_event(void *context, const struct tc_scene *scene)
 	part->last_time = TC_MAX(part->last_time, event->time);
 	part->by_kind[scene->kind - scene->machine->kinds]++;
 	cpu->events++;
-	if (cpu->cells)
-		cpu->cells[cell_at(summary, event->time)].events++;
 	if ((note = note_of(summary, scene->task, tc_scene_comm(scene))))
 		note->row.events++;
 }
 
-static int plan_timeline(struct tc_summary *summary, size_t most_cells, struct tc_error *err)
-{
-	const struct tc_criteria *criteria = tc_model_criteria(summary->model);
-	const struct tc_extent whole = tc_stream_whole_extent(tc_model_stream(summary->model));
-	const uint64_t first = TC_MAX(whole.first_time, criteria->has_from ? criteria->from : 0);
-	const uint64_t last = TC_MIN(whole.last_time, criteria->has_to ? criteria->to : UINT64_MAX);
-	size_t cpus = 0;
-
-	if (!whole.has_events || first > last)
-		return 0;
-	for (size_t i = 0; i < summary->machine_count; i++)
-		cpus += summary->machines[i].machine->cpu_count;
-	summary->cell_count = TC_MAX(TC_MIN(most_cells / TC_MAX(cpus, 1), MOST_CELLS_PER_CPU), 2);
-	summary->cell_start = first;
-	summary->cell_width = (last - first) / summary->cell_count + 1;
-	for (size_t i = 0; i < summary->machine_count; i++)
-		for (uint32_t cpu = 0; cpu < summary->machines[i].machine->cpu_count; cpu++)
-			if (!(summary->machines[i].cpus[cpu].cells = tc_allocate(
-				      summary->cell_count * sizeof(struct tc_timeline_cell), err)))
-				return -1;
-	return 0;
-}
-
-int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t most_cells,
-		     struct tc_error *err)
+int tc_summary_start(struct tc_summary *summary, struct tc_model *model, struct tc_error *err)
 {
 	const struct tc_observer observer = {
 		summary,
@@ -352,8 +293,6 @@ int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t 
 		if (!part->cpus || !part->by_kind)
 			return tc_fail_memory(err);
 	}
-	if (most_cells && plan_timeline(summary, most_cells, err))
-		return -1;
 	summary->slot = tc_model_observe(model, &observer, err);
 	summary->probe = (struct tc_latency_probe){
 		~(1u << TC_LATENCY_IRQ | 1u << TC_LATENCY_SOFTIRQ | 1u << TC_LATENCY_KVM |
@@ -369,8 +308,6 @@ void tc_summary_free(struct tc_summary *summary)
 	for (size_t i = 0; i < summary->machine_count; i++) {
 		struct tc_machine_summary *part = &summary->machines[i];
 
-		for (uint32_t cpu = 0; part->cpus && cpu < part->machine->cpu_count; cpu++)
-			free(part->cpus[cpu].cells);
 		free(part->cpus);
 		free(part->by_kind);
 		tc_map_free(&part->reasons, free);

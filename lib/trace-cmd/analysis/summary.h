@@ -6,19 +6,9 @@
 
 #define TC_BUSIEST_KEPT 10
 
-/* One slice of one CPU's time. */
-struct tc_timeline_cell {
-	uint64_t events, busy;
-	uint64_t longest_run; /* within the cell, by this task: */
-	const struct tc_comm *comm;
-	int32_t pid;
-	bool lost;
-};
-
 struct tc_summary_cpu {
 	uint64_t events, busy, unknown;
 	uint64_t lost, uncounted_losses; /* by the marks in its pages */
-	struct tc_timeline_cell *cells;
 };
 
 /* A task under one of its names. */
@@ -62,7 +52,6 @@ struct tc_machine_summary {
 	/* The first is the busiest. An unused place has no events and no time. */
 	struct tc_summary_task by_run_time[TC_BUSIEST_KEPT], by_events[TC_BUSIEST_KEPT];
 	struct tc_durations wakeups, interrupts;
-	struct tc_durations exit_costs;
 	struct tc_durations exits; /* with their steal, but not their time halted */
 	struct tc_summary_latency
 		others[TC_LATENCY_KINDS]; /* those that have no table of their own */
@@ -75,16 +64,11 @@ struct tc_summary {
 	struct tc_latency_probe probe;
 	struct tc_machine_summary *machines;
 	size_t machine_count;
-
-	/* The timeline; cell_count is 0 if none was asked for. */
-	size_t cell_count;
-	uint64_t cell_start, cell_width;
 };
 
 /*
  * Has the zeroed SUMMARY, which must stay in place, observe MODEL. It is whole once the model has
- * finished. The timeline gets at most MOST_CELLS over all CPUs. Free it after a failure too.
+ * finished. Free it after a failure too.
  */
-int tc_summary_start(struct tc_summary *summary, struct tc_model *model, size_t most_cells,
-		     struct tc_error *err);
+int tc_summary_start(struct tc_summary *summary, struct tc_model *model, struct tc_error *err);
 void tc_summary_free(struct tc_summary *summary);

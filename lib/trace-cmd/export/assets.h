@@ -1,7 +1,7 @@
 /* The scripts and styles in assets/, as strings. */
 #pragma once
 
-extern const char tc_asset_flame_script[], tc_asset_summary_script[], tc_asset_summary_style[];
+extern const char tc_asset_flame_script[];
 
 /* Defines NAME as the text of FILE, which lies below lib/trace-cmd. */
 #define TC_EMBED(name, file)                                                                       \

@@ -1,0 +1,421 @@
+// Ties the address, the mouse and the keys to the timeline and the panel. The address holds the view.
+"use strict";
+
+const LINES_SHOWN = 150, NARROWEST_VIEW = 20;
+// What is most often the cause of a delay comes first.
+const RANKING_ORDER = ["wakeup", "steal", "runqueue", "timerlat", "osnoise", "irq", "softirq", "block", "lock", "kvm", "function", "syscall"];
+/** @type {Record<string, number>} */
+const LANE_OF_RANKING = { wakeup: Kind.states, runqueue: Kind.states, steal: Kind.vcpu, syscall: Kind.syscalls };
+
+/**
+ * Runs WORK once at a time; what is asked for meanwhile makes it run once more.
+ * @param {() => Promise<void>} work @param {(error: unknown) => void} fail
+ */
+function coalesced(work, fail) {
+  let running = false, again = false;
+  return Object.assign(async () => {
+    again = true;
+    if (running) return;
+    for (running = true; again;) {
+      again = false;
+      await work().catch(fail);
+    }
+    running = false;
+  }, { busy: () => running });
+}
+
+class App {
+  /** @param {ServerSource} source @param {About} about */
+  constructor(source, about) {
+    this.source = source;
+    this.trace = new Trace(about);
+    this.timeline = new Timeline(/** @type {HTMLCanvasElement} */ (byId("canvas")), this.trace);
+    this.first = source instanceof PageSource ? source.data.pieces[0].from : 0;
+    this.last = source instanceof PageSource ? source.data.pieces[0].to : about.span;
+    /** @type {Set<string>} */
+    this.toggled = new Set();
+    /** @type {number[]} */
+    this.pinned = [];
+    this.tab = "outstanding";
+    /**
+     * The task and span that are explained.
+     * @type {number[] | null}
+     */
+    this.why = null;
+    /** @type {Sheet[]} */
+    this.sheets = source instanceof PageSource ? source.data.sheets : [];
+    /** @type {number | undefined} */
+    this.mouse = undefined;
+    this.timer = 0;
+    this.loadLanes = coalesced(() => this.fetchLanes(), (error) => this.showNotices(error));
+    this.loadLines = coalesced(() => this.fetchLines(), (error) => this.showLineProblem(error));
+    this.loadDetails = coalesced(() => this.fetchDetails(), (error) => byId("details").append(problemView(error)));
+  }
+
+  /** @param {unknown} [error] */
+  showNotices(error) {
+    const { about } = this.trace, lost = about.machines.flatMap((machine) => machine.cpus).reduce((sum, cpu) => sum + cpu[5], 0);
+    const notices = [error instanceof Error ? error.message : "", about.damage && `This trace is partial: ${about.damage}`, about.alignment,
+      lost ? `At least ${lost.toLocaleString("en")} events were lost. Those times are drawn in red.` : "",
+      about.tasksLeftOut ? `${about.tasksLeftOut} tasks that ran the least have no lane.` : ""].filter(Boolean);
+    Object.assign(byId("notice"), { textContent: notices.join("\n"), hidden: !notices.length });
+  }
+
+  /** @param {Record<string, string | number | null | undefined>} changes */
+  address(changes = {}) {
+    const { from, to, scroll, picked, span, cursor } = this.timeline;
+    const values = { from: Math.round(from), to: Math.round(to), y: Math.round(scroll) || "", tab: this.tab, cursor, span: span?.join(), why: this.why?.join(),
+      pick: picked && [picked.key, picked.slice.start, picked.slice.end].join(), toggled: [...this.toggled].join(),
+      ...Object.fromEntries(["task-filter", "filter", "cpu", "pid", "search"].map((id) => [id, input(id).value])), ...changes };
+    return `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0).map(([name, value]) => [name, String(value)]))}`;
+  }
+
+  /** A jump is a step for Back; zooming and panning only amend the present one. */
+  remember(isJump = false) {
+    clearTimeout(this.timer);
+    this.timer = 0;
+    history[isJump ? "pushState" : "replaceState"](null, "", this.address());
+    const [from, to] = (this.timeline.span ?? [this.timeline.from, this.timeline.to]).map(Math.round);
+    byId("save-page").setAttribute("href", this.source.address("span.html", { from, to }));
+    byId("save-traces").replaceChildren(...this.trace.about.machines.map((_, file, all) =>
+      element("a", { className: "button", download: "", href: this.source.address("span.dat", { from, to, file }) }, all.length > 1 ? this.trace.fileName(file) : "trace.dat")));
+    if (this.tab === "events") this.loadLines();
+  }
+
+  recall() {
+    const values = new URLSearchParams(location.hash.slice(1)), { timeline } = this;
+    const numbers = (/** @type {string} */ name, /** @type {number} */ count) => {
+      const list = (values.get(name) ?? "").split(",").filter(Boolean).map(Number);
+      return list.length === count && list.every(Number.isFinite) ? list : null;
+    };
+    const pick = numbers("pick", 3), span = numbers("span", 2);
+    for (const id of ["task-filter", "filter", "cpu", "pid", "search"]) input(id).value = values.get(id) ?? "";
+    this.toggled = new Set((values.get("toggled") ?? "").split(",").filter(Boolean));
+    this.why = numbers("why", 3);
+    this.pinned = [];
+    timeline.chain = [];
+    timeline.span = span && [span[0], span[1]];
+    timeline.cursor = numbers("cursor", 1)?.[0] ?? null;
+    timeline.picked = pick && { key: pick[0], slice: { start: pick[1], end: pick[2], busy: 0, peak: 0, label: "", task: 0, state: 0, count: 0 } };
+    this.arrange(numbers("y", 1)?.[0] ?? 0);
+    this.setView(numbers("from", 1)?.[0] ?? this.first, numbers("to", 1)?.[0] ?? this.last);
+    this.showTab(values.get("tab") ?? "outstanding");
+    this.loadDetails();
+  }
+
+  /** @param {string} name */
+  showTab(name) {
+    this.tab = ["events", "details"].includes(name) ? name : "outstanding";
+    for (const button of Array.from(document.querySelectorAll("nav button"))) {
+      const own = /** @type {string} */ (button.getAttribute("data-tab"));
+      button.classList.toggle("chosen", own === this.tab);
+      byId(own).hidden = own !== this.tab;
+    }
+  }
+
+  arrange(scroll = this.timeline.scroll) {
+    const { timeline } = this;
+    timeline.layout = new Layout(this.trace, this.toggled).build(input("task-filter").value, this.pinned);
+    byId("extent").style.height = `${timeline.layout.height + RULER_HEIGHT}px`;
+    byId("scroller").scrollTop = scroll;
+    timeline.scroll = byId("scroller").scrollTop;
+  }
+
+  /** @param {number} from @param {number} to */
+  setView(from, to) {
+    const whole = Math.max(this.last - this.first, NARROWEST_VIEW), length = Math.min(Math.max(to - from, NARROWEST_VIEW), whole);
+    this.timeline.from = Math.min(Math.max((from + to - length) / 2, this.first), this.first + whole - length);
+    this.timeline.to = this.timeline.from + length;
+    this.changed();
+  }
+
+  changed() {
+    this.timeline.draw();
+    this.loadLanes();
+    clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => this.remember(), 150);
+  }
+
+  async fetchLanes() {
+    const { timeline } = this, keys = new Set(timeline.visibleRows().flatMap((row) => row.strips.map((strip) => strip.key)));
+    timeline.lanes = await this.source.lanes(Math.floor(timeline.from), Math.ceil(timeline.to), Math.round(timeline.width), [...keys]);
+    timeline.draw();
+  }
+
+  lineQuery() {
+    return { filter: input("filter").value.trim(), cpu: input("cpu").value.trim(), pid: input("pid").value.trim(), search: input("search").value };
+  }
+
+  /** @param {unknown} error */
+  showLineProblem(error) {
+    byId("lines").replaceChildren(problemView(error));
+    byId("event-status").textContent = "";
+  }
+
+  /** The list starts a little before the chosen moment, or else where the view does. */
+  async fetchLines() {
+    const { from, to, cursor } = this.timeline, anchored = cursor !== null && cursor >= from && cursor <= to;
+    const query = { ...this.lineQuery(), from: anchored ? cursor : Math.ceil(from) };
+    const before = anchored && !query.search ? (await this.source.lines({ ...query, count: 3, backwards: true })).events : [];
+    const after = await this.source.lines({ ...query, count: LINES_SHOWN });
+    byId("lines").replaceChildren(...[...before, ...after.events].map(([time, , , , text]) =>
+      element("li", { className: time === cursor ? "chosen" : "", onclick: () => this.goTo(time) }, text)));
+    byId("lines").scrollTop = 0;
+    byId("event-status").textContent = after.events.length ? "" : after.resume !== null ? "None nearby: Next looks further." : this.source.offline ? "This page holds no such event from here on." : "None from here on.";
+  }
+
+  /** @param {number} time */
+  goTo(time) {
+    const { from, to } = this.timeline;
+    this.timeline.cursor = time;
+    if (time < from || time > to) this.setView(time - (to - from) / 2, time + (to - from) / 2);
+    this.timeline.draw();
+    this.remember(true);
+  }
+
+  /** @param {boolean} backwards */
+  async step(backwards) {
+    const { cursor, from, to } = this.timeline, anchored = cursor !== null && cursor >= from && cursor <= to;
+    /** @type {Lines} */
+    let found = { events: [], resume: anchored ? cursor + (backwards ? 0 : 1) : Math.ceil(from) };
+    this.showTab("events");
+    try {
+      while (!found.events.length && found.resume !== null) {
+        byId("event-status").textContent = `Looking at ${this.trace.time(found.resume, 1e6)}…`;
+        found = await this.source.lines({ ...this.lineQuery(), from: found.resume, count: 1, backwards });
+      }
+      if (found.events.length) this.goTo(found.events[0][0]);
+      else byId("event-status").textContent = backwards ? "None before." : "None after.";
+    } catch (error) {
+      this.showLineProblem(error);
+    }
+  }
+
+  /** @param {number[]} why */
+  async explain([id, from, to]) {
+    const delay = parseDelay(await this.source.why(id, from, to), this.trace.about.origin), task = this.trace.tasks.get(id);
+    byId("details").append(delayView(this.trace, delay));
+    if (!task || !this.why) return;
+    const chain = chainOf(this.trace, task, delay);
+    this.timeline.chain = chain.links;
+    this.pinned = chain.tasks;
+    this.arrange(0);
+    this.changed();
+  }
+
+  /** @param {Choice} picked */
+  async describePick({ key, slice: { start, end } }) {
+    const { trace, timeline } = this, kind = kindOf(key);
+    const near = (await this.source.lanes(start, end, 1000, [key])).get(key) ?? [];
+    const slice = near.find((each) => each.start === start && each.end === end) ?? near.reduce((a, b) => (b.peak > a.peak ? b : a), near[0]);
+    if (!slice) return;
+    const task = trace.tasks.get(slice.task), waits = kind === Kind.states && slice.state !== 1 && end > start;
+    const ask = () => {
+      this.why = [slice.task, slice.start, slice.end];
+      this.remember(true);
+      this.loadDetails();
+    };
+    const zoom = () => this.setView(start - (end - start) / 4, end + (end - start) / 4);
+    byId("details").append(element("p", {}, element("span", { className: "headline" }, timeline.name(key, slice)), " ",
+      task?.pid && slice.end > slice.start ? element("button", { id: "ask", className: "main", onclick: ask }, "Why?") : "", " ", element("button", { onclick: zoom }, "Zoom to it")),
+    factsView([["Task", trace.taskName(slice.task, kind === Kind.cpu ? slice.label : "")], ["From", trace.time(slice.start)], ["Length", slice.end > slice.start ? trace.duration(slice.end - slice.start) : ""],
+      ["Among", near.length > 1 && (slice.start !== start || slice.end !== end) ? "several that are drawn as one; this is the longest" : ""]]));
+    if (this.why) return;
+    const where = kind <= Kind.interrupts ? { cpu: String(key % 2 ** 32) } : { pid: task ? String(task.pid) : "" };
+    const { events } = await this.source.lines({ from: slice.start, count: 2, ...where });
+    byId("details").append(element("pre", {}, events.filter(([time]) => time <= slice.end).map((line) => line[4]).join("\n")));
+    if (waits && !this.source.offline) await this.explain([slice.task, slice.start, slice.end]);
+  }
+
+  /** @param {[number, number]} span */
+  async describeSpan([from, to]) {
+    const flame = element("div");
+    const showFlame = async (/** @type {boolean} */ offCpu) => {
+      const values = { from, to, "off-cpu": offCpu };
+      flame.replaceChildren(await this.source.get("flame.svg", values).then(() => element("iframe", { title: "Flame graph", src: this.source.address("flame.svg", values) }), problemView));
+    };
+    byId("details").append(element("p", {}, element("span", { className: "headline" }, this.trace.duration(to - from)), ` from ${this.trace.time(from)} to ${this.trace.time(to)} `,
+      element("button", { onclick: () => this.setView(from, to) }, "Zoom to it"), " ",
+      ...(this.source.offline ? [] : [element("button", { id: "flame", onclick: () => showFlame(false) }, "Flame graph"), " ", element("button", { onclick: () => showFlame(true) }, "Off CPU")])), flame);
+    const sheets = (await this.source.sheets(from, to)).filter((sheet) => sheet.title);
+    byId("details").append(element("div", { className: "tables" }, ...sheets.sort((a, b) => Number(b.title === "Busiest tasks") - Number(a.title === "Busiest tasks")).map(sheetView)));
+  }
+
+  async fetchDetails() {
+    const { picked, span } = this.timeline;
+    byId("details").replaceChildren();
+    if (this.why) await this.explain(this.why);
+    if (span) await this.describeSpan(span);
+    else if (picked) await this.describePick(picked);
+    else if (!this.why) byId("details").append(problemView("Click a slice, or drag with Shift to select a span."));
+  }
+
+  /** @param {Choice | null} picked @param {[number, number] | null} span */
+  select(picked, span) {
+    Object.assign(this.timeline, { picked, span, chain: [], cursor: picked ? picked.slice.start : null });
+    this.why = null;
+    if (this.tab !== "events" || span) this.showTab("details");
+    this.timeline.draw();
+    this.remember(true);
+    this.loadDetails();
+  }
+
+  /** @param {Ranking} ranking @param {Ranking["worst"][0]} incident */
+  incidentAddress({ kind, machine }, [start, length, , task]) {
+    const end = start + length, lane = LANE_OF_RANKING[kind], explained = this.trace.tasks.get(task)?.pid;
+    const values = { from: Math.floor(start - length / 4), to: Math.ceil(end + length / 4), tab: "details", cursor: start, ...(explained ? { why: [task, start, end].join() } : { span: [start, end].join() }),
+      ...(lane && explained ? { pick: [laneKey(lane, machine, task), start, end].join() } : {}) };
+    return `#${new URLSearchParams(Object.entries(values).map(([name, value]) => [name, String(value)]))}`;
+  }
+
+  showAbout() {
+    const { trace } = this, { about } = trace, events = about.machines.flatMap((machine) => machine.cpus).reduce((sum, cpu) => sum + cpu[3], 0);
+    const place = (/** @type {Ranking} */ ranking) => (RANKING_ORDER.indexOf(ranking.kind) + 99) % 99;
+    const rankings = about.rankings.map((ranking) => ({ ...ranking, worst: ranking.worst.filter(([start]) => start >= this.first && start <= this.last) })).filter((ranking) => ranking.worst.length);
+    document.title = byId("title").textContent = about.machines.map((_, machine) => trace.fileName(machine)).join(", ");
+    byId("facts").textContent = [`${events.toLocaleString("en")} events`, trace.duration(about.span), about.machines[0].kernel].filter(Boolean).join(" · ");
+    Object.assign(byId("progress"), { hidden: about.whole, value: about.reached / Math.max(about.span, 1) });
+    byId("outstanding").replaceChildren(...rankings.sort((a, b) => place(a) - place(b)).map((ranking) => rankingView(trace, ranking, (incident) => this.incidentAddress(ranking, incident))),
+      ...this.sheets.map(sheetView));
+    if (!byId("outstanding").childElementCount) byId("outstanding").append(problemView(about.whole ? "Nothing in this trace has a duration." : "Reading…"));
+    this.showNotices();
+  }
+
+  async followIndex() {
+    while (!this.trace.about.whole) {
+      await new Promise((resolve) => setTimeout(resolve, 400));
+      this.timeline.trace = this.trace = new Trace(await this.source.about());
+      this.showAbout();
+      this.arrange();
+      this.loadLanes();
+    }
+  }
+
+  /** @param {number} factor @param {number} x */
+  zoom(factor, x) {
+    const { from, to } = this.timeline, centre = this.timeline.timeAt(Math.max(x, LABEL_WIDTH));
+    if (factor > 1 || to - from > NARROWEST_VIEW) this.setView(centre - (centre - from) * factor, centre + (to - centre) * factor);
+  }
+
+  /** @param {number} pixels */
+  pan(pixels) {
+    const { from, to, width } = this.timeline, shift = (pixels / width) * (to - from);
+    this.setView(from + shift, to + shift);
+  }
+
+  /** @param {number} x @param {number} y */
+  hover(x, y) {
+    const { timeline, trace } = this, picked = timeline.pickAt(x, y), tip = byId("tip"), row = timeline.rowAt(y);
+    timeline.canvas.style.cursor = picked || (x < LABEL_WIDTH && row?.toggle) ? "pointer" : y < RULER_HEIGHT ? "col-resize" : "";
+    tip.hidden = !picked;
+    if (!picked) return;
+    const { key, slice } = picked, timed = slice.end > slice.start && ![Kind.events, Kind.markers, Kind.counter].includes(kindOf(key));
+    tip.textContent = [timeline.name(key, slice), timed && slice.count > 1 ? `${trace.duration(slice.peak)}, the longest of ${slice.count}` : timed ? trace.duration(slice.end - slice.start) : "",
+      trace.time(slice.start)].filter(Boolean).join("\n");
+    tip.style.left = `${Math.min(x + 14, timeline.canvas.clientWidth - tip.offsetWidth)}px`;
+    tip.style.top = `${y + 16 + tip.offsetHeight > timeline.canvas.clientHeight ? y - 8 - tip.offsetHeight : y + 16}px`;
+  }
+
+  /** @param {number} x @param {number} y */
+  click(x, y) {
+    const row = this.timeline.rowAt(y);
+    if (!row?.toggle || (x >= LABEL_WIDTH && !row.heading)) return this.select(this.timeline.pickAt(x, y), null);
+    if (!this.toggled.delete(row.toggle)) this.toggled.add(row.toggle);
+    this.arrange();
+    return this.changed();
+  }
+
+  listenToMouse() {
+    const { timeline } = this, { canvas } = timeline, scroller = byId("scroller");
+    /** @type {{x: number, y: number, start: number, selects: boolean, moved: boolean} | null} */
+    let drag = null;
+    const timeAt = (/** @type {number} */ x) => Math.round(Math.min(Math.max(timeline.timeAt(x), timeline.from), timeline.to));
+    canvas.onpointerdown = ({ offsetX: x, offsetY: y, shiftKey, pointerId }) => {
+      drag = { x, y, start: timeAt(x), selects: shiftKey || y < RULER_HEIGHT, moved: false };
+      canvas.setPointerCapture(pointerId);
+    };
+    canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
+      this.mouse = x;
+      if (!drag) return this.hover(x, y);
+      drag.moved ||= Math.hypot(x - drag.x, y - drag.y) > 3;
+      if (!drag.moved) return undefined;
+      byId("tip").hidden = true;
+      if (drag.selects) {
+        timeline.span = [Math.min(drag.start, timeAt(x)), Math.max(drag.start, timeAt(x))];
+        return timeline.draw();
+      }
+      scroller.scrollTop += drag.y - y;
+      this.pan(drag.x - x);
+      return void Object.assign(drag, { x, y });
+    };
+    canvas.onpointerup = ({ offsetX: x, offsetY: y }) => {
+      if (drag && !drag.moved) this.click(x, y);
+      else if (drag?.selects) this.select(null, timeline.span);
+      drag = null;
+    };
+    canvas.onpointerleave = () => void (byId("tip").hidden = true);
+    canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(Math.max(Math.min(event.deltaY, 100), -100) / 250), event.offsetX);
+      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX);
+      else scroller.scrollTop += event.deltaY;
+    }, { passive: false });
+    scroller.onscroll = () => {
+      timeline.scroll = scroller.scrollTop;
+      this.changed();
+    };
+    byId("divider").onpointerdown = ({ pointerId }) => byId("divider").setPointerCapture(pointerId);
+    byId("divider").onpointermove = ({ buttons, clientY }) => {
+      if (buttons) /** @type {HTMLElement} */ (document.querySelector("footer")).style.height = `${Math.max(innerHeight - clientY, 30)}px`;
+    };
+  }
+
+  listen() {
+    const { timeline } = this, middle = () => this.mouse ?? LABEL_WIDTH + timeline.width / 2;
+    /** @type {Record<string, () => unknown>} */
+    const keys = { w: () => this.zoom(0.7, middle()), s: () => this.zoom(1 / 0.7, middle()), a: () => this.pan(-timeline.width / 8), d: () => this.pan(timeline.width / 8),
+      0: () => this.setView(this.first, this.last), n: () => this.step(false), p: () => this.step(true), escape: () => this.select(null, null) };
+    document.onkeydown = (event) => {
+      if (!(event.target instanceof HTMLInputElement) && !event.ctrlKey && !event.metaKey && !event.altKey) keys[event.key.toLowerCase()]?.();
+    };
+    this.listenToMouse();
+    for (const button of Array.from(document.querySelectorAll("nav button")))
+      button.addEventListener("click", () => {
+        this.showTab(/** @type {string} */ (button.getAttribute("data-tab")));
+        this.remember();
+      });
+    byId("zoom-all").onclick = keys[0];
+    byId("previous").onclick = keys.p;
+    byId("event-form").onsubmit = (event) => {
+      event.preventDefault();
+      this.step(false);
+    };
+    for (const id of ["filter", "cpu", "pid", "search"]) byId(id).onchange = () => this.remember();
+    byId("task-filter").oninput = () => {
+      this.arrange(0);
+      this.changed();
+    };
+    window.onpopstate = () => this.recall();
+    new ResizeObserver(() => this.changed()).observe(timeline.canvas);
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => timeline.draw();
+  }
+
+  start() {
+    byId("saving").hidden = byId("filter").hidden = this.source.offline;
+    for (const state of ["running", "runnable", "blocked", "stolen"]) {
+      const swatch = element("i");
+      swatch.style.background = `var(--${state})`;
+      byId("key").append(swatch, state);
+    }
+    this.listen();
+    this.showAbout();
+    this.recall();
+    this.followIndex().catch((error) => this.showNotices(error));
+    return this;
+  }
+}
+
+const builtIn = document.getElementById("offline")?.textContent;
+const source = builtIn ? new PageSource(JSON.parse(builtIn)) : new ServerSource();
+source.about().then((about) => Object.assign(window, { app: new App(source, about).start() }),
+  (error) => Object.assign(byId("notice"), { textContent: error.message, hidden: false }));

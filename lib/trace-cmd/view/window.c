@@ -1,0 +1,166 @@
+/* Puts a window together from the coarsest tiles that are fine enough for it. */
+#include "view/index.h"
+
+/* About 70 MB. */
+#define MOST_LOADED_SLICES 1200000
+/* Stands for a chunk's exact lanes, below the stored levels. */
+#define EXACT (-1)
+
+struct tc_loaded_tile {
+	int level;
+	size_t number;
+	struct tc_tile tile;
+};
+
+void tc_index_unload(struct tc_index *index, size_t most_slices)
+{
+	size_t slices = 0, first = index->loaded.count;
+
+	while (first && (slices += index->loaded.items[first - 1]->tile.slices + 1) <= most_slices)
+		first--;
+	for (size_t i = 0; i < first; i++) {
+		tc_tile_free(&index->loaded.items[i]->tile);
+		free(index->loaded.items[i]);
+	}
+	index->loaded.count -= first;
+	if (first)
+		memmove((void *)index->loaded.items, (void *)(index->loaded.items + first),
+			index->loaded.count * sizeof(void *));
+}
+
+static int replay(struct tc_index *index, size_t chunk, struct tc_tile *tile, struct tc_error *err)
+{
+	struct tc_painter painter = { &index->legend, tile, tc_index_start_of(index, chunk) };
+	struct tc_model *model = tc_index_model(index, NULL, err);
+	int result = !model || tc_painter_start(&painter, model, err) ||
+				     tc_index_seek(index, model, chunk, err)
+			     ? -1
+			     : 0;
+	uint64_t next;
+
+	if (!result &&
+	    !tc_model_read_part(model, UINT64_MAX, tc_index_start_of(index, chunk + 1), &next))
+		result = tc_model_finish(model, err);
+	tc_model_free(model);
+	tc_painter_free(&painter);
+	return result || !tile->failed ? result : tc_fail_memory(err);
+}
+
+static int read_tile(struct tc_index *index, struct tc_blob blob, struct tc_tile *tile,
+		     struct tc_error *err)
+{
+	TC_AUTO_BUF struct tc_buf data = { 0 };
+
+	if (tc_index_file_get(&index->store, blob, &data, err))
+		return -1;
+	return tc_tile_decode(tile, &data) ? 0 : tc_fail_memory(err);
+}
+
+/* Lends it until the next call. */
+static const struct tc_tile *load(struct tc_index *index, int level, size_t number,
+				  struct tc_error *err)
+{
+	struct tc_loaded_tile *loaded, **items = index->loaded.items;
+
+	for (size_t i = 0; i < index->loaded.count; i++) {
+		if ((loaded = items[i])->level != level || loaded->number != number)
+			continue;
+		memmove((void *)&items[i], (void *)&items[i + 1],
+			(index->loaded.count - i - 1) * sizeof(void *));
+		items[index->loaded.count - 1] = loaded;
+		return &loaded->tile;
+	}
+	tc_index_unload(index, MOST_LOADED_SLICES);
+	if (!(loaded = tc_allocate(sizeof(*loaded), err)))
+		return NULL;
+	*loaded = (struct tc_loaded_tile){ level, number };
+	if (!(level == EXACT
+		      ? replay(index, number, &loaded->tile, err)
+		      : read_tile(index, index->tiles[level].items[number], &loaded->tile, err))) {
+		if (TC_PUSH(&index->loaded))
+			return &(index->loaded.items[index->loaded.count - 1] = loaded)->tile;
+		tc_fail_memory(err);
+	}
+	tc_tile_free(&loaded->tile);
+	free(loaded);
+	return NULL;
+}
+
+static unsigned shift_of(const struct tc_window *window)
+{
+	return (unsigned)(63 - __builtin_clzll(window->pixel | 1));
+}
+
+static void copy_lane(const struct tc_window *window, uint64_t key, const struct tc_view_lane *from,
+		      struct tc_tile *tile, bool merges)
+{
+	const struct tc_view_slice *slices = from ? from->slices.items : NULL;
+	size_t low = 0, high = from ? from->slices.count : 0;
+	struct tc_view_lane *lane = NULL;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (slices[middle].end >= window->from)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	low -= low && key >> 48 == TC_VIEW_COUNTER;
+	for (; from && low < from->slices.count && slices[low].start <= window->to; low++) {
+		if (!lane && !(lane = tc_tile_lane(tile, key)))
+			return;
+		lane->shift = merges ? shift_of(window) : 0;
+		tc_tile_add(tile, lane, &slices[low]);
+	}
+}
+
+static void copy(const struct tc_window *window, const struct tc_tile *from, struct tc_tile *tile,
+		 bool merges)
+{
+	for (size_t i = 0; i < window->key_count; i++)
+		copy_lane(window, window->keys[i], tc_map_get(&from->lanes, window->keys[i]), tile,
+			  merges);
+	for (size_t i = 0; !window->keys && i < from->lanes.capacity; i++)
+		copy_lane(window, from->lanes.slots[i].key, from->lanes.slots[i].value, tile,
+			  merges);
+}
+
+static int gather(struct tc_index *index, const struct tc_window *window, int level, size_t number,
+		  struct tc_tile *tile, struct tc_error *err)
+{
+	const size_t first = number << (TC_INDEX_FAN_BITS * level),
+		     end = (number + 1) << (TC_INDEX_FAN_BITS * level);
+	const uint64_t from = TC_MAX(tc_index_start_of(index, first), index->extent.first_time);
+	const uint64_t to =
+		TC_MIN(tc_index_start_of(index, end), TC_MAX(index->extent.last_time, from));
+	const bool is_fine = window->pixel && (to - from) / TC_TILE_PIXELS <= window->pixel &&
+			     number < index->tiles[level].count;
+	const struct tc_tile *found;
+
+	if (first >= tc_index_chunks(index) || from > window->to || to < window->from)
+		return 0;
+	for (size_t i = 0; !is_fine && level && i < 1 << TC_INDEX_FAN_BITS; i++)
+		if (gather(index, window, level - 1, number << TC_INDEX_FAN_BITS | i, tile, err))
+			return -1;
+	if (!is_fine && level)
+		return 0;
+	if (!(found = load(index, is_fine ? level : EXACT, number, err)))
+		return -1;
+	copy(window, found, tile, true);
+	return 0;
+}
+
+int tc_index_window(struct tc_index *index, const struct tc_window *window, struct tc_tile *tile,
+		    struct tc_error *err)
+{
+	const int top = TC_INDEX_LEVELS - 1;
+
+	for (size_t number = 0; number << (TC_INDEX_FAN_BITS * top) < tc_index_chunks(index);
+	     number++)
+		if (gather(index, window, top, number, tile, err))
+			return -1;
+	copy(window, &index->crossing, tile, false);
+	tc_tile_coarsen(tile, shift_of(window));
+	return tile->failed ? tc_fail_memory(err) : 0;
+}
