@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    tc_plugins_load(&plugins, &(struct tc_plugin_settings){ 0 }, NULL, &err) ||
 	    !plugins.count)
 		abort();
-	render(path, (struct tc_render_options){ .plugins = &plugins, .wakeup_latencies = true });
+	render(path, (struct tc_render_options){ .plugins = &plugins });
 	render(path, (struct tc_render_options){ .time_deltas = true, .latency_layout = true });
 	render(path, (struct tc_render_options){
 			     .raw = true, .page_starts = true, .record_places = true });

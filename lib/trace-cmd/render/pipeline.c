@@ -11,6 +11,7 @@
 #include "base/cpus.h"
 #include "base/flush.h"
 #include "render/line.h"
+#include "render/pipe_pages.h"
 
 #define BATCH_LINES 1024
 #define BATCH_BYTES (96 * TC_KIB)
@@ -32,6 +33,7 @@ struct batch {
 	struct tc_buf records;
 	struct tc_buf ready; /* text that was made in order */
 	struct tc_buf text;
+	struct tc_pipe_pages pages;
 };
 
 struct pipeline {
@@ -162,9 +164,13 @@ static void print(const struct tc_render_options *options, struct batch *batch)
 
 static void write_in_turn(struct pipeline *pipeline, struct batch *batch)
 {
+	char *copy = tc_pipe_pages_copy(&batch->pages, &batch->text);
+
 	pthread_mutex_lock(&pipeline->output_lock);
 	while (pipeline->batches_written != batch->number)
 		pthread_cond_wait(&pipeline->turn_changed, &pipeline->output_lock);
+	if (!pipeline->failed && copy)
+		tc_pipe_pages_send(pipeline->options->fd, copy, &batch->text);
 	if (!pipeline->failed && write_text(pipeline, &batch->text))
 		__atomic_store_n(&pipeline->failed, true, __ATOMIC_RELAXED);
 	pipeline->batches_written++;
@@ -180,6 +186,7 @@ static void *work(void *argument)
 
 	if (!batch)
 		return NULL;
+	tc_pipe_pages_open(&batch->pages, pipeline->options->fd);
 	while (take_batch(pipeline, batch)) {
 		print(tc_renderer_options(pipeline->renderer), batch);
 		write_in_turn(pipeline, batch);
@@ -187,6 +194,7 @@ static void *work(void *argument)
 	tc_buf_free(&batch->records);
 	tc_buf_free(&batch->ready);
 	tc_buf_free(&batch->text);
+	tc_pipe_pages_close(&batch->pages);
 	free(batch);
 	return NULL;
 }
