@@ -33,7 +33,8 @@ static struct tc_node *add(struct tc_tree *tree, struct tc_node *parent,
 		(uint64_t)(cause->before_asking | cause->late << 1 | cause->maybe_late << 2 |
 			   cause->throttled << 3),
 	};
-	struct tc_node *node = tc_tree_child(tree, parent, tc_hash(0, identity, sizeof(identity)));
+	struct tc_node *node =
+		tc_tree_child(tree, parent, tc_hash_numbers(0, identity, TC_COUNT(identity)));
 
 	if (!tree->failed && end - start > node->tally.max) {
 		struct tc_cause *kept = node->note ? (struct tc_cause *)(uintptr_t)node->note

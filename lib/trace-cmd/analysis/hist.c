@@ -292,7 +292,9 @@ int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct
 	}
 	if (tc_model_run(model, err))
 		return -1;
-	for (struct hist *hist = hists.items; hist < hists.items + hists.count; hist++) {
+	for (size_t i = 0; i < hists.count; i++) {
+		struct hist *hist = &hists.items[i];
+
 		if (tc_tree_check(&hist->paths, err))
 			return -1;
 		tc_add_file_heading(hist->machine, out);

@@ -318,14 +318,14 @@ static void spell_key(const struct tc_latency_sample *sample, struct tc_buf *out
 
 const char *tc_latency_key(struct tc_latency_probe *probe, const struct tc_latency_sample *sample)
 {
-	const uint64_t parts[] = { sample->number, sample->detail };
+	const uint64_t parts[] = { sample->number, sample->detail, sample->kind,
+				   sample->is->machine->trace->index };
 	const char *name;
 	uint64_t key;
 
 	if (sample->name || !infos[sample->kind].key)
 		return sample->name ? sample->name : "";
-	key = tc_hash(sample->is->machine->trace->index * TC_LATENCY_KINDS + sample->kind, parts,
-		      sizeof(parts));
+	key = tc_hash_numbers(0, parts, TC_COUNT(parts));
 	if ((name = tc_map_get(&probe->key_names, key)))
 		return name;
 	probe->text.size = 0;

@@ -12,3 +12,13 @@ static inline uint64_t tc_hash(uint64_t seed, const void *bytes, size_t size)
 		hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
 	return hash;
 }
+
+/* The same for whole numbers, a word at a time. */
+static inline uint64_t tc_hash_numbers(uint64_t seed, const uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		seed = (seed ^ numbers[i]) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+		seed ^= seed >> 32;
+	}
+	return seed;
+}

@@ -216,10 +216,10 @@ static void move_rules(struct transfer *transfer)
 	uint64_t own = 0, saved;
 
 	for (size_t i = 0; i < machine->pair_rules.count; i++) {
-		const uint16_t ids[] = { machine->pair_rules.items[i].start->id,
+		const uint64_t ids[] = { machine->pair_rules.items[i].start->id,
 					 machine->pair_rules.items[i].end->id };
 
-		own = tc_hash(own, ids, sizeof(ids));
+		own = tc_hash_numbers(own, ids, TC_COUNT(ids));
 	}
 	saved = own;
 	MOVE(transfer, saved);

@@ -107,7 +107,7 @@ static int take_arrivals(struct tc_lane *lane, struct feed *feed, struct tc_erro
 	run->count = run->bytes.size / lane->indexer.layout.page_size;
 	result = tc_batch_index(batch, &lane->indexer, err);
 	lane->next = walked < batch->count ? batch->items + walked : NULL;
-	lane->end = lane->next ? batch->items + batch->count : NULL;
+	lane->end = walked < batch->count ? batch->items + batch->count : NULL;
 	if (batch->count)
 		feed->newest = batch->items[batch->count - 1].time;
 	return result ? result : tc_buf_check(&run->bytes, err);

@@ -163,8 +163,9 @@ static int collect_backwards(struct search *search, struct tc_error *err)
 		end = from;
 	}
 	keep_last(&search->found, search->query->count);
-	search->resume =
-		search->found.count >= search->query->count ? search->found.items[0].time : end;
+	search->resume = search->found.count && search->found.count >= search->query->count
+				 ? search->found.items[0].time
+				 : end;
 	search->has_more = search->resume > index->extent.first_time;
 	return 0;
 }
