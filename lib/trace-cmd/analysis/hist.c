@@ -271,16 +271,16 @@ static void free_hists(struct hists *hists)
 int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct tc_error *err)
 {
 	TC_AUTO(free_hists) struct hists hists = { 0 };
+	const size_t count = tc_model_machine_count(model);
 	const struct tc_observer observer = { &hists, .event = on_event, .call = on_call,
 					      .task_gone = on_task_gone,
 					      .subjects = TC_SUBJECT_INFERRED_CALLS |
 							  TC_SUBJECT_STACKS };
 	const int slot = tc_model_observe(model, &observer, err);
 
-	if (slot < 0 ||
-	    !(hists.items = tc_allocate(tc_model_machine_count(model) * sizeof(*hists.items), err)))
+	if (slot < 0 || !(hists.items = tc_allocate(count * sizeof(*hists.items), err)))
 		return -1;
-	while (hists.count < tc_model_machine_count(model)) {
+	for (hists.count = 0; hists.count < count;) {
 		struct tc_machine *machine = tc_model_machine(model, hists.count);
 		struct hist *hist = &hists.items[hists.count++];
 
@@ -292,7 +292,7 @@ int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct
 	}
 	if (tc_model_run(model, err))
 		return -1;
-	for (size_t i = 0; i < hists.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct hist *hist = &hists.items[i];
 
 		if (tc_tree_check(&hist->paths, err))
