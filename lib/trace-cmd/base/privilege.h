@@ -17,7 +17,8 @@ bool tc_privilege_is_kept(void);
  * no path that the user can choose, and run no program.
  */
 #define TC_PRIVILEGED_IF(condition)                                                                \
-	TC_AUTO(tc_privilege_lower) const bool privileged_ = (condition) && tc_privilege_raise()
+	TC_AUTO(tc_privilege_lower)                                                                \
+	TC_UNUSED const bool privileged_ = (condition) && tc_privilege_raise()
 #define TC_PRIVILEGED TC_PRIVILEGED_IF(true)
 
 /* Opens one of the kernel's files so, with O_CLOEXEC added. -1 with errno set. */

@@ -5,7 +5,8 @@
 
 #include "base/common.h"
 
-#define TC_SIGNAL_GUARD TC_AUTO(tc_signals_restore) const sigset_t signal_mask_ = tc_signals_hold()
+#define TC_SIGNAL_GUARD                                                                            \
+	TC_AUTO(tc_signals_restore) TC_UNUSED const sigset_t signal_mask_ = tc_signals_hold()
 
 static inline sigset_t tc_signals_hold(void)
 {
