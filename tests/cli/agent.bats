@@ -131,6 +131,15 @@ first_time() {
 	[[ ${times[0]} == 6.000000* && ${times[0]} == "${times[1]}" && ${times[2]} == 8.000000001: ]]
 }
 
+@test "a pause of the guest is a step in a measured offset, and does not widen its bound" {
+	PAUSE=4 start_server "$MOCK/agent" 1000000000
+	record -C mono --verbose=info -e sched_switch -A "vm@127.0.0.1:$PORT" -e mark \
+		sh -c 'until grep -q "went on" server.log; do sleep 0.1; done' 2>said
+	[[ $(<said) =~ each\ within\ ([0-9]+)\ ns ]]
+	((BASH_REMATCH[1] < 2000000000))
+	trace-cmd report trace-vm.dat | grep -m1 ' 2\.000000: '
+}
+
 @test "guests share a timeline even if their host traces nothing" {
 	machine other 900
 	start_agent

@@ -19,7 +19,8 @@ boot() {
 	done
 	ports+=" -netdev stream,id=net,addr.type=unix,addr.path=net${2%,wait=off}"
 	ports+=" -device virtio-net-pci,netdev=net,mac=02:00:00:00:00:0${#1},romfile="
-	"$ROOT/tests/guest/boot" -w shared -p "$1.pid" -q "$ports" \
+	# Clocks that count instructions would run at unrelated, changing rates.
+	ICOUNT='' "$ROOT/tests/guest/boot" -w shared -p "$1.pid" -q "$ports" \
 		"$ROOT/tests/mock/two-machines $1" >"$1.log" 2>&1 3>&-
 }
 

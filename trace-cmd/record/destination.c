@@ -1,6 +1,7 @@
 #include "record/destination.h"
 
 #include "container/format.h"
+#include "remote/agent/sync.h"
 #include "remote/client.h"
 
 enum {
@@ -98,6 +99,8 @@ int remote_destination(struct cli *cli, const struct remote_request *request,
 	*destination = NULL;
 	if (request->has_sync_interval && !request->virt && !context->has_agents)
 		return cli_usage_error(cli, "--tsync-interval only available with --virt or -A");
+	if (context->has_agents && !request->has_sync_interval)
+		context->plan->remote.tsync_interval_ms = TC_SYNC_AS_NEEDED;
 	if (request->udp && (!request->server || request->tcp))
 		return cli_usage_error(cli, request->tcp ? "--udp incompatible with -t"
 							 : "--udp only available with -N");

@@ -59,6 +59,7 @@ struct tc_destination {
 	/* Set by the session: the last so many buffers are its sources', not the kernel's. */
 	size_t synthetic_buffers;
 
+	pid_t helper;	      /* not 0: a process of its own, to be hidden as the recorders are */
 	bool can_reopen_sink; /* open_sink may be called again, for a recorder that was killed */
 	bool patient;	      /* a sink that takes nothing for a while is slow, not gone */
 	uint32_t flush_ms;    /* events are wanted within this time; 0: 250 */

@@ -91,7 +91,7 @@ static int hide_ourselves(struct session *session, struct tc_error *err)
 {
 	const struct tc_recorders *recorders = session->capture.recorders;
 	const size_t most = tc_recorders_count(recorders);
-	TC_AUTO_FREE pid_t *pids = tc_allocate((most + 1) * sizeof(*pids), err);
+	TC_AUTO_FREE pid_t *pids = tc_allocate((most + 2) * sizeof(*pids), err);
 	struct tc_error in_namespace;
 	size_t count = 0;
 
@@ -107,6 +107,8 @@ static int hide_ourselves(struct session *session, struct tc_error *err)
 		return 0;
 	}
 	pids[count++] = getpid();
+	if (session->capture.destination->helper)
+		pids[count++] = session->capture.destination->helper;
 	for (size_t i = 0; i < most; i++)
 		if (tc_recorders_pid(recorders, i))
 			pids[count++] = tc_recorders_pid(recorders, i);

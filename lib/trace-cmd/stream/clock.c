@@ -193,6 +193,12 @@ static uint64_t drift(const struct tc_clock_sample *from, const struct tc_clock_
 	return (uint64_t)(int64_t)(moved + (moved < 0 ? -0.5 : 0.5));
 }
 
+/* A time that wrapped below zero would sort last, and defeat a search by time. */
+static uint64_t move(uint64_t time, uint64_t offset)
+{
+	return (int64_t)offset < 0 && time < -offset ? 0 : time + offset;
+}
+
 static uint64_t to_peer(const struct tc_clock *clock, const struct tc_clock_samples *samples,
 			uint64_t time)
 {
@@ -204,8 +210,8 @@ static uint64_t to_peer(const struct tc_clock *clock, const struct tc_clock_samp
 		sample->scaling ? tc_multiply_shift(time, sample->scaling, sample->fraction_bits)
 				: time;
 
-	return scaled + (uint64_t)sample->offset +
-	       (interpolates ? drift(sample, sample + 1, time) : 0);
+	return move(scaled, (uint64_t)sample->offset +
+				    (interpolates ? drift(sample, sample + 1, time) : 0));
 }
 
 static uint64_t ticks_to_nanoseconds(uint64_t ticks, uint64_t per_second)
@@ -232,7 +238,5 @@ uint64_t tc_clock_correct(const struct tc_clock *clock, uint32_t cpu, uint64_t t
 {
 	if (cpu < clock->cpus.count && clock->cpus.items[cpu].count)
 		time = to_peer(clock, &clock->cpus.items[cpu], time);
-	time = tc_clock_convert(clock, time);
-	/* A time that wrapped below zero would sort last, and defeat a search by time. */
-	return (int64_t)clock->offset < 0 && time < -clock->offset ? 0 : time + clock->offset;
+	return move(tc_clock_convert(clock, time), clock->offset);
 }

@@ -140,18 +140,16 @@ static int append(struct tc_shift_series *series, struct tc_shift_sample sample,
 	return 0;
 }
 
-/* The guest time between the two at which the offset jumped, or 0 if it did not, or is unknown. */
+/*
+ * The guest time between the two at which the offset jumped, or 0 if it did not, or is unknown.
+ * A pause makes a guest's clock lose. One that gained may have leapt at any time, or run fast.
+ */
 static uint64_t find_step(const struct tc_shift_sample *last, const struct tc_shift_sample *next,
 			  uint64_t resumed_at)
 {
-	uint64_t time = resumed_at;
-
-	if (!is_jump(last, next))
+	if (!is_jump(last, next) || change(last, next) < 0)
 		return 0;
-	/* A guest's clock that leapt further than time went on never showed the middle. */
-	if (-change(last, next) >= span(last, next) / 2)
-		time = last->time + (next->time - last->time) / 2;
-	return time > last->time + 1 && time < next->time ? time : 0;
+	return resumed_at > last->time + 1 && resumed_at < next->time ? resumed_at : 0;
 }
 
 int tc_series_add(struct tc_shift_series *series, struct tc_shift_sample sample,

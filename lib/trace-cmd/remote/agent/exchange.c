@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sched.h>
 
+#include "base/io.h"
 #include "timesync/bracket.h"
 
 enum {
@@ -142,6 +143,19 @@ static int echo_probes(struct tc_exchange *exchange, struct tc_buf *slots, uint6
 	return tc_fail(err, EPROTO, "the probes do not end");
 }
 
+static int await_ptp_start(struct tc_exchange *exchange, struct tc_cursor *payload,
+			   struct tc_error *err)
+{
+	const uint64_t since = tc_monotonic_ns();
+
+	if (expect_step(exchange, PTP_START, payload, err))
+		return -1;
+	if (tc_monotonic_ns() - since <= exchange->longest_wait_ns)
+		return 0;
+	exchange->longest_wait_ns = tc_monotonic_ns() - since;
+	return tc_now_read(&exchange->now, &exchange->answered_at, err);
+}
+
 static int measure_ptp(struct tc_exchange *exchange, struct tc_shift_sample *sample,
 		       struct tc_error *err)
 {
@@ -149,7 +163,7 @@ static int measure_ptp(struct tc_exchange *exchange, struct tc_shift_sample *sam
 	struct tc_cursor payload;
 	uint64_t start[2];
 
-	if (expect_step(exchange, PTP_START, &payload, err))
+	if (await_ptp_start(exchange, &payload, err))
 		return -1;
 	start[0] = tc_cursor_u32(&payload);
 	start[1] = tc_cursor_u32(&payload);

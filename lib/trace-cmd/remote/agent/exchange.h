@@ -12,6 +12,8 @@ struct tc_exchange {
 	struct tc_now now;
 	const struct tc_vcpus *vcpus; /* at the host, for kvm */
 	uint32_t series;
+	/* At the host, for ptp: the longest wait for a first answer, and when that came. */
+	uint64_t longest_wait_ns, answered_at;
 };
 
 /* At the host. The zeroed sample's time is 0 if the guest could not take one. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/random.h"
+#include "remote/agent/sync.h"
 #include "timesync/now.h"
 #include "wire/agent.h"
 
@@ -74,7 +75,7 @@ static int list_arguments(const struct tc_agent_client_plan *plan, struct tc_str
 		return -1;
 	/* A proxy leads the comparisons of clocks. */
 	snprintf(number, sizeof(number), "%" PRId64, interval_ms);
-	if (plan->agent->proxy && interval_ms > 0 &&
+	if (plan->agent->proxy && interval_ms > 0 && interval_ms != TC_SYNC_AS_NEEDED &&
 	    (tc_strings_add(words, "--tsync-interval", err) || tc_strings_add(words, number, err)))
 		return -1;
 	if (plan->plan->output.date && tc_strings_add(words, "--date", err))

@@ -181,6 +181,7 @@ static int begin(struct tc_destination *self, struct tc_metadata *meta,
 		return -1;
 	if (encode_head(agent, meta, &head, err) || respond(agent, buffers, err))
 		return -1;
+	self->helper = agent->sync.pid;
 	return tc_channel_send_data(agent->channel, &head, err);
 }
 

@@ -4,23 +4,81 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "base/io.h"
 #include "container/head.h"
 
+#define USUAL_INTERVAL_MS 1000
+#define REST_PER_ROUND 20
+#define LATE_ANSWER_NS (50 * TC_NS_PER_MS)
+
+/* The CPUs from ASKED on get the best sample of those before. */
 static int measure_round(struct tc_exchange *exchange, const struct tc_sync_plan *plan,
-			 struct tc_shift_series *series, struct tc_error *err)
+			 uint32_t asked, struct tc_shift_series *series, struct tc_error *err)
 {
 	const uint32_t cpus = plan->guest_cpus;
 	TC_AUTO_FREE struct tc_shift_sample *samples = tc_allocate(cpus * sizeof(*samples), err);
 
 	if (!samples)
 		return -1;
-	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+	exchange->longest_wait_ns = LATE_ANSWER_NS;
+	exchange->answered_at = 0;
+	for (uint32_t cpu = 0; cpu < asked; cpu++)
 		if (tc_exchange_measure(exchange, cpu, &samples[cpu], err))
 			return -1;
 	tc_shift_unify(samples, cpus);
-	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		if (samples[cpu].time && tc_series_add(&series[cpu], samples[cpu], 0, cpus, err))
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		const uint64_t resumed_at =
+			exchange->answered_at
+				? exchange->answered_at - (uint64_t)samples[cpu].offset
+				: 0;
+
+		if (samples[cpu].time &&
+		    tc_series_add(&series[cpu], samples[cpu], resumed_at, cpus, err))
 			return -1;
+	}
+	return 0;
+}
+
+static bool share_one_offset(const struct tc_shift_series *series, uint32_t cpus)
+{
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		if (!series[cpu].count || series[cpu].items->offset != series->items->offset)
+			return false;
+	return true;
+}
+
+static int first_interval_ms(const struct tc_sync_plan *plan)
+{
+	if (plan->interval_ms == TC_SYNC_AS_NEEDED)
+		return plan->method == TC_SYNC_PTP ? USUAL_INTERVAL_MS : TC_FOREVER;
+	return plan->interval_ms > 0 ? (int)TC_MIN(plan->interval_ms, INT_MAX) : TC_FOREVER;
+}
+
+/* The rounds between the first and the last. A guest that does not answer may only be paused. */
+static int follow(const struct tc_helper *self, struct tc_exchange *exchange,
+		  const struct tc_sync_plan *plan, struct tc_shift_series *series,
+		  struct tc_error *err)
+{
+	const bool spares = plan->interval_ms == TC_SYNC_AS_NEEDED;
+	const uint32_t asked =
+		spares && share_one_offset(series, plan->guest_cpus) ? 1 : plan->guest_cpus;
+	int interval_ms = first_interval_ms(plan);
+
+	exchange->channel.link.timeouts.timeout_ms = TC_FOREVER;
+	while (!tc_is_readable(self->fd, interval_ms)) {
+		const uint64_t start = tc_monotonic_ns();
+		uint64_t took;
+
+		if (measure_round(exchange, plan, asked, series, err))
+			return -1;
+		took = tc_monotonic_ns() - start -
+		       (exchange->answered_at ? exchange->longest_wait_ns : 0);
+		if (spares)
+			interval_ms = (int)TC_MAX(
+				USUAL_INTERVAL_MS,
+				TC_MIN(REST_PER_ROUND * took / TC_NS_PER_MS, TC_TIMEOUT_MS));
+	}
+	exchange->channel.link.timeouts.timeout_ms = plan->timeouts.timeout_ms;
 	return 0;
 }
 
@@ -67,21 +125,17 @@ static int hear_shift(const struct tc_helper *sync, const struct tc_timeouts *ti
 static int measure(const struct tc_helper *self, struct tc_exchange *exchange,
 		   const struct tc_sync_plan *plan, struct tc_buf *option, struct tc_error *err)
 {
-	const int interval_ms =
-		plan->interval_ms > 0 ? (int)TC_MIN(plan->interval_ms, INT_MAX) : TC_FOREVER;
 	struct tc_shift_series *series = tc_allocate(plan->guest_cpus * sizeof(*series), err);
 	struct tc_shift shift = { plan->host_trace_id, plan->method == TC_SYNC_PTP, series,
 				  plan->guest_cpus };
-	int failed = 0;
+	bool failed;
 
-	if (!series || measure_round(exchange, plan, series, err))
+	if (!series || measure_round(exchange, plan, plan->guest_cpus, series, err))
 		return -1;
 	encode_shift(&shift, option);
 	tc_helper_report(self, NULL, option);
-	for (bool last = false; !last && !failed;) {
-		last = tc_is_readable(self->fd, interval_ms);
-		failed = measure_round(exchange, plan, series, err);
-	}
+	failed = follow(self, exchange, plan, series, err) ||
+		 measure_round(exchange, plan, plan->guest_cpus, series, err);
 	tc_shift_describe(&shift, plan->clock, &(struct tc_tick_rate){ 0 }, plan->log);
 	/* Without the last round, only KVM's offsets are known to have held. */
 	if (!failed || plan->method == TC_SYNC_KVM)

@@ -5,6 +5,9 @@
 #include "remote/agent/helper.h"
 #include "timesync/shift.h"
 
+/* As an interval: often enough to follow drift and pauses, and too seldom to be a burden. */
+#define TC_SYNC_AS_NEEDED INT64_MAX
+
 struct tc_sync_plan {
 	enum tc_sync_method method;
 	const char *instance, *clock; /* this machine's buffer, and the name of its clock */
