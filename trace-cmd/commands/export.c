@@ -2,9 +2,11 @@
 
 #include "base/cpus.h"
 #include "export/export.h"
+#include "report/dataset.h"
 #include "report/digest.h"
 #include "report/flame.h"
 #include "report/target.h"
+#include "table/duckdb.h"
 
 #define DEFAULT_MEMORY_MIB 512
 
@@ -12,6 +14,8 @@ enum {
 	OPTION_FORMAT = CLI_LONG_ONLY,
 	OPTION_SCHEMA,
 	OPTION_MEMORY,
+	OPTION_DATASET,
+	OPTION_HOST,
 };
 
 static const struct cli_option options[] = {
@@ -22,6 +26,9 @@ static const struct cli_option options[] = {
 	{ OPTION_SCHEMA, "schema", "FILE", "also describe the tables and their types, in JSON" },
 	{ OPTION_MEMORY, "memory", "MIB",
 	  "let the Parquet writer use so much memory (default: 512)" },
+	{ OPTION_DATASET, "dataset", "DIR",
+	  "add each recording, with the model's tables, to this folder of Parquet" },
+	{ OPTION_HOST, "host", "NAME", "file it under this host, and not the one that it names" },
 	{ 0 },
 };
 
@@ -52,6 +59,8 @@ struct request {
 	struct digest digest;
 	const struct format *format;
 	const char *path, *schema_path;
+	const char *dataset, *host;
+	bool narrows; /* an option chooses events, or changes their times */
 	uint64_t memory_mib;
 	struct tc_flame_request flame;
 };
@@ -79,7 +88,7 @@ static const struct format *choose_format(const struct request *request)
 		if (strcasecmp(ending, endings[i].ending) == 0)
 			format = format_named(endings[i].format);
 	if (!format)
-		return format_named("json");
+		return format_named(request->dataset ? "parquet" : "json");
 	if (format->write == tc_export_csv && ending && strcasecmp(ending, ".csv") == 0 &&
 	    (stat(request->path, &status) || !S_ISDIR(status.st_mode)))
 		return &csv_file;
@@ -102,7 +111,14 @@ static int take_option(struct request *request, struct cli *cli, int id)
 		return 0;
 	case OPTION_MEMORY:
 		return cli_unsigned(cli, 64, TC_MIB, &request->memory_mib);
+	case OPTION_DATASET:
+		request->dataset = cli->value;
+		return *cli->value ? 0 : cli_bad_value(cli, "a folder");
+	case OPTION_HOST:
+		request->host = cli->value;
+		return *cli->value ? 0 : cli_bad_value(cli, "a name");
 	default:
+		request->narrows |= id != 'i';
 		if (flame_option(&request->flame, cli, id))
 			return -1;
 		return reading_option(&request->digest.reading, cli, id);
@@ -113,6 +129,16 @@ static int check(const struct request *request, struct cli *cli)
 {
 	const struct format *format = request->format;
 
+	if (request->dataset &&
+	    (format->write != tc_export_parquet || request->path || request->schema_path))
+		return cli_usage_error(
+			cli,
+			"--dataset writes Parquet, and takes no other --format, -o or --schema");
+	if (request->dataset && request->narrows)
+		return cli_usage_error(cli, "--dataset adds whole recordings, so that no event can "
+					    "be added twice: choose events in the query");
+	if (request->host && !request->dataset)
+		return cli_usage_error(cli, "--host works only with --dataset");
 	if ((request->flame.weight || request->flame.everything) && format->write)
 		return cli_usage_error(cli, "%s works only with --format folded",
 				       request->flame.weight ? "--weight" : "--all-stacks");
@@ -126,6 +152,11 @@ static int check(const struct request *request, struct cli *cli)
 			"--format %s makes a file for each kind of event, so -o needs a folder",
 			format->name);
 	return 0;
+}
+
+static uint64_t memory_limit(const struct request *request)
+{
+	return (request->memory_mib ? request->memory_mib : DEFAULT_MEMORY_MIB) * TC_MIB;
 }
 
 static int export_folded(struct request *request, struct cli *cli)
@@ -149,8 +180,7 @@ static int export_events(struct request *request, struct cli *cli)
 	struct tc_export_options settings = {
 		.path = path,
 		.schema = &request->digest.text,
-		.memory_limit =
-			(request->memory_mib ? request->memory_mib : DEFAULT_MEMORY_MIB) * TC_MIB,
+		.memory_limit = memory_limit(request),
 	};
 	char inside[PATH_MAX];
 
@@ -190,8 +220,15 @@ static int run(struct cli *cli)
 		if (take_option(&request, cli, id))
 			return -1;
 	request.format = choose_format(&request);
-	if (check(&request, cli) ||
-	    (request.format->write ? export_events : export_folded)(&request, cli))
+	if (check(&request, cli))
+		return -1;
+	if (request.format->write == tc_export_parquet && tc_duckdb_preload(&cli->err))
+		return -1;
+	if (request.dataset)
+		return dataset_add(
+			&(struct dataset){ request.dataset, request.host, memory_limit(&request) },
+			&request.digest.reading, cli);
+	if ((request.format->write ? export_events : export_folded)(&request, cli))
 		return -1;
 	return reading_finish(&request.digest.reading, cli);
 }

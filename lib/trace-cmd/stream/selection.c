@@ -309,6 +309,32 @@ const struct tc_criteria *tc_selection_criteria(const struct tc_selection *selec
 	return selection->criteria;
 }
 
+void tc_selection_prefer_kinds(struct tc_selection *selection,
+			       bool (*wanted)(void *context, const struct tc_format *format),
+			       void *context)
+{
+	/* Under a filter, a stack passes only if the event before it was seen to. */
+	if (selection->sifts)
+		return;
+	selection->sifts = true;
+	for (size_t s = 0; s < selection->sources.count; s++) {
+		struct source *source = &selection->sources.items[s];
+		const struct tc_catalog *catalog = source->trace->catalog;
+
+		if (!wanted(context, NULL))
+			source->kinds[catalog->format_count].verdict = TC_FILTER_NEVER;
+		for (size_t i = 0; i < catalog->format_count; i++) {
+			const struct tc_format *format = &catalog->formats[i];
+
+			if (wanted(context, format))
+				continue;
+			source->kinds[format->index] = (struct kind){ TC_FILTER_NEVER };
+			if (tc_catalog_by_id(catalog, format->id) == format)
+				source->sieve.rules[format->id] = sieve_rule(source, format);
+		}
+	}
+}
+
 bool tc_selection_keeps_all(const struct tc_selection *selection)
 {
 	const struct tc_criteria *criteria = selection->criteria;

@@ -47,6 +47,14 @@ const struct tc_filter *tc_selection_filter(const struct tc_selection *selection
  */
 const struct tc_event *tc_selection_next(struct tc_selection *selection);
 
+/*
+ * Before the walk: lets it drop the kinds that WANTED refuses. This only saves time, and some may
+ * still come. FORMAT is NULL for the records that have none.
+ */
+void tc_selection_prefer_kinds(struct tc_selection *selection,
+			       bool (*wanted)(void *context, const struct tc_format *format),
+			       void *context);
+
 /* The rest is for a reader that must see every event, and walks the stream itself. */
 enum {
 	TC_PASSES_FILTERS = 1, /* those on kinds, fields and interrupt context */

@@ -291,6 +291,17 @@ void tc_stream_set_readers(struct tc_stream *stream, unsigned threads)
 	stream->reader_threads = threads;
 }
 
+void tc_stream_rewind(struct tc_stream *stream)
+{
+	tc_stream_seek(stream, 0);
+	stream->to = UINT64_MAX;
+	for (size_t i = 0; i < stream->traces.count; i++)
+		stream->traces.items[i]->sieve = NULL;
+	for (size_t i = 0; i < stream->buffers.count; i++)
+		memset(stream->buffers.items[i]->skipped_cpus, 0,
+		       stream->buffers.items[i]->buffer.info.cpus);
+}
+
 void tc_stream_seek(struct tc_stream *stream, uint64_t time)
 {
 	tc_merge_free(stream);

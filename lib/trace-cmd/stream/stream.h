@@ -106,6 +106,8 @@ void tc_stream_set_range(struct tc_stream *stream, uint64_t from, uint64_t to);
 void tc_stream_set_readers(struct tc_stream *stream, unsigned threads);
 /* Starts the walk of stored traces again, at TIME. What narrows it may be changed first. */
 void tc_stream_seek(struct tc_stream *stream, uint64_t time);
+/* The same from the beginning, and with nothing to narrow it. */
+void tc_stream_rewind(struct tc_stream *stream);
 /* Ends the walk, so that a sieve can be freed before the stream. */
 void tc_stream_stop(struct tc_stream *stream);
 

@@ -4,25 +4,73 @@
 
 static int explain_absence(struct tc_error *err)
 {
-	tc_error_set(err, ENOENT, "Parquet needs DuckDB's library: %s", dlerror());
-	return tc_hint(err, "Install it, for example conda-forge's libduckdb, and set "
-			    "TRACE_CMD_DUCKDB to the path of libduckdb.so if it is not found.");
+	tc_error_set(err, ENOENT, "SQL and Parquet need DuckDB's library, 1.4 or later: %s",
+		     dlerror());
+	return tc_hint(err,
+		       "Run 'make duckdb' and 'make install' in trace-cmd's source, or install "
+		       "libduckdb, or set TRACE_CMD_DUCKDB to the path of libduckdb.so.");
+}
+
+static void *open_library(void)
+{
+	/* The copy that is installed beside our library, Debian's, and any other. */
+	static const char *const usual[] = { "$ORIGIN/trace-cmd-duckdb/libduckdb.so",
+					     "libduckdb.so.2.0", "libduckdb.so" };
+	const char *chosen = secure_getenv("TRACE_CMD_DUCKDB");
+	void *library = NULL;
+
+	if (chosen && *chosen)
+		return dlopen(chosen, RTLD_LAZY | RTLD_GLOBAL);
+	for (size_t i = 0; !library && i < TC_COUNT(usual); i++)
+		library = dlopen(usual[i], RTLD_LAZY | RTLD_GLOBAL);
+	return library;
+}
+
+#define FIND(result, name, ...)                                                                    \
+	if (!(duckdb->name = dlsym(RTLD_DEFAULT, "duckdb_" #name)))                                \
+		return explain_absence(err);
+
+int tc_duckdb_preload(struct tc_error *err)
+{
+	return open_library() ? 0 : explain_absence(err);
 }
 
 int tc_duckdb_load(struct tc_duckdb *duckdb, struct tc_error *err)
 {
-	const char *path = secure_getenv("TRACE_CMD_DUCKDB");
-	void *library = dlopen(path ? path : "libduckdb.so", RTLD_LAZY | RTLD_GLOBAL);
-
-	if (!library)
-		return explain_absence(err);
-#define CALL(result, name, ...)                                                                    \
-	duckdb->name = dlsym(library, "duckdb_" #name);                                            \
-	if (!duckdb->name)                                                                         \
-		return explain_absence(err);
-	TC_DUCKDB_CALLS(CALL)
-#undef CALL
+	if (tc_duckdb_preload(err))
+		return -1;
+	TC_DUCKDB_CALLS(FIND)
 	return 0;
+}
+
+int tc_duckdb_load_for_queries(struct tc_duckdb *duckdb, struct tc_error *err)
+{
+	if (tc_duckdb_load(duckdb, err))
+		return -1;
+	TC_DUCKDB_QUERY_CALLS(FIND)
+	return 0;
+}
+
+void tc_sql_quote(struct tc_buf *sql, char quote, const char *text)
+{
+	tc_buf_add_char(sql, quote);
+	for (; *text; text++)
+		tc_buf_fill(sql, *text, *text == quote ? 2 : 1);
+	tc_buf_add_char(sql, quote);
+}
+
+void tc_duckdb_add_column(const struct tc_duckdb *duckdb, void *info, struct tc_column_type column)
+{
+	const int integers = column.is_signed ? TC_DUCKDB_INT8 : TC_DUCKDB_UINT8;
+	void *element =
+		duckdb->create_logical_type(column.is_boolean ? TC_DUCKDB_BOOLEAN
+					    : column.size ? integers + __builtin_ctz(column.size)
+							  : TC_DUCKDB_VARCHAR);
+	void *list = column.is_list ? duckdb->create_list_type(element) : NULL;
+
+	duckdb->bind_add_result_column(info, column.name, list ? list : element);
+	duckdb->destroy_logical_type(&list);
+	duckdb->destroy_logical_type(&element);
 }
 
 int tc_duckdb_run(const struct tc_duckdb *duckdb, void *connection, const struct tc_buf *sql,
@@ -53,6 +101,11 @@ static void *context_by(const char *name, void *info)
 void *tc_duckdb_bind_context(void *info)
 {
 	return context_by("duckdb_bind_get_extra_info", info);
+}
+
+void *tc_duckdb_init_context(void *info)
+{
+	return context_by("duckdb_init_get_extra_info", info);
 }
 
 void *tc_duckdb_scan_context(void *info)

@@ -5,36 +5,6 @@
 
 #define READ_SIZE (512 * TC_KIB)
 
-static void store_number(void *values, uint32_t size, size_t index, uint64_t value)
-{
-	if (size == 8)
-		((uint64_t *)values)[index] = value;
-	else if (size == 4)
-		((uint32_t *)values)[index] = (uint32_t)value;
-	else if (size == 2)
-		((uint16_t *)values)[index] = (uint16_t)value;
-	else
-		((uint8_t *)values)[index] = (uint8_t)value;
-}
-
-static uint64_t common_number(const struct tc_row *row, enum tc_common_column column)
-{
-	switch (column) {
-	case TC_COMMON_TIME:
-		return row->time;
-	case TC_COMMON_CPU:
-		return row->cpu;
-	case TC_COMMON_PID:
-		return (uint32_t)row->pid;
-	case TC_COMMON_TRACE:
-		return row->buffer->trace->index;
-	case TC_COMMON_FLAGS:
-		return tc_common_flags(row->data);
-	default:
-		return tc_common_preempt_count(row->data);
-	}
-}
-
 static void fill_numbers(const struct tc_feed *feed, void *vector, size_t index, uint32_t size)
 {
 	void *values = feed->duckdb->vector_get_data(vector);
@@ -46,20 +16,10 @@ static void fill_numbers(const struct tc_feed *feed, void *vector, size_t index,
 	for (size_t i = 0; i < feed->rows.count; i++) {
 		const struct tc_row *row = &feed->rows.items[i];
 
-		store_number(values, size, i,
-			     field ? tc_field_number(field, row->data, row->size)
-				   : common_number(row, (enum tc_common_column)index));
+		tc_duckdb_store(values, size, i,
+				field ? tc_field_number(field, row->data, row->size)
+				      : tc_row_number(row, (enum tc_common_column)index));
 	}
-}
-
-static struct tc_bytes string_in(struct tc_feed *feed, const struct tc_row *row, size_t index)
-{
-	if (index == TC_COMMON_TASK)
-		return tc_row_task(row);
-	if (index == TC_COMMON_INSTANCE)
-		return tc_text_bytes(row->buffer->info.name);
-	return tc_cell_text(row, &feed->table->columns.items[index - TC_COMMON_COLUMNS],
-			    &feed->text);
 }
 
 static void fill_strings(struct tc_feed *feed, void *vector, size_t index)
@@ -68,8 +28,8 @@ static void fill_strings(struct tc_feed *feed, void *vector, size_t index)
 	struct tc_duckdb_string *strings = duckdb->vector_get_data(vector);
 
 	for (size_t i = 0; i < feed->rows.count; i++) {
-		const struct tc_bytes text =
-			tc_clean_text(string_in(feed, &feed->rows.items[i], index), &feed->cleaned);
+		const struct tc_bytes text = tc_clean_text(
+			tc_row_string(&feed->rows.items[i], index, &feed->text), &feed->cleaned);
 
 		if (text.size > sizeof(strings->short_text)) {
 			duckdb->vector_assign_string_element_len(vector, i, (const char *)text.data,
@@ -102,8 +62,8 @@ static int fill_lists(struct tc_feed *feed, void *vector, const struct tc_field 
 		const struct tc_bytes bytes = tc_field_bytes(field, rows[i].data, rows[i].size);
 
 		for (uint32_t n = 0; n < lists[i].length; n++)
-			store_number(values, field->element_size, (size_t)lists[i].offset + n,
-				     tc_list_element(field, bytes, n * field->element_size));
+			tc_duckdb_store(values, field->element_size, (size_t)lists[i].offset + n,
+					tc_list_element(field, bytes, n * field->element_size));
 	}
 	return 0;
 }
@@ -196,20 +156,10 @@ static void on_scan(void *info, void *chunk)
 static void on_bind(void *info)
 {
 	const struct tc_feed *feed = tc_duckdb_bind_context(info);
-	const struct tc_duckdb *duckdb = feed->duckdb;
 	const struct tc_table *table = feed->table;
 
-	for (size_t i = 0; i < TC_COMMON_COLUMNS + table->columns.count; i++) {
-		const struct tc_column_type column = tc_table_column(table, i);
-		const int integers = column.is_signed ? TC_DUCKDB_INT8 : TC_DUCKDB_UINT8;
-		void *element = duckdb->create_logical_type(
-			column.size ? integers + __builtin_ctz(column.size) : TC_DUCKDB_VARCHAR);
-		void *list = column.is_list ? duckdb->create_list_type(element) : NULL;
-
-		duckdb->bind_add_result_column(info, column.name, list ? list : element);
-		duckdb->destroy_logical_type(&list);
-		duckdb->destroy_logical_type(&element);
-	}
+	for (size_t i = 0; i < TC_COMMON_COLUMNS + table->columns.count; i++)
+		tc_duckdb_add_column(feed->duckdb, info, tc_table_column(table, i));
 }
 
 static void on_init(void *info TC_UNUSED)

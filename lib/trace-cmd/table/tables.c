@@ -2,6 +2,7 @@
 
 #include "render/number.h"
 #include "stream/naming.h"
+#include "table/text.h"
 
 static const char lost_format[] =
 	"name: lost\nID: 0\nfield:s64 count; offset:8; size:8; signed:1;\n";
@@ -138,12 +139,18 @@ static struct tc_table *add_table(struct tc_tables *tables, const struct tc_form
 	return tc_map_put(&tables->by_format, (uintptr_t)format, table) ? table : NULL;
 }
 
+struct tc_table *tc_tables_obtain(struct tc_tables *tables, const struct tc_format *format,
+				  struct tc_catalog *catalog)
+{
+	struct tc_table *table = tc_map_get(&tables->by_format, (uintptr_t)format);
+
+	return table ? table : add_table(tables, format, catalog);
+}
+
 bool tc_tables_row(struct tc_tables *tables, const struct tc_event *event, struct tc_row *row)
 {
 	struct tc_catalog *catalog = event->buffer->trace->catalog;
-	const struct tc_format *format = event->format ? event->format
-					 : event->data ? &tables->unknown
-						       : &tables->lost;
+	const struct tc_format *format = tc_tables_format(tables, event);
 
 	*row = (struct tc_row){
 		.table = tc_map_get(&tables->by_format, (uintptr_t)format),
@@ -204,6 +211,15 @@ struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *c
 			tc_buf_add(scratch, symbol.name, symbol.name_size);
 	}
 	return (struct tc_bytes){ (const uint8_t *)tc_buf_text(scratch), (uint32_t)scratch->size };
+}
+
+struct tc_bytes tc_row_string(const struct tc_row *row, size_t index, struct tc_buf *scratch)
+{
+	if (index == TC_COMMON_TASK)
+		return tc_row_task(row);
+	if (index == TC_COMMON_INSTANCE)
+		return tc_text_bytes(row->buffer->info.name);
+	return tc_cell_text(row, &row->table->columns.items[index - TC_COMMON_COLUMNS], scratch);
 }
 
 static void add_number(struct tc_buf *out, const struct tc_field *field, uint64_t value)

@@ -57,7 +57,7 @@ enum tc_common_column {
 struct tc_column_type {
 	const char *name;
 	uint32_t size; /* of a number; 0 for a string */
-	bool is_signed, is_list;
+	bool is_signed, is_list, is_boolean;
 };
 
 /* INDEX counts the common columns first. For those, TABLE may be NULL. */
@@ -77,6 +77,16 @@ struct tc_tables {
 int tc_tables_start(struct tc_tables *tables, struct tc_selection *selection, struct tc_error *err);
 void tc_tables_free(struct tc_tables *tables);
 
+/* Lends the table of FORMAT, which may be `lost` or `unknown`. NULL when memory runs out. */
+struct tc_table *tc_tables_obtain(struct tc_tables *tables, const struct tc_format *format,
+				  struct tc_catalog *catalog);
+
+static inline const struct tc_format *tc_tables_format(const struct tc_tables *tables,
+						       const struct tc_event *event)
+{
+	return event->format ? event->format : event->data ? &tables->unknown : &tables->lost;
+}
+
 /* False at the end, or when memory has run out: tc_tables_check tells. */
 bool tc_tables_next(struct tc_tables *tables, struct tc_row *row);
 /* The same for an event that the caller has taken from the stream. */
@@ -90,6 +100,27 @@ static inline struct tc_bytes tc_row_task(const struct tc_row *row)
 		       : (struct tc_bytes){ (const uint8_t *)"", 0 };
 }
 
+/* For the common columns that are no strings. */
+static inline uint64_t tc_row_number(const struct tc_row *row, enum tc_common_column column)
+{
+	switch (column) {
+	case TC_COMMON_TIME:
+		return row->time;
+	case TC_COMMON_CPU:
+		return row->cpu;
+	case TC_COMMON_PID:
+		return (uint64_t)row->pid;
+	case TC_COMMON_TRACE:
+		return row->buffer->trace->index;
+	case TC_COMMON_FLAGS:
+		return tc_common_flags(row->data);
+	default:
+		return tc_common_preempt_count(row->data);
+	}
+}
+
+/* For any column of strings. INDEX counts the common columns first. SCRATCH may hold the text. */
+struct tc_bytes tc_row_string(const struct tc_row *row, size_t index, struct tc_buf *scratch);
 /* For the last three kinds of column: the text as it was traced. SCRATCH may hold it. */
 struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *column,
 			     struct tc_buf *scratch);
