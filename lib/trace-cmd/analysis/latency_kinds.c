@@ -350,7 +350,8 @@ int tc_latency_probe_start(struct tc_latency_probe *probe, struct tc_model *mode
 		.vcpu_exit = wants(probe, TC_LATENCY_KVM) ? on_vcpu_exit : NULL,
 		.pair = on_pair,
 		.measure = on_measure,
-		.subjects = probe->wants_stacks ? TC_SUBJECT_STACKS : 0,
+		/* What a task did on a CPU that lost nothing is whole, also during a gap. */
+		.subjects = TC_SUBJECT_SCHEDULER | (probe->wants_stacks ? TC_SUBJECT_STACKS : 0),
 	};
 	const int slot = tc_model_observe(model, &observer, err);
 

@@ -78,7 +78,9 @@ int tc_dataset_place(const char *dataset, const char *host, struct tc_stream *st
 
 	/* What could be read of it would be there twice once a whole copy is added. */
 	if (tc_stream_check(stream, err))
-		return tc_hint(err, "It was not added. Add a whole copy, or what trace-cmd split keeps of it.");
+		return tc_hint(
+			err,
+			"It was not added. Add a whole copy, or what trace-cmd split keeps of it.");
 	if (!digest)
 		return tc_fail(err, ENODATA, "%s has no events to add", trace->path);
 	if (find_run(dataset, digest, run))

@@ -205,13 +205,15 @@ static enum tc_cell_kind kind_of(int type, enum tc_result_format format)
 		       : TC_CELL_TEXT;
 }
 
-static int take_column(struct statement *statement, const char *name, int type, struct tc_error *err)
+static int take_column(struct statement *statement, const char *name, int type,
+		       struct tc_error *err)
 {
 	const enum tc_cell_kind kind = kind_of(type, statement->result->format);
 	const size_t before = statement->result->columns.count;
 
 	tc_buf_printf(statement->casts, "%s %s(#%zu)::VARCHAR", before ? "," : "SELECT",
-		      kind == TC_CELL_JSON && type != TC_DUCKDB_BOOLEAN ? "to_json" : "", before + 1);
+		      kind == TC_CELL_JSON && type != TC_DUCKDB_BOOLEAN ? "to_json" : "",
+		      before + 1);
 	return tc_result_add_column(statement->result, name ? name : "", kind, err);
 }
 
@@ -222,8 +224,11 @@ static int run_for_columns(struct statement *statement, struct tc_error *err)
 	struct tc_duckdb_result *rows = &statement->rows;
 	int status = execute(statement, false, err);
 
-	for (uint64_t i = 0; !status && duckdb->result_return_type(*rows) == RETURNS_ROWS && i < duckdb->column_count(rows); i++)
-		status = take_column(statement, duckdb->column_name(rows, i), duckdb->column_type(rows, i), err);
+	for (uint64_t i = 0; !status && duckdb->result_return_type(*rows) == RETURNS_ROWS &&
+			     i < duckdb->column_count(rows);
+	     i++)
+		status = take_column(statement, duckdb->column_name(rows, i),
+				     duckdb->column_type(rows, i), err);
 	return status;
 }
 
@@ -235,10 +240,12 @@ static int take_columns(struct statement *statement, struct tc_error *err)
 
 	if (duckdb->prepared_statement_type(prepared) == STATEMENT_MULTI)
 		return run_for_columns(statement, err);
-	for (uint64_t i = 0; !status && i < duckdb->prepared_statement_column_count(prepared); i++) {
+	for (uint64_t i = 0; !status && i < duckdb->prepared_statement_column_count(prepared);
+	     i++) {
 		char *name = duckdb->prepared_statement_column_name(prepared, i);
 
-		status = take_column(statement, name, duckdb->prepared_statement_column_type(prepared, i), err);
+		status = take_column(statement, name,
+				     duckdb->prepared_statement_column_type(prepared, i), err);
 		duckdb->free(name);
 	}
 	return status;

@@ -83,9 +83,9 @@ enum {
 	CALL(int, execute_prepared, void *prepared, struct tc_duckdb_result *result)               \
 	CALL(int, execute_prepared_streaming, void *prepared, struct tc_duckdb_result *result)     \
 	CALL(int, result_return_type, struct tc_duckdb_result result)                              \
-	CALL(uint64_t, column_count, struct tc_duckdb_result *result) \
-	CALL(const char *, column_name, struct tc_duckdb_result *result, uint64_t column) \
-	CALL(int, column_type, struct tc_duckdb_result *result, uint64_t column) \
+	CALL(uint64_t, column_count, struct tc_duckdb_result *result)                              \
+	CALL(const char *, column_name, struct tc_duckdb_result *result, uint64_t column)          \
+	CALL(int, column_type, struct tc_duckdb_result *result, uint64_t column)                   \
 	CALL(void *, fetch_chunk, struct tc_duckdb_result result)                                  \
 	CALL(uint64_t, data_chunk_get_size, void *chunk)                                           \
 	CALL(void, destroy_data_chunk, void **chunk)                                               \
