@@ -48,7 +48,7 @@ busy_scene() {
 		switch 0 13 5 R 6
 		switch 0 15 6 S 5
 		at 0 16 5 kvm_entry
-	} | scene "$@"
+	} | scene -o trace.dat
 }
 
 check_guide() {
