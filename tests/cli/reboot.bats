@@ -16,7 +16,7 @@ crash_and_come_back() {
 	KERNEL_ARGUMENTS="memmap=8M\$0x20000000 ${instances[*]/#/trace_instance=}" \
 		"$ROOT/tests/guest/boot" -k "$1" -w "$PWD" -t 900 \
 		-q "-action reboot=reset -kernel $(find "$image/root" -type f -name 'vmlinuz*' -size +1M)" \
-		"$ROOT/tests/guest/reboot" "$UPSTREAM"
+		"$ROOT/tests/guest/reboot" "$PEERS/bin/trace-cmd"
 
 	calls <kernel.txt >wanted
 	grep -q '^dummy_' wanted
