@@ -165,6 +165,33 @@ assert [(q["state"], q["ns"]) for q in p["parts"]] == [("runnable", 60000000), (
 	grep 'record -e sched_migrate_task' text
 }
 
+@test "a task that waits for another in every cycle is periodic all the same" {
+	# cycle MS ANSWER_MS
+	cycle() {
+		tick "$1"
+		switch 0 "$1.1" 5 S 0
+		wake 1 "$2" 6 5 0
+		switch 0 "$2.1" 0 R 5
+		rest "$2.2"
+	}
+	{ rest 0 && switch 1 0 0 R 6 && cycle 100 101 && cycle 200 201 && cycle 300 301 && cycle 400 900; } | scene
+	says 'control-5 took 500.2 ms: 499.9 ms waiting for logger-6, which was running'
+}
+
+@test "a wake-up that is slow to reach its CPU is not put down to the waker" {
+	{
+		switch 1 0 6 S 0
+		switch 0 0 0 R 5
+		at 0 1 5 sched_waking pid=6 comm=logger target_cpu=1
+		switch 0 1.1 5 D 0
+		at 1 9 0 sched_wakeup pid=6 comm=logger target_cpu=1 "$HARD"
+		switch 1 9 0 R 6
+		wake 1 9.1 6 5 0
+		switch 0 9.2 0 R 5
+	} | scene
+	says 'control-5 took 8.1 ms: 7.9 ms blocked waiting for logger-6, which was being woken, until CPU 1 took the wake-up' --comm control
+}
+
 @test "throttling and noise are named" {
 	{ switch 0 0 6 R 0 && switch 0 90 0 R 6; } | scene
 	says 'logger-6 took 90.0 ms: 90.0 ms throttled, and runnable while CPU 0 was idle'

@@ -31,7 +31,7 @@ static struct tc_node *add(struct tc_tree *tree, struct tc_node *parent,
 		(uintptr_t)cause->call,
 		cause->cpu,
 		(uint64_t)(cause->before_asking | cause->late << 1 | cause->maybe_late << 2 |
-			   cause->throttled << 3),
+			   cause->throttled << 3 | cause->in_transit << 4),
 	};
 	struct tc_node *node =
 		tc_tree_child(tree, parent, tc_hash_numbers(0, identity, TC_COUNT(identity)));
@@ -59,9 +59,13 @@ static void add_steal(const struct search *search, struct tc_node *parent,
 		      const struct tc_cause *base, const struct tc_stretch *steal)
 {
 	const struct tc_task_history *thief = tc_map_get(&search->history->tasks, steal->by.id);
-	const struct tc_cause cause = { TC_CAUSE_STOLEN,    base->machine,
-					steal->by,	    base->machine->host,
-					.late = base->late, .maybe_late = base->maybe_late,
+	const struct tc_cause cause = { TC_CAUSE_STOLEN,
+					base->machine,
+					steal->by,
+					base->machine->host,
+					.late = base->late,
+					.maybe_late = base->maybe_late,
+					.in_transit = base->in_transit,
 					.cpu = steal->cpu };
 	struct tc_node *node = add(search->tree, parent, &cause, steal->start, steal->end);
 	struct tc_timeline_walk runs;
@@ -154,9 +158,28 @@ static void add_runnable(const struct search *search, struct tc_node *parent, st
 	}
 }
 
+/* A task whose time is being split, and the one that waits for it. */
+struct link {
+	uint64_t id;
+	unsigned depth;
+	const struct link *waiter;
+};
+
 static void add_task(const struct search *search, struct tc_node *parent,
-		     struct tc_machine *machine, uint64_t id, uint64_t from, uint64_t to,
-		     unsigned depth);
+		     struct tc_machine *machine, const struct link *link, uint64_t from,
+		     uint64_t to);
+
+/* A task on the chain is asleep, so what seems a wait for it is a wake-up that it has sent. */
+static void add_waker(const struct search *search, struct tc_node *parent,
+		      struct tc_machine *machine, const struct link *waiter, uint64_t id,
+		      uint64_t from, uint64_t to)
+{
+	for (const struct link *link = waiter; link; link = link->waiter)
+		if (link->id == id)
+			return;
+	add_task(search, parent, machine, &(struct link){ id, waiter->depth + 1, waiter }, from,
+		 to);
+}
 
 /* Who armed the timer, issued the request or queued the work, if that was in this piece or later.
  */
@@ -173,7 +196,7 @@ static const struct tc_stretch *origin_of(const struct tc_task_history *task,
 
 static void add_sleep(const struct search *search, struct tc_node *parent, struct tc_cause cause,
 		      const struct tc_task_history *task, const struct tc_stretch *sleep,
-		      unsigned depth)
+		      const struct link *link)
 {
 	const struct tc_stretch *origin = origin_of(task, sleep);
 	uint64_t from = sleep->start;
@@ -186,13 +209,15 @@ static void add_sleep(const struct search *search, struct tc_node *parent, struc
 	cause.call = sleep->call;
 	cause.late = sleep->late;
 	cause.maybe_late = sleep->maybe_late;
+	cause.in_transit = sleep->in_transit;
 	cause.for_lock = sleep->for_lock;
 	if (sleep->late) {
+		cause.cpu = sleep->in_transit ? sleep->cpu : cause.cpu;
 		add_on_cpu(search, parent, &cause, sleep->cpu, sleep);
 		return;
 	}
 	node = add(search->tree, parent, &cause, sleep->start, sleep->end);
-	if (depth >= TC_DEEPEST_CAUSE || search->tree->by_hash.count >= TC_MOST_CAUSES)
+	if (link->depth >= TC_DEEPEST_CAUSE || search->tree->by_hash.count >= TC_MOST_CAUSES)
 		return;
 	if (origin) {
 		const struct tc_cause asking = {
@@ -201,20 +226,20 @@ static void add_sleep(const struct search *search, struct tc_node *parent, struc
 		};
 
 		from = TC_MIN(origin->asked_at, sleep->end);
-		add_task(search, add(search->tree, node, &asking, sleep->start, from),
-			 cause.machine, origin->by.id, sleep->start, from, depth + 1);
+		add_waker(search, add(search->tree, node, &asking, sleep->start, from),
+			  cause.machine, link, origin->by.id, sleep->start, from);
 	}
 	if (sleep->by.id)
-		add_task(search, node, cause.machine, sleep->by.id, from, sleep->end, depth + 1);
+		add_waker(search, node, cause.machine, link, sleep->by.id, from, sleep->end);
 	else if (from < sleep->end && (origin || node->first_child))
 		add(search->tree, node, &cause, from, sleep->end);
 }
 
 static void add_task(const struct search *search, struct tc_node *parent,
-		     struct tc_machine *machine, uint64_t id, uint64_t from, uint64_t to,
-		     unsigned depth)
+		     struct tc_machine *machine, const struct link *link, uint64_t from,
+		     uint64_t to)
 {
-	const struct tc_task_history *task = tc_map_get(&search->history->tasks, id);
+	const struct tc_task_history *task = tc_map_get(&search->history->tasks, link->id);
 	struct tc_timeline_walk walk = tc_history_states(task, from, to);
 	struct tc_stretch piece;
 
@@ -233,7 +258,7 @@ static void add_task(const struct search *search, struct tc_node *parent,
 		} else if (piece.state == TC_STATE_UNKNOWN) {
 			add_piece(search, parent, &cause, &piece);
 		} else {
-			add_sleep(search, parent, cause, task, &piece, depth);
+			add_sleep(search, parent, cause, task, &piece, link);
 		}
 	}
 }
@@ -242,7 +267,8 @@ void tc_causes_add(struct tc_tree *causes, const struct tc_history *history,
 		   struct tc_machine *machine, uint64_t task_id, uint64_t from, uint64_t to)
 {
 	causes->root.tally.total += to - from;
-	add_task(&(struct search){ causes, history }, &causes->root, machine, task_id, from, to, 0);
+	add_task(&(struct search){ causes, history }, &causes->root, machine,
+		 &(struct link){ task_id }, from, to);
 }
 
 static bool is_larger(const struct tc_node *a, const struct tc_node *b)

@@ -30,8 +30,8 @@ struct tc_cause {
 	const char *name; /* of the interrupt or exit; with `via`, of the timer, device or work */
 	enum tc_via via;
 	bool before_asking; /* `by` had not yet armed, issued or queued what `via` says */
-	bool late, maybe_late;
-	bool in_host; /* interrupted by the handling of an exit */
+	bool late, maybe_late, in_transit; /* as in a stretch */
+	bool in_host;			   /* interrupted by the handling of an exit */
 	bool throttled;
 	const char *call;
 	uint32_t cpu; /* where it was held up, or TC_NO_CPU */

@@ -198,6 +198,19 @@ static bool breaks_period(const struct tc_delays *delays, const struct task_note
 	       time_held_up(delays, sleep) > length / 2;
 }
 
+/* A short wait for another task: part of a cycle's work, or an early end of its rest. */
+static bool is_within_cycle(const struct task_note *note, const struct tc_stretch *sleep)
+{
+	const bool calls_are_known = sleep->call && note->rest.call;
+
+	if (!note->periods || !sleep->by.id)
+		return false;
+	if (note->periods >= PERIODS_NEEDED)
+		return !calls_are_known;
+	return sleep->end - sleep->start < note->rest.end - note->rest.start &&
+	       (!calls_are_known || sleep->call != note->rest.call);
+}
+
 static void search_stretch(void *context, struct tc_task_history *task,
 			   const struct tc_stretch *stretch)
 {
@@ -223,9 +236,7 @@ static void search_stretch(void *context, struct tc_task_history *task,
 		note->rest = *stretch;
 	} else if (sleeps && breaks_period(delays, note, stretch)) {
 		extend(&note->cycle, stretch, true);
-	} else if (sleeps && note->periods >= PERIODS_NEEDED &&
-		   (!stretch->call || !note->rest.call) && stretch->by.id) {
-		/* A short wait for another task: part of its work, or an early end of its rest. */
+	} else if (sleeps && is_within_cycle(note, stretch)) {
 		extend(&note->cycle, stretch, false);
 	} else {
 		close_lag(delays, task, &note->stall);

@@ -4,6 +4,8 @@
 
 /* A guest takes a pending interrupt well within this time of getting its CPU back. */
 #define RESUMING_NS UINT64_C(5000000)
+/* From sched_waking to sched_wakeup. A shorter time is not worth a stretch of its own. */
+#define SHORTEST_TRANSIT_NS 100000
 
 static inline void push(struct tc_history *history, struct tc_timeline *timeline,
 			const struct tc_stretch *stretch)
@@ -136,12 +138,16 @@ static void add_sleep(struct tc_history *history, struct tc_task_history *past,
 	const struct tc_waker *waker = wait->wake ? &wait->wake->waker : NULL;
 	const struct tc_origin *origin =
 		waker && past->woken_by.time == waker->time ? &past->woken_by : &none;
-	uint64_t due = origin->due ? TC_MAX(origin->due, stretch.start) : stretch.end;
+	const uint64_t sent = waker && waker->time + SHORTEST_TRANSIT_NS <= stretch.end
+				      ? TC_MAX(waker->time, stretch.start)
+				      : stretch.end;
+	uint64_t due = origin->due ? TC_MAX(origin->due, stretch.start) : sent;
 
 	stretch.call = task->syscall.open ? tc_machine_syscall(task->machine, task->syscall.number)
 					  : tc_stack_syscall(task->machine, stretch.stack);
 	stretch.for_lock = past->boosts_holder || waits_for_lock(task);
 	stretch.via = (uint8_t)origin->via;
+	history->origins[task->machine->trace->index].has_sleep_stacks |= stretch.stack != NULL;
 	if (waker) {
 		stretch.by = waker->task;
 		stretch.name = origin->via ? origin->name : waker->interrupt;
@@ -157,13 +163,19 @@ static void add_sleep(struct tc_history *history, struct tc_task_history *past,
 		due = TC_MAX(due, stretch.start + past->usual_sleep);
 	else if (stretch.name)
 		past->usual_sleep = due - stretch.start;
-	stretch.end = TC_MIN(due, stretch.end);
+	stretch.end = TC_MIN(due, sent);
 	add_state(history, past, &stretch);
 	stretch.start = stretch.end;
-	stretch.end = wait->is.end;
+	stretch.end = sent;
 	stretch.late = true;
 	stretch.maybe_late = origin->due_is_bound;
 	add_state(history, past, &stretch);
+	if (waker && sent < wait->is.end)
+		add_state(history, past,
+			  &(struct tc_stretch){ sent, wait->is.end, .cpu = wait->wake->at.cpu,
+						.priority = stretch.priority,
+						.state = stretch.state, .late = true,
+						.in_transit = true });
 }
 
 static void on_wait(void *context, const struct tc_wait *wait)

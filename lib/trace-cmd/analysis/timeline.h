@@ -32,6 +32,7 @@ struct tc_stretch {
 	bool for_lock : 1;
 	bool late : 1;	     /* the wake-up was due by its start */
 	bool maybe_late : 1; /* the same, but it may have come due at any time within */
+	bool in_transit : 1; /* it is `late` because the wake-up was on its way to `cpu` */
 };
 
 /* The zero value is an empty one. */

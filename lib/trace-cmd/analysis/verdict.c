@@ -75,6 +75,15 @@ static bool is_inversion(const struct tc_node *node)
 	return false;
 }
 
+/* A file may have the formats of events that were not recorded, but --for takes timers too. */
+static bool records_requests(const struct tc_machine *machine,
+			     const struct tc_wake_origins *origins)
+{
+	return origins->has_requests ||
+	       (origins->has_timers && origins->has_sleep_stacks &&
+		tc_catalog_find(machine->trace->catalog, NULL, "block_rq_complete"));
+}
+
 static unsigned lacks_of(const struct tc_delays *delays, const struct tc_node *node)
 {
 	const struct tc_cause *cause = tc_cause_of(node);
@@ -93,7 +102,7 @@ static unsigned lacks_of(const struct tc_delays *delays, const struct tc_node *n
 	if (cause->state == TC_CAUSE_RUNNABLE && cause->cpu == TC_NO_CPU)
 		lacks |= TC_LACKS_MIGRATIONS;
 	if ((cause->state != TC_CAUSE_SLEEPING && cause->state != TC_CAUSE_BLOCKED) ||
-	    cause->before_asking || cause->via == TC_VIA_FORK)
+	    cause->before_asking || cause->via == TC_VIA_FORK || cause->in_transit)
 		return lacks;
 	if (!cause->by.id && !cause->name && !origins->has_wakings)
 		lacks |= TC_LACKS_WAKERS;
@@ -102,12 +111,12 @@ static unsigned lacks_of(const struct tc_delays *delays, const struct tc_node *n
 		lacks |= TC_LACKS_INTERRUPTS;
 	if (by_interrupt && cause->state == TC_CAUSE_SLEEPING && !origins->has_timers)
 		lacks |= TC_LACKS_TIMERS;
-	if (by_interrupt && cause->state == TC_CAUSE_BLOCKED && !origins->has_requests)
+	if (by_interrupt && cause->state == TC_CAUSE_BLOCKED && !records_requests(machine, origins))
 		lacks |= TC_LACKS_REQUESTS;
-	return lacks |
-	       (!cause->call && !cause->stack && !machine->has_syscall_exits && !is_rest(cause)
-			? TC_LACKS_CALLS
-			: 0);
+	return lacks | (!cause->call && !origins->has_sleep_stacks && !machine->has_syscall_exits &&
+					!is_rest(cause)
+				? TC_LACKS_CALLS
+				: 0);
 }
 
 static const struct tc_node *larger(const struct tc_node *a, const struct tc_node *b)

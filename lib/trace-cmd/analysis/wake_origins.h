@@ -21,7 +21,7 @@ struct tc_wake_origins {
 	struct tc_origin *serving; /* by CPU and context */
 	struct tc_origin pending;  /* of the pair that this event has ended */
 	struct tc_map names;
-	bool has_timer_exits, has_wakings, has_timers, has_requests;
+	bool has_timer_exits, has_wakings, has_timers, has_requests, has_sleep_stacks;
 };
 
 int tc_wake_origins_start(struct tc_wake_origins *origins, struct tc_machine *machine, int slot,

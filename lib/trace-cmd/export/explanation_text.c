@@ -51,7 +51,9 @@ static void print_parts(struct page *page, const struct tc_node *node, int depth
 				      part->tally.count);
 		tc_buf_printf(page->out, "%sat %s)\n", part->tally.count > 1 ? " " : "  (",
 			      tc_time_words(cause->machine, part->tally.max_at).text);
-		if (part->tally.total >= whole / SMALLEST_STACK)
+		if (part->tally.total >= whole / SMALLEST_STACK &&
+		    (!node->note || tc_cause_of(node)->stack != cause->stack ||
+		     tc_cause_of(node)->by.id))
 			tc_add_stack_lines(page->out, cause->machine, cause->stack,
 					   TIME_WIDTH + 4 * depth + 4, FRAMES_SHOWN);
 		list_pid(page, cause->by);
@@ -107,7 +109,9 @@ static void print_findings(const struct tc_delay *delay, const struct tc_verdict
 			      "to do. Look for a CPU quota or a real-time limit.\n",
 			      tc_task_words(subject_of(delay, verdict->throttling)).text);
 	if (verdict->noise)
-		tc_buf_printf(out, "  Noise: interrupts and the kernel's housekeeping took %s.\n",
+		tc_buf_printf(out,
+			      "  Noise: interrupts, the kernel's housekeeping or the tracing "
+			      "itself took %s.\n",
 			      tc_duration_words(delay->machine, verdict->noise, 1).text);
 	if (delay->outlasts_history)
 		tc_buf_add_text(out, "  Its start was too long ago to be remembered. With --pid, "

@@ -45,7 +45,9 @@ static void add_steal(struct tc_buf *out, const struct tc_cause *cause, size_t o
 	} else {
 		tc_buf_add_text(out, "stolen by the host");
 	}
-	if (cause->late)
+	if (cause->in_transit)
+		tc_buf_add_text(out, ", which held up its wake-up");
+	else if (cause->late)
 		tc_buf_add_text(out, cause->maybe_late
 					     ? ", which held up the interrupt that woke it"
 					     : " after its timer was due");
@@ -61,6 +63,15 @@ static void add_asking(struct tc_buf *out, const struct tc_cause *cause)
 		      name_of(cause).text);
 }
 
+/* An uninterruptible sleep is the kernel's doing, so the call that led to it is worth telling. */
+static void add_waiting(struct tc_buf *out, const struct tc_cause *sleep, struct tc_who other)
+{
+	if (sleep->state == TC_CAUSE_BLOCKED)
+		tc_buf_printf(out, "blocked %s%s%s", sleep->call ? "in " : "",
+			      sleep->call ? sleep->call : "", sleep->call ? " " : "");
+	tc_buf_printf(out, "waiting for %s", tc_task_words(other).text);
+}
+
 /* IS_BRIEF gives the form for a headline. */
 static void add_sleep(struct tc_buf *out, const struct tc_cause *cause, bool is_brief)
 {
@@ -72,8 +83,13 @@ static void add_sleep(struct tc_buf *out, const struct tc_cause *cause, bool is_
 		tc_buf_printf(out, "not yet started by %s", tc_task_words(cause->by).text);
 		return;
 	}
+	if (cause->in_transit) {
+		tc_buf_printf(out, "being woken, until CPU %" PRIu32 " took the wake-up",
+			      cause->cpu);
+		return;
+	}
 	if (is_brief && cause->by.id) {
-		tc_buf_printf(out, "waiting for %s", tc_task_words(cause->by).text);
+		add_waiting(out, cause, cause->by);
 		return;
 	}
 	tc_buf_add_text(out, cause->state == TC_CAUSE_BLOCKED ? "blocked" : "asleep");
@@ -157,7 +173,7 @@ void tc_add_headline(struct tc_buf *out, const struct tc_delay *delay,
 			continue;
 		tc_buf_add_text(out, link);
 		if (count && cause->before_asking)
-			tc_buf_printf(out, "waiting for %s", tc_task_words(cause->by).text);
+			add_waiting(out, tc_cause_of(chain[count]->parent), cause->by);
 		else
 			add_words(out, cause, count ? 0 : verdict->others, true);
 		link = ", which was ";
