@@ -133,7 +133,7 @@ int tc_latency_finish(struct tc_latency *latency, struct tc_error *err)
 		if (rank(&latency->machines[i], options->order, err))
 			return -1;
 	/* A choice that leaves nothing is an answer. A trace that cannot tell is none. */
-	if (latency->seen || tc_model_selects(latency->probe.model))
+	if (latency->seen || options->is_live || tc_model_selects(latency->probe.model))
 		return 0;
 	if (options->kind == TC_LATENCY_SPAN)
 		return tc_fail_no_span(&options->ends, err);

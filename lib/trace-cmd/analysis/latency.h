@@ -31,6 +31,7 @@ struct tc_latency_options {
 	/* If it is set, it gets each sample with its `name`, and nothing is added up. */
 	void (*list)(void *context, const struct tc_latency_sample *sample);
 	void *context;
+	bool is_live; /* its events are surely being traced */
 };
 
 struct tc_latency_group {
