@@ -48,6 +48,16 @@ load stand-in
 		-e sched --rotate-time 0.01|at least 0.1
 		-e sched --snapshot-if pid==1|after --snapshot-on
 		-e sched --snapshot-on no_such_event|no_such_event
+		--catch wakeup|Write it in quotes
+		--catch wakeup>soon|no duration
+		--catch block>5ms|cannot be caught
+		--catch syscall:fsinc>5ms|Did you mean fsync
+		--catch function:a;b>5ms|name one kernel function
+		--catch wakeup:a"b>5ms|no quote
+		--catch span:start>5ms|a beginning and an end
+		--catch wakeup>5ms -C counter|clock in nanoseconds
+		--catch wakeup>5ms --rotate-time 1|neither --snapshot-on nor rotation
+		--catch wakeup>5ms -N localhost:1|--catch needs a local file
 		-e sched --rotate-size 10 -N localhost:1|--rotate-size needs a local file
 	END
 	diff -r -x journal before tracing

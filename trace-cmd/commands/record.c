@@ -1,6 +1,7 @@
 /* trace-cmd record: traces into a file, here or on another machine. */
 #include "sources/record.h"
 #include "record/agents.h"
+#include "record/catch.h"
 #include "record/daemon.h"
 #include "record/destination.h"
 #include "record/flight.h"
@@ -13,10 +14,13 @@
 
 enum {
 	OPTION_DAEMONIZE = CLI_LONG_ONLY,
+	OPTION_CATCH,
 };
 
 static const struct cli_option own_options[] = {
 	{ 'm', NULL, "KB", "keep only about the newest KB of each CPU" },
+	{ OPTION_CATCH, "catch", "CASE",
+	  "keep and explain only the worst cases, such as 'wakeup>5ms'" },
 	{ OPTION_DAEMONIZE, "daemonize", NULL, "go into the background once tracing is on" },
 	{ 0 },
 };
@@ -26,6 +30,7 @@ struct request {
 	struct tc_plan plan;
 	struct remote_request remote;
 	struct flight_request flight;
+	struct catcher catcher;
 	struct stacks_request stacks;
 	bool forwarding; /* the options are an agent's */
 	bool daemonize;
@@ -44,6 +49,10 @@ static int take_option(struct request *request, int id)
 		taken = stacks_take_option(request->cli, id, &request->stacks);
 	if (taken)
 		return taken < 0 ? -1 : 0;
+	if (id == OPTION_CATCH) {
+		request->flight.option = "catch";
+		return catch_take_option(&request->catcher, request->cli);
+	}
 	if (id == 'm')
 		return cli_size(request->cli, TC_KIB, TC_KIB, FLIGHT_MOST_BYTES,
 				&request->flight.local.bytes_per_cpu);
@@ -66,6 +75,9 @@ static int parse(struct request *request)
 	request->plan.remote.no_timeout = request->remote.no_timeout;
 	request->plan.remote.tsync_interval_ms = request->remote.sync_interval_ms;
 	if (stacks_add_to_plan(cli, &request->stacks, &request->plan))
+		return -1;
+	if (request->catcher.text && catch_prepare(&request->catcher, &request->plan,
+						   &request->flight.plan, &request->flight.local))
 		return -1;
 	return recording_options_end(cli, &request->plan);
 }
@@ -176,8 +188,10 @@ static int record(struct request *request)
 				   &cli->err);
 	if (result.finished && writes_own_file(request))
 		recording_print_losses(&request->plan, &result.summary);
-	if (result.finished)
+	if (result.finished) {
 		announce_file(request, &result.summary);
+		catch_print_incidents(&request->catcher);
+	}
 	if (destination)
 		destination->ops->free(destination);
 	return status;
@@ -204,6 +218,7 @@ static int run(struct cli *cli)
 	if (!status)
 		status = request.daemonize ? record_in_background(&request) : record(&request);
 	tc_plan_free(&request.plan);
+	catch_free(&request.catcher);
 	return status;
 }
 

@@ -8,6 +8,7 @@ struct tc_destination;
 enum tc_checkpoint {
 	TC_CHECKPOINT_ROTATE,	/* the pages move to the new file */
 	TC_CHECKPOINT_SNAPSHOT, /* they are copied */
+	TC_CHECKPOINT_INCIDENT, /* likewise, and the caller decides how long the file stays */
 };
 
 struct tc_destination_ops {

@@ -8,6 +8,8 @@
 /* An event that fires without end must not fill the disk at full speed. */
 #define SNAPSHOT_GAP_NS TC_NS_PER_SECOND
 #define WATCH_BUFFER_KB 8
+/* With no tripwire, a quiet trace is examined this often. */
+#define EXAMINATION_GAP_NS (30 * TC_NS_PER_SECOND)
 
 static int watch_event(struct tc_flight *flight, const struct tc_capture *capture,
 		       struct tc_error *err)
@@ -30,13 +32,30 @@ static int watch_event(struct tc_flight *flight, const struct tc_capture *captur
 	return 0;
 }
 
+static bool catches(const struct tc_flight *flight)
+{
+	return flight->options->flight.catching.examine;
+}
+
+/* The recording goes on without it, at the price of examining everything. */
+static void give_up_tripwire(struct tc_flight *flight, const struct tc_log *log,
+			     struct tc_error *why)
+{
+	tc_warn(log, "--catch will read the whole trace, since the kernel cannot watch for it: %s",
+		why->message);
+	tc_close(&flight->watch_fd);
+	if (tc_tripwire_close(&flight->tripwire, why))
+		tc_warn(log, "%s", why->message);
+}
+
 int tc_flight_open(struct tc_flight *flight, const struct tc_capture *capture,
 		   const struct tc_session_options *options, struct tc_error *err)
 {
 	const struct tc_flight_plan *wanted = &options->flight;
 
 	*flight = (struct tc_flight){ .options = options, .watch_fd = -1 };
-	if ((wanted->rotate_bytes || wanted->rotate_ns || wanted->snapshot_event) &&
+	if ((wanted->rotate_bytes || wanted->rotate_ns || wanted->snapshot_event ||
+	     catches(flight)) &&
 	    !capture->destination->ops->checkpoint)
 		return tc_fail(err, EINVAL, "rotation and snapshots need a local file");
 	return wanted->snapshot_event ? watch_event(flight, capture, err) : 0;
@@ -50,16 +69,42 @@ int tc_flight_close(struct tc_flight *flight, struct tc_error *err)
 		return 0;
 	tc_close(&flight->watch_fd);
 	result = tc_setup_finish(flight->watch_setup, err);
+	result |= tc_tripwire_close(&flight->tripwire, err);
+	free(flight->examined_bytes);
 	tc_plan_free(&flight->watch_plan);
 	*flight = (struct tc_flight){ .watch_fd = -1 };
 	return result;
 }
 
-int tc_flight_start(struct tc_flight *flight, struct tc_error *err)
+static int start_catching(struct tc_flight *flight, const struct tc_capture *capture,
+			  struct tc_error *err)
+{
+	const struct tc_tripwire_plan *plan = &flight->options->flight.catching.tripwire;
+	struct tc_tripwire *wire = &flight->tripwire;
+	struct tc_error why;
+
+	flight->examined_bytes =
+		tc_allocate((tc_recorders_count(capture->recorders) + 1) * sizeof(uint64_t), err);
+	if (!flight->examined_bytes)
+		return -1;
+	if (plan->kind &&
+	    (tc_tripwire_open(wire, capture->fs, plan, capture->log, &why) ||
+	     (flight->watch_fd = tc_tracefs_open_file(capture->fs, wire->name, "trace_pipe",
+						      O_RDONLY | O_NONBLOCK, &why)) < 0))
+		give_up_tripwire(flight, capture->log, &why);
+	if (flight->watch_fd < 0)
+		flight->snapshot_at = tc_monotonic_ns();
+	return 0;
+}
+
+int tc_flight_start(struct tc_flight *flight, const struct tc_capture *capture,
+		    struct tc_error *err)
 {
 	const pid_t self = getpid();
 
 	flight->rotated_at = tc_monotonic_ns();
+	if (catches(flight))
+		return start_catching(flight, capture, err);
 	if (!flight->watch_setup)
 		return 0;
 	/* Opened after the recorders were forked: an orphan would keep the instance busy. */
@@ -88,6 +133,9 @@ int tc_flight_timeout(const struct tc_flight *flight)
 	const struct tc_flight_plan *plan = &flight->options->flight;
 	int timeout = plan->rotate_bytes ? SIZE_CHECK_MS : INT32_MAX;
 
+	if (catches(flight))
+		timeout = TC_MIN(timeout,
+				 flight->tripwire.journal ? TC_TRIPWIRE_TEND_MS : SIZE_CHECK_MS);
 	if (plan->rotate_ns)
 		timeout = TC_MIN(timeout, milliseconds_until(flight->rotated_at + plan->rotate_ns));
 	if (flight->snapshot_wanted)
@@ -100,6 +148,18 @@ static void hold(struct tc_destination *destination)
 {
 	if (destination->ops->hold)
 		destination->ops->hold(destination);
+}
+
+static void examine(struct tc_flight *flight, const struct tc_capture *capture, const char *path)
+{
+	const struct tc_catch_plan *plan = &flight->options->flight.catching;
+	const uint64_t threshold = plan->examine(plan->context, path, flight->measured);
+	struct tc_tripwire *wire = &flight->tripwire;
+	struct tc_error why;
+
+	if (wire->journal && threshold != wire->plan.threshold &&
+	    tc_tripwire_set_threshold(wire, threshold, &why))
+		give_up_tripwire(flight, capture->log, &why);
 }
 
 static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_checkpoint kind,
@@ -118,6 +178,9 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 		tc_capture_wait(capture, -1, -1, news);
 	if (kind == TC_CHECKPOINT_ROTATE)
 		flight->rotated_bytes = tc_recorders_total_bytes(capture->recorders);
+	for (size_t i = 0;
+	     kind == TC_CHECKPOINT_INCIDENT && i < tc_recorders_count(capture->recorders); i++)
+		flight->examined_bytes[i] = tc_recorders_bytes(capture->recorders, i);
 	tc_sources_notify(capture->extra_sources, TC_SOURCE_FLUSH);
 	ending = tc_capture_ending(capture);
 	if (capture->cut_short)
@@ -127,9 +190,11 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 			tc_erasures_restart(&capture->erasures);
 			tc_sources_notify(capture->extra_sources, TC_SOURCE_ROTATED);
 		}
-		if (flight->options->saved)
+		if (kind == TC_CHECKPOINT_INCIDENT)
+			examine(flight, capture, summary.path);
+		else if (flight->options->saved)
 			flight->options->saved(flight->options->context, &summary);
-	} else if (kind == TC_CHECKPOINT_SNAPSHOT) {
+	} else if (kind != TC_CHECKPOINT_ROTATE) {
 		tc_warn(capture->log, "no snapshot was made: %s", err.message);
 	} else {
 		tc_capture_cut_short(capture, &err);
@@ -137,14 +202,66 @@ static void save(struct tc_flight *flight, struct tc_capture *capture, enum tc_c
 }
 
 /* Whatever has fired so far is in the snapshot about to be made. */
-static void forget_firings(const struct tc_flight *flight)
+static bool take_firings(struct tc_flight *flight)
 {
 	char text[16384];
-	int reads_left = 256;
+	int reads = 0;
+	ssize_t size;
 
-	while (flight->watch_fd >= 0 && reads_left &&
-	       read(flight->watch_fd, text, sizeof(text)) > 0)
-		reads_left--;
+	flight->measured = 0;
+	while (flight->watch_fd >= 0 && reads < 256 &&
+	       (size = read(flight->watch_fd, text, sizeof(text) - 1)) > 0) {
+		text[size] = '\0';
+		flight->measured = TC_MAX(flight->measured, tc_tripwire_longest(text));
+		reads++;
+	}
+	return reads;
+}
+
+/* Whether half of what a CPU keeps is new, so that each shorter span lies whole in a snapshot. */
+static bool has_much_unexamined(const struct tc_flight *flight, const struct tc_capture *capture)
+{
+	for (size_t i = 0; i < tc_recorders_count(capture->recorders); i++)
+		if (tc_recorders_bytes(capture->recorders, i) - flight->examined_bytes[i] >=
+		    flight->options->flight.catching.bytes_per_cpu / 2)
+			return true;
+	return false;
+}
+
+static void attend_catching(struct tc_flight *flight, struct tc_capture *capture,
+			    struct tc_capture_news *news)
+{
+	const uint64_t now = tc_monotonic_ns();
+	const uint64_t since = now - flight->snapshot_at;
+	struct tc_error why;
+
+	if (flight->tripwire.journal &&
+	    now - flight->tended_at >= TC_TRIPWIRE_TEND_MS * TC_NS_PER_MS) {
+		const int missed = tc_tripwire_tend(&flight->tripwire, &why);
+
+		flight->tended_at = now;
+		flight->snapshot_wanted |= missed != 0;
+		if (missed < 0)
+			give_up_tripwire(flight, capture->log, &why);
+	}
+	if (flight->snapshot_wanted)
+		hold(capture->destination);
+	if ((flight->snapshot_wanted && since >= SNAPSHOT_GAP_NS) ||
+	    (!flight->tripwire.journal &&
+	     (since >= EXAMINATION_GAP_NS || has_much_unexamined(flight, capture)))) {
+		flight->snapshot_wanted = false;
+		take_firings(flight);
+		save(flight, capture, TC_CHECKPOINT_INCIDENT, news);
+		flight->snapshot_at = tc_monotonic_ns();
+	}
+}
+
+void tc_flight_end(struct tc_flight *flight, struct tc_capture *capture,
+		   struct tc_capture_news *news)
+{
+	if (flight->examined_bytes && !capture->cut_short &&
+	    (take_firings(flight) || flight->snapshot_wanted || !flight->tripwire.journal))
+		save(flight, capture, TC_CHECKPOINT_INCIDENT, news);
 }
 
 static bool rotation_is_due(const struct tc_flight *flight, const struct tc_capture *capture)
@@ -167,10 +284,14 @@ void tc_flight_attend(struct tc_flight *flight, struct tc_capture *capture,
 	news->user_signal = news->extra_ready = false;
 	if (signalled || flight->snapshot_wanted)
 		hold(capture->destination);
-	if (signalled || (flight->snapshot_wanted &&
-			  tc_monotonic_ns() - flight->snapshot_at >= SNAPSHOT_GAP_NS)) {
+	if (catches(flight)) {
+		if (signalled)
+			save(flight, capture, TC_CHECKPOINT_SNAPSHOT, news);
+		attend_catching(flight, capture, news);
+	} else if (signalled || (flight->snapshot_wanted &&
+				 tc_monotonic_ns() - flight->snapshot_at >= SNAPSHOT_GAP_NS)) {
 		flight->snapshot_wanted = false;
-		forget_firings(flight);
+		take_firings(flight);
 		save(flight, capture, TC_CHECKPOINT_SNAPSHOT, news);
 		flight->snapshot_at = tc_monotonic_ns();
 	}

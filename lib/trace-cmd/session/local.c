@@ -30,7 +30,7 @@ struct local {
 	const struct tc_buffer_info *buffers;
 	size_t buffer_count;
 	struct tc_buf marker_symbols;
-	struct series series[2]; /* by enum tc_checkpoint */
+	struct series series[3]; /* by enum tc_checkpoint */
 	struct tc_announcement announcement;
 	bool finishing;
 };
@@ -159,7 +159,11 @@ static int make_numbered_file(struct local *local, enum tc_checkpoint kind,
 	if ((kind == TC_CHECKPOINT_ROTATE ? tc_rotate : tc_snapshot)(local->spool, path, &now,
 								     local->log, summary, err))
 		return -1;
-	return keep_newest(local, &series->kept, summary->path, err);
+	if (kind != TC_CHECKPOINT_INCIDENT)
+		return keep_newest(local, &series->kept, summary->path, err);
+	/* If the caller removes it at once, the next one takes its number. */
+	series->last--;
+	return 0;
 }
 
 static void hold(struct tc_destination *self)
@@ -262,7 +266,8 @@ struct tc_destination *tc_local_destination(const struct tc_output_plan *output,
 		.file = file,
 		.keep_files = options ? options->keep_files : 0,
 		.series = { [TC_CHECKPOINT_ROTATE].infix = "",
-			    [TC_CHECKPOINT_SNAPSHOT].infix = ".snapshot" },
+			    [TC_CHECKPOINT_SNAPSHOT].infix = ".snapshot",
+			    [TC_CHECKPOINT_INCIDENT].infix = ".incident" },
 	};
 	mention_leftovers(local);
 	return &local->base;

@@ -155,7 +155,8 @@ static int start_tracing(struct session *session, struct tc_error *err)
 	    (options->prepared &&
 	     options->prepared(options->context, session->setup, session->command.pid, err)))
 		return -1;
-	if (tc_flight_start(&session->flight, err) || tc_setup_tracing(session->setup, true, err) ||
+	if (tc_flight_start(&session->flight, &session->capture, err) ||
+	    tc_setup_tracing(session->setup, true, err) ||
 	    tc_sources_run(options->sources, TC_SOURCE_STARTED, err))
 		return -1;
 	if (destination->ops->started)
@@ -270,6 +271,7 @@ int tc_session_run(const struct tc_plan *plan, struct tc_destination *destinatio
 	    !set_up_kernel(&session, err) && !start_recorders(&session, err) &&
 	    !start_tracing(&session, err)) {
 		record(&session);
+		tc_flight_end(&session.flight, &session.capture, &session.news);
 		status = conclude(&session, result, err);
 	}
 	close_session(&session);

@@ -2,6 +2,20 @@
 #pragma once
 
 #include "session/source.h"
+#include "session/tripwire.h"
+
+/* Snapshots that may hold a long latency. The zero value makes none. */
+struct tc_catch_plan {
+	/* Where the kernel cannot measure it, every part of the trace gets into a snapshot. */
+	struct tc_tripwire_plan tripwire;
+	uint64_t bytes_per_cpu; /* that the destination keeps */
+	/*
+	 * Keeps or removes the file, and returns the threshold from now on. MEASURED is the longest
+	 * that the kernel has told of since the last call, or 0.
+	 */
+	uint64_t (*examine)(void *context, const char *path, uint64_t measured);
+	void *context;
+};
 
 /* Files made while the recording goes on. These need a destination that has `checkpoint`. */
 struct tc_flight_plan {
@@ -9,6 +23,7 @@ struct tc_flight_plan {
 	uint64_t rotate_ns;
 	const char *snapshot_event; /* as for -e */
 	const char *snapshot_filter;
+	struct tc_catch_plan catching;
 };
 
 /* The zero value is a plain recording. Every hook may be NULL. */
