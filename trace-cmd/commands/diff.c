@@ -100,8 +100,10 @@ static int measure(struct comparison *comparison, struct cli *cli, int side, cha
 		return -1;
 	if (comparison->picture ? tc_flame_read(&comparison->flames[side], reading->model,
 						comparison->request, &cli->err)
-				: tc_model_run(reading->model, &cli->err))
-		return tc_context(&cli->err, "%s", *path);
+				: tc_model_run(reading->model, &cli->err)) {
+		tc_error_prefix(&cli->err, "%s", *path);
+		return -1;
+	}
 	return reading_finish(reading, cli);
 }
 
@@ -161,7 +163,8 @@ static int run(struct cli *cli)
 	    tc_diff_compare(&comparison.diff, &cli->err) ||
 	    (comparison.picture && draw(&comparison, cli)))
 		return -1;
-	if ((!comparison.picture || strcmp(comparison.picture, "-") != 0) && print(&comparison, cli))
+	if ((!comparison.picture || strcmp(comparison.picture, "-") != 0) &&
+	    print(&comparison, cli))
 		return -1;
 	return judge(&comparison, cli);
 }
@@ -171,6 +174,7 @@ const struct cli_command diff_command = {
 	.group = CLI_GROUP_READ,
 	.summary = "say what changed between two runs",
 	.operands = "BEFORE AFTER",
-	.options = { options, flame_options, reading_selection_options, reading_time_options },
+	/* The first time option, --ts-offset, would change nothing here. */
+	.options = { options, flame_options, reading_selection_options, reading_time_options + 1 },
 	.run = run,
 };

@@ -55,9 +55,10 @@ static struct estimate estimate_sum(const struct tc_measures *run, const struct 
 		steps += previous ? square(of->slices[i].sum - previous->sum) : 0;
 		previous = &of->slices[i];
 	}
-	return (struct estimate){ sum * stretch,
-				  square(stretch) * fmax(clean * steps / (2 * (clean - 1)),
-							 of->sum ? of->squares * sum / of->sum : 0) };
+	return (struct estimate){
+		sum * stretch, square(stretch) * fmax(clean * steps / (2 * (clean - 1)),
+						      of->sum ? of->squares * sum / of->sum : 0)
+	};
 }
 
 /* Slow samples come in bursts, which the slices show and the single samples do not. */
@@ -70,9 +71,9 @@ static struct estimate estimate_mean(const struct tc_measured *of)
 		residuals += square(of->slices[i].sum - mean * of->slices[i].count);
 		used += of->slices[i].count > 0;
 	}
-	return (struct estimate){ mean, fmax(used > 1 ? residuals / square(count) * used / (used - 1)
-						      : 0,
-					     (of->squares / count - square(mean)) / (count - 1)) };
+	return (struct estimate){ mean,
+				  fmax(used > 1 ? residuals / square(count) * used / (used - 1) : 0,
+				       (of->squares / count - square(mean)) / (count - 1)) };
 }
 
 static double difference(const struct tc_diff_row *row)
@@ -89,7 +90,8 @@ double tc_diff_change(const struct tc_diff_row *row)
 
 static bool stands_out(const struct tc_diff *diff, const struct tc_diff_row *row)
 {
-	return fabs(difference(row)) > row->noise && fabs(tc_diff_change(row)) >= diff->least_change;
+	return fabs(difference(row)) > row->noise &&
+	       fabs(tc_diff_change(row)) >= diff->least_change;
 }
 
 static void set_estimates(struct tc_diff_row *row, enum tc_statistic statistic,
@@ -109,8 +111,8 @@ static void set_percentiles(struct tc_diff_row *row, const struct tc_measured *c
 			    int permille, int least_margin)
 {
 	for (int side = 0; side < TC_SIDES; side++)
-		row->values[side] =
-			(double)tc_distribution_permille(&of[side]->distribution, (unsigned)permille);
+		row->values[side] = (double)tc_distribution_permille(&of[side]->distribution,
+								     (unsigned)permille);
 	row->noise = 0;
 	for (int side = 0; side < TC_SIDES; side++) {
 		const int margin = (int)fmax(
@@ -179,9 +181,9 @@ static enum tc_outcome compare_latency(const struct tc_diff *diff, struct tc_dif
 	row->effect = difference(row) * often / (row->statistic == TC_STATISTIC_P99 ? 100 : 1);
 	/* So that a slow function comes before all those that only call it. */
 	if (row->topic == (enum tc_topic)TC_LATENCY_FUNCTION && !has_other_callees(diff, row->name))
-		row->effect = copysign(fmin(fabs(row->effect),
-					    fabs(own[TC_AFTER] - own[TC_BEFORE]) * often),
-				       row->effect);
+		row->effect = copysign(
+			fmin(fabs(row->effect), fabs(own[TC_AFTER] - own[TC_BEFORE]) * often),
+			row->effect);
 	return stands_out(diff, row) ? TC_CHANGED : TC_ALIKE;
 }
 
@@ -196,7 +198,8 @@ static enum tc_outcome compare_sum(const struct tc_diff *diff, struct tc_diff_ro
 	for (int side = 0; side < TC_SIDES; side++) {
 		const double scale = tc_diff_scale(diff, side);
 
-		if (clean_slices(diff->runs[side]) < (diff->totals ? TC_SLICES : FEWEST_CLEAN_SLICES))
+		if (clean_slices(diff->runs[side]) <
+		    (diff->totals ? TC_SLICES : FEWEST_CLEAN_SLICES))
 			return TC_LOSSY;
 		sums[side] = estimate_sum(diff->runs[side], of[side]);
 		sums[side].value *= scale;

@@ -210,12 +210,12 @@ static bool name_before(const struct tc_node *a, const struct tc_node *b)
 	return strcmp(a->note, b->note) < 0;
 }
 
-static uint64_t sum_up(struct tc_node *node)
+uint64_t tc_flame_sum_up(struct tc_node *node)
 {
 	tc_node_sort(node, name_before);
 	node->tally.total = node->tally.count;
 	for (struct tc_node *child = node->first_child; child; child = child->next_sibling)
-		node->tally.total += sum_up(child);
+		node->tally.total += tc_flame_sum_up(child);
 	return node->tally.total;
 }
 
@@ -255,16 +255,16 @@ static int choose_root(struct reading *reading, struct tc_error *err)
 	};
 	struct tc_flame *flame = reading->flame;
 	const enum tc_flame_weight asked = flame->weight;
-	const bool has_samples = sum_up(reading->roots[TC_FLAME_ON_CPU]) > 0;
+	const bool has_samples = tc_flame_sum_up(reading->roots[TC_FLAME_ON_CPU]) > 0;
 
 	if (asked == TC_FLAME_AUTO)
-		flame->weight = sum_up(reading->roots[TC_FLAME_GRAPH]) ? TC_FLAME_GRAPH
-				: has_samples			       ? TC_FLAME_ON_CPU
-								       : TC_FLAME_STACKS;
+		flame->weight = tc_flame_sum_up(reading->roots[TC_FLAME_GRAPH]) ? TC_FLAME_GRAPH
+				: has_samples					? TC_FLAME_ON_CPU
+										: TC_FLAME_STACKS;
 	flame->root = reading->roots[flame->weight];
 	if (asked == TC_FLAME_WALL)
 		share_out(reading, reading->roots[TC_FLAME_ON_CPU], flame->root, 0);
-	if (sum_up(flame->root) && (asked != TC_FLAME_WALL || reading->counter)) {
+	if (tc_flame_sum_up(flame->root) && (asked != TC_FLAME_WALL || reading->counter)) {
 		flame->unit = unit_of(reading, flame->weight);
 		return tc_tree_check(&flame->tree, err);
 	}

@@ -35,3 +35,6 @@ struct tc_flame {
 int tc_flame_read(struct tc_flame *flame, struct tc_model *model, struct tc_flame_request request,
 		  struct tc_error *err);
 void tc_flame_free(struct tc_flame *flame);
+
+/* Sorts all below NODE, and sets each total from the own weights. Gives NODE's. */
+uint64_t tc_flame_sum_up(struct tc_node *node);

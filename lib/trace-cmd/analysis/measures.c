@@ -120,8 +120,8 @@ static void on_latency(void *context, const struct tc_latency_sample *sample)
 		name = intern(measures, name, (size_t)(address - name));
 	else if (!tc_map_get(&measures->topics[sample->kind], (uintptr_t)name))
 		name = intern(measures, name, strlen(name));
-	measured = add(measures, (enum tc_topic)sample->kind, name, sample->is->end,
-		       sample->duration);
+	measured =
+		add(measures, (enum tc_topic)sample->kind, name, sample->is->end, sample->duration);
 	if (!measured)
 		return;
 	measured->self_sum += (double)(nests ? sample->self : sample->duration);
@@ -184,7 +184,8 @@ static const char *field_name(const struct tc_measures *measures, const struct t
 /* Only the first counter's samples are taken, since those of another do not add up with them. */
 static void add_sample(struct tc_measures *measures, const struct tc_scene *scene)
 {
-	const char *counter = field_name(measures, scene, 1), *symbol = field_name(measures, scene, 2);
+	const char *counter = field_name(measures, scene, 1),
+		   *symbol = field_name(measures, scene, 2);
 
 	if (!measures->counter)
 		measures->counter = counter;

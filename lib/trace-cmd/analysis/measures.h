@@ -35,9 +35,9 @@ struct tc_measures {
 	struct tc_model *model;
 	struct tc_machine *machine;
 	struct tc_latency_probe probe;
-	uint64_t start, length; /* of the chosen span, in nanoseconds */
-	uint32_t lossy_slices;	/* a bit for each that a gap touches */
-	const char *counter;	/* of the CPU samples, or NULL */
+	uint64_t start, length;		 /* of the chosen span, in nanoseconds */
+	uint32_t lossy_slices;		 /* a bit for each that a gap touches */
+	const char *counter;		 /* of the CPU samples, or NULL */
 	struct tc_map topics[TC_TOPICS]; /* struct tc_measured, by the address of its name */
 
 	struct tc_map kept_names;

@@ -28,7 +28,8 @@ static const struct {
 };
 
 static void amount_cell(struct tc_sheet *sheet, const struct tc_diff *diff,
-			const struct tc_diff_row *row, const char *sign, double amount, bool is_rate)
+			const struct tc_diff_row *row, const char *sign, double amount,
+			bool is_rate)
 {
 	const char *per = is_rate ? "/s" : "";
 
@@ -93,8 +94,9 @@ static void add_table(const struct tc_diff *diff, const char *title, enum tc_out
 /* One line for each reason and topic, or with ALL for each name. */
 static void add_left_out(const struct tc_diff *diff, bool all, struct tc_buf *out)
 {
-	struct tc_sheet sheet = { "Not compared", { "why", "what", "name" }, 3,
-				  .follows_another = true };
+	struct tc_sheet sheet = {
+		"Not compared", { "why", "what", "name" }, 3, .follows_another = true
+	};
 	const struct tc_diff_row *rows = diff->rows.items;
 	TC_AUTO_BUF struct tc_buf names = { 0 };
 
@@ -184,8 +186,9 @@ static void add_json_row(const struct tc_diff_row *row, struct tc_buf *out)
 	tc_buf_printf(out,
 		      ",\"statistic\":\"%s\",\"unit\":\"%s\",\"before\":%.3f,\"after\":%.3f,"
 		      "\"noise\":%.3f,\"effect\":%.3f,\"percent\":",
-		      statistic_names[row->statistic], tc_topic_is_time(row->topic) ? "ns" : "count",
-		      row->values[TC_BEFORE], row->values[TC_AFTER], row->noise, row->effect);
+		      statistic_names[row->statistic],
+		      tc_topic_is_time(row->topic) ? "ns" : "count", row->values[TC_BEFORE],
+		      row->values[TC_AFTER], row->noise, row->effect);
 	if (row->values[TC_BEFORE])
 		tc_buf_printf(out, "%.3f}", 100 * tc_diff_change(row));
 	else

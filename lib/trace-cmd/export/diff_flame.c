@@ -37,8 +37,9 @@ static bool merge(struct merging *merging, int side, const struct tc_node *from,
 				 (uint64_t)fmin((double)from->tally.count * scale + 0.5, 0x1p63));
 	for (const struct tc_node *child = from->first_child; child; child = child->next_sibling)
 		if (!merge(merging, side, child,
-			   tc_tree_step(&merging->flame.tree, to,
-					tc_name(&merging->names, child->note, strlen(child->note)))))
+			   tc_tree_step(
+				   &merging->flame.tree, to,
+				   tc_name(&merging->names, child->note, strlen(child->note)))))
 			return false;
 	return true;
 }
@@ -56,7 +57,8 @@ static void describe(const void *context, const struct tc_node *node, struct tc_
 	tc_buf_printf(out, "%.0f before, %.0f ", sides[TC_BEFORE], sides[TC_AFTER]);
 	tc_quote_markup(out, tc_text_bytes(merging->flame.unit));
 	if (sides[TC_BEFORE])
-		tc_buf_printf(out, " after, %+.1f%%", 100 * (sides[TC_AFTER] / sides[TC_BEFORE] - 1));
+		tc_buf_printf(out, " after, %+.1f%%",
+			      100 * (sides[TC_AFTER] / sides[TC_BEFORE] - 1));
 	else
 		tc_buf_add_text(out, " after, new");
 }
@@ -70,7 +72,8 @@ static void colour(const void *context, const struct tc_node *node, struct tc_bu
 	if (!change || change < sides[TC_BEFORE] * merging->diff->least_change)
 		tc_buf_add_text(out, "hsl(0,0%,88%)");
 	else
-		tc_buf_printf(out, "hsl(%d,90%%,%.0f%%)", sides[TC_AFTER] > sides[TC_BEFORE] ? 0 : 215,
+		tc_buf_printf(out, "hsl(%d,90%%,%.0f%%)",
+			      sides[TC_AFTER] > sides[TC_BEFORE] ? 0 : 215,
 			      92 - 30 * change / fmax(sides[TC_BEFORE], sides[TC_AFTER]));
 }
 
@@ -91,8 +94,8 @@ int tc_diff_flame_svg(const struct tc_diff *diff, const struct tc_flame flames[T
 	flame->root->note = after->root->note;
 	for (int side = 0; side < TC_SIDES; side++) {
 		merging.scales[side] = tc_diff_scale(diff, side) / tc_diff_scale(diff, TC_AFTER);
-		if (!merge(&merging, side, flames[side].root, flame->root) || merging.names.failed ||
-		    flame->tree.failed)
+		if (!merge(&merging, side, flames[side].root, flame->root) ||
+		    merging.names.failed || flame->tree.failed)
 			return tc_fail_memory(err);
 	}
 	tc_flame_sum_up(flame->root);

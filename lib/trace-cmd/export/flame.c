@@ -54,6 +54,7 @@ static const char style[] = "text { font: 12px monospace; fill: #111 }\n"
 
 struct picture {
 	const struct tc_flame *flame;
+	const struct tc_flame_painter *painter;
 	unsigned rows;
 	struct tc_buf *out;
 };
@@ -76,13 +77,23 @@ static unsigned count_rows(const struct tc_flame *flame, const struct tc_node *n
 }
 
 /* A name has one colour everywhere: warm for work, cool for waiting. */
-static void add_fill(const struct picture *picture, const char *name)
+static void colour_by_name(const void *context, const struct tc_node *node, struct tc_buf *out)
 {
-	const unsigned first_hue = picture->flame->weight == TC_FLAME_OFF_CPU ? 185 : 8;
-	const unsigned hash = (unsigned)tc_hash(0, name, strlen(name));
+	const struct tc_flame *flame = context;
+	const unsigned first_hue = flame->weight == TC_FLAME_OFF_CPU ? 185 : 8;
+	const unsigned hash = (unsigned)tc_hash(0, node->note, strlen(node->note));
 
-	tc_buf_printf(picture->out, " fill=\"hsl(%u,85%%,%u%%)\"", first_hue + hash % 42,
-		      60 + hash / 42 % 14);
+	tc_buf_printf(out, "hsl(%u,85%%,%u%%)", first_hue + hash % 42, 60 + hash / 42 % 14);
+}
+
+static void describe_weight(const void *context, const struct tc_node *node, struct tc_buf *out)
+{
+	const struct tc_flame *flame = context;
+
+	tc_buf_printf(out, "%" PRIu64 " ", node->tally.total);
+	tc_quote_markup(out, tc_text_bytes(flame->unit));
+	tc_buf_printf(out, ", %.2f%%",
+		      100 * ((double)node->tally.total / (double)flame->root->tally.total));
 }
 
 /* The script fits labels again on each zoom; these are for viewers that run no script. */
@@ -103,6 +114,7 @@ static void draw(const struct picture *picture, const struct tc_node *node, uint
 		 unsigned row)
 {
 	const struct tc_flame *flame = picture->flame;
+	const struct tc_flame_painter *painter = picture->painter;
 	const double all = (double)flame->root->tally.total,
 		     share = (double)node->tally.total / all;
 	const double x = MARGIN + (double)start / all * (WIDTH - 2 * MARGIN),
@@ -115,13 +127,14 @@ static void draw(const struct picture *picture, const struct tc_node *node, uint
 	tc_quote_markup(out, tc_text_bytes(node->note));
 	tc_buf_add_text(out, "\"><title>");
 	tc_quote_markup(out, tc_text_bytes(node->note));
-	tc_buf_printf(out, " (%" PRIu64 " ", node->tally.total);
-	tc_quote_markup(out, tc_text_bytes(flame->unit));
-	tc_buf_printf(out, ", %.2f%%)</title>", 100 * share);
+	tc_buf_add_text(out, " (");
+	painter->describe(painter->context, node, out);
+	tc_buf_add_text(out, ")</title>");
 	tc_buf_printf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"", x, y, width,
 		      ROW - 1);
-	add_fill(picture, node->note);
-	tc_buf_printf(out, "/><text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
+	tc_buf_add_text(out, " fill=\"");
+	painter->colour(painter->context, node, out);
+	tc_buf_printf(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
 	add_label(out, node->note, width);
 	tc_buf_add_text(out, "</text></g>\n");
 
@@ -132,12 +145,13 @@ static void draw(const struct picture *picture, const struct tc_node *node, uint
 	}
 }
 
-void tc_flame_svg(const struct tc_flame *flame, const char *title, struct tc_buf *out)
+void tc_flame_painted_svg(const struct tc_flame *flame, const char *title,
+			  const struct tc_flame_painter *painter, struct tc_buf *out)
 {
 	static const char *const subjects[TC_FLAME_WEIGHTS] = {
 		"", "time in functions", "stack traces", "time off CPU", "CPU samples", "wall time"
 	};
-	const struct picture picture = { flame, count_rows(flame, flame->root), out };
+	const struct picture picture = { flame, painter, count_rows(flame, flame->root), out };
 	const unsigned height = HEADER + picture.rows * ROW + FOOTER;
 
 	tc_buf_printf(out,
@@ -159,4 +173,11 @@ void tc_flame_svg(const struct tc_flame *flame, const char *title, struct tc_buf
 	draw(&picture, flame->root, 0, 0);
 	tc_buf_printf(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		      tc_asset_flame_script);
+}
+
+void tc_flame_svg(const struct tc_flame *flame, const char *title, struct tc_buf *out)
+{
+	tc_flame_painted_svg(flame, title,
+			     &(struct tc_flame_painter){ flame, describe_weight, colour_by_name },
+			     out);
 }
