@@ -94,7 +94,11 @@ static int measure(struct comparison *comparison, struct cli *cli, int side, cha
 	cli->operand_count = 1;
 	reading->from_first_event = true;
 	comparison->diff.runs[side] = &comparison->runs[side];
-	if (reading_open(reading, cli) || reading_check_output(reading, cli, comparison->picture) ||
+	if (reading_open(reading, cli))
+		return cli->err.code == ENOENT
+			       ? tc_hint(&cli->err, "Make a trace with 'trace-cmd record -o FILE'.")
+			       : -1;
+	if (reading_check_output(reading, cli, comparison->picture) ||
 	    reading_start_model(reading, cli) ||
 	    tc_measures_start(&comparison->runs[side], reading->model, &cli->err))
 		return -1;

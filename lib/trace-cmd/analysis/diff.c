@@ -61,19 +61,30 @@ static struct estimate estimate_sum(const struct tc_measures *run, const struct 
 	};
 }
 
+/* A variance that was estimated from few values is uncertain itself: Student's t, to first order.
+ */
+static double widened(double variance, double values)
+{
+	return values > 1
+		       ? variance * square(1 + (square(STANDARD_ERRORS) + 1) / (4 * (values - 1)))
+		       : 0;
+}
+
 /* Slow samples come in bursts, which the slices show and the single samples do not. */
 static struct estimate estimate_mean(const struct tc_measured *of)
 {
 	const double count = (double)of->count, mean = of->sum / count;
+	const double by_samples = (of->squares / count - square(mean)) / (count - 1);
 	double residuals = 0, used = 0;
 
 	for (unsigned i = 0; i < TC_SLICES; i++) {
 		residuals += square(of->slices[i].sum - mean * of->slices[i].count);
 		used += of->slices[i].count > 0;
 	}
-	return (struct estimate){ mean,
-				  fmax(used > 1 ? residuals / square(count) * used / (used - 1) : 0,
-				       (of->squares / count - square(mean)) / (count - 1)) };
+	return (struct estimate){
+		mean, fmax(widened(residuals / square(count) * used / fmax(used - 1, 1), used),
+			   widened(by_samples, count))
+	};
 }
 
 static double difference(const struct tc_diff_row *row)
