@@ -6,7 +6,7 @@
 
 #include "base/losses.h"
 #include "base/text.h"
-#include "rewrite/lane.h"
+#include "rewrite/split_cpu.h"
 
 #define COMMAND "split"
 #define PIECE_NAME "%s.%04u"
@@ -17,18 +17,18 @@ struct splitting {
 	struct tc_track_input input;
 	struct tc_clock *clock;
 	struct tc_buffer_list buffers;
-	TC_ARRAY(struct tc_split_lane) lanes; /* by buffer, then CPU */
-	struct tc_losses losses;	      /* of the whole input */
+	TC_ARRAY(struct tc_split_cpu) cpus; /* by buffer, then CPU */
+	struct tc_losses losses;	    /* of the whole input */
 	unsigned pieces;
 };
 
 static void end_splitting(struct splitting *split)
 {
-	for (size_t i = 0; i < split->lanes.count; i++) {
-		tc_track_close(&split->lanes.items[i].track);
-		tc_track_close(&split->lanes.items[i].scout);
+	for (size_t i = 0; i < split->cpus.count; i++) {
+		tc_track_close(&split->cpus.items[i].track);
+		tc_track_close(&split->cpus.items[i].scout);
 	}
-	free(split->lanes.items);
+	free(split->cpus.items);
 	tc_losses_free(&split->losses);
 	tc_buffer_list_free(&split->buffers);
 	tc_clock_free(split->clock);
@@ -101,25 +101,25 @@ static struct tc_loss loss_of(const struct splitting *split, size_t source, uint
 	return (struct tc_loss){ 0 };
 }
 
-static int open_lanes(struct splitting *split, size_t buffer, struct tc_error *err)
+static int open_cpus(struct splitting *split, size_t buffer, struct tc_error *err)
 {
 	const struct tc_split_options *options = split->options;
 	const size_t source = split->buffers.sources[buffer];
 
 	for (uint32_t cpu = 0; cpu < split->buffers.infos[buffer].cpus; cpu++) {
-		struct tc_split_lane *lane;
+		struct tc_split_cpu *added;
 
 		if ((options->one_cpu && cpu != options->cpu) ||
 		    (!tc_reader_span(split->input.reader, source, cpu).size &&
 		     !loss_of(split, source, cpu).buffer))
 			continue;
-		lane = TC_PUSH(&split->lanes);
-		if (!lane)
+		added = TC_PUSH(&split->cpus);
+		if (!added)
 			return tc_fail_memory(err);
-		lane->buffer = buffer;
-		if (tc_track_open(&lane->track, &split->input, source, cpu, options->from, err) ||
+		added->buffer = buffer;
+		if (tc_track_open(&added->track, &split->input, source, cpu, options->from, err) ||
 		    (counts_cpus_together(options) &&
-		     tc_track_open(&lane->scout, &split->input, source, cpu, options->from, err)))
+		     tc_track_open(&added->scout, &split->input, source, cpu, options->from, err)))
 			return -1;
 	}
 	return 0;
@@ -143,7 +143,7 @@ static int begin_splitting(struct splitting *split, struct tc_error *err)
 	if (split->losses.count)
 		tc_metadata_remove_options(meta, TC_OPTION_LOSSES);
 	for (size_t i = 0; i < split->buffers.count; i++)
-		if (open_lanes(split, i, err))
+		if (open_cpus(split, i, err))
 			return -1;
 	return 0;
 }
@@ -154,8 +154,8 @@ static bool next_time(const struct splitting *split, uint64_t *time)
 	bool found = false;
 
 	*time = split->options->to;
-	for (size_t i = 0; i < split->lanes.count; i++) {
-		const struct tc_track *track = &split->lanes.items[i].track;
+	for (size_t i = 0; i < split->cpus.count; i++) {
+		const struct tc_track *track = &split->cpus.items[i].track;
 
 		if (track->has_event && track->time <= *time) {
 			*time = track->time;
@@ -180,51 +180,51 @@ static uint64_t last_time(const struct splitting *split, uint64_t first)
 static int set_shares(struct splitting *split, struct tc_error *err)
 {
 	const struct tc_split_options *options = split->options;
-	struct tc_split_lane *lanes = split->lanes.items;
+	struct tc_split_cpu *cpus = split->cpus.items;
 	uint64_t first;
 
 	next_time(split, &first);
-	for (size_t i = 0; i < split->lanes.count; i++)
-		lanes[i].share = (struct tc_share){
+	for (size_t i = 0; i < split->cpus.count; i++)
+		cpus[i].share = (struct tc_share){
 			.last_time =
-				last_time(split, options->per_cpu ? lanes[i].track.time : first),
+				last_time(split, options->per_cpu ? cpus[i].track.time : first),
 			.events = options->unit == TC_SPLIT_EVENTS ? options->limit : UINT64_MAX,
 			.pages = options->unit == TC_SPLIT_PAGES ? options->limit : UINT64_MAX,
 		};
-	for (size_t i = 0, end = 0; counts_cpus_together(options) && i < split->lanes.count;
+	for (size_t i = 0, end = 0; counts_cpus_together(options) && i < split->cpus.count;
 	     i = end) {
-		while (end < split->lanes.count && lanes[end].buffer == lanes[i].buffer)
+		while (end < split->cpus.count && cpus[end].buffer == cpus[i].buffer)
 			end++;
-		if (tc_split_lanes_deal(&lanes[i], end - i, options->limit, options->to, err))
+		if (tc_split_cpus_deal(&cpus[i], end - i, options->limit, options->to, err))
 			return -1;
 	}
 	return 0;
 }
 
 /* A piece owns up to its own marks. What no mark counts goes with the CPU's last event. */
-static int copy_lane(struct splitting *split, struct tc_split_lane *lane, struct tc_writer *writer,
-		     struct tc_buf *losses, struct tc_error *err)
+static int copy_cpu(struct splitting *split, struct tc_split_cpu *cpu, struct tc_writer *writer,
+		    struct tc_buf *losses, struct tc_error *err)
 {
-	const bool was_open = lane->track.has_event || !split->pieces;
-	const uint64_t marked_before = lane->marked;
-	struct tc_loss loss = { split->buffers.infos[lane->buffer].name, lane->track.cpu };
+	const bool was_open = cpu->track.has_event || !split->pieces;
+	const uint64_t marked_before = cpu->marked;
+	struct tc_loss loss = { split->buffers.infos[cpu->buffer].name, cpu->track.cpu };
 
-	if (tc_split_lane_copy(lane, writer, err))
+	if (tc_split_cpu_copy(cpu, writer, err))
 		return -1;
-	loss.in_kernel = lane->marked - marked_before;
-	loss.more = lane->uncounted;
-	if (was_open && !lane->track.has_event && !split->options->from) {
+	loss.in_kernel = cpu->marked - marked_before;
+	loss.more = cpu->uncounted;
+	if (was_open && !cpu->track.has_event && !split->options->from) {
 		const struct tc_loss all =
-			loss_of(split, split->buffers.sources[lane->buffer], lane->track.cpu);
+			loss_of(split, split->buffers.sources[cpu->buffer], cpu->track.cpu);
 		const uint64_t rest =
-			TC_MAX(all.in_kernel + all.on_the_way, lane->marked) - marked_before;
+			TC_MAX(all.in_kernel + all.on_the_way, cpu->marked) - marked_before;
 
 		loss.on_the_way = TC_MIN(rest, all.on_the_way);
 		loss.in_kernel = rest - loss.on_the_way;
 		loss.more = all.more || (loss.more && !all.buffer);
 	}
 	if (loss.in_kernel || loss.on_the_way || loss.more)
-		tc_loss_encode(&loss, lane->track.layout.big_endian, losses);
+		tc_loss_encode(&loss, cpu->track.layout.big_endian, losses);
 	return 0;
 }
 
@@ -232,8 +232,8 @@ static uint32_t room_for_losses(const struct splitting *split)
 {
 	size_t room = TC_AMENDMENT_OVERHEAD;
 
-	for (size_t i = 0; i < split->lanes.count; i++)
-		room += tc_loss_size(split->buffers.infos[split->lanes.items[i].buffer].name);
+	for (size_t i = 0; i < split->cpus.count; i++)
+		room += tc_loss_size(split->buffers.infos[split->cpus.items[i].buffer].name);
 	return split->losses.count ? (uint32_t)room : 0;
 }
 
@@ -263,8 +263,8 @@ static int write_piece(struct splitting *split, const char *path, struct tc_erro
 	tc_permissions_derive(&options.permissions, split->input.path);
 	if (set_shares(split, err) || tc_new_file_start(&file, path, plan, &options, err))
 		return -1;
-	for (size_t i = 0; i < split->lanes.count; i++)
-		if (copy_lane(split, &split->lanes.items[i], file.writer, &losses, err))
+	for (size_t i = 0; i < split->cpus.count; i++)
+		if (copy_cpu(split, &split->cpus.items[i], file.writer, &losses, err))
 			return -1;
 	if (plan.amendment_room && tc_writer_amend(file.writer, TC_OPTION_LOSSES, &losses, err))
 		return -1;

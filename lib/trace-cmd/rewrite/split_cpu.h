@@ -3,12 +3,12 @@
 
 #include "rewrite/track.h"
 
-/* All three hold. */
+/* What a CPU may give to one piece. It stops at whichever of these limits comes first. */
 struct tc_share {
 	uint64_t last_time, events, pages;
 };
 
-struct tc_split_lane {
+struct tc_split_cpu {
 	size_t buffer; /* in the piece */
 	struct tc_track track;
 	struct tc_track scout; /* goes ahead, if the CPUs' events must be counted together */
@@ -18,9 +18,9 @@ struct tc_split_lane {
 	bool uncounted;	 /* a mark in this piece has no count */
 };
 
-/* Copies the lane's share, in whole pages where it can. */
-int tc_split_lane_copy(struct tc_split_lane *lane, struct tc_writer *writer, struct tc_error *err);
+/* Copies the CPU's share, in whole pages where it can. */
+int tc_split_cpu_copy(struct tc_split_cpu *cpu, struct tc_writer *writer, struct tc_error *err);
 
-/* Deals the COUNT lanes' next EVENTS, in order of time and up to time LAST, out as their shares. */
-int tc_split_lanes_deal(struct tc_split_lane *lanes, size_t count, uint64_t events, uint64_t last,
-			struct tc_error *err);
+/* Deals the COUNT CPUs' next EVENTS, in order of time and up to time LAST, out as their shares. */
+int tc_split_cpus_deal(struct tc_split_cpu *cpus, size_t count, uint64_t events, uint64_t last,
+		       struct tc_error *err);
