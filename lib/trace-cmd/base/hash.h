@@ -6,7 +6,9 @@
 /* SEED is any number, such as the hash of what came before. */
 static inline uint64_t tc_hash(uint64_t seed, const void *bytes, size_t size)
 {
-	uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);
+	/* Spread over all bits, or the first byte could cancel the difference of two small seeds.
+	 */
+	uint64_t hash = seed * UINT64_C(0x9e3779b97f4a7c15) ^ UINT64_C(0xcbf29ce484222325);
 
 	for (size_t i = 0; i < size; i++)
 		hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
