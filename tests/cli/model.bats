@@ -41,6 +41,7 @@ table() {
 		NAMES[5]=gcc && switch 0 19000 0 R 5 && switch 0 20000 5 S 0
 	} | scene
 	[[ $(table Busiest) == $'postgres-5 1 8.000 s\ngcc-5 1 1.000 s' ]]
+	[[ $(trace-cmd summary) != *runqueue* ]]
 	[[ $(trace-cmd report | awk '/-5 / { print $1 }' | xargs) == 'postgres-5 gcc-5' ]]
 }
 
@@ -84,4 +85,49 @@ table() {
 	NAMES[6]=first NAMES[7]=second
 	{ switch 0 0 5 S 6 && switch 0 2 7 S 5; } | scene
 	[[ $(trace-cmd summary) == *Switches* ]]
+}
+
+@test "an unknown --comm is named, with the nearest name that was seen" {
+	local command
+	{ NAMES[6]=a-very-long-nam && switch 0 0 5 S 6 && switch 0 1 6 S 5; } | scene
+	for command in report summary hist; do
+		[[ $(trace-cmd $command --comm contrl 2>&1) == *"no task named 'contrl' was seen: did you mean 'control'?"* ]]
+	done
+	[[ $(trace-cmd report --comm a-very-long-name-indeed 2>&1) == *"did you mean 'a-very-long-nam'?"* ]]
+	[[ $(trace-cmd report --comm zzzz 2>&1) == *"no task named 'zzzz' was seen" ]]
+	[[ $(trace-cmd report --comm control 2>&1) != *'no task named'* ]]
+}
+
+@test "summary writes a page to a file that is named like one, and text to any other" {
+	switch 0 0 5 S 6 | scene
+	trace-cmd summary --html -o - >page
+	trace-cmd summary -o x.html
+	cmp page x.html
+	trace-cmd summary -o X.HTM
+	cmp page X.HTM
+	trace-cmd summary -o x.html.txt
+	trace-cmd summary | cmp - x.html.txt
+	grep -qi '<!doctype html' page
+}
+
+@test "report --no-flags leaves out that column and nothing else" {
+	local file=$SAMPLES/kprobes-marker.dat
+	trace-cmd report "$file" >with
+	trace-cmd report --no-flags "$file" >without
+	run ! cmp -s with without
+	sed -E 's/(\[[0-9]{3}\]) [^ ]{5} /\1 /' with | tr -s ' ' | diff - <(tr -s ' ' <without)
+}
+
+@test "mem and report -w say so when the trace has nothing for them" {
+	{ switch 0 0 5 S 6 && at 0 1 6 sched_waking pid=5 && switch 0 2 6 S 5; } | scene
+	[[ $(trace-cmd mem 2>&1) == *'hold no allocations'* && $(trace-cmd report -w 2>&1) == *'timed no wake-up'* ]]
+	[[ $(trace-cmd report -w "$SAMPLES/bench-mixed.dat" 2>&1 >/dev/null) == '' ]]
+}
+
+@test "a system call and a soft interrupt never get each other's name" {
+	{
+		at 0 0 5 softirq_raise vec=9 && at 0 1 5 softirq_entry vec=9 && at 0 2 5 softirq_exit vec=9
+		at 0 3 5 sys_enter id=10 && at 0 4 5 sys_exit id=10
+	} | scene
+	[[ $(table 'Other latencies' | awk '{ print $1, $NF }' | xargs) == 'softirq-wait RCU syscall mprotect' ]]
 }

@@ -12,6 +12,7 @@
 struct hist {
 	struct tc_machine *machine;
 	int slot;
+	bool merge_tasks;
 	const char **labels; /* each format's "*name*", once needed */
 	struct tc_tree paths, chains;
 	uint64_t events, occurrences;
@@ -48,9 +49,9 @@ static inline struct tc_node *task_node(struct hist *hist, struct tc_task *task)
 {
 	/* The pid is in the low half. All CPUs' idle tasks count as one. */
 	if (TC_UNLIKELY(!task->notes[hist->slot]))
-		task->notes[hist->slot] =
-			tc_tree_child(&hist->paths, &hist->paths.root,
-				      task->pid ? task->id << 32 | (uint32_t)task->pid : 0);
+		task->notes[hist->slot] = tc_tree_child(
+			&hist->paths, &hist->paths.root,
+			task->pid && !hist->merge_tasks ? task->id << 32 | (uint32_t)task->pid : 0);
 	return task->notes[hist->slot];
 }
 
@@ -156,12 +157,10 @@ static void on_event(void *context, const struct tc_scene *scene)
 }
 
 /* Adds PATH to `chains`, innermost first. The first level is keyed by both task and name. */
-static void turn_round(struct hist *hist, const struct tc_node *path, const struct tc_node *task,
-		       bool merge_tasks)
+static void turn_round(struct hist *hist, const struct tc_node *path, const struct tc_node *task)
 {
 	const uint64_t order = path->order ? path->order : UINT64_MAX; /* 0: it never returned */
-	struct tc_node *node =
-		tc_tree_child(&hist->chains, &hist->chains.root, merge_tasks ? 0 : task->key);
+	struct tc_node *node = tc_tree_child(&hist->chains, &hist->chains.root, task->key);
 
 	node->note = task->note;
 	for (const struct tc_node *frame = path; frame != task; frame = frame->parent) {
@@ -211,8 +210,7 @@ static void print_callers(struct tc_node *node, struct tc_buf *margin, struct tc
 	}
 }
 
-static void print_entry(struct hist *hist, struct tc_node *node, bool merge_tasks,
-			struct tc_buf *out)
+static void print_entry(struct hist *hist, struct tc_node *node, struct tc_buf *out)
 {
 	const int32_t pid = (int32_t)node->parent->key;
 	const char *name = node->note;
@@ -221,7 +219,7 @@ static void print_entry(struct hist *hist, struct tc_node *node, bool merge_task
 	const struct tc_node *last = node;
 
 	tc_buf_printf(out, "  %%%.2f ", percent(node->tally.count, hist->events));
-	if (merge_tasks)
+	if (hist->merge_tasks)
 		tc_buf_add_text(out, "<all pids>");
 	else
 		tc_buf_printf(out, " (%d) %s", pid, (const char *)node->parent->note);
@@ -237,7 +235,7 @@ static void print_entry(struct hist *hist, struct tc_node *node, bool merge_task
 			tc_buf_printf(out, "          %s\n", (const char *)last->note);
 }
 
-static void print(struct hist *hist, bool merge_tasks, struct tc_buf *out)
+static void print(struct hist *hist, struct tc_buf *out)
 {
 	struct tc_node all = { 0 }, **end = &all.first_child;
 
@@ -245,7 +243,7 @@ static void print(struct hist *hist, bool merge_tasks, struct tc_buf *out)
 	     task = task->next_sibling)
 		for (const struct tc_node *path = task; (path = tc_node_walk(path, task));)
 			if (path->tally.count)
-				turn_round(hist, path, task, merge_tasks);
+				turn_round(hist, path, task);
 
 	/* The entries of all tasks are ranked together. */
 	for (struct tc_node *task = hist->chains.root.first_child; task; task = task->next_sibling)
@@ -253,7 +251,7 @@ static void print(struct hist *hist, bool merge_tasks, struct tc_buf *out)
 			end = &(*end)->next_sibling;
 	tc_node_sort(&all, more_common);
 	for (struct tc_node *entry = all.first_child; entry; entry = entry->next_sibling) {
-		print_entry(hist, entry, merge_tasks, out);
+		print_entry(hist, entry, out);
 		tc_buf_add_text(out, entry->next_sibling ? "\n" : "");
 	}
 }
@@ -284,7 +282,7 @@ int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct
 		struct tc_machine *machine = tc_model_machine(model, hists.count);
 		struct hist *hist = &hists.items[hists.count++];
 
-		*hist = (struct hist){ machine, slot };
+		*hist = (struct hist){ machine, slot, merge_tasks };
 		hist->labels = tc_allocate(
 			(machine->trace->catalog->format_count + 1) * sizeof(*hist->labels), err);
 		if (!hist->labels)
@@ -298,7 +296,7 @@ int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct
 		if (tc_tree_check(&hist->paths, err))
 			return -1;
 		tc_add_file_heading(hist->machine, out);
-		print(hist, merge_tasks, out);
+		print(hist, out);
 		if (tc_tree_check(&hist->chains, err))
 			return -1;
 	}

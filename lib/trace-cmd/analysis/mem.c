@@ -161,6 +161,10 @@ static int print(const struct mem *mem, struct tc_buf *out, struct tc_error *err
 
 	if (!sites)
 		return -1;
+	if (!mem->sites.count)
+		tc_warn(mem->machine->trace->catalog->log,
+			"the chosen events of %s hold no allocations, which record -e kmem gives",
+			mem->machine->trace->path);
 	for (size_t i = 0; i < mem->sites.capacity; i++)
 		if (mem->sites.slots[i].value)
 			sites[count++] = *(const struct site *)mem->sites.slots[i].value;

@@ -14,6 +14,7 @@ struct tc_task_states tc_task_states_of(const struct tc_format *format)
 {
 	static const char recent[] = "SDTtXZPI";
 	struct tc_task_states states = { 0 };
+	size_t agreeing = 0;
 
 	/* Each is written as { 0x0002, "D" }. */
 	for (const char *at = format ? format->print_fmt : ""; (at = strchr(at, '{')); at++) {
@@ -24,8 +25,11 @@ struct tc_task_states tc_task_states_of(const struct tc_format *format)
 		if (bit && !(bit & (bit - 1)) && end[0] == '"' && end[1] && end[1] != '"')
 			name_bit(&states, bit, end[1]);
 	}
-	if (!states.named)
-		for (size_t i = 0; recent[i]; i++)
+	/* A table that is missing, or is only the start of today's, goes on as today's does. */
+	while (recent[agreeing] && states.letters[agreeing] == recent[agreeing])
+		agreeing++;
+	if (states.named == (UINT64_C(1) << agreeing) - 1)
+		for (size_t i = agreeing; recent[i]; i++)
 			name_bit(&states, UINT64_C(1) << i, recent[i]);
 	return states;
 }

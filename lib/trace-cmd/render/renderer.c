@@ -407,5 +407,9 @@ void tc_render_prefix(const struct tc_renderer *renderer, const struct tc_trace_
 
 void tc_render_ending(const struct tc_renderer *renderer, struct tc_buf *out)
 {
+	if (renderer->options->wakeup_latencies && !renderer->wakeups.all.count)
+		tc_warn(renderer->options->log,
+			"-w timed no wake-up: it needs sched_wakeup and sched_switch, while "
+			"trace-cmd latency wakeup also takes sched_waking");
 	tc_wakeups_summarize(&renderer->wakeups, out);
 }
