@@ -37,7 +37,7 @@ table() {
 
 @test "a pid that is used again is another task" {
 	{
-		NAMES[5]=postgres && switch 0 0 0 R 5 && switch 0 8000 5 Z 0
+		NAMES[5]=postgres && switch 0 0 0 R 5 && switch 0 8000 5 X 0
 		NAMES[5]=gcc && switch 0 19000 0 R 5 && switch 0 20000 5 S 0
 	} | scene
 	[[ $(table Busiest) == $'postgres-5 1 8.000 s\ngcc-5 1 1.000 s' ]]
@@ -130,4 +130,11 @@ table() {
 		at 0 3 5 sys_enter id=10 && at 0 4 5 sys_exit id=10
 	} | scene
 	[[ $(table 'Other latencies' | awk '{ print $1, $NF }' | xargs) == 'softirq-wait RCU syscall mprotect' ]]
+}
+
+@test "a task is dead though the format names only the first states" {
+	make-trace "define sched sched_switch 'pid_t prev_pid; long prev_state; pid_t next_pid' '\"%s\", __print_flags(REC->prev_state, \"|\", { 1, \"S\" })'" \
+		'0 1 5 sched_switch prev_pid=5 prev_state=16' '0 9 0 sched_switch next_pid=5' \
+		'0 10 5 sched_switch prev_pid=5 prev_state=256' '0 12 0 sched_switch next_pid=5'
+	[[ $(table 'Other latencies') == 'runqueue 1 2.000 s '* ]]
 }

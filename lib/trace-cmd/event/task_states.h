@@ -18,7 +18,7 @@ struct tc_task_states {
 	uint64_t named, blocked, idle, dead;
 };
 
-/* FORMAT may be NULL. One that names no bit is taken for that of Linux 4.14 and later. */
+/* FORMAT may be NULL. What it leaves unnamed is as from Linux 4.14 on, if the rest is too. */
 struct tc_task_states tc_task_states_of(const struct tc_format *format);
 
 static inline enum tc_state tc_task_state(const struct tc_task_states *states, uint64_t prev_state)
