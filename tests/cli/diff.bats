@@ -106,7 +106,7 @@ rounds() {
 @test "what only one run recorded is named and not compared" {
 	CALLEE=yes rounds 100 100 | scene -o a.dat
 	CALLEE=no rounds 100 100 | grep -v sched_ | scene -o b.dat
-	[[ -z $(rows changed 'what name' a.dat b.dat | grep -v funcgraph) ]]
+	[[ $(rows changed what a.dat b.dat | sort -u) == event ]]
 	rows not_compared 'why what name' a.dat b.dat | diff - <(
 		cat <<-END
 			only_before wakeup logger

@@ -42,6 +42,8 @@ table() {
 	} | scene
 	[[ $(table Busiest) == $'postgres-5 1 8.000 s\ngcc-5 1 1.000 s' ]]
 	[[ $(trace-cmd summary) != *runqueue* ]]
+	[[ $(trace-cmd hist | awk '/ \(5\) / { print $3 }' | sort | xargs) == 'gcc postgres' ]]
+	[[ $(trace-cmd report --profile | awk '/^task: .*-5$/ { print $2 }' | sort | xargs) == 'gcc-5 postgres-5' ]]
 	[[ $(trace-cmd report | awk '/-5 / { print $1 }' | xargs) == 'postgres-5 gcc-5' ]]
 }
 
@@ -133,8 +135,7 @@ table() {
 }
 
 @test "a task is dead though the format names only the first states" {
-	make-trace "define sched sched_switch 'pid_t prev_pid; long prev_state; pid_t next_pid' '\"%s\", __print_flags(REC->prev_state, \"|\", { 1, \"S\" })'" \
-		'0 1 5 sched_switch prev_pid=5 prev_state=16' '0 9 0 sched_switch next_pid=5' \
-		'0 10 5 sched_switch prev_pid=5 prev_state=256' '0 12 0 sched_switch next_pid=5'
-	[[ $(table 'Other latencies') == 'runqueue 1 2.000 s '* ]]
+	{ switch 0 0 5 X 0 && switch 0 8000 0 R 5 && switch 0 9000 5 R 0 && switch 0 11000 0 R 5; } | scene --compression none
+	LC_ALL=C sed -i 's/, { 16, "X" }, { 128, "I" }/                           /' trace.dat
+	[[ $(trace-cmd report --events) == *'{ 2, "D" }   '* && $(table 'Other latencies') == 'runqueue 1 2.000 s '* ]]
 }

@@ -7,7 +7,7 @@
 /*
  * One machine's. While reading, a chain is a path from the outermost caller, so that an event costs
  * one step from its task's current call. Each distinct path is turned round only once, at the end.
- * A task's node has its name as note; any other's key is the address of its name.
+ * A task's note is its name at its last counted event; any other node's key is its name's address.
  */
 struct hist {
 	struct tc_machine *machine;
@@ -53,14 +53,6 @@ static inline struct tc_node *task_node(struct hist *hist, struct tc_task *task)
 			&hist->paths, &hist->paths.root,
 			task->pid && !hist->merge_tasks ? task->id << 32 | (uint32_t)task->pid : 0);
 	return task->notes[hist->slot];
-}
-
-static void on_task_gone(void *context, struct tc_task *task)
-{
-	struct tc_node *node = task->notes[hist_of(context, task->machine)->slot];
-
-	if (node)
-		node->note = tc_comm_text(task->name->now);
 }
 
 /* The path of the task's outermost COUNT calls. */
@@ -149,6 +141,7 @@ static void on_event(void *context, const struct tc_scene *scene)
 	} else if (scene->selected && role != TC_ROLE_RETURN) {
 		counted = node_of_event(hist, scene);
 		counted->tally.count++;
+		task_node(hist, scene->task)->note = tc_comm_text(tc_scene_comm(scene));
 		hist->events++;
 		if (role != TC_ROLE_CALL)
 			note_occurrence(hist, counted, scene->cpu->number);
@@ -271,7 +264,7 @@ int tc_hist(struct tc_model *model, bool merge_tasks, struct tc_buf *out, struct
 	TC_AUTO(free_hists) struct hists hists = { 0 };
 	const size_t count = tc_model_machine_count(model);
 	const struct tc_observer observer = { &hists, .event = on_event, .call = on_call,
-					      .task_gone = on_task_gone,
+
 					      .subjects = TC_SUBJECT_INFERRED_CALLS |
 							  TC_SUBJECT_STACKS };
 	const int slot = tc_model_observe(model, &observer, err);

@@ -11,25 +11,19 @@ static __attribute__((noinline)) struct tc_node *add_task(const struct tc_profil
 							  struct tc_task *task)
 {
 	struct tc_tree *tree = &part_of(profile, task->machine)->tree;
-
 	/* Every CPU has an idle task of its own; they are timed apart, and shown as one. */
-	return task->notes[profile->slot] = tc_tree_child(
-		       tree, &tree->root,
-		       tc_owner_key(TC_OWNER_TASK, (uint32_t)task->pid, task->pid ? task->id : 0));
+	struct tc_node *node = tc_tree_child(
+		tree, &tree->root,
+		tc_owner_key(TC_OWNER_TASK, (uint32_t)task->pid, task->pid ? task->id : 0));
+
+	node->note = tc_comm_text(task->name->now);
+	return task->notes[profile->slot] = node;
 }
 
 static inline struct tc_node *task_node(const struct tc_profile *profile, struct tc_task *task)
 {
 	return TC_LIKELY(task->notes[profile->slot]) ? task->notes[profile->slot]
 						     : add_task(profile, task);
-}
-
-static void on_task_gone(void *context, struct tc_task *task)
-{
-	struct tc_node *node = task->notes[((const struct tc_profile *)context)->slot];
-
-	if (node)
-		node->note = tc_comm_text(task->name->now);
 }
 
 static inline struct tc_node *find_line(struct tc_profile *profile, struct tc_tree *tree,
@@ -190,6 +184,9 @@ static void on_event(void *context, const struct tc_scene *scene)
 			list_task(profile, scene->task);
 		see_uncounted(profile, part, scene);
 	}
+	/* By the task's end, its pid may have another's name. */
+	if (scene->selected && scene->task->notes[profile->slot])
+		task_node(profile, scene->task)->note = tc_comm_text(tc_scene_comm(scene));
 	scene->latest->notes[profile->slot] = line;
 }
 
@@ -197,15 +194,10 @@ static int start(struct tc_profile *profile, const struct tc_profile_options *op
 		 struct tc_error *err)
 {
 	const struct tc_observer observer = {
-		profile,
-		.event = on_event,
-		.wait = on_wait,
-		.interrupt = on_interrupt,
-		.call = on_call,
-		.syscall = on_syscall,
-		.pair = on_pair,
-		.task_gone = on_task_gone,
-		.subjects = TC_SUBJECT_STACKS,
+		profile,	 .event = on_event,
+		.wait = on_wait, .interrupt = on_interrupt,
+		.call = on_call, .syscall = on_syscall,
+		.pair = on_pair, .subjects = TC_SUBJECT_STACKS,
 	};
 	const size_t count = tc_model_machine_count(profile->model);
 
