@@ -20,7 +20,7 @@ API_FLAGS := -Ilib/trace-cmd/api
 LINT_FLAGS += $(API_FLAGS)
 
 test-programs: $(API_PROGRAMS)
-$(BUILD)/tests/api/kernelshark $(BUILD)/tests/api/kernelshark-guests: API_LIBS := -lkshark
+$(filter $(BUILD)/tests/api/kernelshark%,$(API_PROGRAMS)): API_LIBS := -lkshark
 $(API_PROGRAMS): $(BUILD)/%: %.c lib/trace-cmd/api/trace-cmd.h | $(LIBRARY)
 	@mkdir -p $(@D)
 	$(Q)$(LINK) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(API_FLAGS) $(call package_cflags,libtracefs) \
