@@ -48,7 +48,7 @@ class Browser {
   async settle() {
     for (let twice = 0; twice < 2; twice++) {
       await this.value("new Promise(requestAnimationFrame)").catch(() => {});
-      await this.until("app.trace.about.whole && !app.timer && !app.loadLanes.busy() && !app.loadLines.busy() && !app.loadDetails.busy()");
+      await this.until("app.trace.about.whole && !app.timer && !app.loadLanes.busy() && !app.loadLines.busy() && !app.loadDetails.busy() && !app.loadSheets.busy()");
     }
   }
 

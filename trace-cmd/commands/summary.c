@@ -27,7 +27,9 @@ static int make_page(struct digest *digest, const struct tc_summary *summary, st
 	TC_AUTO_BUF struct tc_buf sheets = { 0 };
 
 	tc_view_sheets(summary, &sheets);
-	if (viewing_open(&viewing, &digest->reading, cli, false))
+	if (viewing_open(&viewing, &digest->reading, cli, false) ||
+	    (tc_model_selects(digest->reading.model) &&
+	     tc_view_select(&viewing.view, criteria, &cli->err)))
 		return -1;
 	return tc_view_offline_page(&viewing.view, criteria->has_from ? criteria->from : 0,
 				    criteria->has_to ? criteria->to : UINT64_MAX, &sheets,

@@ -19,12 +19,29 @@ int tc_view_open(struct tc_viewer *view, struct tc_stream *stream, const struct 
 void tc_view_close(struct tc_viewer *view)
 {
 	tc_index_close(&view->index);
+	tc_selection_free(view->index.selection);
+}
+
+int tc_view_select(struct tc_viewer *view, const struct tc_criteria *criteria, struct tc_error *err)
+{
+	view->criteria = *criteria;
+	return (view->index.selection = tc_selection_new(view->index.stream, &view->criteria, err))
+		       ? 0
+		       : -1;
 }
 
 static void add_text(struct tc_buf *out, const char *before, const char *text)
 {
 	tc_buf_add_text(out, before);
 	tc_quote_script(out, tc_text_bytes(text));
+}
+
+static void add_number(struct tc_buf *out, int64_t number)
+{
+	char *at = tc_buf_reserve(out, TC_NUMBER_ROOM + 1);
+
+	if (at)
+		tc_buf_commit(out, mempcpy(tc_put_signed(at, number), ",", 1));
 }
 
 static void add_machine(const struct tc_legend *legend, const struct tc_machine *machine,
@@ -53,46 +70,89 @@ static void add_machine(const struct tc_legend *legend, const struct tc_machine 
 	tc_buf_add_text(out, "]}");
 }
 
-/* The least time on a CPU that a task needs, for no more than MOST to be listed. */
-static uint64_t least_listed(const struct tc_legend *legend, size_t most)
+static bool lies_in(const struct tc_view_incident *incident, uint64_t from, uint64_t to)
 {
-	for (uint64_t least = 0;; least = least * 2 + 1000) {
-		size_t count = 0;
-
-		for (size_t id = 0; id < legend->tasks.count; id++)
-			count += legend->tasks.items[id].name &&
-				 legend->tasks.items[id].run_time >= least;
-		if (count <= most)
-			return least;
-	}
+	return incident->duration && incident->start >= from && incident->start <= to;
 }
 
-static void add_tasks(const struct tc_legend *legend, struct tc_buf *out)
-{
-	const uint64_t least = least_listed(legend, TC_VIEW_MOST_TASKS);
-	const char *separator = "";
-	size_t left_out = 0;
+struct listed_task {
+	uint64_t weight;
+	size_t id;
+};
 
-	tc_buf_add_text(out, "\"tasks\":[");
+static int compare_listed(const void *a, const void *b)
+{
+	const struct listed_task *left = a, *right = b;
+
+	if (left->weight != right->weight)
+		return left->weight > right->weight ? -1 : 1;
+	return left->id < right->id ? -1 : 1;
+}
+
+/* Fills LIST, which has room for all, with those that the span needs. The most wanted come first if
+ * there are too many. */
+static size_t list_tasks(const struct tc_legend *legend, uint64_t from, uint64_t to,
+			 struct listed_task *list)
+{
+	size_t count = 0;
+
 	for (size_t id = 0; id < legend->tasks.count; id++) {
 		const struct tc_view_task *task = &legend->tasks.items[id];
 
-		left_out += task->name && task->run_time < least;
-		if (!task->name || task->run_time < least)
-			continue;
-		tc_buf_printf(out,
-			      "%s[%zu,%" PRId32 ",%" PRId32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu32
-			      ",%" PRIu32,
-			      separator, id, task->pid, task->tgid, task->machine, task->run_time,
-			      task->kinds, task->depth);
-		add_text(out, ",", tc_legend_text(legend, task->name));
-		tc_buf_add_char(out, ']');
-		separator = ",";
+		list[id] =
+			(struct listed_task){ task->kinds && task->first <= to && task->last >= from
+						      ? task->run_time + 1
+						      : 0,
+					      id };
 	}
-	tc_buf_printf(out, "],\"tasksLeftOut\":%zu", left_out);
+	for (size_t i = 0; i < legend->rankings.count * TC_VIEW_WORST; i++) {
+		const struct tc_view_incident *worst =
+			&legend->rankings.items[i / TC_VIEW_WORST].worst[i % TC_VIEW_WORST];
+
+		if (lies_in(worst, from, to) && worst->task < legend->tasks.count &&
+		    legend->tasks.items[worst->task].name)
+			list[worst->task].weight = UINT64_MAX;
+	}
+	for (size_t id = 0; id < legend->tasks.count; id++)
+		if (list[id].weight)
+			list[count++] = list[id];
+	if (count > TC_VIEW_MOST_TASKS)
+		qsort(list, count, sizeof(*list), compare_listed);
+	return count;
 }
 
-static void add_rankings(const struct tc_viewer *view, struct tc_buf *out)
+static void add_tasks(const struct tc_viewer *view, uint64_t from, uint64_t to, struct tc_buf *out)
+{
+	const struct tc_legend *legend = &view->index.legend;
+	TC_AUTO_FREE struct listed_task *list = calloc(legend->tasks.count + 1, sizeof(*list));
+	const size_t count = list ? list_tasks(legend, from, to, list) : 0,
+		     shown = TC_MIN(count, TC_VIEW_MOST_TASKS);
+
+	out->failed |= !list;
+	tc_buf_add_text(out, "\"tasks\":[");
+	for (size_t i = 0; i < shown; i++) {
+		const struct tc_view_task *task = &legend->tasks.items[list[i].id];
+		const int64_t numbers[] = { (int64_t)list[i].id,
+					    task->pid,
+					    task->tgid,
+					    task->machine,
+					    (int64_t)task->run_time,
+					    task->kinds,
+					    task->depth,
+					    task->kinds ? tc_view_time(view, task->first) : 0,
+					    task->kinds ? tc_view_time(view, task->last) : 0 };
+
+		tc_buf_add_text(out, i ? ",[" : "[");
+		for (size_t n = 0; n < TC_COUNT(numbers); n++)
+			add_number(out, numbers[n]);
+		add_text(out, "", tc_legend_text(legend, task->name));
+		tc_buf_add_char(out, ']');
+	}
+	tc_buf_printf(out, "],\"tasksLeftOut\":%zu", count - shown);
+}
+
+static void add_rankings(const struct tc_viewer *view, uint64_t from, uint64_t to,
+			 struct tc_buf *out)
 {
 	const struct tc_legend *legend = &view->index.legend;
 	const char *separator = "";
@@ -114,13 +174,16 @@ static void add_rankings(const struct tc_viewer *view, struct tc_buf *out)
 				 ? "each wait of a vCPU behind one of the host's tasks"
 				 : tc_latency_info(kind)->meaning);
 		tc_buf_add_text(out, ",\"worst\":[");
+		separator = "";
 		for (const struct tc_view_incident *worst = ranking->worst;
-		     worst < ranking->worst + TC_VIEW_WORST && worst->duration; worst++) {
+		     worst < ranking->worst + TC_VIEW_WORST; worst++) {
+			if (!lies_in(worst, from, to))
+				continue;
 			tc_buf_printf(out, "%s[%" PRId64 ",%" PRIu64 ",%" PRIu32 ",%" PRIu32,
-				      worst > ranking->worst ? "," : "",
-				      tc_view_time(view, worst->start), worst->duration, worst->cpu,
-				      worst->task);
+				      separator, tc_view_time(view, worst->start), worst->duration,
+				      worst->cpu, worst->task);
 			add_text(out, ",", tc_legend_text(legend, worst->key));
+			separator = ",";
 			tc_buf_add_char(out, ']');
 		}
 		tc_buf_add_text(out, "]}");
@@ -129,7 +192,8 @@ static void add_rankings(const struct tc_viewer *view, struct tc_buf *out)
 	tc_buf_add_char(out, ']');
 }
 
-int tc_view_about(struct tc_viewer *view, struct tc_buf *out, struct tc_error *err)
+int tc_view_about(struct tc_viewer *view, uint64_t from, uint64_t to, struct tc_buf *out,
+		  struct tc_error *err)
 {
 	struct tc_index *index = &view->index;
 	const struct tc_legend *legend = &index->legend;
@@ -157,24 +221,16 @@ int tc_view_about(struct tc_viewer *view, struct tc_buf *out, struct tc_error *e
 	tc_model_free(model);
 	tc_buf_add_text(out, "],\"counters\":[");
 	for (size_t i = 0; i < legend->counters.count; i++) {
-		tc_buf_printf(out, "%s[%" PRIu64, i ? "," : "", legend->counters.items[i]);
-		add_text(out, ",", tc_legend_text(legend, (uint32_t)legend->counters.items[i]));
+		tc_buf_printf(out, "%s[%" PRIu64, i ? "," : "", legend->counters.items[i].key);
+		add_text(out, ",", tc_legend_text(legend, (uint32_t)legend->counters.items[i].key));
 		tc_buf_add_char(out, ']');
 	}
 	tc_buf_add_text(out, "],");
-	add_tasks(legend, out);
+	add_tasks(view, from, to, out);
 	tc_buf_add_char(out, ',');
-	add_rankings(view, out);
+	add_rankings(view, from, to, out);
 	tc_buf_add_char(out, '}');
 	return tc_buf_check(out, err);
-}
-
-static void add_number(struct tc_buf *out, int64_t number)
-{
-	char *at = tc_buf_reserve(out, TC_NUMBER_ROOM + 1);
-
-	if (at)
-		tc_buf_commit(out, mempcpy(tc_put_signed(at, number), ",", 1));
 }
 
 /* A slice is eight numbers. Its start is counted from the one before, to keep the text short. */

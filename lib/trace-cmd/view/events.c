@@ -173,11 +173,14 @@ static int collect_backwards(struct search *search, struct tc_error *err)
 int tc_view_events(struct tc_viewer *view, const struct tc_event_query *query, struct tc_buf *out,
 		   struct tc_error *err)
 {
-	struct search search = { view, query, tc_monotonic_ns() + PATIENCE_NS };
-	const int result =
-		query->backwards ? collect_backwards(&search, err)
-				 : collect(&search, query->from, query->until, &search.found, err);
+	struct search search = { view, query };
+	int result;
 
+	if (tc_index_reach(&view->index, query->from, 1, err))
+		return -1;
+	search.deadline = tc_monotonic_ns() + PATIENCE_NS;
+	result = query->backwards ? collect_backwards(&search, err)
+				  : collect(&search, query->from, query->until, &search.found, err);
 	tc_buf_add_text(out, "{\"events\":[");
 	for (size_t i = 0; !result && i < search.found.count; i++)
 		tc_buf_printf(out, "%s%s", i ? ",\n" : "", search.found.items[i].json);

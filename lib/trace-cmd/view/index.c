@@ -2,13 +2,15 @@
 #include "view/index.h"
 
 #include "stream/lost.h"
+#include "view/packed_tile.h"
 
-#define SLICES_PER_LANE 1024
-/* With very many lanes, each gets fewer, down to the least. */
-#define SLICES_PER_TILE 250000
-#define LEAST_PER_LANE 8
+/* A stored tile has between so many cells and twice as many. */
+#define CELLS_PER_TILE 512
+/* Two can begin in a cell, if the second is long. */
+#define SLICES_PER_LANE (4 * CELLS_PER_TILE)
+#define SLICES_PER_TILE 400000
 /* A smaller trace is read again sooner than its index would be missed. */
-#define CHUNKS_WORTH_CACHING 4
+#define CHUNKS_WORTH_CACHING 5
 
 static void encode_root(const struct tc_index *index, struct tc_buf *out)
 {
@@ -16,20 +18,25 @@ static void encode_root(const struct tc_index *index, struct tc_buf *out)
 	TC_ARRAY_ENCODE(out, &index->chunks);
 	for (size_t level = 0; level < TC_INDEX_LEVELS; level++)
 		TC_ARRAY_ENCODE(out, &index->tiles[level]);
-	tc_tile_encode(&index->crossing, out);
+	tc_tile_pack(&index->crossing, out);
 }
 
 static bool decode_root(struct tc_index *index, const struct tc_buf *root)
 {
 	struct tc_cursor in = tc_cursor(root->data, root->size, false);
+	TC_AUTO(tc_packed_tile_free) struct tc_packed_tile crossing = { 0 };
 	bool sound = tc_legend_decode(&index->legend, &in) && TC_ARRAY_DECODE(&in, &index->chunks);
 
 	for (size_t level = 0; sound && level < TC_INDEX_LEVELS; level++)
 		sound = TC_ARRAY_DECODE(&in, &index->tiles[level]);
-	return sound &&
-	       tc_tile_decode(&index->crossing,
-			      &(struct tc_buf){ root->data + root->size - tc_cursor_left(&in),
-						tc_cursor_left(&in) });
+	tc_buf_add(&crossing.data, root->data + root->size - tc_cursor_left(&in),
+		   tc_cursor_left(&in));
+	sound = sound && !crossing.data.failed && tc_packed_tile_open(&crossing);
+	for (size_t i = 0; sound && i < crossing.lanes.capacity; i++)
+		if (crossing.lanes.slots[i].value)
+			tc_packed_tile_copy(&crossing, crossing.lanes.slots[i].key, 0, UINT64_MAX,
+					    0, &index->crossing);
+	return sound && !index->crossing.failed;
 }
 
 int tc_index_open(struct tc_index *index, struct tc_stream *stream, const struct tc_buf *identity,
@@ -39,7 +46,7 @@ int tc_index_open(struct tc_index *index, struct tc_stream *stream, const struct
 	struct tc_model *model;
 	int result;
 
-	*index = (struct tc_index){ stream, tc_stream_whole_extent(stream),
+	*index = (struct tc_index){ stream, NULL, tc_stream_whole_extent(stream),
 				    chunk_events ? chunk_events : TC_CHUNK_EVENTS, .store.fd = -1 };
 	if (tc_stream_trace_count(stream) > TC_VIEW_MOST_MACHINES)
 		return tc_fail(err, E2BIG, "at most %d files can be viewed together",
@@ -48,8 +55,7 @@ int tc_index_open(struct tc_index *index, struct tc_stream *stream, const struct
 		return -1;
 	if (root.size)
 		return (index->is_whole = decode_root(index, &root)) ? 0 : tc_fail_memory(err);
-	for (size_t level = 0; level < TC_INDEX_LEVELS; level++)
-		index->growing[level].most_per_lane = SLICES_PER_LANE;
+	index->growing[0].most_per_lane = SLICES_PER_LANE;
 	if (!(model = tc_model_new(stream, NULL, err)))
 		return -1;
 	result = tc_legend_start(&index->legend, model, err);
@@ -58,7 +64,7 @@ int tc_index_open(struct tc_index *index, struct tc_stream *stream, const struct
 }
 
 /* The pass can take up again from the state that it saved last. */
-static void pause_pass(struct tc_index *index)
+void tc_index_pause(struct tc_index *index)
 {
 	struct tc_error why;
 
@@ -74,7 +80,7 @@ void tc_index_close(struct tc_index *index)
 {
 	if (!index->stream)
 		return;
-	pause_pass(index);
+	tc_index_pause(index);
 	tc_index_unload(index, 0);
 	free((void *)index->loaded.items);
 	for (size_t level = 0; level < TC_INDEX_LEVELS; level++) {
@@ -105,7 +111,7 @@ size_t tc_index_chunk_at(const struct tc_index *index, uint64_t time)
 struct tc_model *tc_index_model(struct tc_index *index, struct tc_selection *selection,
 				struct tc_error *err)
 {
-	pause_pass(index);
+	tc_index_pause(index);
 	return tc_model_new(index->stream, selection, err);
 }
 
@@ -129,7 +135,7 @@ static int resume_pass(struct tc_index *index, struct tc_error *err)
 {
 	const size_t chunk = index->chunks.count - 1;
 
-	if (!(index->model = tc_model_new(index->stream, NULL, err)))
+	if (!(index->model = tc_model_new(index->stream, index->selection, err)))
 		return -1;
 	index->painter.legend = &index->legend;
 	index->painter.tile = &index->growing[0];
@@ -140,27 +146,48 @@ static int resume_pass(struct tc_index *index, struct tc_error *err)
 		       : tc_index_seek(index, index->model, chunk, err);
 }
 
-/* Stores the tile that has grown at each level that is now full. */
-static int close_tiles(struct tc_index *index, struct tc_error *err)
+/* The time from the start of the tile that is growing at LEVEL to END. */
+static uint64_t grown(const struct tc_index *index, size_t level, uint64_t end)
+{
+	const size_t first = index->tiles[level].count << (TC_INDEX_FAN_BITS * level);
+
+	return end - TC_MIN(TC_MAX(tc_index_start_of(index, first), index->extent.first_time), end);
+}
+
+static unsigned shift_for(uint64_t length)
+{
+	return (unsigned)(63 - __builtin_clzll(length / CELLS_PER_TILE | 1));
+}
+
+/* Even with the whole trace in view, such a tile would be too wide to be used. */
+static bool is_too_long(const struct tc_index *index, uint64_t length)
+{
+	return length > (index->extent.last_time - index->extent.first_time) / 2;
+}
+
+/* Stores the tile that has grown at each level that is full at time END. */
+static int close_tiles(struct tc_index *index, uint64_t end, struct tc_error *err)
 {
 	for (size_t level = 0; level < TC_INDEX_LEVELS; level++) {
-		struct tc_tile *tile = &index->growing[level],
-			       *above = level + 1 < TC_INDEX_LEVELS ? tile + 1 : NULL;
+		struct tc_tile *tile = &index->growing[level];
+		const uint64_t length = grown(index, level, end);
 		struct tc_blob *blob = TC_PUSH(&index->tiles[level]);
 		TC_AUTO_BUF struct tc_buf data = { 0 };
 
 		if (!blob || tile->failed)
 			return tc_fail_memory(err);
-		tc_tile_encode(tile, &data);
-		if (tc_index_file_put(&index->store, &data, blob, err))
-			return -1;
-		if (above) {
-			above->most_per_lane = TC_MIN(
-				SLICES_PER_LANE,
-				TC_MAX(SLICES_PER_TILE /
-					       (TC_MAX(above->lanes.count, tile->lanes.count) + 1),
-				       LEAST_PER_LANE));
-			tc_tile_append(above, tile);
+		if (!is_too_long(index, length)) {
+			tc_tile_coarsen(tile, shift_for(length));
+			tc_tile_pack(tile, &data);
+			if (tc_index_file_put(&index->store, &data, false, blob, err))
+				return -1;
+		}
+		if (level + 1 < TC_INDEX_LEVELS &&
+		    is_too_long(index, grown(index, level + 1, end))) {
+			tc_tile_free(tile + 1);
+		} else if (level + 1 < TC_INDEX_LEVELS) {
+			tc_tile_append(tile + 1, tile, shift_for(grown(index, level + 1, end)));
+			tc_tile_thin(tile + 1, SLICES_PER_TILE);
 		}
 		tc_tile_free(tile);
 		if (index->tiles[level].count % (1 << TC_INDEX_FAN_BITS) && !index->is_whole)
@@ -175,9 +202,10 @@ static int end_pass(struct tc_index *index, struct tc_error *err)
 	struct tc_error why;
 
 	index->is_whole = true;
-	if (tc_model_finish(index->model, err) || close_tiles(index, err))
+	tc_painter_end(&index->painter, index->extent.last_time);
+	if (tc_model_finish(index->model, err) || close_tiles(index, index->extent.last_time, err))
 		return -1;
-	pause_pass(index);
+	tc_index_pause(index);
 	for (size_t i = 0;
 	     i < tc_stream_trace_count(index->stream) && !index->legend.damage.message[0]; i++)
 		if (tc_trace_is_partial(tc_stream_trace(index->stream, i), &why))
@@ -198,12 +226,22 @@ int tc_index_advance(struct tc_index *index, struct tc_error *err)
 		return -1;
 	if (!tc_model_read_part(index->model, index->chunk_events, UINT64_MAX, &next.start))
 		return end_pass(index, err);
-	if (close_tiles(index, err) || tc_model_save(index->model, next.start, &state, err) ||
-	    tc_index_file_put(&index->store, &state, &next.state, err))
+	if (close_tiles(index, next.start, err) ||
+	    tc_model_save(index->model, next.start, &state, err) ||
+	    tc_index_file_put(&index->store, &state, true, &next.state, err))
 		return -1;
 	tc_painter_turn(&index->painter, next.start);
 	if (!(slot = TC_PUSH(&index->chunks)))
 		return tc_fail_memory(err);
 	*slot = next;
+	return 0;
+}
+
+int tc_index_reach(struct tc_index *index, uint64_t time, size_t chunks, struct tc_error *err)
+{
+	while (!index->is_whole &&
+	       index->chunks.count - 1 - tc_index_chunk_at(index, time) < chunks)
+		if (tc_index_advance(index, err))
+			return -1;
 	return 0;
 }

@@ -11,9 +11,9 @@
 
 #define TC_INDEX_LEVELS 4
 #define TC_INDEX_FAN_BITS 3
-#define TC_CHUNK_EVENTS 200000
+#define TC_CHUNK_EVENTS 128000
 /* A coarse tile is good enough while it is no wider than so many pixels. */
-#define TC_TILE_PIXELS 500
+#define TC_TILE_PIXELS 800
 
 struct tc_index_chunk {
 	uint64_t start;
@@ -22,6 +22,7 @@ struct tc_index_chunk {
 
 struct tc_index {
 	struct tc_stream *stream;
+	struct tc_selection *selection; /* what the lanes show; NULL for everything */
 	struct tc_extent extent;
 	uint64_t chunk_events;
 	struct tc_index_file store;
@@ -29,7 +30,7 @@ struct tc_index {
 	struct tc_legend legend;
 	TC_ARRAY(struct tc_index_chunk)
 	chunks; /* the last is still to be read, unless the index is whole */
-	TC_ARRAY(struct tc_blob) tiles[TC_INDEX_LEVELS];
+	TC_ARRAY(struct tc_blob) tiles[TC_INDEX_LEVELS]; /* one that was not stored has no size */
 	struct tc_tile crossing;
 	bool is_whole;
 
@@ -51,6 +52,10 @@ void tc_index_close(struct tc_index *index);
 
 /* Reads one more chunk. */
 int tc_index_advance(struct tc_index *index, struct tc_error *err);
+/* Reads on until it has the starts of so many chunks after that of TIME, or is whole. */
+int tc_index_reach(struct tc_index *index, uint64_t time, size_t chunks, struct tc_error *err);
+/* Leaves the stream and its files to the caller, until the index is next used. */
+void tc_index_pause(struct tc_index *index);
 
 /* How many chunks have been read, and the time up to which they reach. */
 static inline size_t tc_index_chunks(const struct tc_index *index)
@@ -83,8 +88,7 @@ struct tc_window {
 	size_t key_count;
 };
 
-/* Fills the zeroed TILE with the slices that touch the window. A counter has its value before, too.
- */
+/* Fills the zeroed TILE with the slices that touch the window. */
 int tc_index_window(struct tc_index *index, const struct tc_window *window, struct tc_tile *tile,
 		    struct tc_error *err);
-void tc_index_unload(struct tc_index *index, size_t most_slices);
+void tc_index_unload(struct tc_index *index, size_t most_bytes);

@@ -12,7 +12,8 @@
 #include "base/hash.h"
 #include "base/io.h"
 
-/* A codec's block starts with two sizes. A checksum follows it, since saved states are trusted. */
+/* A codec's block starts with two sizes. A checksum follows each blob, since saved states are
+ * trusted. */
 #define BLOCK_HEAD 8
 
 /* Only a folder that nobody else can write to will do. */
@@ -120,27 +121,32 @@ void tc_index_file_close(struct tc_index_file *store)
 	tc_codec_free(&store->codec);
 }
 
-int tc_index_file_put(struct tc_index_file *store, const struct tc_buf *data, struct tc_blob *blob,
-		      struct tc_error *err)
+int tc_index_file_put(struct tc_index_file *store, const struct tc_buf *data, bool compress,
+		      struct tc_blob *blob, struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf block = { 0 };
+	const char *bytes = tc_buf_text(data);
+	size_t size = data->size;
+	uint32_t sum;
 
-	if (data->size > INT32_MAX)
+	if (size > INT32_MAX)
 		return tc_fail(err, E2BIG, "a part of the index would be over 2 GiB");
-	tc_codec_add_block(&store->codec, tc_buf_text(data), data->size, &block);
-	tc_buf_add_integer(&block,
-			   crc32(0, (const Bytef *)block.data + BLOCK_HEAD,
-				 (uInt)(block.size - TC_MIN(block.size, BLOCK_HEAD))),
-			   4, false);
+	if (compress)
+		tc_codec_add_block(&store->codec, bytes, size, &block);
 	if (tc_buf_check(data, err) || tc_buf_check(&block, err))
 		return -1;
-	if (tc_pwrite_all(store->fd, block.data + BLOCK_HEAD, block.size - BLOCK_HEAD,
-			  store->size)) {
+	if (compress) {
+		bytes = block.data + BLOCK_HEAD;
+		size = block.size - BLOCK_HEAD;
+	}
+	sum = (uint32_t)crc32(0, (const Bytef *)bytes, (uInt)size);
+	if (tc_pwrite_all(store->fd, bytes, size, store->size) ||
+	    tc_pwrite_all(store->fd, &sum, sizeof(sum), store->size + size)) {
 		tc_error_set_errno(err, "cannot write the index");
 		return tc_hint(err, "XDG_CACHE_HOME chooses another folder for it.");
 	}
-	*blob = (struct tc_blob){ store->size, (uint32_t)(block.size - BLOCK_HEAD),
-				  (uint32_t)data->size };
+	*blob = (struct tc_blob){ store->size, (uint32_t)(size + sizeof(sum)),
+				  compress ? (uint32_t)data->size : 0 };
 	store->size += blob->size;
 	return 0;
 }
@@ -149,17 +155,25 @@ int tc_index_file_get(struct tc_index_file *store, struct tc_blob blob, struct t
 		      struct tc_error *err)
 {
 	TC_AUTO_BUF struct tc_buf packed = { 0 };
-	const bool fits = blob.size > 4 && blob.offset <= store->size &&
-			  blob.size <= store->size - blob.offset;
+	struct tc_buf *stored = blob.plain_size ? &packed : out;
+	uint32_t sum;
 
-	if (fits && !tc_buf_reserve(&packed, blob.size))
-		return tc_fail_memory(err);
-	packed.size = fits ? blob.size - 4 : 0;
-	if (fits &&
-	    tc_pread_all(store->fd, packed.data, blob.size, blob.offset) == (ssize_t)blob.size &&
-	    crc32(0, (const Bytef *)packed.data, (uInt)packed.size) ==
-		    tc_load32(packed.data + packed.size, false))
-		return tc_codec_unpack(&store->codec, &packed, blob.plain_size, out, err);
+	if (blob.size >= sizeof(sum) && blob.offset <= store->size &&
+	    blob.size <= store->size - blob.offset) {
+		const size_t size = blob.size - sizeof(sum);
+
+		if (!tc_buf_reserve(stored, blob.size))
+			return tc_fail_memory(err);
+		if (tc_pread_all(store->fd, stored->data, blob.size, blob.offset) ==
+		    (ssize_t)blob.size) {
+			memcpy(&sum, stored->data + size, sizeof(sum));
+			stored->size = size;
+			if (crc32(0, (const Bytef *)stored->data, (uInt)size) == sum)
+				return blob.plain_size ? tc_codec_unpack(&store->codec, &packed,
+									 blob.plain_size, out, err)
+						       : 0;
+		}
+	}
 	if (store->path[0])
 		unlink(store->path);
 	tc_error_set(err, EIO, "the cached index is damaged");
@@ -195,7 +209,7 @@ void tc_index_file_keep(struct tc_index_file *store, const struct tc_buf *root)
 	struct tc_error ignored;
 	struct tc_blob blob;
 
-	if (!store->path[0] || tc_index_file_put(store, root, &blob, &ignored) ||
+	if (!store->path[0] || tc_index_file_put(store, root, true, &blob, &ignored) ||
 	    tc_pwrite_all(store->fd, &blob, sizeof(blob), store->size))
 		return;
 	cut_to_folder(memcpy(folder, store->path, sizeof(folder)));

@@ -1,5 +1,5 @@
 /*
- * The file that holds a view's index, as compressed blobs. It has no name until it is whole; then
+ * The file that holds a view's index, as blobs. It has no name until it is whole; then
  * it goes into the user's cache, under the identity of the traces and of this build.
  */
 #pragma once
@@ -14,7 +14,8 @@
 
 struct tc_blob {
 	uint64_t offset;
-	uint32_t size, plain_size;
+	uint32_t size;
+	uint32_t plain_size; /* 0 if it is not compressed */
 };
 
 struct tc_index_file {
@@ -35,9 +36,9 @@ int tc_index_file_open(struct tc_index_file *store, const struct tc_buf *identit
 		       struct tc_buf *root, struct tc_error *err);
 void tc_index_file_close(struct tc_index_file *store);
 
-int tc_index_file_put(struct tc_index_file *store, const struct tc_buf *data, struct tc_blob *blob,
-		      struct tc_error *err);
-/* Appends to OUT. */
+int tc_index_file_put(struct tc_index_file *store, const struct tc_buf *data, bool compress,
+		      struct tc_blob *blob, struct tc_error *err);
+/* Fills the empty OUT. */
 int tc_index_file_get(struct tc_index_file *store, struct tc_blob blob, struct tc_buf *out,
 		      struct tc_error *err);
 /* Adds ROOT, which leads to all other blobs, and caches the file. Nothing is lost if that fails. */

@@ -17,8 +17,9 @@ struct tc_view_task {
 	int32_t pid, tgid;
 	uint32_t machine, name;
 	uint64_t run_time;
-	uint32_t kinds; /* a bit for each enum tc_view_kind that it has a lane of */
-	uint32_t depth; /* of its calls */
+	uint64_t first, last; /* the times that its lanes reach */
+	uint32_t kinds;	      /* a bit for each enum tc_view_kind that it has a lane of */
+	uint32_t depth;	      /* of its calls */
 };
 
 struct tc_view_cpu {
@@ -26,6 +27,16 @@ struct tc_view_cpu {
 	uint32_t kinds;
 	uint32_t interrupt_levels; /* a bit for each */
 	uint64_t events, busy, lost;
+};
+
+struct tc_view_counter {
+	uint64_t key;
+	uint64_t since, value; /* its latest, as a slice's peak */
+};
+
+struct tc_view_counters {
+	struct tc_view_counter *items;
+	size_t count, capacity;
 };
 
 struct tc_view_incident {
@@ -42,9 +53,9 @@ struct tc_view_ranking {
 struct tc_legend {
 	struct tc_strings labels;
 	struct tc_map labels_by_hash;
-	TC_ARRAY(struct tc_view_task) tasks;	   /* by id */
-	TC_ARRAY(struct tc_view_cpu) cpus;	   /* machine by machine */
-	TC_ARRAY(uint64_t) counters;		   /* their lanes' keys */
+	TC_ARRAY(struct tc_view_task) tasks; /* by id */
+	TC_ARRAY(struct tc_view_cpu) cpus;   /* machine by machine */
+	struct tc_view_counters counters;
 	TC_ARRAY(struct tc_view_ranking) rankings; /* by machine, and then by kind */
 	struct tc_error damage;			   /* its message is empty if there is none */
 	bool failed;

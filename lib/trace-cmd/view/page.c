@@ -78,6 +78,7 @@ static int add_piece(struct tc_viewer *view, uint64_t from, uint64_t to, size_t 
 	tc_buf_add_text(out, ",\n\"list\":");
 	return tc_view_events(view,
 			      &(struct tc_event_query){ from, to, .count = most_events,
+							.criteria = view->criteria,
 							.most_bytes = most_events * 200 },
 			      out, err);
 }
@@ -140,14 +141,13 @@ int tc_view_offline_page(struct tc_viewer *view, uint64_t from, uint64_t to,
 {
 	struct tc_index *index = &view->index;
 
-	while (!index->is_whole)
-		if (tc_index_advance(index, err))
-			return -1;
+	if (tc_index_reach(index, to, SIZE_MAX, err))
+		return -1;
 	from = TC_MAX(from, index->extent.first_time);
 	to = TC_MAX(TC_MIN(to, index->extent.last_time), from);
 	add_start(out);
 	tc_buf_add_text(out, "<script id=\"offline\" type=\"application/json\">{\"about\":");
-	if (tc_view_about(view, out, err))
+	if (tc_view_about(view, from, to, out, err))
 		return -1;
 	tc_buf_add_text(out, ",\n\"sheets\":");
 	if (sheets)

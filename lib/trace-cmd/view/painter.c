@@ -14,6 +14,8 @@ struct special {
 
 struct tc_painted_machine {
 	struct tc_view_cpu *cpus;
+	struct tc_view_lane **event_lanes; /* by CPU; NULL until it has an event in this tile */
+	size_t cpu_count;
 	struct special *specials; /* by the format's index */
 };
 
@@ -50,6 +52,11 @@ static inline void paint(struct tc_painter *painter, uint64_t key,
 		*recent = (struct tc_recent_lane){ key, tc_tile_lane(painter->tile, key) };
 	if (TC_LIKELY(recent->lane))
 		tc_tile_add(painter->tile, recent->lane, slice);
+}
+
+static inline bool is_shown(const struct tc_interval *is)
+{
+	return TC_LIKELY(is->selected) || is->to != is->from;
 }
 
 static inline struct tc_view_slice slice_of(const struct tc_interval *is, uint32_t label,
@@ -99,10 +106,14 @@ static inline struct tc_view_task *paint_task(struct tc_painter *painter, enum t
 	paint(painter, tc_view_key(kind, task->machine->trace->index, depth, task->id), slice);
 	if (!painter->earlier)
 		return NULL;
-	if (TC_UNLIKELY(!entry || !entry->kinds))
-		entry = describe_task(painter, task);
-	if (entry)
-		entry->kinds |= 1u << kind;
+	if (TC_UNLIKELY(!entry || !entry->kinds)) {
+		if (!(entry = describe_task(painter, task)))
+			return NULL;
+		entry->first = slice->start;
+	}
+	entry->kinds |= 1u << kind;
+	entry->first = TC_MIN(entry->first, slice->start);
+	entry->last = TC_MAX(entry->last, slice->end);
 	return entry;
 }
 
@@ -114,7 +125,7 @@ static void on_run(void *context, const struct tc_interval *run)
 	struct tc_view_cpu *cpu;
 	struct tc_view_slice slice;
 
-	if ((task && !task->pid) || run->end == run->start ||
+	if (!is_shown(run) || (task && !task->pid) || run->end == run->start ||
 	    (!task && !run->machine->has_switches))
 		return;
 	slice = slice_of(run, task ? label_of(painter, tc_comm_text(task->name->now)) : 0,
@@ -131,7 +142,8 @@ static void on_wait(void *context, const struct tc_wait *wait)
 {
 	struct tc_view_slice slice = slice_of(&wait->is, 0, wait->state);
 
-	if (!wait->is.task->pid || slice.end == slice.start || !wait->is.machine->has_switches)
+	if (!is_shown(&wait->is) || !wait->is.task->pid || slice.end == slice.start ||
+	    !wait->is.machine->has_switches)
 		return;
 	/* Where many are drawn as one, a sleep must not hide the rest. */
 	if (wait->state == TC_STATE_SLEEPING || wait->state == TC_STATE_UNKNOWN)
@@ -144,9 +156,10 @@ static void on_interrupt(void *context, const struct tc_interrupt *interrupt)
 	const struct tc_view_slice slice =
 		slice_of(&interrupt->is, label_of(context, interrupt->open->name), 0);
 
-	paint_cpu(context, TC_VIEW_INTERRUPTS, interrupt->is.machine, interrupt->is.cpu,
-		  interrupt->level, &slice)
-		->interrupt_levels |= 1u << interrupt->level;
+	if (is_shown(&interrupt->is))
+		paint_cpu(context, TC_VIEW_INTERRUPTS, interrupt->is.machine, interrupt->is.cpu,
+			  interrupt->level, &slice)
+			->interrupt_levels |= 1u << interrupt->level;
 }
 
 static void on_syscall(void *context, const struct tc_syscall *syscall)
@@ -155,7 +168,8 @@ static void on_syscall(void *context, const struct tc_syscall *syscall)
 		&syscall->is,
 		label_of(context, tc_machine_syscall(syscall->is.machine, syscall->number)), 0);
 
-	paint_task(context, TC_VIEW_SYSCALLS, syscall->is.task, 0, &slice);
+	if (is_shown(&syscall->is))
+		paint_task(context, TC_VIEW_SYSCALLS, syscall->is.task, 0, &slice);
 }
 
 static void on_call(void *context, const struct tc_function_call *call)
@@ -166,7 +180,7 @@ static void on_call(void *context, const struct tc_function_call *call)
 	const uint32_t depth = (uint32_t)(call->frame - call->is.task->frames.items);
 	struct tc_view_task *entry;
 
-	if (depth < TC_VIEW_DEEPEST_CALL &&
+	if (is_shown(&call->is) && depth < TC_VIEW_DEEPEST_CALL &&
 	    (entry = paint_task(context, TC_VIEW_CALLS, call->is.task, depth, &slice)))
 		entry->depth = TC_MAX(entry->depth, depth + 1);
 }
@@ -201,6 +215,8 @@ static void on_vcpu(void *context, const struct tc_vcpu_interval *interval)
 	struct tc_view_slice slice =
 		slice_of(is, name ? label_of(painter, name) : 0, interval->state);
 
+	if (!is_shown(is))
+		return;
 	if (interval->state == TC_VCPU_HALTED || interval->state == TC_VCPU_UNKNOWN)
 		slice.busy = slice.peak = 0;
 	paint_task(painter, TC_VIEW_VCPU, is->task, 0, &slice);
@@ -210,23 +226,37 @@ static void on_vcpu(void *context, const struct tc_vcpu_interval *interval)
 						  slice.busy, .name = name ? name : "" });
 }
 
+static struct tc_view_slice slice_until(const struct tc_view_counter *counter, uint64_t end)
+{
+	return (struct tc_view_slice){ counter->since, TC_MAX(end, counter->since), 0,
+				       counter->value, (uint32_t)counter->key,	    .count = 1 };
+}
+
+/* A value is a slice that lasts until the next, so that any window within it has it. */
 static void paint_counter(struct tc_painter *painter, const struct tc_scene *scene,
 			  const char *name, int64_t value)
 {
+	struct tc_view_counters *counters =
+		painter->earlier ? &painter->legend->counters : &painter->counters;
 	const uint32_t label = tc_legend_label(painter->legend, name);
 	const uint64_t key = tc_view_key(TC_VIEW_COUNTER, scene->machine->trace->index, 0, label),
 		       now = scene->machine->now;
 	size_t index = 0;
 
-	paint(painter, key,
-	      &(struct tc_view_slice){ now, now, 0, (uint64_t)value ^ UINT64_C(1) << 63, label,
-				       .count = 1 });
-	while (index < painter->legend->counters.count &&
-	       painter->legend->counters.items[index] != key)
+	while (index < counters->count && counters->items[index].key != key)
 		index++;
-	if (index == painter->legend->counters.count && index < TC_VIEW_MOST_COUNTERS &&
-	    TC_PUSH(&painter->legend->counters))
-		painter->legend->counters.items[index] = key;
+	if (index < counters->count) {
+		const struct tc_view_slice slice = slice_until(&counters->items[index], now);
+
+		paint(painter, key, &slice);
+	} else if (!label || index == TC_VIEW_MOST_COUNTERS) {
+		return;
+	} else if (!TC_PUSH(counters)) {
+		painter->legend->failed = true;
+		return;
+	}
+	counters->items[index] =
+		(struct tc_view_counter){ key, now, (uint64_t)value ^ UINT64_C(1) << 63 };
 }
 
 /* By Android's convention, "C|PID|NAME|VALUE" sets a counter. */
@@ -281,20 +311,47 @@ static __attribute__((noinline)) void paint_loss(struct tc_painter *painter,
 	cpu->lost += painter->earlier ? TC_MAX(lost, 1) : 0;
 }
 
+static __attribute__((noinline)) void paint_event(struct tc_painter *painter,
+						  const struct tc_scene *scene)
+{
+	const struct tc_machine *machine = scene->machine;
+	const uint32_t cpu = scene->cpu->number;
+	const struct tc_view_slice slice = { machine->now, machine->now,
+					     .task = scene->task->pid ? (uint32_t)scene->task->id
+								      : 0,
+					     .count = 1 };
+
+	paint_cpu(painter, TC_VIEW_EVENTS, machine, cpu, 0, &slice);
+	if (machine->has_switches)
+		painter->machines[machine->trace->index].event_lanes[cpu] =
+			tc_map_get(&painter->tile->lanes,
+				   tc_view_key(TC_VIEW_EVENTS, machine->trace->index, 0, cpu));
+	else if (scene->task->pid)
+		paint_task(painter, TC_VIEW_TASK_EVENTS, scene->task, 0, &slice);
+}
+
 static void on_event(void *context, const struct tc_scene *scene)
 {
 	struct tc_painter *painter = context;
 	const struct tc_machine *machine = scene->machine;
-	const struct special *special =
-		&painter->machines[machine->trace->index].specials[scene->kind - machine->kinds];
+	const struct tc_painted_machine *painted = &painter->machines[machine->trace->index];
+	const struct special *special = &painted->specials[scene->kind - machine->kinds];
+	struct tc_view_lane *lane = painted->event_lanes[scene->cpu->number];
 
-	if (TC_UNLIKELY(!scene->task)) {
-		paint_loss(painter, scene);
+	if (TC_UNLIKELY(!scene->selected || !scene->task)) {
+		if (scene->selected)
+			paint_loss(painter, scene);
 		return;
 	}
-	paint_cpu(painter, TC_VIEW_EVENTS, machine, scene->cpu->number, 0,
-		  &(struct tc_view_slice){ machine->now, machine->now, .count = 1 })
-		->events += painter->earlier != NULL;
+	painted->cpus[scene->cpu->number].events += painter->earlier != NULL;
+	if (TC_LIKELY(lane))
+		tc_tile_add(painter->tile, lane,
+			    &(struct tc_view_slice){
+				    machine->now, machine->now,
+				    .task = scene->task->pid ? (uint32_t)scene->task->id : 0,
+				    .count = 1 });
+	else
+		paint_event(painter, scene);
 	if (TC_UNLIKELY(special->marker || special->frequency) && !scene->is_copy)
 		paint_special(painter, scene, special);
 }
@@ -342,6 +399,10 @@ int tc_painter_start(struct tc_painter *painter, struct tc_model *model, struct 
 
 		painted->cpus = cpus;
 		cpus += machine->cpu_count;
+		if (!(painted->event_lanes =
+			      tc_allocate((machine->cpu_count + 1) * sizeof(void *), err)))
+			return -1;
+		painted->cpu_count = machine->cpu_count;
 		if (!(painted->specials = tc_allocate(
 			      (catalog->format_count + 1) * sizeof(*painted->specials), err)))
 			return -1;
@@ -359,12 +420,31 @@ void tc_painter_turn(struct tc_painter *painter, uint64_t from)
 {
 	painter->from = from;
 	memset(painter->recent, 0, sizeof(painter->recent));
+	for (size_t i = 0; i < painter->machine_count; i++)
+		memset((void *)painter->machines[i].event_lanes, 0,
+		       painter->machines[i].cpu_count * sizeof(void *));
+}
+
+/* No replay makes these slices, so they lie with the earlier ones. */
+void tc_painter_end(struct tc_painter *painter, uint64_t end)
+{
+	for (size_t i = 0; i < painter->legend->counters.count; i++) {
+		const struct tc_view_counter *counter = &painter->legend->counters.items[i];
+		const struct tc_view_slice slice = slice_until(counter, end);
+		struct tc_view_lane *lane = tc_tile_lane(painter->earlier, counter->key);
+
+		if (lane)
+			tc_tile_push(painter->earlier, lane, &slice);
+	}
 }
 
 void tc_painter_free(struct tc_painter *painter)
 {
-	for (size_t i = 0; i < painter->machine_count; i++)
+	for (size_t i = 0; i < painter->machine_count; i++) {
 		free(painter->machines[i].specials);
+		free((void *)painter->machines[i].event_lanes);
+	}
+	free(painter->counters.items);
 	free(painter->machines);
 	tc_map_free(&painter->labels, NULL);
 	tc_latency_probe_free(&painter->probe);

@@ -24,6 +24,7 @@ struct tc_painter {
 	struct tc_latency_probe probe;
 	struct tc_painted_machine *machines;
 	size_t machine_count;
+	struct tc_view_counters counters; /* for want of the legend's */
 	struct tc_recent_lane {
 		uint64_t key;
 		struct tc_view_lane *lane;
@@ -33,4 +34,6 @@ struct tc_painter {
 /* PAINTER must stay in place. Free it after a failure too. */
 int tc_painter_start(struct tc_painter *painter, struct tc_model *model, struct tc_error *err);
 void tc_painter_turn(struct tc_painter *painter, uint64_t from);
+/* Counters keep their last value until END. */
+void tc_painter_end(struct tc_painter *painter, uint64_t end);
 void tc_painter_free(struct tc_painter *painter);

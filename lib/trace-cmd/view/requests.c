@@ -41,7 +41,7 @@ static int answer_page(const struct call *call)
 
 static int answer_about(const struct call *call)
 {
-	return tc_view_about(call->view, &call->reply->body, call->err);
+	return tc_view_about(call->view, 0, UINT64_MAX, &call->reply->body, call->err);
 }
 
 static int answer_window(const struct call *call)
@@ -65,29 +65,54 @@ static int answer_window(const struct call *call)
 	return 0;
 }
 
+static int add_cpus(const struct call *call, struct tc_criteria *criteria)
+{
+	TC_AUTO_FREE char *list = strdup(text_of(call, "cpu") ? text_of(call, "cpu") : "");
+
+	for (char *rest = list, *word; (word = strsep(&rest, ", "));) {
+		struct tc_cpu_range *range = *word ? TC_PUSH(&criteria->cpus) : NULL;
+
+		if (*word && (!range || !tc_parse_cpu_range(word, range)))
+			return tc_fail(call->err, EINVAL, "give a list of CPUs, such as 0,2-3");
+	}
+	return list ? 0 : tc_fail_memory(call->err);
+}
+
+static int add_pids(const struct call *call, struct tc_criteria *criteria)
+{
+	TC_AUTO_FREE char *list = strdup(text_of(call, "pid") ? text_of(call, "pid") : "");
+	uint64_t pid;
+
+	for (char *rest = list, *word; (word = strsep(&rest, ", "));) {
+		if (!*word)
+			continue;
+		if (!tc_parse_unsigned(word, 10, &pid) || pid > INT32_MAX ||
+		    !TC_PUSH(&criteria->pids))
+			return tc_fail(call->err, EINVAL, "give a list of pids, such as 1,204");
+		criteria->pids.items[criteria->pids.count - 1] = (int32_t)pid;
+	}
+	return list ? 0 : tc_fail_memory(call->err);
+}
+
 static int answer_events(const struct call *call)
 {
+	TC_AUTO(tc_criteria_free) struct tc_criteria criteria = { 0 };
 	const char *filter = text_of(call, "filter");
-	struct tc_filter_text filters = { filter && *filter == '!' ? filter + 1 : filter,
-					  filter && *filter == '!', TC_EVERY_TRACE };
-	uint64_t count = 100, cpu = 0, pid = 0;
-	struct tc_cpu_range cpus;
-	int32_t pids;
+	uint64_t count = 100;
 
-	if (number_of(call, "count", MOST_EVENTS, &count) ||
-	    number_of(call, "cpu", UINT16_MAX, &cpu) || number_of(call, "pid", INT32_MAX, &pid))
+	if (number_of(call, "count", MOST_EVENTS, &count) || add_cpus(call, &criteria) ||
+	    add_pids(call, &criteria))
 		return -1;
-	cpus = (struct tc_cpu_range){ (uint32_t)cpu, (uint32_t)cpu };
-	pids = (int32_t)pid;
+	if (filter && !TC_PUSH(&criteria.filters))
+		return tc_fail_memory(call->err);
+	if (filter)
+		criteria.filters.items[0] =
+			(struct tc_filter_text){ filter + (*filter == '!'), *filter == '!',
+						 TC_EVERY_TRACE };
 	return tc_view_events(call->view,
-			      &(struct tc_event_query){ call->from,
-							call->to,
-							text_of(call, "backwards"),
-							(size_t)TC_MAX(count, 1),
-							{ { &filters, filter != NULL },
-							  { &cpus, text_of(call, "cpu") != NULL },
-							  { &pids, text_of(call, "pid") != NULL } },
-							text_of(call, "search") },
+			      &(struct tc_event_query){
+				      call->from, call->to, text_of(call, "backwards"),
+				      (size_t)TC_MAX(count, 1), criteria, text_of(call, "search") },
 			      &call->reply->body, call->err);
 }
 

@@ -24,7 +24,8 @@ static int start_walk(struct walk *walk, struct tc_index *index, uint64_t from, 
 {
 	walk->span =
 		(struct tc_criteria){ .has_from = true, .has_to = true, .from = from, .to = to };
-	if (!(walk->selection = tc_selection_new(index->stream, &walk->span, err)) ||
+	if (tc_index_reach(index, from, 1, err) ||
+	    !(walk->selection = tc_selection_new(index->stream, &walk->span, err)) ||
 	    !(walk->model = tc_index_model(index, walk->selection, err)))
 		return -1;
 	return 0;
@@ -67,19 +68,19 @@ int tc_view_explain(struct tc_viewer *view, uint64_t task, uint64_t from, uint64
 		    struct tc_buf *out, struct tc_error *err)
 {
 	struct tc_index *index = &view->index;
-	const size_t first = tc_index_chunk_at(index, from);
 	const struct tc_criteria span = {
 		.has_from = true, .has_to = true, .from = from, .to = to
 	};
 	const struct tc_delay_options options = { &span, .most = 1,
 						  .most_stretches = TC_MOST_STRETCHES / 4,
 						  .task = task };
-	TC_AUTO(end_walk) struct walk walk = { .model = tc_index_model(index, NULL, err) };
+	TC_AUTO(end_walk) struct walk walk = { 0 };
 	TC_AUTO(tc_delays_free) struct tc_delays delays = { 0 };
 	uint64_t next;
 
-	if (!walk.model || tc_delays_start(&delays, walk.model, &options, err) ||
-	    tc_index_seek(index, walk.model, first - (first > 0), err))
+	if (tc_index_reach(index, to, 2, err) || !(walk.model = tc_index_model(index, NULL, err)) ||
+	    tc_delays_start(&delays, walk.model, &options, err) ||
+	    tc_index_seek(index, walk.model, TC_MAX(tc_index_chunk_at(index, from), 1) - 1, err))
 		return -1;
 	tc_model_read_part(walk.model, UINT64_MAX,
 			   tc_index_start_of(index, tc_index_chunk_at(index, to) + 2), &next);
@@ -103,6 +104,7 @@ int tc_view_cut(struct tc_viewer *view, size_t trace, uint64_t from, uint64_t to
 	if (!mkdtemp(folder))
 		return tc_fail_errno(err, "cannot make %s", folder);
 	snprintf(path, sizeof(path), "%s/trace.dat", folder);
+	tc_index_pause(&view->index);
 	result = tc_split(tc_stream_trace(view->index.stream, trace)->reader,
 			  &(struct tc_split_options){ path, from, to }, view->log, err);
 	/* Of a damaged file, what could be read is still worth having. */

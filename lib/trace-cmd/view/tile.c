@@ -1,6 +1,7 @@
 #include "view/tile.h"
 
-#include "base/cursor.h"
+#define LEAST_PER_LANE 8
+#define LEAST_PER_CPU_LANE 512
 
 static void free_lane(void *lane)
 {
@@ -35,40 +36,65 @@ static void widen(struct tc_tile *tile, struct tc_view_lane *lane, unsigned shif
 	lane->slices.count = kept;
 }
 
-void tc_tile_push(struct tc_tile *tile, struct tc_view_lane *lane,
-		  const struct tc_view_slice *slice)
+static void limit(struct tc_tile *tile, struct tc_view_lane *lane, size_t most)
 {
-	struct tc_view_slice *slot = lane->slices.count < lane->slices.capacity
-					     ? &lane->slices.items[lane->slices.count++]
-					     : TC_PUSH(&lane->slices);
-
-	if (!slot) {
-		tile->failed = true;
-		return;
-	}
-	*slot = *slice;
-	tile->slices++;
-	while (TC_UNLIKELY(lane->slices.count > tile->most_per_lane) && tile->most_per_lane &&
-	       lane->shift < 63) {
-		const uint64_t cell =
-			(slice->end - TC_MIN(slice->end, lane->slices.items[0].start)) /
-			tile->most_per_lane;
+	while (lane->slices.count > most && lane->shift < 63) {
+		const uint64_t end = lane->slices.items[lane->slices.count - 1].end;
+		const uint64_t cell = (end - TC_MIN(end, lane->slices.items[0].start)) / most;
 
 		widen(tile, lane,
-		      TC_MAX(lane->shift + 1, (unsigned)(64 - __builtin_clzll(cell | 1))));
+		      TC_MAX(lane->shift + 1,
+			     TC_MIN((unsigned)(64 - __builtin_clzll(cell | 1)), 63)));
 	}
 }
 
-void tc_tile_append(struct tc_tile *tile, const struct tc_tile *from)
+void tc_tile_push(struct tc_tile *tile, struct tc_view_lane *lane,
+		  const struct tc_view_slice *slice)
+{
+	/* Most lanes of a coarse tile have one or two slices, so they start smaller than other
+	 * arrays. */
+	if (TC_UNLIKELY(lane->slices.count == lane->slices.capacity)) {
+		const size_t capacity = 2 * lane->slices.capacity + 1;
+		struct tc_view_slice *items =
+			reallocarray(lane->slices.items, capacity, sizeof(*items));
+
+		if (!items) {
+			tile->failed = true;
+			return;
+		}
+		lane->slices.items = items;
+		lane->slices.capacity = capacity;
+	}
+	lane->slices.items[lane->slices.count++] = *slice;
+	tile->slices++;
+	if (TC_UNLIKELY(lane->slices.count > tile->most_per_lane) && tile->most_per_lane)
+		limit(tile, lane, tile->most_per_lane);
+}
+
+void tc_tile_append(struct tc_tile *tile, const struct tc_tile *from, unsigned shift)
 {
 	for (size_t i = 0; i < from->lanes.capacity; i++) {
 		const struct tc_view_lane *later = from->lanes.slots[i].value;
 		struct tc_view_lane *lane =
 			later ? tc_tile_lane(tile, from->lanes.slots[i].key) : NULL;
 
+		if (lane && lane->shift < shift)
+			widen(tile, lane, shift);
 		for (size_t s = 0; lane && s < later->slices.count; s++)
 			tc_tile_add(tile, lane, &later->slices.items[s]);
 	}
+}
+
+void tc_tile_thin(struct tc_tile *tile, size_t most)
+{
+	for (size_t each = LEAST_PER_CPU_LANE; tile->slices > most && each >= LEAST_PER_LANE;
+	     each /= 2)
+		for (size_t i = 0; i < tile->lanes.capacity; i++)
+			if (tile->lanes.slots[i].value)
+				limit(tile, tile->lanes.slots[i].value,
+				      tile->lanes.slots[i].key >> 48 < TC_VIEW_STATES
+					      ? LEAST_PER_CPU_LANE
+					      : each);
 }
 
 static int compare_slices(const void *a, const void *b)
@@ -97,53 +123,4 @@ void tc_tile_coarsen(struct tc_tile *tile, unsigned shift)
 			      compare_slices);
 		widen(tile, lane, shift);
 	}
-}
-
-/* Times are stored as differences, which compress well. */
-void tc_tile_encode(const struct tc_tile *tile, struct tc_buf *out)
-{
-	for (size_t i = 0; i < tile->lanes.capacity; i++) {
-		const struct tc_view_lane *lane = tile->lanes.slots[i].value;
-		uint64_t previous = 0;
-
-		if (!lane)
-			continue;
-		tc_buf_add_integer(out, tile->lanes.slots[i].key, 8, false);
-		tc_buf_add_integer(out, lane->slices.count, 8, false);
-		for (size_t s = 0; s < lane->slices.count; s++) {
-			struct tc_view_slice slice = lane->slices.items[s];
-
-			slice.end -= slice.start;
-			slice.start -= previous;
-			previous += slice.start;
-			tc_buf_add(out, &slice, sizeof(slice));
-		}
-	}
-}
-
-bool tc_tile_decode(struct tc_tile *tile, const struct tc_buf *data)
-{
-	struct tc_cursor in = tc_cursor(data->data, data->size, false);
-
-	while (tc_cursor_left(&in)) {
-		struct tc_view_lane *lane = tc_tile_lane(tile, tc_cursor_u64(&in));
-		const size_t count = (size_t)tc_cursor_u64(&in);
-		const void *stored =
-			count <= data->size
-				? tc_cursor_bytes(&in, count * sizeof(struct tc_view_slice))
-				: NULL;
-		uint64_t previous = 0;
-
-		if (!lane || !stored || lane->slices.items ||
-		    !(lane->slices.items = malloc(count * sizeof(struct tc_view_slice) + 1)))
-			return false;
-		memcpy(lane->slices.items, stored, count * sizeof(struct tc_view_slice));
-		tile->slices += lane->slices.count = lane->slices.capacity = count;
-		for (struct tc_view_slice *slice = lane->slices.items;
-		     slice < lane->slices.items + count; slice++) {
-			slice->start = previous += slice->start;
-			slice->end += slice->start;
-		}
-	}
-	return true;
 }

@@ -7,16 +7,17 @@
 
 /* The page has the same numbers. Each comment says what a lane's id is. */
 enum tc_view_kind {
-	TC_VIEW_CPU,	    /* the CPU */
-	TC_VIEW_EVENTS,	    /* the same */
-	TC_VIEW_LOSSES,	    /* the same */
-	TC_VIEW_INTERRUPTS, /* the same; its depth is the level */
-	TC_VIEW_STATES,	    /* the task's id */
-	TC_VIEW_SYSCALLS,   /* the same */
-	TC_VIEW_CALLS,	    /* the same; it has a depth */
-	TC_VIEW_MARKERS,    /* the same */
-	TC_VIEW_VCPU,	    /* the same */
-	TC_VIEW_COUNTER,    /* its label */
+	TC_VIEW_CPU,	     /* the CPU */
+	TC_VIEW_EVENTS,	     /* the same */
+	TC_VIEW_LOSSES,	     /* the same */
+	TC_VIEW_INTERRUPTS,  /* the same; its depth is the level */
+	TC_VIEW_STATES,	     /* the task's id */
+	TC_VIEW_SYSCALLS,    /* the same */
+	TC_VIEW_CALLS,	     /* the same; it has a depth */
+	TC_VIEW_MARKERS,     /* the same */
+	TC_VIEW_VCPU,	     /* the same */
+	TC_VIEW_COUNTER,     /* its label */
+	TC_VIEW_TASK_EVENTS, /* the task's id; only where no switches tell when it ran */
 };
 
 #define TC_VIEW_MOST_MACHINES 256
@@ -86,11 +87,10 @@ static inline void tc_tile_add(struct tc_tile *tile, struct tc_view_lane *lane,
 		tc_tile_push(tile, lane, slice);
 }
 
-/* Adds all of FROM, which comes later in time. */
-void tc_tile_append(struct tc_tile *tile, const struct tc_tile *from);
+/* Adds all of FROM, which comes later in time, in cells at least 2 to the power of SHIFT wide. */
+void tc_tile_append(struct tc_tile *tile, const struct tc_tile *from, unsigned shift);
 /* Puts each lane in order, and gives it cells at least 2 to the power of SHIFT wide. */
 void tc_tile_coarsen(struct tc_tile *tile, unsigned shift);
-
-void tc_tile_encode(const struct tc_tile *tile, struct tc_buf *out);
-/* Fills the zeroed TILE. False if DATA is not a tile. */
-bool tc_tile_decode(struct tc_tile *tile, const struct tc_buf *data);
+/* Widens the cells of the fullest lanes, to come down to MOST slices. Those of CPUs suffer least.
+ */
+void tc_tile_thin(struct tc_tile *tile, size_t most);

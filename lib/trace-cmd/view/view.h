@@ -13,6 +13,7 @@ struct tc_viewer {
 	struct tc_index index;
 	const struct tc_render_options *layout; /* of the event list */
 	const struct tc_log *log;
+	struct tc_criteria criteria; /* of tc_view_select */
 };
 
 /* The arguments are lent. IDENTITY is as for tc_index_file_open. Close it after a failure too. */
@@ -20,14 +21,19 @@ int tc_view_open(struct tc_viewer *view, struct tc_stream *stream, const struct 
 		 const struct tc_render_options *layout, const struct tc_log *log,
 		 struct tc_error *err);
 void tc_view_close(struct tc_viewer *view);
+/* For an offline page that holds nothing else. Call it first, on a view that has no identity. */
+int tc_view_select(struct tc_viewer *view, const struct tc_criteria *criteria,
+		   struct tc_error *err);
 
 static inline int64_t tc_view_time(const struct tc_viewer *view, uint64_t time)
 {
 	return (int64_t)(time - view->index.extent.first_time);
 }
 
-/* The machines, CPUs and tasks, what stands out, and how far the index has come. */
-int tc_view_about(struct tc_viewer *view, struct tc_buf *out, struct tc_error *err);
+/* The machines and CPUs, how far the index has come, and a span's tasks and what stands out in it.
+ */
+int tc_view_about(struct tc_viewer *view, uint64_t from, uint64_t to, struct tc_buf *out,
+		  struct tc_error *err);
 /* The slices of TILE, with the texts of their labels. */
 void tc_view_lanes(const struct tc_viewer *view, const struct tc_tile *tile, struct tc_buf *out);
 

@@ -1,27 +1,40 @@
 /* Puts a window together from the coarsest tiles that are fine enough for it. */
 #include "view/index.h"
+#include "view/packed_tile.h"
 
-/* About 70 MB. */
-#define MOST_LOADED_SLICES 1200000
+#define MOST_LOADED_BYTES ((size_t)48 << 20)
 /* Stands for a chunk's exact lanes, below the stored levels. */
 #define EXACT (-1)
 
 struct tc_loaded_tile {
 	int level;
 	size_t number;
-	struct tc_tile tile;
+	struct tc_tile tile; /* if it is exact */
+	struct tc_packed_tile packed;
 };
 
-void tc_index_unload(struct tc_index *index, size_t most_slices)
+static size_t size_of(const struct tc_loaded_tile *loaded)
 {
-	size_t slices = 0, first = index->loaded.count;
+	return sizeof(*loaded) + loaded->tile.slices * sizeof(struct tc_view_slice) +
+	       loaded->packed.data.size +
+	       loaded->packed.lanes.capacity * sizeof(struct tc_map_slot);
+}
 
-	while (first && (slices += index->loaded.items[first - 1]->tile.slices + 1) <= most_slices)
+static void free_loaded(struct tc_loaded_tile *loaded)
+{
+	tc_tile_free(&loaded->tile);
+	tc_packed_tile_free(&loaded->packed);
+	free(loaded);
+}
+
+void tc_index_unload(struct tc_index *index, size_t most_bytes)
+{
+	size_t bytes = 0, first = index->loaded.count;
+
+	while (first && (bytes += size_of(index->loaded.items[first - 1])) <= most_bytes)
 		first--;
-	for (size_t i = 0; i < first; i++) {
-		tc_tile_free(&index->loaded.items[i]->tile);
-		free(index->loaded.items[i]);
-	}
+	for (size_t i = 0; i < first; i++)
+		free_loaded(index->loaded.items[i]);
 	index->loaded.count -= first;
 	if (first)
 		memmove((void *)index->loaded.items, (void *)(index->loaded.items + first),
@@ -31,7 +44,7 @@ void tc_index_unload(struct tc_index *index, size_t most_slices)
 static int replay(struct tc_index *index, size_t chunk, struct tc_tile *tile, struct tc_error *err)
 {
 	struct tc_painter painter = { &index->legend, tile, tc_index_start_of(index, chunk) };
-	struct tc_model *model = tc_index_model(index, NULL, err);
+	struct tc_model *model = tc_index_model(index, index->selection, err);
 	int result = !model || tc_painter_start(&painter, model, err) ||
 				     tc_index_seek(index, model, chunk, err)
 			     ? -1
@@ -46,19 +59,17 @@ static int replay(struct tc_index *index, size_t chunk, struct tc_tile *tile, st
 	return result || !tile->failed ? result : tc_fail_memory(err);
 }
 
-static int read_tile(struct tc_index *index, struct tc_blob blob, struct tc_tile *tile,
+static int read_tile(struct tc_index *index, struct tc_blob blob, struct tc_packed_tile *packed,
 		     struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf data = { 0 };
-
-	if (tc_index_file_get(&index->store, blob, &data, err))
+	if (tc_index_file_get(&index->store, blob, &packed->data, err))
 		return -1;
-	return tc_tile_decode(tile, &data) ? 0 : tc_fail_memory(err);
+	return tc_packed_tile_open(packed) ? 0 : tc_fail_memory(err);
 }
 
 /* Lends it until the next call. */
-static const struct tc_tile *load(struct tc_index *index, int level, size_t number,
-				  struct tc_error *err)
+static const struct tc_loaded_tile *load(struct tc_index *index, int level, size_t number,
+					 struct tc_error *err)
 {
 	struct tc_loaded_tile *loaded, **items = index->loaded.items;
 
@@ -68,21 +79,20 @@ static const struct tc_tile *load(struct tc_index *index, int level, size_t numb
 		memmove((void *)&items[i], (void *)&items[i + 1],
 			(index->loaded.count - i - 1) * sizeof(void *));
 		items[index->loaded.count - 1] = loaded;
-		return &loaded->tile;
+		return loaded;
 	}
-	tc_index_unload(index, MOST_LOADED_SLICES);
+	tc_index_unload(index, MOST_LOADED_BYTES);
 	if (!(loaded = tc_allocate(sizeof(*loaded), err)))
 		return NULL;
 	*loaded = (struct tc_loaded_tile){ level, number };
-	if (!(level == EXACT
-		      ? replay(index, number, &loaded->tile, err)
-		      : read_tile(index, index->tiles[level].items[number], &loaded->tile, err))) {
+	if (!(level == EXACT ? replay(index, number, &loaded->tile, err)
+			     : read_tile(index, index->tiles[level].items[number], &loaded->packed,
+					 err))) {
 		if (TC_PUSH(&index->loaded))
-			return &(index->loaded.items[index->loaded.count - 1] = loaded)->tile;
+			return index->loaded.items[index->loaded.count - 1] = loaded;
 		tc_fail_memory(err);
 	}
-	tc_tile_free(&loaded->tile);
-	free(loaded);
+	free_loaded(loaded);
 	return NULL;
 }
 
@@ -106,7 +116,6 @@ static void copy_lane(const struct tc_window *window, uint64_t key, const struct
 		else
 			low = middle + 1;
 	}
-	low -= low && key >> 48 == TC_VIEW_COUNTER;
 	for (; from && low < from->slices.count && slices[low].start <= window->to; low++) {
 		if (!lane && !(lane = tc_tile_lane(tile, key)))
 			return;
@@ -126,6 +135,18 @@ static void copy(const struct tc_window *window, const struct tc_tile *from, str
 			  merges);
 }
 
+static void copy_packed(const struct tc_window *window, const struct tc_packed_tile *from,
+			struct tc_tile *tile)
+{
+	const size_t count = window->keys ? window->key_count : from->lanes.capacity;
+
+	for (size_t i = 0; i < count; i++)
+		if (window->keys || from->lanes.slots[i].value)
+			tc_packed_tile_copy(
+				from, window->keys ? window->keys[i] : from->lanes.slots[i].key,
+				window->from, window->to, shift_of(window), tile);
+}
+
 static int gather(struct tc_index *index, const struct tc_window *window, int level, size_t number,
 		  struct tc_tile *tile, struct tc_error *err)
 {
@@ -135,8 +156,9 @@ static int gather(struct tc_index *index, const struct tc_window *window, int le
 	const uint64_t to =
 		TC_MIN(tc_index_start_of(index, end), TC_MAX(index->extent.last_time, from));
 	const bool is_fine = window->pixel && (to - from) / TC_TILE_PIXELS <= window->pixel &&
-			     number < index->tiles[level].count;
-	const struct tc_tile *found;
+			     number < index->tiles[level].count &&
+			     index->tiles[level].items[number].size;
+	const struct tc_loaded_tile *found;
 
 	if (first >= tc_index_chunks(index) || from > window->to || to < window->from)
 		return 0;
@@ -147,7 +169,10 @@ static int gather(struct tc_index *index, const struct tc_window *window, int le
 		return 0;
 	if (!(found = load(index, is_fine ? level : EXACT, number, err)))
 		return -1;
-	copy(window, found, tile, true);
+	if (is_fine)
+		copy_packed(window, &found->packed, tile);
+	else
+		copy(window, &found->tile, tile, true);
 	return 0;
 }
 

@@ -2,13 +2,13 @@
 "use strict";
 
 /**
- * @typedef {{id: number, pid: number, tgid: number, machine: number, run: number, kinds: number, depth: number, name: string}} Task
+ * @typedef {{id: number, pid: number, tgid: number, machine: number, run: number, kinds: number, depth: number, first: number, last: number, name: string}} Task
  * @typedef {{start: number, end: number, busy: number, peak: number, label: string, task: number, state: number, count: number}} Slice
  * @typedef {Map<number, Slice[]>} Lanes
  * @typedef {{file: string, kernel: string, guest: string, host: number, cpus: number[][]}} Machine
  * @typedef {{machine: number, count: number, mean: number, kind: string, meaning: string, worst: [number, number, number, number, string][]}} Ranking
  * @typedef {{origin: string, span: number, reached: number, whole: boolean, nanoseconds: boolean, damage: string, alignment: string,
- *   machines: Machine[], counters: [number, string][], tasks: [number, number, number, number, number, number, number, string][],
+ *   machines: Machine[], counters: [number, string][], tasks: [number, number, number, number, number, number, number, number, number, string][],
  *   tasksLeftOut: number, rankings: Ranking[]}} About
  * @typedef {{lanes: Record<string, number[]>, labels: Record<string, string>}} PackedLanes
  * @typedef {[number, number, number, number, string]} Line time, machine, CPU, task and text
@@ -22,7 +22,7 @@
  */
 
 // As in view/tile.h.
-const Kind = { cpu: 0, events: 1, losses: 2, interrupts: 3, states: 4, syscalls: 5, calls: 6, markers: 7, vcpu: 8, counter: 9 };
+const Kind = { cpu: 0, events: 1, losses: 2, interrupts: 3, states: 4, syscalls: 5, calls: 6, markers: 7, vcpu: 8, counter: 9, taskEvents: 10 };
 
 /** @type {(kind: number, machine: number, id: number, depth?: number) => number} */
 const laneKey = (kind, machine, id, depth = 0) => kind * 2 ** 48 + machine * 2 ** 40 + depth * 2 ** 32 + id;
@@ -32,6 +32,12 @@ const kindOf = (key) => Math.floor(key / 2 ** 48);
 const machineOf = (key) => Math.floor(key / 2 ** 40) % 256;
 /** @type {(kinds: number, kind: number) => boolean} */
 const has = (kinds, kind) => ((kinds >> kind) & 1) === 1;
+
+/**
+ * LIST is as "0,2-3". An empty one has everything.
+ * @param {number | undefined} number
+ */
+const isAmong = (number = -1, list = "") => !list || list.split(",").map((range) => range.split("-").map(Number)).some(([low, high = low]) => number >= low && number <= high);
 
 /** @param {PackedLanes} packed @returns {Lanes} */
 function unpackLanes(packed) {
@@ -109,7 +115,7 @@ class PageSource extends ServerSource {
     this.offline = true;
     this.data = data;
     this.unpacked = data.pieces.map((piece) => unpackLanes(piece.window));
-    this.pids = new Map(data.about.tasks.map(([id, pid]) => [id, String(pid)]));
+    this.pids = new Map(data.about.tasks.map(([id, pid]) => [id, pid]));
     /** @type {Line[]} */
     this.all = [];
     // Each piece has every event of a stretch of time, so where they overlap either will do.
@@ -142,8 +148,10 @@ class PageSource extends ServerSource {
   async lines(query) {
     const text = (query.search ?? "").toLowerCase();
     const found = this.all.filter(([time, , cpu, task, line]) => (query.backwards ? time < query.from : time >= query.from) &&
-      (!query.cpu || query.cpu === String(cpu)) && (!query.pid || query.pid === this.pids.get(task)) && line.toLowerCase().includes(text));
-    return { events: query.backwards ? found.slice(-query.count) : found.slice(0, query.count), resume: null };
+      isAmong(cpu, query.cpu) && isAmong(this.pids.get(task), query.pid) && line.toLowerCase().includes(text));
+    if (query.backwards) return { events: found.slice(-query.count), resume: null };
+    const end = found.findIndex(([time], i) => i >= query.count && time > found[i - 1][0]);
+    return end < 0 ? { events: found, resume: null } : { events: found.slice(0, end), resume: found[end][0] };
   }
 
   /** @param {number} task @param {number} from @param {number} to */
@@ -161,11 +169,12 @@ class PageSource extends ServerSource {
 
 /** The trace as a whole, and how its times and tasks are spelled. */
 class Trace {
-  /** @param {About} about */
-  constructor(about) {
+  /** @param {About} about @param {boolean} isPart whether it is a saved page of less than the whole */
+  constructor(about, isPart = false) {
     this.about = about;
+    this.isPart = isPart;
     /** @type {Map<number, Task>} */
-    this.tasks = new Map(about.tasks.map(([id, pid, tgid, machine, run, kinds, depth, name]) => [id, { id, pid, tgid, machine, run, kinds, depth, name }]));
+    this.tasks = new Map(about.tasks.map(([id, pid, tgid, machine, run, kinds, depth, first, last, name]) => [id, { id, pid, tgid, machine, run, kinds, depth, first, last, name }]));
   }
 
   /**
@@ -178,6 +187,21 @@ class Trace {
     const digits = String(ticks).padStart(10, "0");
     const places = Math.max(0, 9 - Math.floor(Math.log10(step) + 1e-9));
     return digits.slice(0, -9) + (places ? `.${digits.slice(-9).slice(0, places)}` : "");
+  }
+
+  /**
+   * Of a time as report prints it; NaN for any other text.
+   * @param {string} text
+   */
+  parseTime(text) {
+    const [, whole, fraction = ""] = /^(\d+)(?:\.(\d{1,9}))?$/.exec(text) ?? [];
+    return whole ? Number(BigInt(this.about.nanoseconds ? whole + fraction.padEnd(9, "0") : whole) - BigInt(this.about.origin)) : NaN;
+  }
+
+  /** @param {string} text */
+  parseDuration(text) {
+    const [number, unit] = text.split(" ");
+    return Number(number) * ({ ticks: 1, us: 1e3, ms: 1e6, s: 1e9 }[unit] ?? NaN);
   }
 
   /** @param {number} length */

@@ -1,7 +1,10 @@
 // Ties the address, the mouse and the keys to the timeline and the panel. The address holds the view.
 "use strict";
 
-const LINES_SHOWN = 150, NARROWEST_VIEW = 20;
+const LINES_SHOWN = 150, MOST_LINES_SHOWN = 5000, NARROWEST_VIEW = 20;
+// Above this, the tables of the whole trace take long enough to be asked for.
+const EVENTS_SUMMED_AT_ONCE = 1e6;
+const FIELDS = ["task-filter", "filter", "cpu", "pid", "search"];
 // What is most often the cause of a delay comes first.
 const RANKING_ORDER = ["wakeup", "steal", "runqueue", "timerlat", "osnoise", "irq", "softirq", "block", "lock", "kvm", "function", "syscall"];
 /** @type {Record<string, number>} */
@@ -28,14 +31,22 @@ class App {
   /** @param {ServerSource} source @param {About} about */
   constructor(source, about) {
     this.source = source;
-    this.trace = new Trace(about);
-    this.timeline = new Timeline(/** @type {HTMLCanvasElement} */ (byId("canvas")), this.trace);
     this.first = source instanceof PageSource ? source.data.pieces[0].from : 0;
     this.last = source instanceof PageSource ? source.data.pieces[0].to : about.span;
+    this.trace = new Trace(about, this.last - this.first < about.span);
+    this.timeline = new Timeline(/** @type {HTMLCanvasElement} */ (byId("canvas")), this.trace);
+    // The span whose tasks have rows. Only a jump narrows it, so that rows stay put under a zoom.
+    this.alive = [this.first, this.last];
+    /**
+     * Where the event list goes on.
+     * @type {number | null}
+     */
+    this.resume = null;
+    this.searches = 0;
     /** @type {Set<string>} */
     this.toggled = new Set();
-    /** @type {number[]} */
-    this.pinned = [];
+    /** @type {Pinned} */
+    this.pinned = { tasks: [], cpus: [] };
     this.tab = "outstanding";
     /**
      * The task and span that are explained.
@@ -49,6 +60,7 @@ class App {
     this.timer = 0;
     this.loadLanes = coalesced(() => this.fetchLanes(), (error) => this.showNotices(error));
     this.loadLines = coalesced(() => this.fetchLines(), (error) => this.showLineProblem(error));
+    this.loadSheets = coalesced(() => this.fetchSheets(), (error) => this.showNotices(error));
     this.loadDetails = coalesced(() => this.fetchDetails(), (error) => byId("details").append(problemView(error)));
   }
 
@@ -64,9 +76,9 @@ class App {
   /** @param {Record<string, string | number | null | undefined>} changes */
   address(changes = {}) {
     const { from, to, scroll, picked, span, cursor } = this.timeline;
-    const values = { from: Math.round(from), to: Math.round(to), y: Math.round(scroll) || "", tab: this.tab, cursor, span: span?.join(), why: this.why?.join(),
-      pick: picked && [picked.key, picked.slice.start, picked.slice.end].join(), toggled: [...this.toggled].join(),
-      ...Object.fromEntries(["task-filter", "filter", "cpu", "pid", "search"].map((id) => [id, input(id).value])), ...changes };
+    const values = { from: Math.round(from), to: Math.round(to), y: Math.round(scroll) || "", tab: this.tab, cursor, span: span?.join(), why: this.why?.join(), where: this.why ? "" : this.pinned.cpus[0],
+      pick: picked && [picked.key, picked.slice.start, picked.slice.end].join(), toggled: [...this.toggled].join(), alive: this.alive.map(Math.round).join(),
+      ...Object.fromEntries(FIELDS.map((id) => [id, input(id).value])), ...changes };
     return `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0).map(([name, value]) => [name, String(value)]))}`;
   }
 
@@ -74,6 +86,7 @@ class App {
   remember(isJump = false) {
     clearTimeout(this.timer);
     this.timer = 0;
+    this.admitTasks();
     history[isJump ? "pushState" : "replaceState"](null, "", this.address());
     const [from, to] = (this.timeline.span ?? [this.timeline.from, this.timeline.to]).map(Math.round);
     byId("save-page").setAttribute("href", this.source.address("span.html", { from, to }));
@@ -89,16 +102,18 @@ class App {
       return list.length === count && list.every(Number.isFinite) ? list : null;
     };
     const pick = numbers("pick", 3), span = numbers("span", 2);
-    for (const id of ["task-filter", "filter", "cpu", "pid", "search"]) input(id).value = values.get(id) ?? "";
+    for (const id of FIELDS) input(id).value = values.get(id) ?? "";
     this.toggled = new Set((values.get("toggled") ?? "").split(",").filter(Boolean));
     this.why = numbers("why", 3);
-    this.pinned = [];
+    this.pinned = { tasks: [], cpus: numbers("where", 1) ?? [] };
     timeline.chain = [];
     timeline.span = span && [span[0], span[1]];
     timeline.cursor = numbers("cursor", 1)?.[0] ?? null;
     timeline.picked = pick && { key: pick[0], slice: { start: pick[1], end: pick[2], busy: 0, peak: 0, label: "", task: 0, state: 0, count: 0 } };
+    const view = [numbers("from", 1)?.[0] ?? this.first, numbers("to", 1)?.[0] ?? this.last];
+    this.alive = numbers("alive", 2) ?? view;
     this.arrange(numbers("y", 1)?.[0] ?? 0);
-    this.setView(numbers("from", 1)?.[0] ?? this.first, numbers("to", 1)?.[0] ?? this.last);
+    this.setView(view[0], view[1]);
     this.showTab(values.get("tab") ?? "outstanding");
     this.loadDetails();
   }
@@ -115,7 +130,11 @@ class App {
 
   arrange(scroll = this.timeline.scroll) {
     const { timeline } = this;
-    timeline.layout = new Layout(this.trace, this.toggled).build(input("task-filter").value, this.pinned);
+    timeline.layout = new Layout(this.trace, this.toggled).build(input("task-filter").value.trim(), this.pinned, this.alive);
+    const headings = timeline.layout.rows.filter((row) => row.heading);
+    byId("groups").hidden = timeline.layout.height < 3 * timeline.canvas.clientHeight;
+    if (document.activeElement !== byId("groups"))
+      byId("groups").replaceChildren(element("option", { value: "", hidden: true }, "Go to…"), ...headings.map((row) => element("option", { value: row.y }, row.label)));
     byId("extent").style.height = `${timeline.layout.height + RULER_HEIGHT}px`;
     byId("scroller").scrollTop = scroll;
     timeline.scroll = byId("scroller").scrollTop;
@@ -127,6 +146,27 @@ class App {
     this.timeline.from = Math.min(Math.max((from + to - length) / 2, this.first), this.first + whole - length);
     this.timeline.to = this.timeline.from + length;
     this.changed();
+  }
+
+  /** Adds rows for tasks that have come into view. The top row stays where it is. */
+  admitTasks() {
+    const { timeline, alive } = this, [top] = timeline.visibleRows().filter((row) => row.task);
+    if (timeline.from >= alive[0] && timeline.to <= alive[1]) return;
+    this.alive = [Math.min(alive[0], Math.floor(timeline.from)), Math.max(alive[1], Math.ceil(timeline.to))];
+    const rowsOf = () => timeline.layout.rows.filter((row) => top && row.task === top.task), place = rowsOf().indexOf(top), isAtTop = timeline.visibleRows()[0] === top;
+    this.arrange();
+    if (isAtTop && rowsOf()[place]) timeline.scroll = byId("scroller").scrollTop += rowsOf()[place].y - top.y;
+    timeline.draw();
+    this.loadLanes();
+  }
+
+  /** @param {number} from @param {number} to */
+  jump(from, to) {
+    this.setView(from, to);
+    this.alive = [Math.floor(this.timeline.from), Math.ceil(this.timeline.to)];
+    this.arrange();
+    this.changed();
+    this.remember(true);
   }
 
   changed() {
@@ -152,14 +192,33 @@ class App {
     byId("event-status").textContent = "";
   }
 
+  /** @param {Line[]} lines */
+  lineViews(lines) {
+    const { cursor, from, to } = this.timeline;
+    // Dragging over a line selects its text, to be copied.
+    return lines.map(([time, , , , text]) =>
+      element("li", { className: time === cursor ? "chosen" : time < from || time > to ? "faint" : "", onclick: () => getSelection()?.isCollapsed && this.goTo(time) }, text));
+  }
+
+  async extendLines() {
+    const list = byId("lines"), { resume } = this, last = list.lastChild;
+    if (resume === null || list.scrollTop + 2 * list.clientHeight < list.scrollHeight) return;
+    this.resume = null;
+    const more = await this.source.lines({ ...this.lineQuery(), from: resume, count: LINES_SHOWN });
+    if (list.lastChild !== last) return;
+    list.append(...this.lineViews(more.events));
+    while (list.childElementCount > MOST_LINES_SHOWN) list.firstChild?.remove();
+    this.resume = more.resume;
+  }
+
   /** The list starts a little before the chosen moment, or else where the view does. */
   async fetchLines() {
     const { from, to, cursor } = this.timeline, anchored = cursor !== null && cursor >= from && cursor <= to;
     const query = { ...this.lineQuery(), from: anchored ? cursor : Math.ceil(from) };
     const before = anchored && !query.search ? (await this.source.lines({ ...query, count: 3, backwards: true })).events : [];
     const after = await this.source.lines({ ...query, count: LINES_SHOWN });
-    byId("lines").replaceChildren(...[...before, ...after.events].map(([time, , , , text]) =>
-      element("li", { className: time === cursor ? "chosen" : "", onclick: () => this.goTo(time) }, text)));
+    byId("lines").replaceChildren(...this.lineViews([...before, ...after.events]));
+    this.resume = after.resume;
     byId("lines").scrollTop = 0;
     byId("event-status").textContent = after.events.length ? "" : after.resume !== null ? "None nearby: Next looks further." : this.source.offline ? "This page holds no such event from here on." : "None from here on.";
   }
@@ -178,11 +237,13 @@ class App {
     const { cursor, from, to } = this.timeline, anchored = cursor !== null && cursor >= from && cursor <= to;
     /** @type {Lines} */
     let found = { events: [], resume: anchored ? cursor + (backwards ? 0 : 1) : Math.ceil(from) };
+    const search = ++this.searches;
     this.showTab("events");
     try {
       while (!found.events.length && found.resume !== null) {
         byId("event-status").textContent = `Looking at ${this.trace.time(found.resume, 1e6)}…`;
         found = await this.source.lines({ ...this.lineQuery(), from: found.resume, count: 1, backwards });
+        if (search !== this.searches) return;
       }
       if (found.events.length) this.goTo(found.events[0][0]);
       else byId("event-status").textContent = backwards ? "None before." : "None after.";
@@ -198,7 +259,7 @@ class App {
     if (!task || !this.why) return;
     const chain = chainOf(this.trace, task, delay);
     this.timeline.chain = chain.links;
-    this.pinned = chain.tasks;
+    this.pinned = chain;
     this.arrange(0);
     this.changed();
   }
@@ -215,30 +276,54 @@ class App {
       this.remember(true);
       this.loadDetails();
     };
-    const zoom = () => this.setView(start - (end - start) / 4, end + (end - start) / 4);
-    byId("details").append(element("p", {}, element("span", { className: "headline" }, timeline.name(key, slice)), " ",
-      task?.pid && slice.end > slice.start ? element("button", { id: "ask", className: "main", onclick: ask }, "Why?") : "", " ", element("button", { onclick: zoom }, "Zoom to it")),
+    const zoom = () => this.jump(slice.start - (slice.end - slice.start) / 4, slice.end + (slice.end - slice.start) / 4);
+    const showLane = () => {
+      input("task-filter").value = trace.taskName(slice.task);
+      this.arrange(0);
+      this.changed();
+    };
+    const box = element("div", {}, element("p", {}, element("span", { className: "headline" }, timeline.name(key, slice)), " ",
+      task?.pid && slice.end > slice.start && !this.why && !isTicks(key) ? element("button", { id: "ask", className: "main", onclick: ask }, "Why?") : "", " ", element("button", { onclick: zoom }, "Zoom to it"), " ",
+      task?.kinds && kind <= Kind.events ? element("button", { id: "show-lane", onclick: showLane }, "Its own lane") : ""),
     factsView([["Task", trace.taskName(slice.task, kind === Kind.cpu ? slice.label : "")], ["From", trace.time(slice.start)], ["Length", slice.end > slice.start ? trace.duration(slice.end - slice.start) : ""],
-      ["Among", near.length > 1 && (slice.start !== start || slice.end !== end) ? "several that are drawn as one; this is the longest" : ""]]));
-    if (this.why) return;
-    const where = kind <= Kind.interrupts ? { cpu: String(key % 2 ** 32) } : { pid: task ? String(task.pid) : "" };
-    const { events } = await this.source.lines({ from: slice.start, count: 2, ...where });
-    byId("details").append(element("pre", {}, events.filter(([time]) => time <= slice.end).map((line) => line[4]).join("\n")));
-    if (waits && !this.source.offline) await this.explain([slice.task, slice.start, slice.end]);
+      ["Among", near.length > 1 && (slice.start !== start || slice.end !== end) && slice.peak ? "several that are drawn as one; this is the longest" : ""]]));
+    byId("details").append(box);
+    byId("details").append(element("pre", {}, (await this.linesOf(key, slice)).join("\n")));
+    if (waits && !this.why && !this.source.offline) await this.explain([slice.task, slice.start, slice.end]);
+  }
+
+  /**
+   * The events that begin and end a slice, each with its stack if it has one. Before those of a run comes its wake-up or preemption.
+   * @param {number} key @param {Slice} slice
+   */
+  async linesOf(key, { start, end, task, state }) {
+    const kind = kindOf(key), machine = machineOf(key), times = new Set([start, end]), lines = [];
+    if (task && start && (kind === Kind.cpu || (kind === Kind.states && state === 1))) {
+      const own = laneKey(Kind.states, machine, task), before = (await this.source.lanes(start - 1, start, 1, [own])).get(own)?.find((each) => each.end === start && each.state === 2 && each.count === 1);
+      if (before) times.add(before.start);
+    }
+    for (const time of [...times].sort((a, b) => a - b)) {
+      const where = kind <= Kind.interrupts && time >= start ? { cpu: String(key % 2 ** 32) } : {};
+      const { events } = await this.source.lines({ from: time, count: 1, ...where }), own = events.filter((line) => line[0] === time && line[1] === machine);
+      const next = own.length ? (await this.source.lines({ from: time + 1, count: 2, cpu: String(own[own.length - 1][2]) })).events : [];
+      const stacks = next.findIndex((line) => !/^[^\n]* (kernel|user)_stack: /.test(line[4]));
+      lines.push(...own, ...next.slice(0, stacks < 0 ? next.length : stacks));
+    }
+    return lines.map((line) => line[4]);
   }
 
   /** @param {[number, number]} span */
   async describeSpan([from, to]) {
-    const flame = element("div");
+    const flame = element("div", { className: "wide" });
     const showFlame = async (/** @type {boolean} */ offCpu) => {
       const values = { from, to, "off-cpu": offCpu };
       flame.replaceChildren(await this.source.get("flame.svg", values).then(() => element("iframe", { title: "Flame graph", src: this.source.address("flame.svg", values) }), problemView));
     };
-    byId("details").append(element("p", {}, element("span", { className: "headline" }, this.trace.duration(to - from)), ` from ${this.trace.time(from)} to ${this.trace.time(to)} `,
-      element("button", { onclick: () => this.setView(from, to) }, "Zoom to it"), " ",
+    byId("details").append(element("p", { className: "wide" }, element("span", { className: "headline" }, this.trace.duration(to - from)), ` from ${this.trace.time(from)} to ${this.trace.time(to)} `,
+      element("button", { onclick: () => this.jump(from, to) }, "Zoom to it"), " ",
       ...(this.source.offline ? [] : [element("button", { id: "flame", onclick: () => showFlame(false) }, "Flame graph"), " ", element("button", { onclick: () => showFlame(true) }, "Off CPU")])), flame);
     const sheets = (await this.source.sheets(from, to)).filter((sheet) => sheet.title);
-    byId("details").append(element("div", { className: "tables" }, ...sheets.sort((a, b) => Number(b.title === "Busiest tasks") - Number(a.title === "Busiest tasks")).map(sheetView)));
+    byId("details").append(element("div", { className: "tables" }, ...sheets.sort((a, b) => Number(b.title === "Busiest tasks") - Number(a.title === "Busiest tasks")).map((sheet) => sheetView(this.trace, sheet))));
   }
 
   async fetchDetails() {
@@ -254,6 +339,7 @@ class App {
   select(picked, span) {
     Object.assign(this.timeline, { picked, span, chain: [], cursor: picked ? picked.slice.start : null });
     this.why = null;
+    this.searches++;
     if (this.tab !== "events" || span) this.showTab("details");
     this.timeline.draw();
     this.remember(true);
@@ -261,9 +347,9 @@ class App {
   }
 
   /** @param {Ranking} ranking @param {Ranking["worst"][0]} incident */
-  incidentAddress({ kind, machine }, [start, length, , task]) {
+  incidentAddress({ kind, machine }, [start, length, cpu, task]) {
     const end = start + length, lane = LANE_OF_RANKING[kind], explained = this.trace.tasks.get(task)?.pid;
-    const values = { from: Math.floor(start - length / 4), to: Math.ceil(end + length / 4), tab: "details", cursor: start, ...(explained ? { why: [task, start, end].join() } : { span: [start, end].join() }),
+    const values = { from: Math.floor(start - length / 4), to: Math.ceil(end + length / 4), tab: "details", cursor: start, ...(explained ? { why: [task, start, end].join() } : { span: [start, end].join(), where: laneKey(Kind.cpu, machine, cpu) }),
       ...(lane && explained ? { pick: [laneKey(lane, machine, task), start, end].join() } : {}) };
     return `#${new URLSearchParams(Object.entries(values).map(([name, value]) => [name, String(value)]))}`;
   }
@@ -271,14 +357,22 @@ class App {
   showAbout() {
     const { trace } = this, { about } = trace, events = about.machines.flatMap((machine) => machine.cpus).reduce((sum, cpu) => sum + cpu[3], 0);
     const place = (/** @type {Ranking} */ ranking) => (RANKING_ORDER.indexOf(ranking.kind) + 99) % 99;
-    const rankings = about.rankings.map((ranking) => ({ ...ranking, worst: ranking.worst.filter(([start]) => start >= this.first && start <= this.last) })).filter((ranking) => ranking.worst.length);
+    const rankings = about.rankings.filter((ranking) => ranking.worst.length);
     document.title = byId("title").textContent = about.machines.map((_, machine) => trace.fileName(machine)).join(", ");
-    byId("facts").textContent = [`${events.toLocaleString("en")} events`, trace.duration(about.span), about.machines[0].kernel].filter(Boolean).join(" · ");
+    byId("facts").textContent = [trace.isPart ? "part of the trace" : `${events.toLocaleString("en")} events`, trace.duration(this.last - this.first), about.machines[0].kernel].filter(Boolean).join(" · ");
     Object.assign(byId("progress"), { hidden: about.whole, value: about.reached / Math.max(about.span, 1) });
     byId("outstanding").replaceChildren(...rankings.sort((a, b) => place(a) - place(b)).map((ranking) => rankingView(trace, ranking, (incident) => this.incidentAddress(ranking, incident))),
-      ...this.sheets.map(sheetView));
-    if (!byId("outstanding").childElementCount) byId("outstanding").append(problemView(about.whole ? "Nothing in this trace has a duration." : "Reading…"));
+      ...this.sheets.map((sheet) => sheetView(trace, sheet)));
+    if (!about.whole && !rankings.length) byId("outstanding").append(problemView("Reading…"));
+    if (about.whole && !this.sheets.length && events <= EVENTS_SUMMED_AT_ONCE) this.loadSheets();
+    else if (about.whole && !this.sheets.length) byId("outstanding").append(element("div", {}, element("button", { id: "sum", onclick: this.loadSheets }, "Make the tables of summary")));
     this.showNotices();
+  }
+
+  async fetchSheets() {
+    if (this.sheets.length) return;
+    this.sheets = await this.source.sheets(this.first, this.last);
+    if (this.sheets.length) this.showAbout();
   }
 
   async followIndex() {
@@ -309,8 +403,8 @@ class App {
     timeline.canvas.style.cursor = picked || (x < LABEL_WIDTH && row?.toggle) ? "pointer" : y < RULER_HEIGHT ? "col-resize" : "";
     tip.hidden = !picked;
     if (!picked) return;
-    const { key, slice } = picked, timed = slice.end > slice.start && ![Kind.events, Kind.markers, Kind.counter].includes(kindOf(key));
-    tip.textContent = [timeline.name(key, slice), timed && slice.count > 1 ? `${trace.duration(slice.peak)}, the longest of ${slice.count}` : timed ? trace.duration(slice.end - slice.start) : "",
+    const { key, slice } = picked, timed = slice.end > slice.start && ![Kind.events, Kind.taskEvents, Kind.markers, Kind.counter, Kind.losses].includes(kindOf(key));
+    tip.textContent = [timeline.name(key, slice), timed && slice.count > 1 ? (slice.peak ? `${trace.duration(slice.peak)}, the longest of ${slice.count}` : `${slice.count} times`) : timed ? trace.duration(slice.end - slice.start) : "",
       trace.time(slice.start)].filter(Boolean).join("\n");
     tip.style.left = `${Math.min(x + 14, timeline.canvas.clientWidth - tip.offsetWidth)}px`;
     tip.style.top = `${y + 16 + tip.offsetHeight > timeline.canvas.clientHeight ? y - 8 - tip.offsetHeight : y + 16}px`;
@@ -331,6 +425,7 @@ class App {
     let drag = null;
     const timeAt = (/** @type {number} */ x) => Math.round(Math.min(Math.max(timeline.timeAt(x), timeline.from), timeline.to));
     canvas.onpointerdown = ({ offsetX: x, offsetY: y, shiftKey, pointerId }) => {
+      canvas.focus();
       drag = { x, y, start: timeAt(x), selects: shiftKey || y < RULER_HEIGHT, moved: false };
       canvas.setPointerCapture(pointerId);
     };
@@ -384,6 +479,12 @@ class App {
         this.showTab(/** @type {string} */ (button.getAttribute("data-tab")));
         this.remember();
       });
+    byId("lines").onscroll = () => this.extendLines().catch((error) => this.showLineProblem(error));
+    byId("groups").onchange = () => {
+      byId("scroller").scrollTop = Number(input("groups").value);
+      input("groups").value = "";
+      timeline.canvas.focus();
+    };
     byId("zoom-all").onclick = keys[0];
     byId("previous").onclick = keys.p;
     byId("event-form").onsubmit = (event) => {
@@ -402,7 +503,7 @@ class App {
 
   start() {
     byId("saving").hidden = byId("filter").hidden = this.source.offline;
-    for (const state of ["running", "runnable", "blocked", "stolen"]) {
+    for (const state of ["running", "runnable", "blocked", "sleeping", ...([...this.trace.tasks.values()].some((task) => has(task.kinds, Kind.vcpu)) ? ["exit", "stolen"] : [])]) {
       const swatch = element("i");
       swatch.style.background = `var(--${state})`;
       byId("key").append(swatch, state);

@@ -24,10 +24,18 @@ function tableRow(headings, cells, tag = "td") {
 /** @param {string[]} headings */
 const headingRow = (headings) => tableRow(headings, headings.map((heading) => heading.replace(/^>/, "")), "th");
 
-/** @param {Sheet} sheet */
-function sheetView({ title, headings, cells }) {
+/**
+ * A time is a link to its moment, which lasts as long as the duration before it in the row.
+ * @param {Trace} trace @param {Sheet} sheet
+ */
+function sheetView(trace, { title, headings, cells }) {
   const table = element("table", {}, ...(title ? [headingRow(headings)] : []));
-  for (let i = 0; i < cells.length; i += headings.length) table.append(tableRow(headings, cells.slice(i, i + headings.length)));
+  /** @type {(cell: string, column: number, row: string[]) => Node | string} */
+  const link = (cell, column, row) => {
+    const time = /\bat$/.test(headings[column]) ? trace.parseTime(cell) : NaN, length = trace.parseDuration(row[column - 1] ?? "") || 1e6;
+    return Number.isNaN(time) ? cell : element("a", { href: `#from=${Math.floor(time - length / 4)}&to=${Math.ceil(time + length * 1.25)}&cursor=${time}&tab=events` }, cell);
+  };
+  for (let i = 0; i < cells.length; i += headings.length) table.append(tableRow(headings, cells.slice(i, i + headings.length).map(link)));
   return element("div", {}, element("h2", {}, title), table);
 }
 
@@ -44,7 +52,7 @@ function rankingView(trace, ranking, address) {
     });
   });
   return element("div", { title: ranking.meaning },
-    element("h2", {}, `${ranking.kind}${file} `, element("small", {}, `${ranking.count.toLocaleString("en")}, mean ${trace.duration(ranking.mean)}`)),
+    element("h2", {}, `${ranking.kind}${file} `, element("small", {}, trace.isPart ? "" : `${ranking.count.toLocaleString("en")}, mean ${trace.duration(ranking.mean)}`)),
     element("table", {}, headingRow(headings), ...rows));
 }
 
@@ -67,25 +75,27 @@ function delayView(trace, delay) {
 }
 
 /**
- * The large parts of a delay, and the tasks that they involve.
+ * The large parts of a delay, and the tasks and CPUs that they involve.
  * @param {Trace} trace @param {Task} task @param {Delay} delay
  */
 function chainOf(trace, task, delay) {
   /** @type {Link[]} */
   const links = [];
-  const tasks = new Set([task.id]);
+  const tasks = new Set([task.id]), cpus = new Set();
   /** @param {Task} subject @param {Part[]} parts */
   const follow = (subject, parts) => parts.filter((part) => part.ns >= (delay.end - delay.start) / 20).forEach((part) => {
     const machine = part.by?.file ? trace.about.machines.findIndex((each) => each.file === part.by?.file) : subject.machine;
     const by = part.by?.pid ? trace.findTask(machine, part.by.pid, part.by.task) : undefined;
     const wakes = part.state === "sleeping" || part.state === "blocked";
+    const cpu = part.cpu === undefined || wakes ? undefined : laneKey(Kind.cpu, machine, part.cpu);
     if (by) tasks.add(by.id);
-    links.push({ task: subject.id, start: part.longest_at, end: part.longest_at + part.longest, state: part.state, waker: wakes ? by?.id : undefined });
+    if (cpu !== undefined) cpus.add(cpu);
+    links.push({ task: subject.id, start: part.longest_at, end: part.longest_at + part.longest, state: part.state, waker: wakes ? by?.id : undefined, cpu });
     if (by && !wakes) links.push({ task: by.id, start: part.longest_at, end: part.longest_at + part.longest, state: "running" });
     follow(by ?? subject, part.parts ?? []);
   });
   follow(task, delay.parts);
-  return { links, tasks: [...tasks] };
+  return { links, tasks: [...tasks], cpus: [...cpus] };
 }
 
 /** @param {[string, string][]} facts */

@@ -3,9 +3,10 @@
 
 /**
  * @typedef {{key: number, top: number, height: number}} Strip a lane's place in its row
- * @typedef {{label: string, note?: string, indent: number, height: number, strips: Strip[], y: number, heading?: boolean, toggle?: string, open?: boolean, task?: number}} Row
+ * @typedef {{label: string, note?: string, indent: number, height: number, strips: Strip[], y: number, heading?: boolean, toggle?: string, open?: boolean, task?: number, cpu?: number}} Row
+ * @typedef {{tasks: number[], cpus: number[]}} Pinned ids, and keys of lanes, that are shown at the top
  * @typedef {{key: number, slice: Slice}} Choice
- * @typedef {{task: number, start: number, end: number, state: string, waker?: number}} Link a step of a chain of causes
+ * @typedef {{task: number, start: number, end: number, state: string, waker?: number, cpu?: number}} Link a step of a chain of causes
  */
 
 const LABEL_WIDTH = 210, RULER_HEIGHT = 24, ROW_HEIGHT = 18;
@@ -13,6 +14,9 @@ const TASK_STATES = ["unknown", "running", "runnable", "sleeping", "blocked"];
 const VCPU_STATES = ["unknown", "guest", "exit", "monitor", "polling", "halted", "stolen"];
 /** @type {Record<string, string>} */
 const COLOR_OF_STATE = { guest: "running", halted: "sleeping", interrupted: "exit" };
+
+/** @param {number} key */
+const isTicks = (key) => kindOf(key) === Kind.events || kindOf(key) === Kind.taskEvents;
 
 class Layout {
   /** @param {Trace} trace @param {Set<string>} toggled rows that are the other way round from their default */
@@ -49,13 +53,13 @@ class Layout {
     if (!compact || !strips.length) strips.push({ key: key(Kind.events), top: 1, height: strips.length ? 3 : height - 2 });
     if (compact) strips.push(...interrupts.map((each) => ({ key: each, top: 10, height: 3 })));
     if (has(kinds, Kind.losses)) strips.push({ key: key(Kind.losses), top: 0, height });
-    this.add(label, indent, [], { height, strips, note: has(kinds, Kind.cpu) ? this.share(busy) : "" });
+    this.add(label, indent, [], { height, strips, cpu: key(Kind.cpu), note: has(kinds, Kind.cpu) ? this.share(busy) : "" });
     if (!compact && interrupts.length) this.add("interrupts", indent + 1, interrupts, { height: 15 });
   }
 
   /** @param {number} time */
   share(time) {
-    return `${((100 * time) / Math.max(this.trace.about.reached, 1)).toFixed(1)}%`;
+    return this.trace.isPart ? "" : `${((100 * time) / Math.max(this.trace.about.reached, 1)).toFixed(1)}%`;
   }
 
   /** @param {Task} task @param {number} indent @param {boolean} usually */
@@ -63,7 +67,7 @@ class Layout {
     const key = (/** @type {number} */ kind, depth = 0) => laneKey(kind, task.machine, task.id, depth);
     const toggle = task.kinds & (1 << Kind.syscalls | 1 << Kind.calls) ? `t${task.id}` : undefined;
     const open = usually !== this.toggled.has(toggle ?? "");
-    this.add(`${task.name}-${task.pid}`, indent, [key(Kind.states)], { toggle, open, task: task.id, note: task.run ? this.share(task.run) : "" });
+    this.add(`${task.name}-${task.pid}`, indent, [key(has(task.kinds, Kind.states) ? Kind.states : Kind.taskEvents)], { toggle, open, task: task.id, note: task.run ? this.share(task.run) : "" });
     if (has(task.kinds, Kind.markers)) this.add("markers", indent + 1, [key(Kind.markers)], { height: 16 });
     if (open && has(task.kinds, Kind.syscalls)) this.add("system calls", indent + 1, [key(Kind.syscalls)], { height: 16 });
     for (let depth = 0; open && depth < task.depth; depth++) this.add(depth ? "" : "functions", indent + 1, [key(Kind.calls, depth)], { height: 15 });
@@ -101,20 +105,32 @@ class Layout {
     }
   }
 
-  /** @param {string} filter @param {number[]} pinned */
-  build(filter, pinned) {
-    const { about, tasks } = this.trace, all = [...tasks.values()];
-    if (pinned.length && this.heading("The chain of causes", "chain")) pinned.forEach((id) => tasks.has(id) && this.addTask(/** @type {Task} */ (tasks.get(id)), 1, false));
+  /** @param {Pinned} pinned */
+  addPinned({ tasks, cpus }) {
+    for (const task of tasks.map((id) => this.trace.tasks.get(id))) if (task) this.addTask(task, 1, false);
+    for (const key of cpus) {
+      const machine = this.trace.about.machines[machineOf(key)], cpu = machine?.cpus.find(([number]) => number === key % 2 ** 32);
+      if (cpu) this.addCpu(machineOf(key), cpu, 1, false, `${machine.guest} CPU ${cpu[0]}`.trim());
+    }
+  }
+
+  /**
+   * Without a filter, only tasks that exist at some time in ALIVE get a row.
+   * @param {string} filter @param {Pinned} pinned @param {number[]} alive
+   */
+  build(filter, pinned, alive) {
+    const { about, tasks } = this.trace, all = [...tasks.values()], threads = all.filter((task) => has(task.kinds, Kind.vcpu));
+    if (pinned.tasks.length + pinned.cpus.length && this.heading(pinned.tasks.length ? "The chain of causes" : "Where it happened", "chain")) this.addPinned(pinned);
     about.machines.forEach((machine, index) => {
       const prefix = about.machines.length > 1 ? `${machine.guest || this.trace.fileName(index)}: ` : "";
       const own = all.filter((task) => task.machine === index && task.kinds), vcpus = own.filter((task) => has(task.kinds, Kind.vcpu));
-      const cpus = machine.cpus.filter((cpu) => !all.some((task) => task.machine === machine.host && task.pid === cpu[6] && has(task.kinds, Kind.vcpu)));
+      const cpus = machine.cpus.filter((cpu) => !threads.some((task) => task.machine === machine.host && task.pid === cpu[6]));
       const counters = about.counters.filter(([key]) => machineOf(key) === index);
-      const chosen = own.filter((task) => `${task.name}-${task.pid}`.toLowerCase().includes(filter.toLowerCase()));
+      const chosen = own.filter((task) => (filter ? `${task.name}-${task.pid}`.toLowerCase().includes(filter.toLowerCase()) : task.first <= alive[1] && task.last >= alive[0]));
       if (cpus.length && this.heading(`${prefix}CPUs`, `c${index}`, String(cpus.length), !filter || cpus.length <= 8)) cpus.forEach((cpu) => this.addCpu(index, cpu, 1, cpus.length > 8));
       if (vcpus.length && this.heading(`${prefix}Virtual CPUs`, `v${index}`, String(vcpus.length))) this.addVcpus(index, vcpus);
       if (counters.length && this.heading(`${prefix}Counters`, `n${index}`, String(counters.length), counters.length <= 8)) counters.forEach(([key, name]) => this.add(name, 1, [key], { height: 28 }));
-      if (own.length && this.heading(`${prefix}Tasks`, `k${index}`, String(chosen.length))) this.addProcesses(chosen);
+      if (own.length && this.heading(`${prefix}Tasks`, `k${index}`, chosen.length < own.length ? `${chosen.length} of ${own.length}` : String(own.length))) this.addProcesses(chosen);
     });
     return this;
   }
@@ -181,7 +197,7 @@ class Timeline {
     const distance = (/** @type {Slice} */ slice) => Math.max(slice.start - time, time - slice.end, 0);
     for (const { key, top, height } of row && x >= LABEL_WIDTH ? [...row.strips].reverse() : []) {
       const offset = y - this.top(/** @type {Row} */ (row)) - top;
-      const near = (this.lanes.get(key) ?? []).filter((slice) => (kindOf(key) === Kind.counter ? slice.start <= time + reach : distance(slice) <= reach));
+      const near = (this.lanes.get(key) ?? []).filter((slice) => distance(slice) <= reach);
       const visible = near.filter((slice) => slice.busy);
       if (offset >= -1 && offset <= height && near.length) return { key, slice: (visible.length ? visible : near).reduce((a, b) => (distance(b) <= distance(a) ? b : a)) };
     }
@@ -195,15 +211,16 @@ class Timeline {
 
   /**
    * Steps of the golden angle keep the colours of consecutive tasks far apart.
-   * @param {number} key @param {Slice} slice
+   * @param {number} key @param {Slice} slice @param {number} height
    */
-  fill(key, slice) {
+  fill(key, slice, height) {
     const kind = kindOf(key);
     if (kind === Kind.states || kind === Kind.vcpu) return this.color((kind === Kind.vcpu ? VCPU_STATES : TASK_STATES)[slice.state]);
     if (kind === Kind.cpu && !slice.task) return this.color("unknown");
-    if (kind === Kind.events || kind === Kind.losses || kind === Kind.markers) return this.color(kind === Kind.events ? "faint" : kind === Kind.losses ? "blocked" : "accent");
-    const seed = kind === Kind.cpu ? slice.task : [...slice.label].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0);
-    return `hsl(${(seed * 137.508) % 360} 62% ${this.color("lightness")})`;
+    if (kind === Kind.losses || kind === Kind.markers) return this.color(kind === Kind.losses ? "blocked" : "accent");
+    if (isTicks(key) && (!slice.task || height < 11)) return this.color("faint");
+    const seed = kind === Kind.cpu || isTicks(key) ? slice.task : [...slice.label].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0);
+    return `hsl(${(seed * 137.508) % 360} 62% ${isTicks(key) ? 50 : Number(this.color("lightness")) + ((seed % 3) - 1) * 7}%)`;
   }
 
   /** @param {number} key @param {Slice} slice */
@@ -212,17 +229,21 @@ class Timeline {
       case Kind.cpu: return slice.task ? this.trace.taskName(slice.task, slice.label) : "unknown";
       case Kind.states: return TASK_STATES[slice.state];
       case Kind.vcpu: return `${VCPU_STATES[slice.state]} ${slice.label && slice.state === 6 ? "by " : ""}${slice.state === 5 ? "" : slice.label}`.trim();
-      case Kind.losses: return `${slice.peak || "some"} events lost`;
-      case Kind.events: return slice.count > 1 ? `${slice.count} events` : "an event";
-      case Kind.counter: return `${slice.label} = ${slice.peak}`;
+      case Kind.losses: return `${slice.peak && slice.count > 1 ? "over " : ""}${slice.peak || "some"} events lost`;
+      case Kind.events: case Kind.taskEvents: return slice.count > 1 ? `${slice.count} events` : "an event";
+      case Kind.counter: return `${slice.label} ${slice.count > 1 ? "up to" : "="} ${slice.peak}`;
       default: return slice.label || "a marker";
     }
   }
 
-  /** @param {string} text @param {number} x @param {number} y @param {number} room */
-  text(text, x, y, room) {
-    const width = this.pen.measureText(text).width;
-    this.pen.fillText(width <= room ? text : `${text.slice(0, Math.max(Math.floor((text.length * room) / width) - 2, 0))}…`, x, y);
+  /**
+   * A stump of less than LEAST letters would only be noise.
+   * @param {string} text @param {number} x @param {number} y @param {number} room
+   */
+  text(text, x, y, room, least = 0) {
+    const fits = Math.floor((text.length * room) / this.pen.measureText(text).width);
+    if (fits >= text.length) this.pen.fillText(text, x, y);
+    else if (fits - 2 >= least) this.pen.fillText(`${text.slice(0, fits - 2)}…`, x, y);
   }
 
   /** @param {Slice[]} slices @param {number} top @param {number} height */
@@ -230,8 +251,8 @@ class Timeline {
     const { pen } = this, values = slices.map((slice) => slice.peak);
     const low = values.reduce((a, b) => Math.min(a, b), 0), high = values.reduce((a, b) => Math.max(a, b), low + 1);
     pen.fillStyle = this.color("monitor");
-    slices.forEach((slice, i) => {
-      const left = Math.max(this.x(slice.start), 0), right = Math.min(this.x(slices[i + 1]?.start ?? this.trace.about.reached), this.x(this.to));
+    slices.forEach((slice) => {
+      const left = Math.max(this.x(slice.start), 0), right = Math.min(this.x(slice.end), this.x(this.to));
       const tall = Math.max(((slice.peak - low) / (high - low)) * height, 1);
       pen.fillRect(left, top + height - tall, Math.max(right - left, 1), tall);
     });
@@ -243,22 +264,24 @@ class Timeline {
   drawLane(key, top, height) {
     const { pen } = this, kind = kindOf(key), slices = this.lanes.get(key) ?? [], edge = LABEL_WIDTH + this.width;
     const pixel = (this.to - this.from) / this.width;
-    if (kind === Kind.counter) return this.drawCounter(slices, top, height);
+    if (kind === Kind.counter) return this.drawCounter(slices.filter((slice) => slice.end >= this.from && slice.start <= this.to), top, height);
     slices.forEach((slice, i) => {
       if (slice.end < this.from || slice.start > this.to) return;
       const left = Math.max(this.x(slice.start), LABEL_WIDTH), width = Math.max(Math.min(this.x(slice.end), edge) - left, kind === Kind.markers ? 2 : 1);
       const resting = (kind === Kind.states || kind === Kind.vcpu) && !slice.busy;
       // Of many short slices, the shade shows how much of their time they fill.
-      pen.globalAlpha = kind === Kind.losses ? 0.55 : kind === Kind.events ? Math.min(0.35 + Math.log10(slice.count) / 4, 1)
+      pen.globalAlpha = kind === Kind.losses ? 0.55 : isTicks(key) ? Math.min(0.7 + Math.log10(slice.count) / 4, 1)
         : resting || kind === Kind.markers ? 1 : Math.min(0.45 + slice.busy / Math.max(slice.end - slice.start, pixel), 1);
-      pen.fillStyle = this.fill(key, slice);
+      pen.fillStyle = this.fill(key, slice, height);
       if (resting) pen.fillRect(left, top + height / 2 - 1, width, slice.state ? 2 : 1);
       else pen.fillRect(left, top, width > 4 ? width - 0.5 : width, height);
       pen.globalAlpha = 1;
       const room = kind === Kind.markers ? Math.min(this.x(slices[i + 1]?.start ?? this.to), edge) - left : width;
-      if (room < 28 || height < 11 || resting || (slice.count > 1 && kind !== Kind.losses)) return;
-      pen.fillStyle = kind === Kind.markers ? this.color("text") : "#111";
-      this.text(this.name(key, slice), left + 4, top + height / 2 + 0.5, room - 7);
+      if (room < 28 || height < 11 || resting || isTicks(key) || (slice.count > 1 && kind !== Kind.losses)) return;
+      if (kind === Kind.cpu && !slice.task && this.lanes.get(key + laneKey(Kind.losses, 0, 0))?.some((loss) => loss.start < slice.end && loss.end > slice.start)) return;
+      const name = this.name(key, slice), timed = `${name} · ${this.trace.duration(slice.end - slice.start)}`;
+      pen.fillStyle = kind === Kind.markers || kind === Kind.losses ? this.color("text") : "#111";
+      this.text(kind !== Kind.markers && room > 60 + 7 * timed.length ? timed : name, left + 4, top + height / 2 + 0.5, room - 7, kind === Kind.states ? Infinity : 4);
     });
     return undefined;
   }
@@ -322,7 +345,9 @@ class Timeline {
     pen.strokeStyle = pen.fillStyle = this.color("accent");
     for (const link of this.chain) {
       const row = rowOf(link.task), waker = rowOf(link.waker), x = this.x(link.end);
+      const cpu = this.layout.rows.find((each) => link.cpu !== undefined && each.cpu === link.cpu);
       if (row) this.outline(link.start, link.end, this.top(row) + 1, row.height - 2);
+      if (cpu) this.outline(link.start, link.end, this.top(cpu) + 4, cpu.height - 4);
       if (!row || !waker) continue;
       const tail = this.top(waker) + waker.height / 2, head = this.top(row) + row.height / 2, back = Math.sign(tail - head) * 7;
       pen.fillRect(x - 1, Math.min(tail, head), 2, Math.abs(tail - head));
@@ -346,7 +371,12 @@ class Timeline {
     pen.globalAlpha = 0.15;
     if (this.span) pen.fillRect(Math.max(this.x(this.span[0]), 0), 0, Math.min(this.x(this.span[1]), 1e5) - Math.max(this.x(this.span[0]), 0), height);
     pen.fillStyle = this.color("unknown");
-    if (!this.trace.about.whole) pen.fillRect(Math.max(this.x(this.trace.about.reached), 0), 0, 1e5, height);
+    if (!this.trace.about.whole) {
+      const left = Math.max(this.x(this.trace.about.reached), LABEL_WIDTH);
+      pen.fillRect(left, 0, 1e5, height);
+      pen.globalAlpha = 1;
+      pen.fillText("not read yet", left + 8, RULER_HEIGHT + 10);
+    }
     pen.restore();
   }
 
