@@ -1,4 +1,5 @@
-/* kernelshark-load FILE: loads every entry, as KernelShark does before it draws, and counts them. */
+/* kernelshark-load FILE: loads every entry, as KernelShark does before it draws, and counts them.
+ */
 #include <kernelshark/libkshark.h>
 #include <stdio.h>
 

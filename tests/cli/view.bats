@@ -72,6 +72,30 @@ known_trace() {
 	node "$ROOT/tests/view/offline.js" "$PWD/page.html" "$PWD/late.html"
 }
 
+@test "a saved page holds only what its filters and its span keep" {
+	known_trace
+	trace-cmd summary --pid 7 -o page.html
+	grep -q '"hog"' page.html
+	run ! grep -E 'onerror=alert|sys_enter|"control"' page.html
+	trace-cmd summary --to 1.362 -o page.html
+	grep -q sys_enter page.html
+	run ! grep -E 'onerror=alert|sys_exit' page.html
+	serve
+	get 'span.html?from=400000000' >page.html
+	grep -q '1.420000000: print' page.html
+	run ! grep -E 'C\|7\|queue|"preemption"|flush_fn' page.html
+}
+
+@test "events are chosen by lists of CPUs and pids" {
+	known_trace
+	serve
+	for choice in 'cpu=0-1' 'cpu=1' 'pid=7,8'; do
+		get "events?$choice" | python3 -c 'import json, sys
+print("\n".join(line[4] for line in json.load(sys.stdin)["events"]))' | diff - <(trace-cmd report -t "--$choice" 2>/dev/null | tail -n +2)
+	done
+	[[ $(get 'events?cpu=one') == *'list of CPUs'* ]]
+}
+
 @test "nothing is served without the token, or to another site" {
 	known_trace
 	serve --no-browser

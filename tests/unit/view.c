@@ -20,11 +20,9 @@ struct opened {
 	struct tc_index index;
 };
 
-static void open_index(struct opened *opened, const struct simulation *truth, uint64_t chunk_events)
+/* Frees TRACE. */
+static void open_trace(struct opened *opened, struct trace_builder *trace, uint64_t chunk_events)
 {
-	struct trace_builder *trace =
-		simulation_trace(truth, (struct simulated_loss){ 1, SIMULATED_START + 3000,
-								 SIMULATED_START + 3400 });
 	struct tc_error err;
 	char path[32];
 
@@ -48,6 +46,14 @@ static void open_index(struct opened *opened, const struct simulation *truth, ui
 							 &tile, &err),
 					 0);
 	}
+}
+
+static void open_index(struct opened *opened, const struct simulation *truth, uint64_t chunk_events)
+{
+	open_trace(opened,
+		   simulation_trace(truth, (struct simulated_loss){ 1, SIMULATED_START + 3000,
+								    SIMULATED_START + 3400 }),
+		   chunk_events);
 }
 
 static void close_index(struct opened *opened)
@@ -146,11 +152,63 @@ static void a_coarse_window_keeps_sums_and_peaks(TC_UNUSED void **state)
 	simulation_free(truth);
 }
 
+static void a_counter_holds_its_value_far_from_where_it_was_set(TC_UNUSED void **state)
+{
+	struct trace_builder *trace = trace_new((struct trace_shape){ 0 });
+	struct tc_error err;
+	struct opened cut;
+
+	for (uint64_t time = 1000; time < 3000; time++)
+		trace_event(trace, ((struct trace_when){ 0, time, 7 }), "print",
+			    time == 1010   ? "buf=C|7|queue|4"
+			    : time == 2000 ? "buf=C|7|queue|9"
+					   : "buf=other");
+	open_trace(&cut, trace, 20);
+	assert_int_equal(cut.index.legend.counters.count, 1);
+	for (uint64_t time = 1015; time < 3000; time += 70) {
+		const uint64_t key = cut.index.legend.counters.items[0].key;
+		TC_AUTO(tc_tile_free) struct tc_tile tile = { 0 };
+		const struct tc_view_lane *lane;
+
+		assert_int_equal(
+			tc_index_window(&cut.index,
+					&(struct tc_window){ time, time, time % 4, &key, 1 }, &tile,
+					&err),
+			0);
+		assert_int_equal(tile.slices, 1);
+		lane = tc_map_get(&tile.lanes, key);
+		assert_int_equal((uint32_t)lane->slices.items[0].peak, time < 2000 ? 4 : 9);
+	}
+	close_index(&cut);
+}
+
+static void thinning_spares_the_lanes_of_cpus(TC_UNUSED void **state)
+{
+	TC_AUTO(tc_tile_free) struct tc_tile tile = { 0 };
+	const uint64_t cpu = tc_view_key(TC_VIEW_CPU, 0, 0, 0);
+
+	for (uint64_t id = 0; id < 100; id++) {
+		struct tc_view_lane *lane =
+			tc_tile_lane(&tile, id ? tc_view_key(TC_VIEW_STATES, 0, 0, id) : cpu);
+
+		for (uint64_t time = 0; time < 5000; time += 10)
+			tc_tile_add(&tile, lane,
+				    &(struct tc_view_slice){ time, time + 5, 5, 5, .count = 1 });
+	}
+	tc_tile_thin(&tile, 4000);
+	assert_true(tile.slices <= 4000);
+	assert_int_equal(tc_tile_lane(&tile, cpu)->slices.count, 500);
+	assert_int_equal(sum_of(tc_tile_lane(&tile, tc_view_key(TC_VIEW_STATES, 0, 0, 1))).busy,
+			 2500);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_window_equals_that_of_one_pass),
 		cmocka_unit_test(a_coarse_window_keeps_sums_and_peaks),
+		cmocka_unit_test(a_counter_holds_its_value_far_from_where_it_was_set),
+		cmocka_unit_test(thinning_spares_the_lanes_of_cpus),
 	};
 
 	/* An index then lies in memory, and not in the cache of whoever runs this. */
