@@ -200,3 +200,16 @@ switches() {
 		[[ $output == "$(grep -c ' sched_switch: ' text)"$'\n'"$(grep -c ' irq_handler_entry: ' text)" ]]
 	done
 }
+
+# shellcheck disable=SC2034 # switch reads NAMES
+@test "Perfetto keeps two tasks of one pid apart" {
+	need "$PERFETTO"
+	{
+		NAMES[5]=postgres && switch 0 0 0 R 5 && at 0 1 5 print buf=old && switch 0 8000 5 X 0
+		NAMES[5]=gcc && switch 1 19000 0 R 5 && at 1 19001 5 print buf=new && switch 1 20000 5 S 0
+	} | scene
+	trace-cmd export --format perfetto
+	[[ $(ask "select name || ':' || (dur / 1000000000) from sched join thread using (utid) where tid = 5 order by ts" \
+		"select thread.name || ':' || slice.name from slice join thread_track on track_id = thread_track.id
+			join thread using (utid) order by ts" | xargs) == 'postgres:8 gcc:1 postgres:old gcc:new' ]]
+}

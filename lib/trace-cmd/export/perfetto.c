@@ -56,6 +56,7 @@ struct timeline {
 	struct tc_map kinds; /* by table index */
 	struct machine *machines;
 	size_t machine_count;
+	bool has_ended;
 };
 
 static struct machine *machine_of(const struct timeline *timeline, const struct tc_machine *machine)
@@ -388,10 +389,15 @@ static void on_event(void *context, const struct tc_scene *scene)
 
 static void on_task_gone(void *context, struct tc_task *task)
 {
-	TC_AUTO_FREE struct thread *thread = task->notes[((const struct timeline *)context)->slot];
+	const struct timeline *timeline = context;
+	struct machine *machine = machine_of(timeline, task->machine);
+	TC_AUTO_FREE struct thread *thread = task->notes[timeline->slot];
 
 	if (thread)
 		tc_buf_free(&thread->entry_data);
+	if (task->state == TC_STATE_DEAD && machine->last_time && !timeline->has_ended)
+		tc_perfetto_end_thread(&machine->perfetto, task->cpu, machine->last_time,
+				       task->pid);
 }
 
 static void free_timeline(struct timeline *timeline)
@@ -487,6 +493,7 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 		return -1;
 	while (!result && tc_model_next(timeline.model))
 		result = tc_flush_if_full(options->fd, &timeline.out, err);
+	timeline.has_ended = true;
 	/* This also frees the threads. */
 	if (tc_model_finish(timeline.model, result ? &ignored : err) || result)
 		return -1;

@@ -355,6 +355,27 @@ void tc_perfetto_native(struct tc_perfetto *perfetto, const struct tc_native_eve
 	end_message(perfetto, packet);
 }
 
+void tc_perfetto_end_thread(struct tc_perfetto *perfetto, uint32_t cpu, uint64_t time, int32_t pid)
+{
+	enum {
+		SCHED_PROCESS_FREE = 240,
+		FREED_PID = 2
+	};
+	const struct packet packet = begin_message(perfetto, PACKET_FTRACE_EVENTS);
+	struct tc_buf *out = perfetto->out;
+	size_t event, fields;
+
+	tc_pb_number(out, BUNDLE_CPU, perfetto->first_cpu + cpu);
+	event = tc_pb_begin(out, BUNDLE_EVENT);
+	tc_pb_number(out, FTRACE_TIMESTAMP, time);
+	tc_pb_number(out, FTRACE_PID, 0);
+	fields = tc_pb_begin(out, SCHED_PROCESS_FREE);
+	tc_pb_number(out, FREED_PID, shifted_pid(perfetto, pid));
+	tc_pb_end(out, fields);
+	tc_pb_end(out, event);
+	end_message(perfetto, packet);
+}
+
 void tc_perfetto_loss(struct tc_perfetto *perfetto, uint32_t cpu)
 {
 	const struct packet packet = begin_message(perfetto, PACKET_FTRACE_EVENTS);

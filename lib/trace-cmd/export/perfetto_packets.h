@@ -64,4 +64,6 @@ struct tc_native_event {
 struct tc_native_event tc_perfetto_native_of(const struct tc_format *format);
 void tc_perfetto_native(struct tc_perfetto *perfetto, const struct tc_native_event *native,
 			const struct tc_row *row);
+/* Whatever bears PID after this is another thread. */
+void tc_perfetto_end_thread(struct tc_perfetto *perfetto, uint32_t cpu, uint64_t time, int32_t pid);
 void tc_perfetto_loss(struct tc_perfetto *perfetto, uint32_t cpu);
