@@ -86,7 +86,7 @@ static void any_window_equals_that_of_one_pass(TC_UNUSED void **state)
 			assert_int_equal(got.slices, wanted.slices);
 			slices += got.slices;
 			for (const struct tc_map_slot *slot = wanted.lanes.slots;
-			     slot < wanted.lanes.slots + wanted.lanes.capacity; slot++) {
+			     slot && slot < wanted.lanes.slots + wanted.lanes.capacity; slot++) {
 				const struct tc_view_lane *lane = slot->value,
 							  *other = lane ? tc_map_get(&got.lanes,
 										     slot->key)

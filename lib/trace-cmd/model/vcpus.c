@@ -11,7 +11,7 @@ static void tell_pieces(struct tc_task *task)
 	struct tc_vcpu *vcpu = task->vcpu;
 
 	for (const struct tc_vcpu_piece *piece = vcpu->pieces.items;
-	     piece < vcpu->pieces.items + vcpu->pieces.count; piece++) {
+	     piece && piece < vcpu->pieces.items + vcpu->pieces.count; piece++) {
 		const struct tc_vcpu_interval interval = {
 			tc_interval_of(task->machine, task, &piece->began, piece->end,
 				       piece->began.cpu, piece->state != TC_VCPU_UNKNOWN, true),

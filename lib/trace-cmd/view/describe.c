@@ -56,7 +56,7 @@ static void add_machine(const struct tc_legend *legend, const struct tc_machine 
 	tc_buf_printf(out, ",\"host\":%d,\"cpus\":[",
 		      machine->host ? (int)machine->host->trace->index : -1);
 	for (const struct tc_view_cpu *cpu = legend->cpus.items;
-	     cpu < legend->cpus.items + legend->cpus.count; cpu++) {
+	     cpu && cpu < legend->cpus.items + legend->cpus.count; cpu++) {
 		if (cpu->machine != machine->trace->index || !(cpu->events || cpu->lost))
 			continue;
 		tc_buf_printf(out,
@@ -240,7 +240,7 @@ static void add_slices(const struct tc_viewer *view, uint64_t key, const struct 
 	uint64_t previous = view->index.extent.first_time;
 
 	for (const struct tc_view_slice *slice = lane->slices.items;
-	     slice < lane->slices.items + lane->slices.count; slice++) {
+	     slice && slice < lane->slices.items + lane->slices.count; slice++) {
 		const uint64_t peak = key >> 48 == TC_VIEW_COUNTER ? slice->peak ^ UINT64_C(1) << 63
 								   : slice->peak;
 		const uint64_t numbers[] = { slice->start - previous,
