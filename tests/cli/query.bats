@@ -79,7 +79,7 @@ check_no_network() {
 	export HOME=$PWD/home
 	mkdir home
 	for sql in 'INSTALL httpfs' 'LOAD httpfs' "FROM 'http://127.0.0.1:9/a.csv'" \
-		'SET autoinstall_known_extensions = true' "SELECT '::1'::INET"; do
+		'SET autoinstall_known_extensions = true' "ATTACH 'a.db' (TYPE sqlite)" "SELECT '::1'::INET"; do
 		run ! trace-cmd query "$sql"
 		[[ $output == *extension* ]]
 	done

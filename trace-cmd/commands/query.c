@@ -126,11 +126,12 @@ static bool is_command(const char *line, const char *command)
 	return tc_starts_with(line, command) && is_finished(line + strlen(command));
 }
 
-static void converse(struct tc_query *query)
+static void converse(struct request *request, struct cli *cli)
 {
 	TC_AUTO_BUF struct tc_buf sql = { 0 };
 	TC_AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
+	bool has_warned = false;
 
 	fputs("End a statement with ;  .tables lists the tables, and .quit or Ctrl-D leaves.\n",
 	      stderr);
@@ -146,22 +147,32 @@ static void converse(struct tc_query *query)
 				!sql.size && is_command(line, ".tables") ? "SHOW TABLES;" : line);
 		if (!is_finished(tc_buf_text(&sql)))
 			continue;
-		if (tc_buf_check(&sql, &err) || tc_query_run(query, tc_buf_text(&sql), &err))
+		if (tc_buf_check(&sql, &err) ||
+		    tc_query_run(request->query, tc_buf_text(&sql), &err)) {
 			cli_report(&err);
+		} else if (!has_warned && !request->options.folder) {
+			/* Losses and damage should be known with the first answer, and not only on
+			 * leaving. */
+			has_warned = true;
+			if (reading_finish(&request->reading, cli))
+				cli_report(&cli->err);
+		}
 		tc_buf_free(&sql);
 	}
 	fputc('\n', stderr);
 }
 
-static int answer(const struct request *request, struct tc_error *err)
+static int answer(struct request *request, struct cli *cli)
 {
+	struct tc_error *err = &cli->err;
+
 	if (request->lists_tables)
 		return tc_query_describe(request->query, err);
 	if (request->sql)
 		return tc_query_run(request->query, request->sql, err);
 	if (!isatty(STDIN_FILENO))
 		return run_script(request->query, err);
-	converse(request->query);
+	converse(request, cli);
 	return 0;
 }
 
@@ -188,8 +199,7 @@ static int run(struct cli *cli)
 	/* What DuckDB writes, for COPY or for lack of memory, is as private as a trace. */
 	umask(077);
 	if (open_inputs(&request, cli) ||
-	    !(request.query = tc_query_open(&request.options, &cli->err)) ||
-	    answer(&request, &cli->err))
+	    !(request.query = tc_query_open(&request.options, &cli->err)) || answer(&request, cli))
 		return -1;
 	return request.options.folder ? 0 : reading_finish(&request.reading, cli);
 }

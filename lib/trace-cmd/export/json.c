@@ -1,29 +1,85 @@
 /* JSON Lines. An event's fields stand under its table's name, so that each key has one type. */
-#include "base/flush.h"
+#include "base/write_behind.h"
 #include "export/export.h"
 #include "export/quote.h"
 #include "export/schema.h"
 #include "render/number.h"
 #include "table/tables.h"
 
-static void add_common(struct tc_buf *out, const struct tc_row *row)
+#define WRITE_SIZE (512 * TC_KIB)
+#define CONTEXTS 64
+/* Unchanging text is copied in steps of this, so both sides have so much room to spare. */
+#define STEP 32
+
+/* What follows the time in a line. It seldom changes from one event of a CPU to the next. */
+struct context {
+	const struct tc_trace_buffer *buffer;
+	const struct tc_comm *task;
+	uint32_t cpu;
+	int32_t pid;
+	struct tc_buf text;
+};
+
+struct writer {
+	struct tc_tables tables;
+	struct tc_map keys; /* by table index */
+	struct context contexts[CONTEXTS];
+	struct tc_buf out, scratch;
+	struct tc_write_behind behind;
+};
+
+static inline char *put_kept(char *at, const struct tc_buf *text)
 {
-	tc_buf_add_text(out, "{\"time\":");
-	tc_add_unsigned(out, row->time);
-	tc_buf_add_text(out, ",\"cpu\":");
-	tc_add_unsigned(out, row->cpu);
-	tc_buf_add_text(out, ",\"pid\":");
-	tc_add_signed(out, row->pid);
-	tc_buf_add_text(out, ",\"task\":");
-	tc_quote_json(out, tc_row_task(row));
-	tc_buf_add_text(out, ",\"instance\":");
-	tc_quote_json(out, tc_text_bytes(row->buffer->info.name));
-	tc_buf_add_text(out, ",\"trace\":");
-	tc_add_unsigned(out, row->buffer->trace->index);
-	tc_buf_add_text(out, ",\"flags\":");
-	tc_add_unsigned(out, tc_common_flags(row->data));
-	tc_buf_add_text(out, ",\"preempt_count\":");
-	tc_add_unsigned(out, tc_common_preempt_count(row->data));
+	const char *from = text->data;
+	const size_t size = text->size;
+	size_t done = 0;
+
+	do
+		memcpy(at + done, from + done, STEP);
+	while ((done += STEP) < size);
+	return at + size;
+}
+
+static bool make_context(struct context *context, const struct tc_row *row)
+{
+	struct tc_buf *text = &context->text;
+
+	*context = (struct context){ row->buffer, row->task, row->cpu, row->pid, *text };
+	text->size = 0;
+	tc_buf_add_text(text, ",\"cpu\":");
+	tc_add_unsigned(text, row->cpu);
+	tc_buf_add_text(text, ",\"pid\":");
+	tc_add_signed(text, row->pid);
+	tc_buf_add_text(text, ",\"task\":");
+	tc_quote_json(text, tc_row_task(row));
+	tc_buf_add_text(text, ",\"instance\":");
+	tc_quote_json(text, tc_text_bytes(row->buffer->info.name));
+	tc_buf_add_text(text, ",\"trace\":");
+	tc_add_unsigned(text, row->buffer->trace->index);
+	tc_buf_add_text(text, ",\"flags\":");
+	return tc_buf_reserve(text, STEP) && !text->failed;
+}
+
+static bool add_common(struct writer *writer, const struct tc_row *row)
+{
+	static const char time[] = "{\"time\":", count[] = ",\"preempt_count\":";
+	struct context *context = &writer->contexts[row->cpu % CONTEXTS];
+	char *at;
+
+	if (TC_UNLIKELY(context->pid != row->pid || context->task != row->task ||
+			context->cpu != row->cpu || context->buffer != row->buffer) &&
+	    !make_context(context, row))
+		return false;
+	at = tc_buf_reserve(&writer->out, sizeof(time) + sizeof(count) + context->text.size + STEP +
+						  3 * TC_NUMBER_ROOM);
+	if (!at)
+		return false;
+	at = tc_put_unsigned(mempcpy(at, time, sizeof(time) - 1), row->time);
+	at = tc_put_unsigned(put_kept(at, &context->text), tc_common_flags(row->data));
+	at = tc_put_unsigned(mempcpy(at, count, sizeof(count) - 1),
+			     tc_common_preempt_count(row->data));
+	tc_buf_commit(&writer->out, at);
+	return true;
 }
 
 /* The unchanging text before each of a table's values, and after the last, each with its size. */
@@ -40,6 +96,9 @@ static struct tc_buf *make_keys(struct tc_map *all, const struct tc_table *table
 	for (size_t i = 0; i < table->columns.count; i++)
 		tc_buf_printf(&keys[i], "%s\"%s\":", i ? "," : "", table->columns.items[i].name);
 	tc_buf_add_text(&keys[table->columns.count], "}}\n");
+	for (size_t i = 0; i <= table->columns.count; i++)
+		if (!tc_buf_reserve(&keys[i], STEP) || keys[i].failed)
+			return NULL;
 	return keys;
 }
 
@@ -50,49 +109,67 @@ static void free_keys(void *keys)
 	free(keys);
 }
 
-static void free_all_keys(struct tc_map *all)
+static void free_writer(struct writer *writer)
 {
-	tc_map_free(all, free_keys);
+	tc_write_behind_free(&writer->behind);
+	tc_tables_free(&writer->tables);
+	tc_map_free(&writer->keys, free_keys);
+	for (size_t i = 0; i < CONTEXTS; i++)
+		tc_buf_free(&writer->contexts[i].text);
+	tc_buf_free(&writer->out);
+	tc_buf_free(&writer->scratch);
 }
 
-static void add_fields(struct tc_buf *out, const struct tc_row *row, const struct tc_buf *keys,
-		       struct tc_buf *scratch)
+static bool add_fields(struct writer *writer, const struct tc_row *row, const struct tc_buf *key)
 {
-	const size_t count = row->table->columns.count;
+	const struct tc_column *column = row->table->columns.items;
+	struct tc_buf *out = &writer->out;
 
-	for (size_t i = 0; i <= count; i++) {
-		const struct tc_column *column = i < count ? &row->table->columns.items[i] : NULL;
+	for (size_t left = row->table->columns.count;; left--, column++, key++) {
+		char *at = tc_buf_reserve(out, key->size + STEP + TC_NUMBER_ROOM);
 
-		tc_buf_add(out, keys[i].data, keys[i].size);
-		out->failed |= keys[i].failed;
-		if (column && column->kind <= TC_COLUMN_LIST)
+		if (!at)
+			return false;
+		at = put_kept(at, key);
+		if (left && column->kind == TC_COLUMN_NUMBER) {
+			const uint64_t value =
+				tc_field_number(&column->field, row->data, row->size);
+
+			tc_buf_commit(out, column->field.is_signed
+						   ? tc_put_signed(at, (int64_t)value)
+						   : tc_put_unsigned(at, value));
+			continue;
+		}
+		tc_buf_commit(out, at);
+		if (!left)
+			return true;
+		if (column->kind == TC_COLUMN_LIST)
 			tc_cell_add_numbers(out, row, column);
-		else if (column)
-			tc_quote_json(out, tc_cell_text(row, column, scratch));
+		else
+			tc_quote_json(out, tc_cell_text(row, column, &writer->scratch));
 	}
 }
 
 int tc_export_json(struct tc_selection *selection, const struct tc_export_options *options,
 		   struct tc_error *err)
 {
-	TC_AUTO(tc_tables_free) struct tc_tables tables = { 0 };
-	TC_AUTO(free_all_keys) struct tc_map all_keys = { 0 };
-	TC_AUTO_BUF struct tc_buf out = { 0 }, scratch = { 0 };
+	TC_AUTO(free_writer) struct writer writer = { .behind.fd = options->fd };
 	struct tc_row row;
 
-	if (tc_tables_start(&tables, selection, err))
+	if (tc_tables_start(&writer.tables, selection, err))
 		return -1;
-	while (tc_tables_next(&tables, &row)) {
-		const struct tc_buf *keys = tc_map_get(&all_keys, row.table->index);
+	while (tc_tables_next(&writer.tables, &row)) {
+		const struct tc_buf *keys = tc_map_get(&writer.keys, row.table->index);
 
-		if (!keys && !(keys = make_keys(&all_keys, row.table)))
+		if ((!keys && !(keys = make_keys(&writer.keys, row.table))) ||
+		    !add_common(&writer, &row) || !add_fields(&writer, &row, keys))
 			return tc_fail_memory(err);
-		add_common(&out, &row);
-		add_fields(&out, &row, keys, &scratch);
-		if (tc_flush_if_full(options->fd, &out, err))
+		if (TC_UNLIKELY(writer.out.size >= WRITE_SIZE) &&
+		    tc_write_behind(&writer.behind, &writer.out, err))
 			return -1;
 	}
-	if (tc_buf_check(&scratch, err) || tc_flush(options->fd, &out, err))
+	if (tc_buf_check(&writer.scratch, err) ||
+	    tc_write_behind_finish(&writer.behind, &writer.out, err))
 		return -1;
-	return tc_schema_finish(&tables, options->schema, err);
+	return tc_schema_finish(&writer.tables, options->schema, err);
 }

@@ -16,8 +16,6 @@
 
 #define MOST_WORKERS 8
 #define MEMORY_PER_WORKER (96 * TC_MIB)
-/* DuckDB holds a whole row group while it encodes it. */
-#define CELLS_PER_GROUP 1000000
 
 struct worker {
 	struct job *job;
@@ -66,6 +64,7 @@ static int start_database(struct job *job, uint64_t memory_limit, struct tc_erro
 
 		worker->job = job;
 		worker->feed.duckdb = &job->duckdb;
+		worker->feed.tables = &job->tables;
 		snprintf(worker->source, sizeof(worker->source), "rows_%zu", job->worker_count);
 		if (job->duckdb.connect(job->database, &worker->connection))
 			return tc_fail(err, EIO, "cannot connect to DuckDB");
@@ -89,8 +88,7 @@ static int sort_rows(struct job *job, struct tc_error *err)
 
 		if (!out)
 			return -1;
-		tc_buf_add(out, &row, sizeof(row));
-		tc_buf_add(out, row.data, row.size);
+		tc_feed_store_row(out, &row);
 	}
 	return tc_table_files_flush(&job->scratch, err);
 }
@@ -106,17 +104,12 @@ static int write_table(struct worker *worker, const struct tc_table *table)
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || unlink(path))
 		return tc_fail_errno(&worker->err, "cannot use %s", path);
-	worker->feed.table = table;
+	worker->feed.table = worker->job->tables.all.items[table->index];
 	worker->feed.fd = fd;
 
-	/* With ./ before it, DuckDB takes no folder's name for a URL or for the home folder. */
-	tc_buf_printf(&sql, "COPY (FROM %s()) TO '%s", worker->source,
-		      *scratch->folder == '/' ? "" : "./");
-	for (const char *c = scratch->folder; *c; c++)
-		tc_buf_fill(&sql, *c, *c == '\'' ? 2 : 1);
-	tc_buf_printf(&sql, "/%s.parquet' (FORMAT parquet, ROW_GROUP_SIZE %zu%s)", table->name,
-		      CELLS_PER_GROUP / (TC_COMMON_COLUMNS + table->columns.count),
-		      worker->job->is_partial ? ", KV_METADATA {cut_short: 'true'}" : "");
+	tc_buf_printf(&sql, "COPY (FROM %s())", worker->source);
+	tc_sql_to_parquet(&sql, scratch->folder, table->name,
+			  TC_COMMON_COLUMNS + table->columns.count, worker->job->is_partial);
 	if (tc_duckdb_run(worker->feed.duckdb, worker->connection, &sql, &worker->err))
 		return tc_context(&worker->err, "cannot write %s.parquet", table->name);
 	return 0;

@@ -8,11 +8,10 @@
 
 #include "query/model_tables.h"
 #include "query/state.h"
+#include "stream/lost.h"
 
 /* Spark and DuckDB read this as NULL. */
 #define NO_HOST "__HIVE_DEFAULT_PARTITION__"
-/* DuckDB holds a whole row group while it encodes it. */
-#define CELLS_PER_GROUP 1000000
 
 static inline uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -99,7 +98,8 @@ int tc_dataset_place(const char *dataset, const char *host, struct tc_stream *st
 static int write_table(struct tc_query *query, struct tc_relation *relation, const char *folder,
 		       struct tc_error *err)
 {
-	TC_AUTO_BUF struct tc_buf sql = { 0 }, path = { 0 };
+	TC_AUTO_BUF struct tc_buf sql = { 0 };
+	struct tc_error why;
 
 	for (size_t i = 0; i < relation->columns.count; i++) {
 		const char *name = relation->columns.items[i].name;
@@ -112,13 +112,9 @@ static int write_table(struct tc_query *query, struct tc_relation *relation, con
 			return tc_fail_memory(err);
 		tc_buf_printf(&sql, "%s \"%s\" AS \"%s\"", i ? "," : "COPY (SELECT", name, written);
 	}
-	/* With ./ before it, DuckDB takes no folder's name for a URL or for the home folder. */
-	tc_buf_printf(&path, "%s%s/%s.parquet", *folder == '/' ? "" : "./", folder, relation->name);
-	tc_buf_printf(&sql, " FROM " TC_SCAN_FUNCTION "(%zu)) TO ", relation->index);
-	tc_sql_quote(&sql, '\'', tc_buf_text(&path));
-	tc_buf_printf(&sql, " (FORMAT parquet, ROW_GROUP_SIZE %zu)",
-		      CELLS_PER_GROUP / relation->columns.count);
-	sql.failed |= path.failed;
+	tc_buf_printf(&sql, " FROM " TC_SCAN_FUNCTION "(%zu))", relation->index);
+	tc_sql_to_parquet(&sql, folder, relation->name, relation->columns.count,
+			  tc_trace_is_partial(tc_stream_trace(query->relations.stream, 0), &why));
 	if (tc_duckdb_run(&query->duckdb, query->connection, &sql, err))
 		return tc_context(err, "cannot write %s.parquet", relation->name);
 	return 0;

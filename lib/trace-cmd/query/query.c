@@ -52,6 +52,10 @@ static int configure(struct tc_query *query, struct tc_error *err)
 		"SET disabled_filesystems = 'HTTPFileSystem,S3FileSystem,HuggingFaceFileSystem';"
 		"SET temp_directory = ");
 	tc_sql_quote(&sql, '\'', tc_buf_text(&spill));
+	/* ATTACH loads some extensions whatever those say, so there is no place to keep or find
+	 * any. */
+	tc_buf_add_text(&sql, "; SET extension_directory = '/dev/null/extensions';"
+			      "SET custom_extension_repository = '/dev/null/extensions'");
 	if (query->options.memory_limit)
 		tc_buf_printf(&sql, "; SET memory_limit = '%" PRIu64 "B'",
 			      query->options.memory_limit);
@@ -62,7 +66,7 @@ static int configure(struct tc_query *query, struct tc_error *err)
 
 static int start(struct tc_query *query, struct tc_error *err)
 {
-	if (tc_duckdb_load_for_queries(&query->duckdb, err))
+	if (tc_duckdb_load(&query->duckdb, err))
 		return -1;
 	if (query->duckdb.open(NULL, &query->database) ||
 	    query->duckdb.connect(query->database, &query->connection))

@@ -1,6 +1,12 @@
 #include "table/duckdb.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
+
+/* DuckDB holds a whole row group while it encodes it. */
+#define CELLS_PER_GROUP 1000000
+/* Times and addresses fill any dictionary, so the sooner it is given up, the better. */
+#define MOST_DICTIONARY_ENTRIES 4096
 
 static int explain_absence(struct tc_error *err)
 {
@@ -32,6 +38,9 @@ static void *open_library(void)
 
 int tc_duckdb_preload(struct tc_error *err)
 {
+	/* DuckDB frees and takes again megabytes for each row group, each time with page faults. */
+	mallopt(M_MMAP_THRESHOLD, 32 * TC_MIB);
+	mallopt(M_TRIM_THRESHOLD, 64 * TC_MIB);
 	return open_library() ? 0 : explain_absence(err);
 }
 
@@ -43,20 +52,29 @@ int tc_duckdb_load(struct tc_duckdb *duckdb, struct tc_error *err)
 	return 0;
 }
 
-int tc_duckdb_load_for_queries(struct tc_duckdb *duckdb, struct tc_error *err)
-{
-	if (tc_duckdb_load(duckdb, err))
-		return -1;
-	TC_DUCKDB_QUERY_CALLS(FIND)
-	return 0;
-}
-
 void tc_sql_quote(struct tc_buf *sql, char quote, const char *text)
 {
 	tc_buf_add_char(sql, quote);
 	for (; *text; text++)
 		tc_buf_fill(sql, *text, *text == quote ? 2 : 1);
 	tc_buf_add_char(sql, quote);
+}
+
+void tc_sql_to_parquet(struct tc_buf *sql, const char *folder, const char *table, size_t columns,
+		       bool is_cut_short)
+{
+	TC_AUTO_BUF struct tc_buf path = { 0 };
+
+	/* With ./ before it, DuckDB takes no folder's name for a URL or for the home folder. */
+	tc_buf_printf(&path, "%s%s/%s.parquet", *folder == '/' ? "" : "./", folder, table);
+	tc_buf_add_text(sql, " TO ");
+	tc_sql_quote(sql, '\'', tc_buf_text(&path));
+	tc_buf_printf(sql,
+		      " (FORMAT parquet, ROW_GROUP_SIZE %zu, DICTIONARY_SIZE_LIMIT %d, "
+		      "WRITE_BLOOM_FILTER false%s)",
+		      CELLS_PER_GROUP / columns, MOST_DICTIONARY_ENTRIES,
+		      is_cut_short ? ", KV_METADATA {cut_short: 'true'}" : "");
+	sql->failed |= path.failed;
 }
 
 void tc_duckdb_add_column(const struct tc_duckdb *duckdb, void *info, struct tc_column_type column)

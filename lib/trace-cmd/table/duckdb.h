@@ -35,7 +35,7 @@ enum {
 	TC_DUCKDB_VARCHAR = 17,
 };
 
-/* Those that return an int give 0 on success. */
+/* Those that return an int give 0 on success. The newest came with DuckDB 1.4. */
 #define TC_DUCKDB_CALLS(CALL)                                                                      \
 	CALL(int, open, const char *path, void **database)                                         \
 	CALL(void, close, void **database)                                                         \
@@ -65,10 +65,7 @@ enum {
 	     uint64_t size)                                                                        \
 	CALL(void *, list_vector_get_child, void *vector)                                          \
 	CALL(int, list_vector_reserve, void *vector, uint64_t elements)                            \
-	CALL(int, list_vector_set_size, void *vector, uint64_t elements)
-
-/* Only queries need these. The newest came with DuckDB 1.4. */
-#define TC_DUCKDB_QUERY_CALLS(CALL)                                                                \
+	CALL(int, list_vector_set_size, void *vector, uint64_t elements)                           \
 	CALL(uint64_t, extract_statements, void *connection, const char *sql, void **statements)   \
 	CALL(const char *, extract_statements_error, void *statements)                             \
 	CALL(void, destroy_extracted, void **statements)                                           \
@@ -115,7 +112,6 @@ struct tc_duckdb {
 #define CALL(result, name, ...)                                                                    \
 	result (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
 	TC_DUCKDB_CALLS(CALL)
-	TC_DUCKDB_QUERY_CALLS(CALL)
 #undef CALL
 };
 
@@ -126,12 +122,15 @@ struct tc_duckdb {
 int tc_duckdb_preload(struct tc_error *err);
 /* The library stays loaded: it has threads and destructors of its own. */
 int tc_duckdb_load(struct tc_duckdb *duckdb, struct tc_error *err);
-int tc_duckdb_load_for_queries(struct tc_duckdb *duckdb, struct tc_error *err);
 int tc_duckdb_run(const struct tc_duckdb *duckdb, void *connection, const struct tc_buf *sql,
 		  struct tc_error *err);
 
 /* Appends TEXT as an SQL string or, with the quote ", as a name. */
 void tc_sql_quote(struct tc_buf *sql, char quote, const char *text);
+
+/* Appends the end of a COPY to FOLDER/TABLE.parquet. */
+void tc_sql_to_parquet(struct tc_buf *sql, const char *folder, const char *table, size_t columns,
+		       bool is_cut_short);
 
 /* In a table function's bind callback: adds a column to its result. */
 void tc_duckdb_add_column(const struct tc_duckdb *duckdb, void *info, struct tc_column_type column);

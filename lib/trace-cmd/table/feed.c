@@ -5,21 +5,46 @@
 
 #define READ_SIZE (512 * TC_KIB)
 
-static void fill_numbers(const struct tc_feed *feed, void *vector, size_t index, uint32_t size)
+/* SIZE is a constant in each copy of this loop. */
+static inline __attribute__((always_inline)) void
+fill_field(const struct tc_feed *feed, void *values, struct tc_field field, uint32_t size)
 {
-	void *values = feed->duckdb->vector_get_data(vector);
-	const struct tc_field *field =
-		index < TC_COMMON_COLUMNS
-			? NULL
-			: &feed->table->columns.items[index - TC_COMMON_COLUMNS].field;
+	const struct tc_row *rows = feed->rows.items;
 
-	for (size_t i = 0; i < feed->rows.count; i++) {
-		const struct tc_row *row = &feed->rows.items[i];
-
+	field.size = size;
+	field.kind = TC_FIELD_NUMBER;
+	for (size_t i = 0, count = feed->rows.count; i < count; i++)
 		tc_duckdb_store(values, size, i,
-				field ? tc_field_number(field, row->data, row->size)
-				      : tc_row_number(row, (enum tc_common_column)index));
-	}
+				tc_field_number(&field, rows[i].data, rows[i].size));
+}
+
+static void fill_numbers(const struct tc_feed *feed, void *values, const struct tc_field *field)
+{
+	if (field->size == 8)
+		fill_field(feed, values, *field, 8);
+	else if (field->size == 4)
+		fill_field(feed, values, *field, 4);
+	else
+		fill_field(feed, values, *field, field->size);
+}
+
+static inline __attribute__((always_inline)) void
+fill_common(const struct tc_feed *feed, void *chunk, enum tc_common_column column, uint32_t size)
+{
+	void *values =
+		feed->duckdb->vector_get_data(feed->duckdb->data_chunk_get_vector(chunk, column));
+	const struct tc_row *rows = feed->rows.items;
+
+	for (size_t i = 0, count = feed->rows.count; i < count; i++)
+		tc_duckdb_store(values, size, i, tc_row_number(&rows[i], column));
+}
+
+/* Whether the row's text in this column is sure to be that of the row before. */
+static inline bool repeats(const struct tc_row *row, size_t index)
+{
+	return index == TC_COMMON_TASK
+		       ? row->task == row[-1].task
+		       : index == TC_COMMON_INSTANCE && row->buffer == row[-1].buffer;
 }
 
 static void fill_strings(struct tc_feed *feed, void *vector, size_t index)
@@ -28,9 +53,14 @@ static void fill_strings(struct tc_feed *feed, void *vector, size_t index)
 	struct tc_duckdb_string *strings = duckdb->vector_get_data(vector);
 
 	for (size_t i = 0; i < feed->rows.count; i++) {
-		const struct tc_bytes text = tc_clean_text(
-			tc_row_string(&feed->rows.items[i], index, &feed->text), &feed->cleaned);
+		const struct tc_row *row = &feed->rows.items[i];
+		struct tc_bytes text;
 
+		if (i && repeats(row, index)) {
+			strings[i] = strings[i - 1];
+			continue;
+		}
+		text = tc_clean_text(tc_row_string(row, index, &feed->text), &feed->cleaned);
 		if (text.size > sizeof(strings->short_text)) {
 			duckdb->vector_assign_string_element_len(vector, i, (const char *)text.data,
 								 text.size);
@@ -68,19 +98,38 @@ static int fill_lists(struct tc_feed *feed, void *vector, const struct tc_field 
 	return 0;
 }
 
-static bool take_row(struct tc_feed *feed, struct tc_row *row)
+/* Fills `rows` from what has been read, as far as there is room. */
+static void take_rows(struct tc_feed *feed)
 {
-	const size_t left = feed->input.size - feed->used;
-	const char *at = feed->input.data + feed->used;
+	const struct tc_stream *stream = tc_selection_stream(feed->tables->selection);
+	const bool are_losses = feed->table->format == &feed->tables->lost;
+	const uint8_t *at = (const uint8_t *)feed->input.data + feed->used;
+	const struct tc_trace_buffer *buffer = NULL;
+	size_t left = feed->input.size - feed->used, count = 0;
+	struct tc_stored_row stored;
 
-	if (left < sizeof(*row))
-		return false;
-	memcpy(row, at, sizeof(*row));
-	if (left - sizeof(*row) < row->size)
-		return false;
-	row->data = (const uint8_t *)at + sizeof(*row);
-	feed->used += sizeof(*row) + row->size;
-	return true;
+	for (; count < feed->rows.capacity && left >= sizeof(stored); count++) {
+		memcpy(&stored, at, sizeof(stored));
+		if (left - sizeof(stored) < stored.size)
+			break;
+		if (!buffer || buffer->index != stored.buffer)
+			buffer = tc_stream_buffer(stream, stored.buffer);
+		at += sizeof(stored);
+		feed->rows.items[count] = (struct tc_row){
+			feed->table,
+			buffer,
+			stored.task,
+			at,
+			stored.time,
+			stored.size,
+			stored.cpu,
+			are_losses ? -1 : tc_common_pid(at, buffer->trace->catalog->big_endian),
+		};
+		at += stored.size;
+		left -= sizeof(stored) + stored.size;
+	}
+	feed->rows.count = count;
+	feed->used = feed->input.size - left;
 }
 
 static ssize_t read_more(struct tc_feed *feed)
@@ -102,25 +151,18 @@ static ssize_t read_more(struct tc_feed *feed)
 
 static int gather_rows(struct tc_feed *feed)
 {
-	const uint64_t most = feed->duckdb->vector_size();
+	ssize_t count = 1;
 
-	for (feed->rows.count = 0; feed->rows.count < most;) {
-		struct tc_row row, *slot;
-		ssize_t count;
-
-		if (feed->input.data && take_row(feed, &row)) {
-			slot = TC_PUSH(&feed->rows);
-			if (!slot)
-				return tc_fail_memory(&feed->err);
-			*slot = row;
-			continue;
-		}
-		/* Reading would move the records of the rows gathered so far. */
-		count = feed->rows.count ? 0 : read_more(feed);
-		if (count <= 0)
-			return (int)count;
-	}
-	return 0;
+	feed->rows.capacity = (size_t)feed->duckdb->vector_size();
+	if (!feed->rows.items &&
+	    !(feed->rows.items =
+		      tc_allocate(feed->rows.capacity * sizeof(struct tc_row), &feed->err)))
+		return -1;
+	/* Reading would move the records of the rows gathered so far. */
+	for (feed->rows.count = 0; count > 0; count = feed->rows.count ? 0 : read_more(feed))
+		if (feed->input.data)
+			take_rows(feed);
+	return (int)count;
 }
 
 static int fill_chunk(struct tc_feed *feed, void *chunk)
@@ -129,16 +171,24 @@ static int fill_chunk(struct tc_feed *feed, void *chunk)
 
 	if (gather_rows(feed))
 		return -1;
+	fill_common(feed, chunk, TC_COMMON_TIME, sizeof(uint64_t));
+	fill_common(feed, chunk, TC_COMMON_CPU, sizeof(uint32_t));
+	fill_common(feed, chunk, TC_COMMON_PID, sizeof(int32_t));
+	fill_common(feed, chunk, TC_COMMON_TRACE, sizeof(uint32_t));
+	fill_common(feed, chunk, TC_COMMON_FLAGS, sizeof(uint8_t));
+	fill_common(feed, chunk, TC_COMMON_PREEMPT_COUNT, sizeof(uint8_t));
 	for (size_t i = 0; i < TC_COMMON_COLUMNS + table->columns.count; i++) {
 		const struct tc_column_type type = tc_table_column(table, i);
 		void *vector = feed->duckdb->data_chunk_get_vector(chunk, i);
+		const struct tc_field *field =
+			i < TC_COMMON_COLUMNS ? NULL
+					      : &table->columns.items[i - TC_COMMON_COLUMNS].field;
 
 		if (!type.size)
 			fill_strings(feed, vector, i);
-		else if (!type.is_list)
-			fill_numbers(feed, vector, i, type.size);
-		else if (fill_lists(feed, vector,
-				    &table->columns.items[i - TC_COMMON_COLUMNS].field))
+		else if (field && !type.is_list)
+			fill_numbers(feed, feed->duckdb->vector_get_data(vector), field);
+		else if (field && fill_lists(feed, vector, field))
 			return -1;
 	}
 	feed->duckdb->data_chunk_set_size(chunk, feed->rows.count);

@@ -206,9 +206,12 @@ struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *c
 
 		if (at)
 			tc_buf_add_char(scratch, ';');
-		if (tc_symbols_find_at(tc_catalog_symbols(row->table->catalog), address, row->time,
-				       &symbol))
-			tc_buf_add(scratch, symbol.name, symbol.name_size);
+		if (!tc_symbols_find_at(tc_catalog_symbols(row->table->catalog), address, row->time,
+					&symbol))
+			continue;
+		if (addresses.size == field->element_size)
+			return (struct tc_bytes){ (const uint8_t *)symbol.name, symbol.name_size };
+		tc_buf_add(scratch, symbol.name, symbol.name_size);
 	}
 	return (struct tc_bytes){ (const uint8_t *)tc_buf_text(scratch), (uint32_t)scratch->size };
 }
