@@ -21,7 +21,7 @@ uninstall:
 	$(Q)trial=$$(mktemp -d) && trap 'rm -rf "$$trial"' EXIT && \
 		$(MAKE) -s install DESTDIR="$$trial" >/dev/null && \
 		find "$$trial" ! -type d -printf '$(DESTDIR)/%P\0' | xargs -0 rm -f && \
-		find "$$trial" -depth -type d -printf '%P\n' | grep -E '(^|/)trace-cmd(/[^/]*)?$$' | \
+		find "$$trial" -depth -type d -printf '%P\n' | grep -E '(^|/)trace-cmd(-duckdb|/[^/]*)?$$' | \
 		while read -r folder; do rmdir "$(DESTDIR)/$$folder" 2>/dev/null || true; done
 
 # The linker warns of each call that can load a library. Without one, names are still looked up in

@@ -331,7 +331,7 @@ static void on_vcpu(void *context, const struct tc_vcpu_interval *interval)
 
 static void add_stack(struct filler *filler, const struct tc_scene *scene)
 {
-	const struct tc_format *owner = scene->latest->format;
+	const struct tc_format *owner = tc_stack_fits_event(scene) ? scene->latest->format : NULL;
 	struct row row = { 0 };
 
 	put(&row, scene->event->time);
