@@ -12,3 +12,11 @@ $(CHAIN).so: CHAIN_FLAGS += -fomit-frame-pointer -fPIC -shared -Wl,-Bsymbolic
 $(CHAIN)-fp $(CHAIN)-nofp $(CHAIN).so: tests/stacks/chain.c
 	@mkdir -p $(@D)
 	$(Q)$(PROBED_PREFIX)gcc $(CHAIN_FLAGS) $(PROBED_FLAGS) -o $@ $< -ldl
+
+ifneq ($(filter x86_64-%,$(shell $(PROBED_PREFIX)gcc -dumpmachine)),)
+test-tools: $(CHAIN)-32
+endif
+
+$(CHAIN)-32: tests/stacks/chain-32.c
+	@mkdir -p $(@D)
+	$(Q)gcc -m32 $(CHAIN_FLAGS) -fomit-frame-pointer -fno-pie -static -nostdlib -e start -o $@ $<

@@ -90,3 +90,11 @@ check_markers() {
 	recover
 	[[ $(report 0 | markers check -C 2 -l) =~ ^received\ [0-9]{4,}\  ]]
 }
+
+@test "a guest's samples and user stacks reach the host with their names" {
+	boot 6.12 "trace-cmd record --virt --sample 199 --user-stacks -F $BUILD/tests/stacks/chain-nofp 50 work nap"
+	stop_server
+	trace-cmd export --format folded --weight wall out/trace.vm:*.dat >folded
+	grep ';main;outer;middle;heavy ' folded
+	grep ';main;nap;.*;do_nanosleep;' folded
+}

@@ -82,6 +82,20 @@ test_a_program_that_only_its_mount_namespace_has() {
 	expect_match "$(folded)" ';main;shelf::Book::find'
 }
 
+test_a_program_that_is_written_over_lends_its_names_to_no_other() {
+	objcopy --redefine-sym mark=other "$CHAIN-fp" second
+	trace-cmd record "${MARKS[@]}" -F -c sh -c "cp $CHAIN-nofp p; ./p 0 names nap
+		cp second p; ./p 0 signal nap; : >p; sleep 0.3"
+	expect_match "$(folded)" 'shelf::book::read;mark;'
+	expect_match "$(folded)" ';handler;other;'
+}
+
+test_a_32_bit_program() {
+	[[ $HOSTTYPE == x86_64 ]] || skip 'it is for x86'
+	trace-cmd record -q -e sys_enter/max-stack=9/ -f 'id == 64' -F "$CHAIN-32"
+	expect_match "$(folded)" ';start;outer;inner;'
+}
+
 test_a_stripped_program_and_a_stack_deeper_than_the_copy() {
 	strip -o bare "$CHAIN-nofp"
 	trace-cmd record "${MARKS[@]}" -F ./bare 0 names

@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "debuginfo/libraries.h"
 
-static bool read_word(const struct tc_unwinding *state, uint64_t address, uint64_t *value)
+static inline bool read_word(const struct tc_unwinding *state, uint64_t address, uint64_t *value)
 {
 	const uint64_t at = address - state->stack_address, size = state->layout->word_size;
 
@@ -53,6 +53,10 @@ struct expression {
 	size_t count;
 	Dwarf_Op own[SIMPLE_RULE_OPS];
 	uint8_t target; /* the register that it restores */
+	/* Nearly all are a register, or else the CFA, plus an offset, and need no evaluation. */
+	bool is_sum;
+	uint8_t base;
+	uint64_t offset;
 };
 
 struct tc_frame_rule {
@@ -104,6 +108,23 @@ static void keep(struct expression *kept, const Dwarf_Op *ops, size_t count)
 						      : ops;
 }
 
+/* That the stack pointer becomes the CFA goes without saying. */
+static bool is_cfa_itself(const struct tc_frame_layout *layout, uint8_t target, const Dwarf_Op *ops,
+			  size_t count)
+{
+	return target == layout->stack_pointer && count == 2 &&
+	       ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value;
+}
+
+static void keep_saved(struct expression *kept, uint8_t target, const Dwarf_Op *ops, size_t count)
+{
+	keep(kept, ops, count);
+	kept->target = target;
+	kept->is_sum = count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+		       ops[1].atom == DW_OP_plus_uconst;
+	kept->offset = kept->is_sum ? ops[1].number : 0;
+}
+
 /* The dynamic linker's first instructions have no CFI to say that nothing calls them. */
 static struct tc_frame_rule *rule_without_cfi(const struct tc_frame_rules *rules, uint64_t address)
 {
@@ -139,15 +160,16 @@ struct tc_frame_rule *tc_frame_rule_at(struct tc_frame_rules *rules,
 	if (!rule)
 		return NULL;
 	keep(&rule->cfa, cfa, cfa_count);
+	if (cfa_count == 1 && cfa->atom == DW_OP_bregx && cfa->number < layout->count)
+		rule->cfa =
+			(struct expression){ .is_sum = true, (uint8_t)cfa->number, cfa->number2 };
 	rule->return_register = (uint8_t)link;
 	rule->is_signal = is_signal;
 	/* An empty expression means "undefined", and none at all "unchanged". */
 	rule->is_outermost = !counts[link] && ops[link];
 	for (uint8_t i = 0; i < layout->count; i++) {
-		if (!counts[i])
-			continue;
-		rule->saved[rule->count].target = i;
-		keep(&rule->saved[rule->count++], ops[i], counts[i]);
+		if (counts[i] && !is_cfa_itself(layout, i, ops[i], counts[i]))
+			keep_saved(&rule->saved[rule->count++], i, ops[i], counts[i]);
 	}
 	return rule;
 }
@@ -242,12 +264,15 @@ enum tc_unwind_step tc_unwind(struct tc_unwinding *state, const struct tc_frame_
 		return follow_frame_pointer(state);
 	if (rule->is_outermost)
 		return TC_UNWIND_OUTERMOST;
-	if (!evaluate(state, &rule->cfa, 0, false, &cfa))
+	if (rule->cfa.is_sum)
+		cfa = state->registers[rule->cfa.base] + rule->cfa.offset;
+	else if (!evaluate(state, &rule->cfa, 0, false, &cfa))
 		return TC_UNWIND_CUT;
 	for (size_t i = 0; i < rule->count; i++) {
 		const struct expression *saved = &rule->saved[i];
 
-		if (evaluate(state, saved, cfa, true, &values[i]))
+		if (saved->is_sum ? read_word(state, cfa + saved->offset, &values[i])
+				  : evaluate(state, saved, cfa, true, &values[i]))
 			continue;
 		if (saved->target == rule->return_register) {
 			state->ran_out = cfa > state->stack_address + state->stack_size;

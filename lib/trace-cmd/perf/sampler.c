@@ -714,11 +714,11 @@ static int by_time(const void *left, const void *right)
 }
 
 /* perf's own clock cannot be read, so all that has come is taken. */
-static uint64_t now(const struct tc_sampler *sampler)
+static uint64_t now(clockid_t clock)
 {
 	struct timespec time;
 
-	if (sampler->clock == TC_PERF_CLOCK || clock_gettime(sampler->clock, &time))
+	if (clock == TC_PERF_CLOCK || clock_gettime(clock, &time))
 		return UINT64_MAX;
 	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
@@ -757,7 +757,7 @@ static void *guard_rings(void *context)
 		forget_wakeups(sampler);
 		pthread_mutex_lock(&sampler->lock);
 		if (sampler->arrived.records.size < MOST_WAITING)
-			empty_rings(sampler, now(sampler));
+			empty_rings(sampler, now(sampler->clock));
 		pthread_mutex_unlock(&sampler->lock);
 		eventfd_write(sampler->arrival_fd, 1);
 	}
@@ -777,7 +777,7 @@ static uint64_t take_batch(struct tc_sampler *sampler, bool last)
 		forget_wakeups(sampler);
 	spent.records.size = spent.queue.count = 0;
 	pthread_mutex_lock(&sampler->lock);
-	horizon = now(sampler);
+	horizon = now(sampler->clock);
 	empty_rings(sampler, last ? UINT64_MAX : horizon);
 	sampler->in_hand = sampler->arrived;
 	sampler->arrived = spent;
@@ -801,6 +801,8 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		     struct tc_error *err)
 {
 	const struct batch *batch = &sampler->in_hand;
+	const uint64_t own_now = now(sampler->clock),
+		       to_time_of_day = now(CLOCK_REALTIME) - own_now;
 	uint64_t horizon;
 
 	if (last)
@@ -814,6 +816,8 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		const struct queued *queued = &batch->queue.items[i];
 		struct tc_sample sample = { .time = queued->time, .cpu = queued->cpu };
 
+		sample.time_of_day =
+			own_now == UINT64_MAX ? UINT64_MAX : sample.time + to_time_of_day;
 		if (decode(sampler, batch->records.data + queued->at, &sample))
 			take(context, &sample);
 		sampler->newest = queued->time;

@@ -72,6 +72,7 @@ struct tc_sample {
 		int64_t lost; /* -1 if it is not known how many */
 	};
 	struct tc_sampled_stack stack;
+	uint64_t time_of_day; /* `time` in nanoseconds since 1970; UINT64_MAX if that is unknown */
 };
 
 struct tc_sampler;

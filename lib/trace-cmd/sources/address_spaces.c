@@ -49,17 +49,31 @@ void tc_address_spaces_expect(struct tc_address_spaces *spaces, pid_t pid)
 	start_process(spaces, pid);
 }
 
+/* CHECKS: a file that was written over since it was opened becomes a new object. */
+static struct tc_object *object_of(struct tc_address_spaces *spaces,
+				   const struct tc_proc_mapping *given, bool checks)
+{
+	const char *path = *given->path ? given->path : TC_ANONYMOUS;
+	struct tc_object *object = tc_objects_obtain(&spaces->objects, path, given->inode);
+
+	if (object && checks)
+		tc_object_check(object, UINT64_MAX);
+	return object && object->is_stale ? tc_objects_obtain(&spaces->objects, path, given->inode)
+					  : object;
+}
+
 static void add_mapping(struct tc_address_spaces *spaces, struct process *process,
 			const struct tc_sample *cause, const struct tc_proc_mapping *given)
 {
+	const bool opens = spaces->opens_code && cause->kind == TC_SAMPLE_MAPPING && given->inode &&
+			   given->executable;
 	const struct tc_mapping mapping = {
 		.start = given->start,
 		.end = given->start + given->size,
 		/* Memory without a file has no offsets, and goes by its addresses. */
 		.offset = given->inode ? given->offset : given->start,
 		.executable = given->executable,
-		.object = tc_objects_obtain(
-			&spaces->objects, *given->path ? given->path : TC_ANONYMOUS, given->inode),
+		.object = object_of(spaces, given, opens),
 	};
 
 	if (!mapping.object || !tc_space_map(&process->space, &mapping)) {
@@ -68,9 +82,11 @@ static void add_mapping(struct tc_address_spaces *spaces, struct process *proces
 	}
 	mapping.object->has_code |= mapping.executable;
 	/* By the time that it is needed, the file or its mount namespace may be gone. */
-	if (spaces->opens_code && cause->kind == TC_SAMPLE_MAPPING && given->inode)
+	if (opens) {
 		tc_object_open(&spaces->objects, mapping.object, cause->pid, process->space.parent,
 			       mapping.start, mapping.end);
+		tc_object_check(mapping.object, cause->time_of_day);
+	}
 	/* An exec maps the program before any other file. */
 	if (!process->space.program && given->inode)
 		process->space.program = mapping.object;

@@ -31,10 +31,13 @@ static struct tc_object *open_object(const struct tc_frame_scope *scope,
 							: address - mapping->start;
 	if (!object->inode && !is_our_vdso(mapping))
 		return NULL;
-	return object->elf || tc_object_open(scope->objects, object, scope->pid,
-					     scope->space->parent, mapping->start, mapping->end)
-		       ? object
-		       : NULL;
+	if (object->checked_in != scope->namer->round)
+		tc_object_check(object, UINT64_MAX);
+	object->checked_in = scope->namer->round;
+	if (!object->elf)
+		tc_object_open(scope->objects, object, scope->pid, scope->space->parent,
+			       mapping->start, mapping->end);
+	return object->elf && !object->is_stale ? object : NULL;
 }
 
 /* Rust comes first, since its older mangling passes for that of C++. */

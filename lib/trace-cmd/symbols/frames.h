@@ -12,7 +12,7 @@
 /* The zero value will do, with `since` set. */
 struct tc_frame_namer {
 	struct tc_stand_ins stand_ins;
-	uint64_t round; /* raise it when JIT compilers' maps may have grown */
+	uint64_t round; /* raise it when files, such as JIT compilers' maps, may have changed */
 	time_t since;	/* the time of day at which the recording began */
 };
 

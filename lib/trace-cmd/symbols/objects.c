@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/hash.h"
 #include "base/io.h"
@@ -44,7 +45,7 @@ struct tc_object *tc_objects_obtain(struct tc_objects *objects, const char *path
 	struct tc_object *first = tc_map_get(&objects->by_hash, hash), *object;
 
 	for (object = first; object; object = object->next)
-		if (object->inode == inode && strcmp(object->path, path) == 0)
+		if (object->inode == inode && !object->is_stale && strcmp(object->path, path) == 0)
 			return object;
 	object = calloc(1, sizeof(*object) + size);
 	if (!object || !tc_map_put(&objects->by_hash, hash, object)) {
@@ -104,6 +105,28 @@ static struct tc_elf *find_file(const struct tc_object *object, pid_t pid, pid_t
 			    object->inode);
 }
 
+static uint64_t nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+void tc_object_check(struct tc_object *object, uint64_t then)
+{
+	struct timespec now;
+	struct stat status;
+	uint64_t modified;
+
+	if (!object->elf || !object->inode || stat(object->elf->path, &status) ||
+	    status.st_ino != object->inode || clock_gettime(CLOCK_REALTIME, &now))
+		return;
+	modified = nanoseconds(status.st_mtim);
+	if (!object->modified)
+		object->modified = modified;
+	/* A time in the future is a wrong clock's, and no sign of a change. */
+	object->is_stale |=
+		modified != object->modified || (modified > then && modified <= nanoseconds(now));
+}
+
 bool tc_object_open(struct tc_objects *objects, struct tc_object *object, pid_t pid, pid_t parent,
 		    uint64_t start, uint64_t end)
 {
@@ -113,8 +136,9 @@ bool tc_object_open(struct tc_objects *objects, struct tc_object *object, pid_t 
 		object->tried_in = pid;
 		object->elf = find_file(object, pid, parent, start, end);
 		objects->open_count += object->elf != NULL;
+		tc_object_check(object, UINT64_MAX);
 	}
-	return object->elf != NULL;
+	return object->elf && !object->is_stale;
 }
 
 static void read_symbols(struct tc_object *object)

@@ -19,7 +19,12 @@ struct tc_object {
 	uint64_t inode; /* 0 for memory that has no file */
 	bool has_code;	/* it was mapped executable somewhere */
 	bool has_symbols;
-	pid_t tried_in; /* the process through which it last could not be opened */
+	/* The file was written over in place, so it no longer has what was mapped, and is not read.
+	 */
+	bool is_stale;
+	uint64_t modified;   /* the file's time when it was opened */
+	uint64_t checked_in; /* the round of symbols/frames.h in which that was last compared */
+	pid_t tried_in;	     /* the process through which it last could not be opened */
 	struct tc_elf *elf, *debug;
 	struct tc_frame_rules *rules; /* these two are filled by symbols/frames.c */
 	struct tc_map frames;	      /* by offset */
@@ -34,7 +39,7 @@ struct tc_objects {
 };
 
 void tc_objects_free(struct tc_objects *objects);
-/* Lends the one object of this path and inode. NULL when memory runs out. */
+/* Lends the one object of this path and inode that is not stale. NULL when memory runs out. */
 struct tc_object *tc_objects_obtain(struct tc_objects *objects, const char *path, uint64_t inode);
 
 /*
@@ -43,6 +48,9 @@ struct tc_object *tc_objects_obtain(struct tc_objects *objects, const char *path
  */
 bool tc_object_open(struct tc_objects *objects, struct tc_object *object, pid_t pid, pid_t parent,
 		    uint64_t start, uint64_t end);
+/* Sets `is_stale` if the open file has changed since it was opened, or since the time of day THEN.
+ */
+void tc_object_check(struct tc_object *object, uint64_t then);
 /* Lends the symbol at the file's ADDRESS, or gives NULL. The object is open. */
 const struct tc_symtab_entry *tc_object_symbol_at(struct tc_object *object, uint64_t address);
 
