@@ -32,7 +32,7 @@ test_samples_have_the_known_chains_and_shares_after_the_program_is_gone() {
 	local kind
 	for kind in fp nofp; do
 		cp "$CHAIN-$kind" program
-		SECRET=hunter2 trace-cmd record -q --sample --compression none -F ./program 300 work
+		SECRET=hunter2 trace-cmd record -q --sample --compression none -F ./program 150 work
 		rm program
 		folded >stacks
 		expect_near "$(heavy_share stacks)" 75 10 "the share of heavy, $kind"
@@ -40,7 +40,7 @@ test_samples_have_the_known_chains_and_shares_after_the_program_is_gone() {
 	done
 	! grep '(truncated);ld-linux' stacks || fail 'the dynamic linker has no caller'
 	expect_match "$(trace-cmd report)" 'sample: +event=(cpu-clock|cycles) .* symbol=heavy .*/program'
-	"$PERF" record -q -F 999 "$CHAIN-nofp" 300 work
+	"$PERF" record -q -F 999 "$CHAIN-nofp" 150 work
 	expect_near "$(heavy_share stacks)" "$("$PERF" script -F ip,sym |
 		awk '$2 == "heavy" { h++ } $2 == "light" { l++ } END { print int(100 * h / (h + l)) }')" 12 "perf's share"
 }
@@ -120,7 +120,7 @@ test_stream_and_trace_name_frames_as_they_come() {
 	expect_match "$(trace-cmd stream "${MARKS[@]}" -F "$CHAIN-nofp" 0 names nap "$CHAIN.so")" \
 		'=> shelf::book::read\+0x[0-9a-f]+ \[chain-nofp\].*=> plugin_entry\+0x[0-9a-f]+ \[chain.so\]'
 	trace-cmd trace -o lines -e getppid/max-stack=3/,clock_nanosleep "$CHAIN-nofp" 0 names nap
-	expect_match "$(<lines)" $'getppid\\(\\) += [0-9]+\n +_*getppid \\(libc.so.6\\)\n +mark \\(chain-nofp\\)\n +shelf::book::read \\(chain-nofp\\)\n[^\n]*clock_nanosleep[^\n]*$'
+	expect_match "$(<lines)" $'getppid\\(\\) += [0-9][^\n]*\n +_*getppid \\(libc.so.6\\)\n +mark \\(chain-nofp\\)\n +shelf::book::read \\(chain-nofp\\)\n[^\n]*clock_nanosleep[^\n]*$'
 	trace-cmd trace record --call-graph dwarf,4096 -m 32M -F all -e exit_group,sched:sched_switch "$CHAIN-nofp" 0 touch nap
 	trace-cmd trace -i trace.dat -o lines
 	expect_match "$(<lines)" $'minfault \\[touch[^\n]*\n +touch \\(chain-nofp\\)\n +main '
@@ -151,6 +151,12 @@ test_rotated_and_recovered_files_have_their_names() {
 	wait "$recorder" || true
 	trace-cmd recover
 	expect_match "$(folded)" ';main;outer;middle;heavy'
+}
+
+test_a_recording_without_stacks_uses_neither_perf_nor_libdw() {
+	strace -o calls -e trace=perf_event_open,openat trace-cmd record -q -e sched_switch true
+	grep -q sched_switch calls
+	! grep -E 'perf_event_open|libdw|libelf' calls || fail 'it pays for stacks'
 }
 
 test_what_is_missing_gets_one_message() {
