@@ -1,7 +1,7 @@
 # The program whose stacks the tests know: with frame pointers, without, and as a library.
 
 CHAIN := $(BUILD)/tests/stacks/chain
-CHAIN_FLAGS := -O2 -fno-optimize-sibling-calls -fno-ipa-icf -pthread
+CHAIN_FLAGS := -O2 -fno-optimize-sibling-calls -fno-ipa-icf -fno-ipa-cp -fno-ipa-sra -pthread
 
 test-tools: $(CHAIN)-fp $(CHAIN)-nofp $(CHAIN).so
 

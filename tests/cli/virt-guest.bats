@@ -94,7 +94,7 @@ check_markers() {
 @test "a guest's samples and user stacks reach the host with their names" {
 	boot 6.12 "trace-cmd record --virt --sample 199 --user-stacks -F $BUILD/tests/stacks/chain-nofp 50 work nap"
 	stop_server
-	trace-cmd export --format folded --weight wall out/trace.vm:*.dat >folded
-	grep ';main;outer;middle;heavy ' folded
-	grep ';main;nap;.*;do_nanosleep;' folded
+	trace-cmd export --format folded --weight wall out/trace.vm:*.dat >stacks
+	grep ';main;outer;middle;heavy ' stacks
+	grep ';main;nap;.*;do_nanosleep;' stacks
 }

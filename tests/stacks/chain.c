@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noclone))
+#define FRAME __attribute__((noinline))
 #define STEPS 100000
 
 static volatile unsigned long sink;
