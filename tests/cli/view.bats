@@ -86,6 +86,16 @@ known_trace() {
 	run ! grep -E 'C\|7\|queue|"preemption"|flush_fn' page.html
 }
 
+@test "the page of summary has the same tables as its text" {
+	for name in bench-mixed kvm lost-events profile; do
+		trace-cmd summary -o page.html "$SAMPLES/$name.dat"
+		sed -n 's/^"sheets":\(.*\),$/\1/p' page.html | python3 -c 'import json, sys
+for sheet in json.load(sys.stdin):
+    print(*[sheet["title"]] + [word.lstrip(">") for word in sheet["headings"]] + sheet["cells"])' | tr -s ' ' '\n' | grep . >got
+		trace-cmd summary "$SAMPLES/$name.dat" | tr -s ' ' '\n' | grep . | diff - got
+	done
+}
+
 @test "events are chosen by lists of CPUs and pids" {
 	known_trace
 	serve

@@ -40,6 +40,18 @@ async function askWhy(browser) {
   assert.equal(await browser.value("app.timeline.chain.filter((link) => link.waker).length"), 1);
 }
 
+async function pickARun(browser) {
+  await browser.visit(`${process.argv[2]}#from=${362.6 * MS}&to=${363.1 * MS}`);
+  await browser.click(await browser.point("CPU 0", 362.9 * MS));
+  assert.match(await browser.text("#details"), /^control-5[^]*1\.362700000: sched_wak[^]*1\.362701000: sched_switch[^]*1\.363000000: sched_switch/);
+  await browser.click("#show-lane");
+  assert.deepEqual(await browser.value("app.timeline.layout.rows.filter((row) => row.task).map((row) => row.label)"), ["control-5"]);
+  await browser.visit(process.argv[2]);
+  await browser.value("[...document.querySelectorAll('#outstanding a')].find((link) => link.textContent === '1.300900').click()");
+  await browser.until("app.tab === 'events' && !app.timer && document.querySelector('#lines .chosen')");
+  assert.match(await browser.text("#lines .chosen"), /irq_handler_entry/);
+}
+
 async function useTheAddress(browser) {
   const bookmark = await browser.value("location.href"), shown = await browser.text("#why");
   await browser.visit(bookmark);
@@ -98,5 +110,5 @@ async function readTheLanes(browser) {
 }
 
 drive(process.argv[2], async (browser) => {
-  for (const step of [zoomAndPan, askWhy, useTheAddress, listEvents, selectASpan, readTheLanes]) await step(browser);
+  for (const step of [zoomAndPan, askWhy, useTheAddress, listEvents, selectASpan, readTheLanes, pickARun]) await step(browser);
 });

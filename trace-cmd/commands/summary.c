@@ -19,19 +19,24 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static int read_for_page(struct viewing *viewing, struct reading *reading, struct cli *cli)
+{
+	if (viewing_open(viewing, reading, cli, NULL) ||
+	    (tc_model_selects(reading->model) &&
+	     tc_view_select(&viewing->view, &reading->criteria, &cli->err)))
+		return -1;
+	return tc_index_share_pass(&viewing->view.index, reading->model, &cli->err);
+}
+
 /* The tables are made first, since the page's own walks start the stream again. */
-static int make_page(struct digest *digest, const struct tc_summary *summary, struct cli *cli)
+static int make_page(struct viewing *viewing, struct digest *digest,
+		     const struct tc_summary *summary, struct cli *cli)
 {
 	const struct tc_criteria *criteria = &digest->reading.criteria;
-	TC_AUTO(viewing_close) struct viewing viewing = { 0 };
 	TC_AUTO_BUF struct tc_buf sheets = { 0 };
 
 	tc_view_sheets(summary, &sheets);
-	if (viewing_open(&viewing, &digest->reading, cli, false) ||
-	    (tc_model_selects(digest->reading.model) &&
-	     tc_view_select(&viewing.view, criteria, &cli->err)))
-		return -1;
-	return tc_view_offline_page(&viewing.view, criteria->has_from ? criteria->from : 0,
+	return tc_view_offline_page(&viewing->view, criteria->has_from ? criteria->from : 0,
 				    criteria->has_to ? criteria->to : UINT64_MAX, &sheets,
 				    &digest->text, &cli->err);
 }
@@ -40,6 +45,7 @@ static int run(struct cli *cli)
 {
 	TC_AUTO(digest_free) struct digest digest = { 0 };
 	TC_AUTO(tc_summary_free) struct tc_summary summary = { 0 };
+	TC_AUTO(viewing_close) struct viewing viewing = { 0 };
 	const char *path = NULL;
 	struct tc_error damage;
 	bool html = false;
@@ -56,13 +62,14 @@ static int run(struct cli *cli)
 	if (target_check_file(html && !path ? default_page : path, &cli->err) ||
 	    digest_open(&digest, cli) || reading_check_output(&digest.reading, cli, path) ||
 	    tc_summary_start(&summary, digest.reading.model, &cli->err) ||
-	    tc_model_run(digest.reading.model, &cli->err))
+	    (html ? read_for_page(&viewing, &digest.reading, cli)
+		  : tc_model_run(digest.reading.model, &cli->err)))
 		return -1;
 	status = reading_finish(&digest.reading, cli);
 	damage = cli->err;
 	if (!html)
 		tc_summary_text(&summary, &digest.text);
-	if ((html && make_page(&digest, &summary, cli)) ||
+	if ((html && make_page(&viewing, &digest, &summary, cli)) ||
 	    target_write(&digest.reading, cli, html && !path ? default_page : path, &digest.text))
 		return -1;
 	if (html && !path)

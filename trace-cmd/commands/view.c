@@ -50,6 +50,7 @@ static int run(struct cli *cli)
 	TC_AUTO(viewing_close) struct viewing viewing = { 0 };
 	TC_AUTO(tc_view_server_stop) struct tc_view_server server = { 0 };
 	bool wants_browser = true;
+	struct timespec opened;
 	uint64_t port = 0;
 
 	for (int id; (id = cli_next(cli)) != CLI_END;) {
@@ -58,7 +59,8 @@ static int run(struct cli *cli)
 		    reading_option(&reading, cli, id))
 			return -1;
 	}
-	if (reading_open(&reading, cli) || viewing_open(&viewing, &reading, cli, true) ||
+	clock_gettime(CLOCK_REALTIME, &opened);
+	if (reading_open(&reading, cli) || viewing_open(&viewing, &reading, cli, &opened) ||
 	    tc_view_server_start(&server, &viewing.view, (uint16_t)port, &cli->err))
 		return -1;
 	printf("http://127.0.0.1:%u/%s/\n", server.port, server.token);

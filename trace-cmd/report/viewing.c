@@ -1,8 +1,10 @@
 #include "report/viewing.h"
 
-int viewing_open(struct viewing *viewing, struct reading *reading, struct cli *cli, bool may_cache)
+int viewing_open(struct viewing *viewing, struct reading *reading, struct cli *cli,
+		 const struct timespec *opened)
 {
 	TC_AUTO_BUF struct tc_buf identity = { 0 };
+	bool may_cache = opened;
 
 	if (tc_plugins_load(&viewing->plugins, &(struct tc_plugin_settings){ 0 }, &cli->log,
 			    &cli->err))
@@ -12,10 +14,11 @@ int viewing_open(struct viewing *viewing, struct reading *reading, struct cli *c
 	for (size_t i = 0; may_cache && i < reading->inputs.count; i++) {
 		const struct reading_input *input = &reading->inputs.items[i];
 
-		may_cache = tc_identify_file(input->path, &identity);
+		may_cache = tc_identify_file(input->path, opened, &identity);
 	}
 	reading_add_inputs(reading, &identity);
-	if (!may_cache || (reading->kallsyms && !tc_identify_file(reading->kallsyms, &identity)))
+	if (!may_cache ||
+	    (reading->kallsyms && !tc_identify_file(reading->kallsyms, opened, &identity)))
 		identity.size = 0;
 	tc_stream_set_readers(reading->stream, tc_usable_cpus() - 1);
 	return tc_view_open(&viewing->view, reading->stream, &identity, &viewing->layout, &cli->log,

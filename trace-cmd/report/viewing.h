@@ -11,5 +11,7 @@ struct viewing {
 };
 
 /* Takes over the stream of READING, which has been opened. Close it after a failure too. */
-int viewing_open(struct viewing *viewing, struct reading *reading, struct cli *cli, bool may_cache);
+/* OPENED is as for tc_identify_file, or NULL to cache no index. */
+int viewing_open(struct viewing *viewing, struct reading *reading, struct cli *cli,
+		 const struct timespec *opened);
 void viewing_close(struct viewing *viewing);

@@ -421,6 +421,32 @@ static void start_walk(struct tc_model *model)
 	model->walking = true;
 }
 
+static void hear_nothing(TC_UNUSED void *context, TC_UNUSED const struct tc_scene *scene)
+{
+}
+
+static void tell_all(void *context, const struct tc_scene *scene)
+{
+	const struct tc_model *model = context;
+
+	for (size_t i = 0; i < model->observer_count; i++)
+		if (model->observers[i].event)
+			model->observers[i].event(model->observers[i].context, scene);
+}
+
+/* One that stands for all the observers of events. */
+static struct tc_observer listener_of(struct tc_model *model)
+{
+	const struct tc_observer *only = NULL;
+
+	for (size_t i = 0; i < model->observer_count; i++) {
+		if (only && model->observers[i].event)
+			return (struct tc_observer){ model, tell_all };
+		only = model->observers[i].event ? &model->observers[i] : only;
+	}
+	return only ? *only : (struct tc_observer){ NULL, hear_nothing };
+}
+
 /*
  * The same as add for each, but the usual event costs less: one of the task that the CPU has
  * already, in a single trace, where nothing is filtered or copied.
@@ -433,8 +459,9 @@ static void add_plain(struct tc_model *model, const struct tc_event *event,
 	const struct tc_kind *const kinds = machine->kinds;
 	struct tc_cpu *const cpus = machine->cpus;
 	struct tc_scene *const scene = &model->scene;
-	void (*const listen)(void *, const struct tc_scene *) = model->observers[0].event;
-	void *const context = model->observers[0].context;
+	const struct tc_observer listener = listener_of(model);
+	void (*const listen)(void *, const struct tc_scene *) = listener.event;
+	void *const context = listener.context;
 
 	/* It sets the rest of the scene. Only the first of a run can open a gap. */
 	tc_model_add(model, event);
@@ -469,10 +496,6 @@ static void add_plain(struct tc_model *model, const struct tc_event *event,
 	}
 }
 
-static void hear_nothing(TC_UNUSED void *context, TC_UNUSED const struct tc_scene *scene)
-{
-}
-
 static bool prepare_plain(struct tc_model *model)
 {
 	struct tc_machine *machine = model->machines;
@@ -481,11 +504,6 @@ static bool prepare_plain(struct tc_model *model)
 	if (model->machine_count != 1 || model->selection || model->copies.possible ||
 	    catalog->big_endian)
 		return false;
-	for (size_t i = 1; i < model->observer_count; i++)
-		if (model->observers[i].event)
-			return false;
-	if (!model->observers[0].event)
-		model->observers[0].event = hear_nothing;
 	for (size_t i = 0; i < catalog->format_count; i++) {
 		struct tc_kind *kind = &machine->kinds[i];
 

@@ -71,7 +71,7 @@ static bool add_line(const struct search *search, struct tc_renderer *renderer,
 		return !text->failed;
 	tc_quote_script(&json, (struct tc_bytes){ (const uint8_t *)tc_buf_text(text),
 						  (uint32_t)text->size });
-	tc_buf_add_char(&json, ']');
+	tc_buf_add_text(&json, scene->task && scene->kind->role == TC_ROLE_STACK ? ",1]" : "]");
 	if (!(line = TC_PUSH(lines)))
 		return false;
 	*line = (struct line){ time, tc_buf_take(&json) };

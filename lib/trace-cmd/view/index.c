@@ -70,7 +70,9 @@ void tc_index_pause(struct tc_index *index)
 
 	if (!index->model)
 		return;
-	tc_model_free(TC_TAKE(index->model));
+	if (!index->model_is_lent)
+		tc_model_free(index->model);
+	index->model = NULL;
 	tc_painter_free(&index->painter);
 	if (!index->legend.damage.message[0] && tc_stream_check(index->stream, &why))
 		index->legend.damage = why;
@@ -131,19 +133,21 @@ int tc_index_seek(struct tc_index *index, struct tc_model *model, size_t chunk,
 	return 0;
 }
 
-static int resume_pass(struct tc_index *index, struct tc_error *err)
+static int start_painter(struct tc_index *index, struct tc_error *err)
 {
-	const size_t chunk = index->chunks.count - 1;
-
-	if (!(index->model = tc_model_new(index->stream, index->selection, err)))
-		return -1;
 	index->painter.legend = &index->legend;
 	index->painter.tile = &index->growing[0];
 	index->painter.earlier = &index->crossing;
-	tc_painter_turn(&index->painter, tc_index_start_of(index, chunk));
-	return tc_painter_start(&index->painter, index->model, err)
-		       ? -1
-		       : tc_index_seek(index, index->model, chunk, err);
+	tc_painter_turn(&index->painter, tc_index_start_of(index, index->chunks.count - 1));
+	return tc_painter_start(&index->painter, index->model, err);
+}
+
+static int resume_pass(struct tc_index *index, struct tc_error *err)
+{
+	if (!(index->model = tc_model_new(index->stream, index->selection, err)) ||
+	    start_painter(index, err))
+		return -1;
+	return tc_index_seek(index, index->model, index->chunks.count - 1, err);
 }
 
 /* The time from the start of the tile that is growing at LEVEL to END. */
@@ -244,4 +248,11 @@ int tc_index_reach(struct tc_index *index, uint64_t time, size_t chunks, struct 
 		if (tc_index_advance(index, err))
 			return -1;
 	return 0;
+}
+
+int tc_index_share_pass(struct tc_index *index, struct tc_model *model, struct tc_error *err)
+{
+	index->model = model;
+	index->model_is_lent = true;
+	return start_painter(index, err) ? -1 : tc_index_reach(index, 0, SIZE_MAX, err);
 }

@@ -36,6 +36,7 @@ struct tc_index {
 
 	/* Of the pass. */
 	struct tc_model *model;
+	bool model_is_lent;
 	struct tc_painter painter;
 	struct tc_tile growing[TC_INDEX_LEVELS];
 
@@ -52,6 +53,11 @@ void tc_index_close(struct tc_index *index);
 
 /* Reads one more chunk. */
 int tc_index_advance(struct tc_index *index, struct tc_error *err);
+/*
+ * Makes the whole index of a stream that has none, in one walk with the observers that MODEL has
+ * already. It runs that model to its finish.
+ */
+int tc_index_share_pass(struct tc_index *index, struct tc_model *model, struct tc_error *err);
 /* Reads on until it has the starts of so many chunks after that of TIME, or is whole. */
 int tc_index_reach(struct tc_index *index, uint64_t time, size_t chunks, struct tc_error *err);
 /* Leaves the stream and its files to the caller, until the index is next used. */

@@ -37,11 +37,15 @@ static bool find_folder(char folder[static PATH_MAX])
 	       status.st_uid == geteuid() && !(status.st_mode & 077);
 }
 
-bool tc_identify_file(const char *path, struct tc_buf *identity)
+bool tc_identify_file(const char *path, const struct timespec *opened, struct tc_buf *identity)
 {
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	if (opened &&
+	    (status.st_ctim.tv_sec != opened->tv_sec ? status.st_ctim.tv_sec > opened->tv_sec
+						     : status.st_ctim.tv_nsec > opened->tv_nsec))
 		return false;
 	tc_buf_printf(identity, "%ju %ju %jd %jd.%ld %jd.%ld\n", (uintmax_t)status.st_dev,
 		      (uintmax_t)status.st_ino, (intmax_t)status.st_size,
@@ -56,7 +60,7 @@ static bool identify_build(struct tc_buf *identity)
 	Dl_info info;
 
 	return dladdr((const void *)tc_index_file_open, &info) &&
-	       tc_identify_file(info.dli_fname, identity);
+	       tc_identify_file(info.dli_fname, NULL, identity);
 }
 
 static void cut_to_folder(char *path)

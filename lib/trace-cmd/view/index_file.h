@@ -5,6 +5,7 @@
 #pragma once
 
 #include <limits.h>
+#include <time.h>
 
 #include "container/codec.h"
 #include "stream/stream.h"
@@ -25,8 +26,11 @@ struct tc_index_file {
 	char path[PATH_MAX]; /* in the cache; empty if it cannot go there */
 };
 
-/* Appends what changes whenever the file at PATH does. False if that is no regular file. */
-bool tc_identify_file(const char *path, struct tc_buf *identity);
+/*
+ * Appends what changes whenever the file at PATH does. False if that is no regular file, or if it
+ * has changed since the time OPENED, if given: what was read then may be something else.
+ */
+bool tc_identify_file(const char *path, const struct timespec *opened, struct tc_buf *identity);
 
 /*
  * IDENTITY is all that the index depends on, or empty if that is not known. If a whole index is

@@ -11,7 +11,7 @@
  *   machines: Machine[], counters: [number, string][], tasks: [number, number, number, number, number, number, number, number, number, string][],
  *   tasksLeftOut: number, rankings: Ranking[]}} About
  * @typedef {{lanes: Record<string, number[]>, labels: Record<string, string>}} PackedLanes
- * @typedef {[number, number, number, number, string]} Line time, machine, CPU, task and text
+ * @typedef {[number, number, number, number, string, number?]} Line time, machine, CPU, task, text, and 1 for a stack
  * @typedef {{events: Line[], resume: number | null}} Lines
  * @typedef {{from: number, count: number, backwards?: boolean, filter?: string, cpu?: string, pid?: string, search?: string}} LineQuery
  * @typedef {{title: string, headings: string[], cells: string[]}} Sheet
@@ -175,6 +175,11 @@ class Trace {
     this.isPart = isPart;
     /** @type {Map<number, Task>} */
     this.tasks = new Map(about.tasks.map(([id, pid, tgid, machine, run, kinds, depth, first, last, name]) => [id, { id, pid, tgid, machine, run, kinds, depth, first, last, name }]));
+    // A host and its guests are seldom traced for just as long.
+    this.lengths = about.machines.map((_, machine) => {
+      const own = [...this.tasks.values()].filter((task) => task.machine === machine && task.kinds);
+      return about.machines.length === 1 ? about.reached : own.reduce((last, task) => Math.max(last, task.last), 0) - own.reduce((first, task) => Math.min(first, task.first), about.reached);
+    });
   }
 
   /**
@@ -184,8 +189,8 @@ class Trace {
   time(time, step = 1) {
     const ticks = BigInt(this.about.origin) + BigInt(Math.round(time));
     if (!this.about.nanoseconds) return String(ticks);
-    const digits = String(ticks).padStart(10, "0");
     const places = Math.max(0, 9 - Math.floor(Math.log10(step) + 1e-9));
+    const digits = String(ticks + 10n ** BigInt(9 - places) / 2n).padStart(10, "0");
     return digits.slice(0, -9) + (places ? `.${digits.slice(-9).slice(0, places)}` : "");
   }
 

@@ -76,7 +76,7 @@ class App {
   /** @param {Record<string, string | number | null | undefined>} changes */
   address(changes = {}) {
     const { from, to, scroll, picked, span, cursor } = this.timeline;
-    const values = { from: Math.round(from), to: Math.round(to), y: Math.round(scroll) || "", tab: this.tab, cursor, span: span?.join(), why: this.why?.join(), where: this.why ? "" : this.pinned.cpus[0],
+    const values = { from: Math.round(from), to: Math.round(to), y: Math.round(scroll) || "", tab: this.tab, cursor, span: span?.join(), why: this.why?.join(), where: this.pinned.tasks.length ? "" : this.pinned.cpus[0],
       pick: picked && [picked.key, picked.slice.start, picked.slice.end].join(), toggled: [...this.toggled].join(), alive: this.alive.map(Math.round).join(),
       ...Object.fromEntries(FIELDS.map((id) => [id, input(id).value])), ...changes };
     return `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0).map(([name, value]) => [name, String(value)]))}`;
@@ -306,7 +306,7 @@ class App {
       const where = kind <= Kind.interrupts && time >= start ? { cpu: String(key % 2 ** 32) } : {};
       const { events } = await this.source.lines({ from: time, count: 1, ...where }), own = events.filter((line) => line[0] === time && line[1] === machine);
       const next = own.length ? (await this.source.lines({ from: time + 1, count: 2, cpu: String(own[own.length - 1][2]) })).events : [];
-      const stacks = next.findIndex((line) => !/^[^\n]* (kernel|user)_stack: /.test(line[4]));
+      const stacks = next.findIndex((line) => !line[5] || line[1] !== machine);
       lines.push(...own, ...next.slice(0, stacks < 0 ? next.length : stacks));
     }
     return lines.map((line) => line[4]);
@@ -359,7 +359,7 @@ class App {
     const place = (/** @type {Ranking} */ ranking) => (RANKING_ORDER.indexOf(ranking.kind) + 99) % 99;
     const rankings = about.rankings.filter((ranking) => ranking.worst.length);
     document.title = byId("title").textContent = about.machines.map((_, machine) => trace.fileName(machine)).join(", ");
-    byId("facts").textContent = [trace.isPart ? "part of the trace" : `${events.toLocaleString("en")} events`, trace.duration(this.last - this.first), about.machines[0].kernel].filter(Boolean).join(" · ");
+    byId("facts").textContent = [trace.isPart ? "part of the trace" : `${events.toLocaleString("en")} event${events === 1 ? "" : "s"}`, trace.duration(this.last - this.first), about.machines[0].kernel].filter(Boolean).join(" · ");
     Object.assign(byId("progress"), { hidden: about.whole, value: about.reached / Math.max(about.span, 1) });
     byId("outstanding").replaceChildren(...rankings.sort((a, b) => place(a) - place(b)).map((ranking) => rankingView(trace, ranking, (incident) => this.incidentAddress(ranking, incident))),
       ...this.sheets.map((sheet) => sheetView(trace, sheet)));

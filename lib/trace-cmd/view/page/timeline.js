@@ -53,21 +53,21 @@ class Layout {
     if (!compact || !strips.length) strips.push({ key: key(Kind.events), top: 1, height: strips.length ? 3 : height - 2 });
     if (compact) strips.push(...interrupts.map((each) => ({ key: each, top: 10, height: 3 })));
     if (has(kinds, Kind.losses)) strips.push({ key: key(Kind.losses), top: 0, height });
-    this.add(label, indent, [], { height, strips, cpu: key(Kind.cpu), note: has(kinds, Kind.cpu) ? this.share(busy) : "" });
+    this.add(label, indent, [], { height, strips, cpu: key(Kind.cpu), note: has(kinds, Kind.cpu) ? this.share(busy, machine) : "" });
     if (!compact && interrupts.length) this.add("interrupts", indent + 1, interrupts, { height: 15 });
   }
 
-  /** @param {number} time */
-  share(time) {
-    return this.trace.isPart ? "" : `${((100 * time) / Math.max(this.trace.about.reached, 1)).toFixed(1)}%`;
+  /** @param {number} time @param {number} machine */
+  share(time, machine) {
+    return this.trace.isPart ? "" : `${((100 * time) / Math.max(this.trace.lengths[machine], 1)).toFixed(1)}%`;
   }
 
   /** @param {Task} task @param {number} indent @param {boolean} usually */
-  addTask(task, indent, usually) {
+  addTask(task, indent, usually, prefix = "") {
     const key = (/** @type {number} */ kind, depth = 0) => laneKey(kind, task.machine, task.id, depth);
     const toggle = task.kinds & (1 << Kind.syscalls | 1 << Kind.calls) ? `t${task.id}` : undefined;
     const open = usually !== this.toggled.has(toggle ?? "");
-    this.add(`${task.name}-${task.pid}`, indent, [key(has(task.kinds, Kind.states) ? Kind.states : Kind.taskEvents)], { toggle, open, task: task.id, note: task.run ? this.share(task.run) : "" });
+    this.add(`${prefix}${task.name}-${task.pid}`, indent, [key(has(task.kinds, Kind.states) ? Kind.states : Kind.taskEvents)], { toggle, open, task: task.id, note: task.run ? this.share(task.run, task.machine) : "" });
     if (has(task.kinds, Kind.markers)) this.add("markers", indent + 1, [key(Kind.markers)], { height: 16 });
     if (open && has(task.kinds, Kind.syscalls)) this.add("system calls", indent + 1, [key(Kind.syscalls)], { height: 16 });
     for (let depth = 0; open && depth < task.depth; depth++) this.add(depth ? "" : "functions", indent + 1, [key(Kind.calls, depth)], { height: 15 });
@@ -80,14 +80,14 @@ class Layout {
   addProcesses(tasks) {
     /** @type {Map<number, Task[]>} */
     const processes = new Map();
-    for (const task of tasks.sort((a, b) => b.run - a.run || a.id - b.id)) {
+    for (const task of tasks.sort((a, b) => b.run - a.run || b.last - b.first - (a.last - a.first) || a.id - b.id)) {
       const id = task.tgid || -task.id;
       if (!processes.get(id)?.push(task)) processes.set(id, [task]);
     }
     const total = (/** @type {Task[]} */ threads) => threads.reduce((sum, task) => sum + task.run, 0);
     [...processes].map(([tgid, threads]) => ({ tgid, threads, run: total(threads) })).sort((a, b) => b.run - a.run).forEach(({ tgid, threads, run }, place) => {
       const leader = threads.find((task) => task.pid === tgid) ?? threads[0], toggle = `p${leader.id}`, open = !this.toggled.has(toggle);
-      if (threads.length > 1) this.add(`${leader.name} (${tgid}), ${threads.length} threads`, 1, [], { toggle, open, note: this.share(run) });
+      if (threads.length > 1) this.add(`${leader.name} (${tgid}), ${threads.length} threads`, 1, [], { toggle, open, note: this.share(run, leader.machine) });
       if (open) threads.forEach((task, index) => this.addTask(task, threads.length > 1 ? 2 : 1, place + index < 3));
     });
   }
@@ -107,7 +107,7 @@ class Layout {
 
   /** @param {Pinned} pinned */
   addPinned({ tasks, cpus }) {
-    for (const task of tasks.map((id) => this.trace.tasks.get(id))) if (task) this.addTask(task, 1, false);
+    for (const task of tasks.map((id) => this.trace.tasks.get(id))) if (task) this.addTask(task, 1, false, `${this.trace.about.machines[task.machine].guest} `.trimStart());
     for (const key of cpus) {
       const machine = this.trace.about.machines[machineOf(key)], cpu = machine?.cpus.find(([number]) => number === key % 2 ** 32);
       if (cpu) this.addCpu(machineOf(key), cpu, 1, false, `${machine.guest} CPU ${cpu[0]}`.trim());
