@@ -218,7 +218,7 @@ measure_startup() {
 	startup=$(((to - from) / 1000))
 }
 
-# campaign PROGRAM SEED STOPS: prints the figures, and fails if there was any fault.
+# campaign PROGRAM SEED STOPS [FLOODS]: prints the figures, and fails if there was any fault.
 campaign() {
 	local tool=$1 stops=$3 signals=(INT TERM HUP KILL) before kind what noted startup stage i
 	measure_startup
@@ -234,9 +234,10 @@ campaign() {
 		stop_once recorder $((2 * startup + RANDOM % 500))
 	done
 	for stage in start metadata recording finishing; do starve_once "$stage"; done
-	for ((i = 0; i < (stops + 39) / 40; i++)); do
+	for ((i = 0; i < ${4:-(stops + 39) / 40}; i++)); do
 		[[ $tool == trace-cmd ]] || break
 		for stage in snapshot snapshot-on rotation bounded-rotation; do flood_once "$stage"; done
+		echo "$((i + 1)) rounds of floods by $SECONDS s" >&2
 	done
 	clear_scene
 	print_figures
