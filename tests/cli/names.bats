@@ -13,6 +13,24 @@ in_module() {
 	echo "symbol $2 '$3${T}[$1]'"
 }
 
+@test "a module's last symbol ends with its module, and has no size" {
+	printf '%s 16384 0 - Live %s\n' first 0xc0000000 second 0xc0100000 >modules
+	make-trace "${KERNEL[@]}" "$CALL" 'modules modules' \
+		"$(in_module first 0xc0000010 first_open)" "$(in_module first 0xc0000080 first_exit)" \
+		"$(in_module second 0xc0080010 second_data)" "$(in_module first 0xc0090000 first_data)" \
+		"$(in_module second 0xc0100010 second_exit)" \
+		'0 1 7 call ip='{0xc0000014,0xc0003fff,0xc0004000,0xc0080fff,0xc0081000,0xc0103fff,0xc0104000}
+	gives bodies -N <<-'EOF'
+		first_open+0x4/0x70 [first]
+		first_exit+0x3f7f [first]
+		0xc0004000
+		second_data+0xfef [second]
+		0xc0081000
+		second_exit+0x3fef [second]
+		0xc0104000
+	EOF
+}
+
 # After the reboot the kernel lies at 0x81000000, and the modules have changed places.
 earlier_boot() {
 	printf '%s 16384 0 - Live %s\n' first 0xc0004000 second 0xc0000000 >modules

@@ -156,6 +156,7 @@ static int load_symbols(struct tc_catalog *catalog, const struct tc_buf *text, s
 {
 	const struct tc_buf *history = tc_metadata_option(catalog->meta, TC_OPTION_MODULE_HISTORY);
 	struct tc_catalog_tables *tables = catalog->tables;
+	const struct tc_buf *modules;
 
 	if (tables->added_symbols.size) {
 		tc_buf_add(&tables->added_symbols, text->data, text->size);
@@ -165,11 +166,15 @@ static int load_symbols(struct tc_catalog *catalog, const struct tc_buf *text, s
 	if (!tables->symbols || tc_buf_check(text, err) ||
 	    tc_catalog_update_user_symbols(catalog, err))
 		return -1;
-	if (catalog->earlier_boot)
+	if (history &&
+	    tc_module_history_load(tables->symbols, tc_buf_text(history), catalog->correction, err))
+		return -1;
+	if (catalog->earlier_boot) {
 		tc_symbols_set_incomplete(tables->symbols);
-	return history ? tc_module_history_load(tables->symbols, tc_buf_text(history),
-						catalog->correction, err)
-		       : 0;
+		return 0;
+	}
+	modules = tc_metadata_part(catalog->meta, TC_PART_MODULES, err);
+	return modules ? tc_symbols_set_modules(tables->symbols, tc_buf_text(modules), err) : -1;
 }
 
 static int load_table(struct tc_catalog *catalog, enum tc_part part, struct tc_error *err)

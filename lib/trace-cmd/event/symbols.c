@@ -1,5 +1,7 @@
 #include "event/symbols.h"
 
+#include <stdio.h>
+
 #include "base/buf.h"
 #include "base/huge.h"
 #include "base/kallsyms.h"
@@ -32,6 +34,7 @@ struct tc_symbols {
 	/* Guesses of an entry's index. A guess is checked before use, so threads need no lock. */
 	uint32_t *cache;
 	bool is_incomplete;
+	struct tc_modules modules;
 	TC_ARRAY(struct stay) stays;
 	struct tc_symbols *user;
 	struct tc_buf user_text;
@@ -128,10 +131,16 @@ void tc_symbols_free(struct tc_symbols *symbols)
 	tc_symbols_forget_stays(symbols);
 	tc_symbols_free(symbols->user);
 	tc_buf_free(&symbols->user_text);
+	tc_modules_free(&symbols->modules);
 	free(symbols->stays.items);
 	free(symbols->entries.items);
 	free(symbols->cache);
 	free(symbols);
+}
+
+int tc_symbols_set_modules(struct tc_symbols *symbols, const char *text, struct tc_error *err)
+{
+	return tc_modules_parse(&symbols->modules, text, err);
 }
 
 void tc_symbols_set_incomplete(struct tc_symbols *symbols)
@@ -189,10 +198,23 @@ static size_t count_up_to(const struct tc_symbols *symbols, uint64_t address)
 	return low;
 }
 
+static const char *module_name(const struct tc_symbols *symbols, const struct entry *entry)
+{
+	return entry->module_size ? symbols->text + entry->name + entry->name_size + 2 : "";
+}
+
+static bool is_of_module(const struct tc_symbols *symbols, size_t index, const struct entry *other)
+{
+	const struct entry *entry = &symbols->entries.items[index];
+
+	return index < symbols->entries.count && entry->module_size == other->module_size &&
+	       !memcmp(module_name(symbols, entry), module_name(symbols, other),
+		       other->module_size);
+}
+
 struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
 {
 	const struct entry *entries = symbols->entries.items, *entry = &entries[index];
-	const char *name = symbols->text + entry->name;
 	size_t next = index + 1;
 
 	if (next < symbols->entries.count && entries[next].address == entry->address)
@@ -200,25 +222,51 @@ struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
 	return (struct tc_symbol){
 		.address = entry->address,
 		.size = next < symbols->entries.count ? entries[next].address - entry->address : 0,
-		.name = name,
+		.name = symbols->text + entry->name,
 		.name_size = entry->name_size,
-		.module = entry->module_size ? name + entry->name_size + 2 : "",
+		.module = module_name(symbols, entry),
 		.module_size = entry->module_size,
 		.is_code = entry->is_code,
+		.ends_module = entry->module_size && !is_of_module(symbols, next, entry),
 	};
 }
 
 /* Whether the symbol after SYMBOL belongs to the same part of the same module. */
 static bool ends_at_next(const struct tc_symbols *symbols, const struct tc_symbol *symbol)
 {
-	const size_t index = count_up_to(symbols, symbol->address);
-	struct tc_symbol next;
+	return !symbol->ends_module &&
+	       symbols->entries.items[count_up_to(symbols, symbol->address)].is_code ==
+		       symbol->is_code;
+}
 
-	if (index == symbols->entries.count)
-		return false;
-	next = tc_symbols_at(symbols, index);
-	return next.is_code == symbol->is_code && next.module_size == symbol->module_size &&
-	       memcmp(next.module, symbol->module, next.module_size) == 0;
+/* NULL if the list of modules does not tell where SYMBOL's is. */
+static const struct tc_module *listed_module(const struct tc_symbols *symbols,
+					     const struct tc_symbol *symbol)
+{
+	const struct tc_module *module;
+	char name[sizeof(module->name)];
+
+	snprintf(name, sizeof(name), "%.*s", (int)symbol->module_size, symbol->module);
+	module = tc_modules_find(&symbols->modules, name);
+	return module && module->address ? module : NULL;
+}
+
+static uint64_t rest_of_page(uint64_t address)
+{
+	return SMALLEST_PAGE - address % SMALLEST_PAGE;
+}
+
+/* Since Linux 6.4 a module's data lies apart from its code, and the list does not tell where. */
+static uint64_t rest_of_module(const struct tc_module *module, uint64_t address)
+{
+	const uint64_t offset = address - module->address;
+
+	return offset < module->size ? module->size - offset : rest_of_page(address);
+}
+
+static bool is_within(const struct tc_symbol *symbol, uint64_t offset, uint64_t reach)
+{
+	return offset < reach && (!symbol->size || offset < symbol->size);
 }
 
 /* No table gives sizes, so the gap after a symbol may hold something that the table lacks. */
@@ -226,11 +274,13 @@ static inline bool covers(const struct tc_symbols *symbols, const struct tc_symb
 			  uint64_t address)
 {
 	const uint64_t offset = address - symbol->address;
+	const struct tc_module *module;
 
 	if (TC_UNLIKELY(symbols->is_incomplete) && symbol->module_size &&
 	    (symbol->size > TC_MOST_SYMBOL_SIZE || !ends_at_next(symbols, symbol)))
-		return address / SMALLEST_PAGE == symbol->address / SMALLEST_PAGE &&
-		       address >= symbol->address && (!symbol->size || offset < symbol->size);
+		return is_within(symbol, offset, rest_of_page(symbol->address));
+	if (TC_UNLIKELY(symbol->ends_module) && (module = listed_module(symbols, symbol)))
+		return is_within(symbol, offset, rest_of_module(module, symbol->address));
 	if (TC_UNLIKELY(symbol->size > TC_MOST_SYMBOL_SIZE))
 		return offset <= REACH_INTO_HOLE;
 	return offset < symbol->size || !offset;

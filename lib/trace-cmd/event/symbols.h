@@ -19,12 +19,15 @@ struct tc_symbol {
 	const char *name, *module;
 	uint32_t name_size, module_size; /* module_size is 0 in the kernel proper */
 	bool is_code;
+	bool ends_module; /* the next symbol is not of its module, so `size` is only a limit */
 };
 
 /* TEXT must outlive the table. Lines that make no sense are passed over. */
 struct tc_symbols *tc_symbols_new(const char *text, size_t size, struct tc_error *err);
 void tc_symbols_free(struct tc_symbols *symbols);
 
+/* TEXT is that of /proc/modules. No module's last symbol then reaches past that module's end. */
+int tc_symbols_set_modules(struct tc_symbols *symbols, const char *text, struct tc_error *err);
 /* Modules that the table lacks may lie between its own, so none reaches past its last page. */
 void tc_symbols_set_incomplete(struct tc_symbols *symbols);
 /*

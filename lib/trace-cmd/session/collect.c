@@ -22,12 +22,23 @@ static int unless_absent(int result, const struct tc_error *err)
 	return result && err->code != ENOENT ? -1 : 0;
 }
 
+/* The list of modules tells where their symbols end, so both must be of the same moment. */
+static int load_symbols(struct tc_collection *collection, struct tc_buf *out, struct tc_error *err)
+{
+	struct tc_buf *modules = &collection->meta.parts[TC_PART_MODULES];
+
+	modules->size = 0;
+	if (tc_kallsyms_read(collection->fs, collection->log, out, err))
+		return -1;
+	return tc_kallsyms_read_modules(collection->fs, collection->log, modules, err);
+}
+
 static int load_part(void *context, enum tc_part part, struct tc_buf *out, struct tc_error *err)
 {
-	const struct tc_collection *collection = context;
+	struct tc_collection *collection = context;
 
 	if (part == TC_PART_KALLSYMS)
-		return tc_kallsyms_read(collection->fs, collection->log, out, err);
+		return load_symbols(collection, out, err);
 	return unless_absent(
 		tc_read_file(AT_FDCWD, "/sys/kernel/btf/vmlinux", PART_LIMIT, out, err), err);
 }
@@ -36,7 +47,7 @@ static void defer_symbols(struct tc_collection *collection)
 {
 	struct tc_metadata *meta = &collection->meta;
 
-	meta->parts[TC_PART_KALLSYMS].size = 0;
+	meta->parts[TC_PART_KALLSYMS].size = meta->parts[TC_PART_MODULES].size = 0;
 	meta->deferred |= BIT(TC_PART_KALLSYMS);
 	meta->load = load_part;
 	meta->load_context = collection;

@@ -165,8 +165,7 @@ static int save(const struct tc_tracefs *fs, const char *instance, const struct 
 	struct tc_buf *parts = collection.meta.parts;
 	TC_AUTO_BUF struct tc_buf bytes = { 0 };
 
-	if (tc_collect(&collection, NULL, err) ||
-	    tc_kallsyms_read_modules(fs, log, &parts[TC_PART_MODULES], err))
+	if (tc_collect(&collection, NULL, err))
 		return -1;
 	name_living_tasks(&parts[TC_PART_CMDLINES]);
 	if (tc_head_encode(&collection.meta, TC_HEAD_V7_STRINGS, TC_COMPRESSION_ZSTD, &bytes, err))
@@ -312,9 +311,7 @@ int tc_earlier_boot_describe(struct tc_earlier_boot *boot, struct tc_collection 
 	struct tc_metadata *meta = &collection->meta;
 
 	collection->is_final = true;
-	if (!tc_metadata_part(meta, TC_PART_KALLSYMS, err) ||
-	    tc_kallsyms_read_modules(collection->fs, collection->log, &meta->parts[TC_PART_MODULES],
-				     err))
+	if (!tc_metadata_part(meta, TC_PART_KALLSYMS, err))
 		return -1;
 	if (boot->was_armed && saved_is_of_buffer(boot, meta))
 		return use_saved(boot, meta, err);

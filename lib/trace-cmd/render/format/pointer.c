@@ -50,7 +50,8 @@ void tc_fmt_add_symbol(struct tc_buf *out, const struct traced_kernel *kernel,
 	at = mempcpy(at, symbol.name, symbol.name_size);
 	if (variant != 's' && variant != 'f') {
 		at = put_prefixed_hex(at, '+', address - symbol.address);
-		if (!kernel->upstream_style && symbol.size && symbol.size <= TC_MOST_SYMBOL_SIZE)
+		if (!kernel->upstream_style && symbol.size && !symbol.ends_module &&
+		    symbol.size <= TC_MOST_SYMBOL_SIZE)
 			at = put_prefixed_hex(at, '/', symbol.size);
 	}
 	if (symbol.module_size && kernel->names_modules && extension[1] != 'n') {
