@@ -170,6 +170,14 @@ refused() {
 	[[ $(define two 'get level') == *' level=+'*'(%ip):s32' ]]
 }
 
+@test "a return probe reads a global at a fixed address, or is refused" {
+	echo 'int level = 77; int get(void) { return level; } int main(void) { return get(); }' >a.c
+	gcc -g -no-pie -o fixed a.c
+	gcc -g -fPIE -pie -o moving a.c
+	[[ $(define fixed 'get%return level') == *" level=@$(offset_of fixed level):s32" ]]
+	refused 95 'return probe cannot read level.*last line' -x moving -D 'get%return level'
+}
+
 @test "a kernel of another architecture needs no root" {
 	need /usr/bin/clang /usr/bin/ld.lld
 	echo 'struct f { long a; unsigned x : 3, y : 5; }; long jiffies; int vfs_read(int n, struct f *f) { return f->y + n; }' >k.c
@@ -235,6 +243,9 @@ cross_link() {
 		[[ $(define program "${pair%:*}") == *" $(printf 0x%x $wanted)" ]]
 	done
 	[[ $(trace-cmd probe -k program -D f) == *' f+0' ]]
+	cross_link powerpc64le-linux-gnu program -g
+	wanted=$(($(offset_of program total) - $(offset_of program f) - 8))
+	[[ $(define program 'f total') == *" total=+$wanted(%nip):s32" ]]
 }
 
 split_debug_file() {

@@ -55,6 +55,27 @@ test_values_clang() {
 	check_values clang
 }
 
+test_a_global_is_read_right_or_refused() {
+	local place distance
+	remove_probes_at_exit
+	cp "$PROBED/values.gcc.5.O2" program
+	read -r _ place distance < <(trace-cmd probe -x program -D 'inspect counter' | tail -n 1)
+	distance=${distance#*=}
+	echo "p:t/old $place counter=@+$((${place##*:} + ${distance%%(*})):s32" >old.probes
+	trace-cmd record --probe old.probes ./program
+	expect_match "$(trace-cmd report)" 'old: .* counter=-7'
+	trace-cmd record --probe old.probes cp "$TRACING/uprobe_events" defined
+	expect_match "$(<defined)" 'counter=\+[0-9]+\(%(ip|pc)\):s32'
+	sed s/^p/r/ old.probes >return.probes
+	expect_failure 'return probe cannot read @' trace-cmd record --probe return.probes ./program
+
+	cp "$PROBED/passes.gcc.5.O0" fixed
+	trace-cmd probe -q -x fixed -a 't:in=main twice_pointer' -a 't:out=main%return twice_pointer'
+	trace_run t ./fixed
+	[[ $traced =~ in:\ [^=]*=(0x4[0-9a-f]{5}) ]]
+	expect_match "$traced" "out: [^=]*=${BASH_REMATCH[1]}"
+}
+
 test_signed_bit_fields_keep_their_sign() {
 	local style
 	cp "$PROBED/values.gcc.5.O2" program

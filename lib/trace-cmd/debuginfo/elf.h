@@ -51,6 +51,7 @@ struct tc_elf {
 	uint8_t address_size;
 	bool big_endian;
 	bool relocatable;
+	bool has_fixed_addresses; /* it is always loaded where it was linked */
 	struct tc_build_id build_id;
 	const char *debug_link;	 /* or NULL */
 	const char *module_name; /* or NULL */

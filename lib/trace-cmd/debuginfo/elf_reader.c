@@ -173,6 +173,7 @@ static int read_file(struct tc_elf *elf, struct tc_error *err)
 	elf->address_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	elf->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	elf->relocatable = header.e_type == ET_REL;
+	elf->has_fixed_addresses = header.e_type == ET_EXEC;
 	return read_segments(elf, err) || read_sections(elf, err) ? -1 : 0;
 }
 

@@ -81,6 +81,25 @@ bool tc_register_name(uint16_t machine, unsigned number, struct tc_buf *out)
 	return false;
 }
 
+const char *tc_program_counter(uint16_t machine)
+{
+	switch (machine) {
+	case EM_X86_64:
+	case EM_386:
+		return "%ip";
+	case EM_AARCH64:
+	case EM_ARM:
+		return "%pc";
+	case EM_PPC64:
+	case EM_PPC:
+		return "%nip";
+	case EM_RISCV:
+		return "%epc";
+	default:
+		return NULL;
+	}
+}
+
 /* INDEX counts words from 0. The 32-bit MIPS convention keeps room on the stack for all of them. */
 static void add_argument(uint16_t machine, uint8_t address_size, unsigned index, struct tc_buf *out)
 {

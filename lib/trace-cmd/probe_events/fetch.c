@@ -81,6 +81,16 @@ static int unavailable(const struct tc_probe_argument *argument, const struct tc
 		       argument->expression);
 }
 
+static bool is_global_out_of_reach(const struct tc_probe_scope *scope,
+				   const struct tc_location *location)
+{
+	const struct tc_probe_target *target = scope->target;
+
+	return target->program && location->base == TC_LOCATION_IMAGE &&
+	       !target->code->has_fixed_addresses &&
+	       (scope->returns || !tc_program_counter(target->machine));
+}
+
 /* Appends what the loads start from. True if that makes the first of them too. */
 static bool add_base(const struct tc_probe_scope *scope, struct tc_location *location,
 		     struct tc_buf *out)
@@ -256,6 +266,8 @@ int tc_fetch_make(struct tc_probe_scope *scope, const struct tc_probe_argument *
 		if (tc_value_evaluate(scope, argument->expression, &value, err) ||
 		    choose_type(scope, argument, &value, fetch, err))
 			return -1;
+		if (is_global_out_of_reach(scope, &value.location))
+			return tc_probe_refuse_global(argument->expression, scope->returns, err);
 		if (!add_source(scope, &value, argument->user && !scope->target->program, &source))
 			return unavailable(argument, &value, err);
 		choose_name(argument, &value, fetch);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "probe_events/place.h"
+
 struct installation {
 	const struct tc_tracefs *fs;
 	struct tc_journal *journal;
@@ -254,16 +256,38 @@ static int split_choice(struct tc_probe_choice *choice, struct tc_error *err)
 		err);
 }
 
+static int replace_file_offsets(struct tc_probe_choice *choice, struct tc_error *err)
+{
+	for (size_t i = 0; i < choice->events.count; i++) {
+		const struct tc_probe_event *event = &choice->events.items[i];
+
+		for (size_t p = 0; event->in_program && p < event->places.count; p++) {
+			char **place = &event->places.items[p], *replaced;
+			TC_AUTO_BUF struct tc_buf text = { 0 };
+
+			if (tc_probe_replace_file_offsets(*place, event->kind[0] == 'r', &text,
+							  err))
+				return tc_probe_choice_reject(choice, err, err);
+			if (!(replaced = tc_buf_take(&text)))
+				return tc_fail_memory(err);
+			free(*place);
+			*place = replaced;
+		}
+	}
+	return 0;
+}
+
 int tc_probe_fit_to_kernel(const struct tc_tracefs *fs, struct tc_probe_batch *batch,
 			   struct tc_error *err)
 {
-	if (appends_places(fs))
-		return 0;
+	const bool splits = !appends_places(fs);
+
 	for (size_t i = 0; i < batch->requests.count; i++) {
 		const struct tc_probe_request *request = &batch->requests.items[i];
 
 		for (size_t c = 0; c < request->choices.count; c++)
-			if (split_choice(&request->choices.items[c], err))
+			if (replace_file_offsets(&request->choices.items[c], err) ||
+			    (splits && split_choice(&request->choices.items[c], err)))
 				return -1;
 	}
 	return 0;

@@ -29,7 +29,8 @@ int tc_probe_remove(struct tc_journal *journal, const struct tc_probe_event *eve
 
 /*
  * Before Linux 5.4 an event has one place, and a second definition replaces the first. There, this
- * gives each further place an event of its own: NAME__2, NAME__3. tc_probe_install calls it too.
+ * gives each further place an event of its own: NAME__2, NAME__3. It also replaces @+OFFSET,
+ * which some kernels misread, or rejects its choice. tc_probe_install calls it too.
  */
 int tc_probe_fit_to_kernel(const struct tc_tracefs *fs, struct tc_probe_batch *batch,
 			   struct tc_error *err);

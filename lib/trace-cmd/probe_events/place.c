@@ -3,6 +3,9 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#include "debuginfo/registers.h"
+#include "probe_events/event.h"
+
 /* What sets up the table of contents in a ppc64le function, if no symbol table tells. */
 #define USUAL_LOCAL_ENTRY 8
 
@@ -122,36 +125,67 @@ static bool is_per_cpu(const struct tc_probe_target *target, uint64_t address)
 	return section && address - section->address < section->size;
 }
 
-static const char *program_counter(uint16_t machine)
+/*
+ * The kernel's own way, @+OFFSET, reads the wrong address on some kernels, Debian's 6.1 for arm64
+ * among them. In a return probe the program counter is the caller's.
+ */
+static bool add_relative(uint16_t machine, bool returns, uint64_t distance, struct tc_buf *out)
 {
-	if (machine == EM_X86_64 || machine == EM_386)
-		return "%ip";
-	return machine == EM_AARCH64 ? "%pc" : NULL;
+	const char *const counter = tc_program_counter(machine);
+
+	if (!counter || returns || (int64_t)distance != (int32_t)distance)
+		return false;
+	tc_buf_printf(out, "%+" PRId64 "(%s)", (int64_t)distance, counter);
+	return true;
+}
+
+int tc_probe_refuse_global(const char *name, bool returns, struct tc_error *err)
+{
+	tc_error_set(err, ENOTSUP,
+		     "%s cannot read %s, since it cannot tell where the program was loaded",
+		     returns ? "a return probe" : "a probe on this kind of machine", name);
+	return tc_hint(err, "%s the program with -no-pie and name the variable.",
+		       returns ? "Probe the function's last line, or link" : "Link");
+}
+
+int tc_probe_replace_file_offsets(const char *line, bool returns, struct tc_buf *out,
+				  struct tc_error *err)
+{
+	struct tc_probe_place place;
+	const char *at = tc_probe_place_parse(&place, line) ? place.arguments : "";
+
+	for (char *end; (at = strstr(at, "@+")); at = line = end) {
+		const uint64_t offset = strtoull(at + 2, &end, 0);
+
+		tc_buf_add(out, line, (size_t)(at - line));
+		if (end == at + 2)
+			tc_buf_add_text(out, "@+");
+		else if (!add_relative(tc_running_machine(sizeof(long)), returns,
+				       offset - place.offset, out))
+			return tc_probe_refuse_global("@+OFFSET", returns, err);
+	}
+	tc_buf_add_text(out, line);
+	return tc_buf_check(out, err);
+}
+
+static bool program_data_place(const struct tc_probe_target *target, uint64_t code, bool returns,
+			       uint64_t address, struct tc_buf *out)
+{
+	code = past_global_entry(target, tc_symtab_at(target->symbols, code), code);
+	if (add_relative(target->machine, returns, address - code, out))
+		return true;
+	if (target->code->has_fixed_addresses)
+		tc_buf_printf(out, "@0x%" PRIx64, address);
+	return target->code->has_fixed_addresses;
 }
 
 bool tc_probe_data_place(const struct tc_probe_target *target, uint64_t code, bool returns,
 			 uint64_t address, struct tc_buf *out)
 {
 	const struct tc_symtab_entry *symbol;
-	const char *const counter = program_counter(target->machine);
-	const int64_t distance = (int64_t)(address - code);
-	uint64_t code_offset;
 
-	/* Some kernels, Debian's 6.1 for arm64 among them, misread @+OFFSET, so it is a last
-	 * resort. */
-	if (target->program && counter && !returns && distance == (int32_t)distance) {
-		tc_buf_printf(out, "%+" PRId64 "(%s)", distance, counter);
-		return true;
-	}
-	/*
-	 * The kernel adds this to where the start of the file would be, were all of it like CODE.
-	 */
-	if (target->program) {
-		if (!tc_elf_address_to_offset(target->code, code, &code_offset))
-			return false;
-		tc_buf_printf(out, "@+0x%" PRIx64, address - code + code_offset);
-		return true;
-	}
+	if (target->program)
+		return program_data_place(target, code, returns, address, out);
 	symbol = is_per_cpu(target, address) ? NULL : tc_symtab_at(target->symbols, address);
 	if (!symbol || !(symbol = find_anchor(target, symbol)))
 		return false;
