@@ -95,9 +95,9 @@ marks() {
 	slow
 	inside measured
 	grep 'only roughly aligned' measured.said
-	# The bound would take in the whole pause of 5 s, had that not been placed.
+	# Events just after the pause of 5 s may show at its start.
 	[[ $(<measured.said) =~ less\ than\ ([0-9]+)\ us ]]
-	((BASH_REMATCH[1] < 1000000))
+	((BASH_REMATCH[1] >= 4000000))
 }
 
 @test "record -A finds a monitor of any name, and keeps a silent guest's events" {

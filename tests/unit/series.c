@@ -11,6 +11,7 @@
 #define OFFSET (100 * SECOND)
 #define PAUSE (5 * SECOND)
 #define RESUMED_AT (10 * SECOND + 12345)
+#define ANSWERED_AT (RESUMED_AT + SECOND / 20)
 #define ERROR 20000
 
 static struct tc_error err;
@@ -54,19 +55,21 @@ static uint64_t check_bound(int seconds, uint64_t resumed_at)
 		/* Past the last sample the drift is itself an estimate. */
 		assert_in_range(llabs(shown - truth), 0,
 				bound.error + (time > seconds * SECOND ? ERROR : 0) + ERROR / 100);
+		if (resumed_at && (time < RESUMED_AT || time >= (int64_t)resumed_at))
+			assert_in_range(llabs(shown - truth), 0, 5 * ERROR);
 	}
 	tc_clock_free(clock);
 	return bound.error;
 }
 
-static void a_pause_is_a_step(void **state TC_UNUSED)
+static void a_pause_is_a_step_and_counts_in_the_bound(void **state TC_UNUSED)
 {
-	assert_in_range(check_bound(30, RESUMED_AT), ERROR, 5 * ERROR);
+	assert_in_range(check_bound(30, ANSWERED_AT), PAUSE, PAUSE + SECOND / 100);
 }
 
 static void events_after_the_last_sample_do_not_follow_the_step(void **state TC_UNUSED)
 {
-	assert_in_range(check_bound(11, RESUMED_AT), ERROR, 5 * ERROR);
+	assert_in_range(check_bound(11, ANSWERED_AT), PAUSE, PAUSE + SECOND / 100);
 }
 
 static void a_pause_of_unknown_place_widens_the_bound(void **state TC_UNUSED)
@@ -124,7 +127,7 @@ static void a_time_from_before_the_hosts_boot_does_not_wrap(void **state TC_UNUS
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_pause_is_a_step),
+		cmocka_unit_test(a_pause_is_a_step_and_counts_in_the_bound),
 		cmocka_unit_test(events_after_the_last_sample_do_not_follow_the_step),
 		cmocka_unit_test(a_pause_of_unknown_place_widens_the_bound),
 		cmocka_unit_test(a_guest_clock_that_gains_stays_in_order_between_its_samples),

@@ -176,6 +176,7 @@ int tc_series_add(struct tc_shift_series *series, struct tc_shift_sample sample,
 	return append(series, sample, cpus, err);
 }
 
+/* A step counts in full: the guest had gone on for an unknown time when it gave sign of that. */
 uint64_t tc_series_error(const struct tc_shift_series *series)
 {
 	const double drift = mean_drift(series);
@@ -183,7 +184,7 @@ uint64_t tc_series_error(const struct tc_shift_series *series)
 
 	for (size_t i = 0; i < series->count; i++) {
 		const struct tc_shift_sample *to = &series->items[i];
-		const double unexplained = i && !to->ends_step ? excess(to - 1, to, drift) : 0;
+		const double unexplained = i ? excess(to - 1, to, drift) : 0;
 		double error = (double)to->error;
 
 		if (unexplained > 0)

@@ -28,7 +28,7 @@ struct tc_shift_series {
 int tc_series_add(struct tc_shift_series *series, struct tc_shift_sample sample,
 		  uint64_t resumed_at, uint32_t cpus, struct tc_error *err);
 
-/* The most that an interpolated offset may be off, with any jump that could not be placed. */
+/* The most that an interpolated offset may be off, with any jump. */
 uint64_t tc_series_error(const struct tc_shift_series *series);
 /* Where the usual drift leads from the last sample. The series is not empty. */
 struct tc_shift_sample tc_series_forecast(const struct tc_shift_series *series);
