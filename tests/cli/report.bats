@@ -362,3 +362,30 @@ on_terminal() {
 	[[ $stderr == *"damaged at offset $((page * 4096 + 16)) "*'the page is blank'* ]]
 	[[ $output == *' seq=0'$'\n'* && $output == *' seq=999' ]]
 }
+
+@test "--no-flags gives the lines of trace-cmd 3.1" {
+	need "$OLD_UPSTREAM"
+	make-trace 'task 7 control' '0 1 7 number seq=3'
+	diff <("$OLD_UPSTREAM" report) <(trace-cmd report --no-flags)
+	[[ $(trace-cmd report) == *'[000] ..... '* ]]
+}
+
+@test "--comm with a name that no task has suggests one" {
+	local command
+	make-trace 'task 7 control' '0 1 7 number'
+	for command in report summary export hist; do
+		run trace-cmd "$command" --comm contorl
+		[[ $output == *"no task named 'contorl'"*"did you mean 'control'?"* ]]
+	done
+}
+
+@test "hist and --profile take under 3 KiB for a task that makes one call" {
+	local tasks=20000
+	seq $tasks | awk '{
+		print 0, $1, $1, "funcgraph_entry func=0x81000100"
+		print 0, $1 ".5", $1, "funcgraph_exit func=0x81000100"
+	}' | make-trace
+	peak() { /usr/bin/time -f %M -o peak trace-cmd "$@" >/dev/null && cat peak; }
+	(($(peak report --profile) < $(peak report) + 3 * tasks))
+	(($(peak hist) < $(peak report) + 3 * tasks))
+}
