@@ -42,3 +42,31 @@ test_a_lone_event_of_an_agent_reaches_its_requester() {
 	RECORDER=$!
 	expect_prompt_markers .
 }
+
+has_three_pages() {
+	[[ $(find out -path 'out/trace.vm:*.spool-*' -size $((3 * 4096))c) ]]
+}
+
+host_is_at_rest() {
+	! compgen -G 'out/trace-host.*.spool-*' && ! compgen -G "$TRACING/instances/*-host"
+}
+
+# To the server, a guest that has rebooted is as silent as this stopped mock.
+test_the_host_is_not_recorded_for_ever_beside_a_silent_guest() {
+	mkdir out
+	setsid trace-cmd virt-server --channels channels --dom vm -c 2 -d out --record-host --timeout 8 >log 2>&1 &
+	SERVER=$!
+	trap 'kill -KILL -- -$SERVER $CLIENT 2>/dev/null || true; cat log' EXIT
+	wait_for grep -q '^listening' log
+	"$ROOT/tests/mock/client" --virt channels -name vm --extension 1 --samples pong,0,2 pong,0,2 pong,0,2 &
+	CLIENT=$!
+	wait_for has_three_pages
+	kill -STOP "$CLIENT"
+	wait_for grep -q 'the host is not recorded until vm goes on' log
+	wait_for host_is_at_rest
+	trace-cmd report out/trace-host.vm:*.dat | grep -m1 sched_switch
+	kill -CONT "$CLIENT"
+	wait "$CLIENT"
+	trace-cmd report out/trace-host.vm:*.1.dat | grep -m1 sched_switch
+	expect_equal "$(trace-cmd report out/trace.vm:*.dat | grep -c ' mark: ')" 468
+}

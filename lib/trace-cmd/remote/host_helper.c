@@ -33,6 +33,8 @@ struct host {
 	const struct tc_host_helper_plan *plan;
 	struct tc_vcpus vcpus;
 	struct tc_helper recording;
+	uint64_t silent_since; /* the guest, by the monotonic clock; or 0 */
+	bool has_given_up;     /* the recording was ended for that */
 
 	/* The clock, and the recording that uses it if one is known. */
 	struct tc_announced chosen;
@@ -145,6 +147,8 @@ static void start_recording(struct host *host)
 	struct tc_error err;
 
 	tc_helper_reap(&host->recording, false);
+	host->silent_since = 0;
+	host->has_given_up = false;
 	if (tc_host_recording_start(&host->recording, plan->server, plan->host_file,
 				    best_clock(host), &err))
 		tc_log(plan->server->log, TC_LOG_ERROR, "the host is not recorded beside %s: %s",
@@ -250,8 +254,11 @@ static void take_notice(struct host *host, uint64_t notice)
 {
 	struct tc_helper *recording = &host->recording;
 
+	host->silent_since = notice == TC_HOST_GUEST_SILENT ? tc_monotonic_ns() : 0;
 	if (notice == TC_HOST_GUEST_SILENT)
 		tc_host_recording_tell(recording, TC_HOST_RECORDING_SAVE);
+	else if (notice == TC_HOST_GUEST_BACK && host->has_given_up)
+		start_recording(host);
 	else if (notice == TC_HOST_GUEST_BACK)
 		tc_host_recording_tell(recording, TC_HOST_RECORDING_WITHDRAW);
 	else if (notice == TC_HOST_CANCEL)
@@ -295,12 +302,27 @@ static int answer(struct host *host, const struct request *request, struct tc_bu
 	}
 }
 
+/* A guest that has rebooted looks like a paused one for days, in which the disk would fill. */
+static void give_up_if_due(struct host *host)
+{
+	const struct tc_server *server = host->plan->server;
+
+	if (!host->recording.pid || !host->silent_since ||
+	    (tc_monotonic_ns() - host->silent_since) / TC_NS_PER_MS < (uint64_t)server->timeout_ms)
+		return;
+	tc_log(server->log, TC_LOG_INFO, "the host is not recorded until %s goes on",
+	       host->plan->guest_name);
+	tc_helper_reap(&host->recording, false);
+	host->has_given_up = true;
+}
+
 static void await_request(const struct tc_helper *self, struct host *host, uint64_t *checked_at)
 {
 	do {
 		if (tc_monotonic_ns() - *checked_at >= DISK_CHECK_MS * TC_NS_PER_MS) {
 			*checked_at = tc_monotonic_ns();
 			tc_host_recording_tell(&host->recording, TC_HOST_RECORDING_CHECK_DISK);
+			give_up_if_due(host);
 		}
 	} while (!tc_is_readable(self->fd, host->recording.pid ? DISK_CHECK_MS : TC_FOREVER));
 }
