@@ -7,7 +7,6 @@
 #include "base/random.h"
 #include "remote/peer_head.h"
 #include "session/clock.h"
-#include "timesync/bracket.h"
 #include "transport/socket.h"
 
 #define MAX_STALE_MESSAGES 16
@@ -17,6 +16,8 @@
 #define FRUITLESS_PROBES 32
 #define FRUITLESS_PROBES_ON_PING 6
 #define REST_PER_ROUND 20
+/* While one probe shows no step in the offset, a whole round is made only so often. */
+#define STEADY_ROUND_GAP_NS (8 * TC_NS_PER_SECOND)
 #define MOST_PROBES 256
 /* In nanoseconds or ticks: more than rounding and drift can do in one round. */
 #define LEAST_STEP 1000000
@@ -267,7 +268,8 @@ int tc_upload_heartbeat(struct tc_upload *upload, struct tc_error *err)
 	return 0;
 }
 
-static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, struct tc_error *err)
+static int exchange_times(struct tc_upload *upload, struct tc_bracket *bracket,
+			  struct tc_error *err)
 {
 	struct tc_message reply;
 	uint64_t sent, received;
@@ -284,20 +286,32 @@ static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, str
 	return tc_wire_check(&reply.rest, "the server's time", err);
 }
 
-static int run_round(struct tc_upload *upload, int fruitless, struct tc_error *err)
+static int probe_clock(struct tc_upload *upload, struct tc_bracket *bracket, struct tc_error *err)
+{
+	if (exchange_times(upload, bracket, err) == 0)
+		return 0;
+	return upload->has_receipt ? -1 : tc_context(err, "synchronising the clocks");
+}
+
+static bool measures_clock(const struct tc_upload *upload)
 {
 	const uint32_t ways = TC_FEATURE_CLOCK_SYNC | TC_FEATURE_KVM_OFFSETS;
+
+	return !upload->ended && upload->clock.name[0] &&
+	       (upload->setup.terms.features & ways) == TC_FEATURE_CLOCK_SYNC;
+}
+
+static int run_round(struct tc_upload *upload, int fruitless, struct tc_error *err)
+{
 	uint64_t error_to_beat = UINT64_MAX;
 	TC_AUTO_BUF struct tc_buf sample = { 0 };
 	struct tc_bracket bracket = { 0 };
 
-	if (upload->ended || !upload->clock.name[0] ||
-	    (upload->setup.terms.features & ways) != TC_FEATURE_CLOCK_SYNC)
+	if (!measures_clock(upload))
 		return 0;
 	for (int left = fruitless, sent = 0; left && sent < MOST_PROBES; left--, sent++) {
 		if (probe_clock(upload, &bracket, err))
-			return upload->has_receipt ? -1
-						   : tc_context(err, "synchronising the clocks");
+			return -1;
 		if (tc_bracket_has_step(&bracket, LEAST_STEP) && sent < MOST_PROBES - fruitless) {
 			bracket = (struct tc_bracket){ 0 };
 			error_to_beat = UINT64_MAX;
@@ -307,6 +321,9 @@ static int run_round(struct tc_upload *upload, int fruitless, struct tc_error *e
 			left = fruitless;
 		}
 	}
+	upload->last_round = bracket;
+	upload->last_round_ns = tc_monotonic_ns();
+	upload->first_round_ns = upload->first_round_ns ?: upload->last_round_ns;
 	tc_add_be64(&sample, tc_bracket_time(&bracket));
 	tc_add_be64(&sample, (uint64_t)tc_bracket_offset(&bracket));
 	tc_add_be64(&sample, tc_bracket_error(&bracket));
@@ -322,9 +339,19 @@ int tc_upload_sample_clock(struct tc_upload *upload, struct tc_error *err)
 static int sample_on_ping(struct tc_upload *upload, struct tc_error *err)
 {
 	const uint64_t start = tc_monotonic_ns();
+	/* After a crash the drift is extended over the gap, so it must be known for as long. */
+	const uint64_t gap =
+		TC_MIN(upload->last_round_ns - upload->first_round_ns, STEADY_ROUND_GAP_NS);
+	struct tc_bracket check = upload->last_round;
 
-	if (!upload->samples_on_ping || start < upload->rests_until)
+	if (!upload->samples_on_ping || !measures_clock(upload) || start < upload->rests_until)
 		return 0;
+	if (start - upload->last_round_ns < gap) {
+		if (probe_clock(upload, &check, err))
+			return -1;
+		if (!tc_bracket_has_step(&check, LEAST_STEP))
+			return 0;
+	}
 	if (run_round(upload, FRUITLESS_PROBES_ON_PING, err))
 		return -1;
 	upload->rests_until = start + REST_PER_ROUND * (tc_monotonic_ns() - start);

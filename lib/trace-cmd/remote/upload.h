@@ -3,6 +3,7 @@
 
 #include "remote/channel.h"
 #include "remote/client.h"
+#include "timesync/bracket.h"
 #include "timesync/now.h"
 #include "wire/extension.h"
 #include "wire/pages.h"
@@ -15,6 +16,8 @@ struct tc_upload {
 	struct tc_now clock;	  /* open if synchronising was offered */
 	struct tc_tick_rate rate; /* of that clock, if its ticks are shown as nanoseconds */
 	bool samples_on_ping, was_pinged;
+	struct tc_bracket last_round;
+	uint64_t first_round_ns, last_round_ns;
 	uint64_t rests_until;	     /* no ping starts a round before this monotonic time */
 	bool has_said_all;	     /* the ending has been sent */
 	struct tc_sequence sequence; /* each recorder counts in its own copy */
