@@ -17,7 +17,7 @@ UPSTREAM=$PEERS/bin/trace-cmd
 PERF=$PEERS/bin/perf
 DUCKDB=$CACHE/duckdb/lib/libduckdb.so
 # Debian unstable's DuckDB, with the C library that it needs.
-NEWEST_DUCKDB=$CACHE/duckdb-unstable/root/usr/lib/x86_64-linux-gnu
+NEWEST_DUCKDB=$CACHE/duckdb-unstable/root/usr/lib/$HOSTTYPE-linux-gnu
 SPARK=$CACHE/spark
 PYARROW_PYTHON=$CACHE/pyarrow/bin/python
 # Perfetto's own trace processor and schema, as WebAssembly. Its folder is named after its version.

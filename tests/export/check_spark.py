@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession
 dataset = sys.argv[1]
 spark = (SparkSession.builder.master("local[2]").config("spark.ui.enabled", False)
          .config("spark.driver.host", "127.0.0.1").config("spark.driver.bindAddress", "127.0.0.1")
+         .config("spark.ui.showConsoleProgress", False)
          .config("spark.sql.shuffle.partitions", 2).getOrCreate())
 spark.sparkContext.setLogLevel("ERROR")
 

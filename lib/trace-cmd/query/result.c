@@ -121,7 +121,7 @@ int tc_result_add_cell(struct tc_result *result, struct tc_bytes cell, struct tc
 	} else if (result->format == TC_RESULT_CSV) {
 		if (cell.data && column->kind == TC_CELL_TEXT)
 			tc_quote_csv(out, cell);
-		else
+		else if (cell.data)
 			tc_buf_add(out, cell.data, cell.size);
 		tc_buf_add_char(out, is_last ? '\n' : ',');
 	} else {
