@@ -1,4 +1,5 @@
 // usage: measure.js TRACE_CMD FILE      Times view's server, asking what its page would. Prints "name=value" lines.
+// XDG_CACHE_HOME must name a folder with no index yet, and the trace be big enough to have one cached.
 "use strict";
 const { spawn } = require("child_process");
 const { once } = require("events");
@@ -52,13 +53,14 @@ async function roam(url, about) {
 
 async function main() {
   const first = await open();
-  let { about } = first;
-  while (!about.whole) {
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    about = await get(`${first.url}about`);
-    await get(`${first.url}window?width=${WIDTH}&lanes=${firstScreen(about)}`);
+  // The page follows the pass as main.js does. The index appears in the cache when it is whole.
+  for (let pause = 0.2, due = seconds() + pause; !fs.readdirSync(`${process.env.XDG_CACHE_HOME}/trace-cmd-view`).length;) {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    if (seconds() < due) continue;
+    await get(`${first.url}window?width=${WIDTH}&lanes=${firstScreen(await get(`${first.url}about`))}`);
+    due = seconds() + (pause = Math.min(pause * 1.3, 1));
   }
-  const index = seconds() - first.start, times = await roam(first.url, about);
+  const index = seconds() - first.start, about = await get(`${first.url}about`), times = await roam(first.url, about);
   const memory = Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${first.server.pid}/status`, "utf8"))?.[1]) / 1024;
   first.server.kill();
   const second = await open();

@@ -375,9 +375,10 @@ class App {
     if (this.sheets.length) this.showAbout();
   }
 
+  /** Answering takes time from the pass, so it is asked ever less often. */
   async followIndex() {
-    while (!this.trace.about.whole) {
-      await new Promise((resolve) => setTimeout(resolve, 400));
+    for (let pause = 200; !this.trace.about.whole; pause = Math.min(pause * 1.3, 1000)) {
+      await new Promise((resolve) => setTimeout(resolve, pause));
       this.timeline.trace = this.trace = new Trace(await this.source.about());
       this.showAbout();
       this.arrange();
