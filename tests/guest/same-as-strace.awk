@@ -37,7 +37,7 @@ function part(line) {
 }
 
 NR == FNR {
-	if (!match($0, /\/[0-9]+ /))
+	if (/(\+\+\+|---)$/ || !match($0, /\/[0-9]+ /))
 		next
 	tid = substr($0, RSTART + 1, RLENGTH - 2)
 	part(substr($0, RSTART + RLENGTH))

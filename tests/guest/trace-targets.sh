@@ -51,7 +51,7 @@ test_task_that_joins_a_cgroup_is_seen_live() {
 	mkdir -p groups/job/below
 	trace-cmd trace -o out -G job -e lseek &
 	tracer=$!
-	wait_for grep -qsx "$tracer" "$TRACING/instances/trace-$tracer/set_event_pid"
+	wait_for grep -qsx "$tracer" "$TRACING/instances/trace-$tracer/set_event_notrace_pid"
 	echo "$idler" >groups/job/below/cgroup.procs
 	wait_for grep -q "/$second lseek(fd: 3<" out
 	kill -TERM "$tracer"
@@ -121,7 +121,7 @@ test_delay_filter_and_no_inherit() {
 	trace-cmd trace -o out --no-inherit -e 'exit*' -e task:task_newtask --filter 'clone_flags & 0x10000' \
 		sh -c '(:); exec syscall-load threads' 2>said
 	expect_match "$(<said)" 'tasks are followed by task:task_newtask'
-	expect_equal "$(grep -c 'task:task_newtask(pid=' out) $(grep -c ' exit' out)" '3 1'
+	expect_equal "$(grep -c 'task:task_newtask(pid=' out) $(grep -c ' exit_' out)" '3 1'
 }
 
 test_no_inherit_names_nothing_that_new_threads_may_change() {

@@ -14,7 +14,7 @@ test_agrees_with_strace() {
 	echo one >tree/a/one
 	echo two >'tree/a/b/with space'
 	ln -s one tree/a/link
-	trace-cmd trace -o ours strace -ff -y -qq -s 0 -e verbose=none -e signal=none -o theirs sh -c \
+	trace-cmd trace --string-size 0 -o ours strace -ff -y -qq -s 0 -e verbose=none -e signal=none -o theirs sh -c \
 		'ls -lRn tree; tar --numeric-owner -cf tree.tar tree; cat tree/a/one | wc; syscall-load threads'
 	calls=$(awk -f "$ROOT/tests/guest/same-as-strace.awk" ours theirs.*) || fail "$calls"
 	((calls > 400)) || fail "only $calls calls were compared"
@@ -24,7 +24,7 @@ test_agrees_with_strace() {
 test_paths_and_abi_follow_the_task() {
 	local status=0
 	syscall-load i386 hi32
-	trace-cmd trace -o out -e 'open*,rename*,*access*,connect,pipe*,f*sync,exec*,write,exit' \
+	trace-cmd trace -o out --string-size 0 -e 'open*,rename*,*access*,connect,pipe*,f*sync,exec*,write,exit' \
 		sh -c "$BUILD/tests/tools/syscall-load descriptors; exec ./hi32 </dev/null >said" || status=$?
 	expect_equal "$status" 7 "the command's status"
 	expect_line out 'openat\(dfd: CWD, filename: "untouched", flags: RDONLY\|CREAT, mode: 0600\) += 4$'
@@ -120,7 +120,7 @@ test_proc_names_the_descriptors_that_the_trace_cannot() {
 
 # Both tracers watch the same run, so all but the times must agree.
 test_replay_reads_like_the_live_trace() {
-	local task options=(-e 'open*,close,rename,getrusage,sched:sched_process_exec' -F all)
+	local task options=(--string-size 32 -e 'open*,close,rename,getrusage,sched:sched_process_exec' -F all)
 	local from_exec='/sched_process_exec(/,$ s/^[^:]*: //p'
 	need /usr/bin/strace
 	mkfifo go counts

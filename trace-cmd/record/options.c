@@ -20,6 +20,7 @@ enum {
 	OPTION_SUBBUF_SIZE,
 	OPTION_CMDLINES_SIZE,
 	OPTION_USER,
+	OPTION_CGROUP,
 	OPTION_POLL,
 	OPTION_NO_FILTER,
 	OPTION_TEMP,
@@ -58,7 +59,8 @@ const struct cli_option recording_tracing_options[] = {
 	{ 'D', NULL, NULL, "as -d, and turn function tracing off for the whole kernel" },
 	{ 'F', NULL, NULL, "trace only the command" },
 	{ 'P', NULL, "PID[,PID]", "trace only these tasks" },
-	{ 'c', NULL, NULL, "with -F or -P, trace their children too" },
+	{ 'c', NULL, NULL, "with -F or -P, trace their threads and descendants too" },
+	{ OPTION_CGROUP, "cgroup", "NAME", "trace only the processes in this cgroup and below it" },
 	{ 'O', NULL, "OPTION", "set a trace option; noOPTION clears it" },
 	{ 'T', NULL, NULL, "add a stack trace to each event" },
 	{ 'C', NULL, "CLOCK", "use this trace clock" },
@@ -395,6 +397,8 @@ int recording_option(struct cli *cli, struct tc_plan *plan)
 	case 'd':
 		plan->disable_ftrace |= cli->option->id == 'D';
 		return tc_strings_add(&instance->options, "nofunction-trace", &cli->err);
+	case OPTION_CGROUP:
+		return tc_strings_add(&plan->cgroups, cli->value, &cli->err);
 	case 'P':
 		return add_pids(cli, instance);
 	case 'c':
@@ -444,6 +448,11 @@ static int end_instance(struct cli *cli, const struct tc_plan *plan,
 {
 	TC_AUTO_BUF struct tc_buf whole_module = { 0 };
 
+	if (plan->cgroups.count && plan->kind != TC_PLAN_RECORD)
+		return cli_usage_error(
+			cli, "--cgroup needs a command that stays to follow it, such as record");
+	if (plan->cgroups.count && (instance->pids.count || plan->follow_command))
+		return cli_usage_error(cli, "--cgroup chooses the tasks, so it excludes -F and -P");
 	if (instance->children && !instance->pids.count && !plan->follow_command)
 		return cli_usage_error(cli, "-c needs -F or -P, to say whose children to trace");
 	if (!*instance->name && !tc_plan_uses(plan, instance) && unused_option(plan, instance))

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "proc/cgroup.h"
 
 enum {
 	OPTION_FILTER_PIDS = CLI_LONG_ONLY,
@@ -13,6 +12,7 @@ enum {
 	OPTION_SYSCALLS,
 	OPTION_NO_SYSCALLS,
 	OPTION_SCHED,
+	OPTION_STRING_SIZE,
 	OPTION_DURATION,
 	OPTION_FAILURE,
 	OPTION_MAX_EVENTS,
@@ -48,13 +48,16 @@ const struct cli_option trace_target_options[] = {
 };
 
 const struct cli_option trace_event_options[] = {
-	{ 'e', "event", "LIST", "calls, or SYSTEM:EVENT; globs work, and ! leaves calls out" },
+	{ 'e', "event", "LIST",
+	  "calls, %CLASS or SYSTEM:EVENT; globs work, and ! leaves calls out" },
 	{ OPTION_EXPR, "expr", "LIST", "the same as -e" },
 	{ 'C', "cpu", "CPUS", "only what starts on these CPUs, as in 0,2-3" },
 	{ 'F', "pf", "[KIND]", "page faults too: maj (the default), min or all" },
 	{ OPTION_SYSCALLS, "syscalls", NULL, "system calls, even if -e names only other events" },
 	{ OPTION_NO_SYSCALLS, "no-syscalls", NULL, "no system calls" },
 	{ OPTION_SCHED, "sched", NULL, "add each thread's running time to the summary" },
+	{ OPTION_STRING_SIZE, "string-size", "N",
+	  "bytes of each buffer and argument: 32, but 0 with record" },
 	{ 0 },
 };
 
@@ -168,7 +171,7 @@ static int take_target_option(struct parser *parser, int id)
 	case 'u':
 		return tc_targets_add_user(targets, cli->value, &cli->err);
 	case 'G':
-		return tc_cgroup_find(cli->value, &targets->cgroups, &cli->err);
+		return tc_targets_add_cgroup(targets, cli->value, &cli->err);
 	case 'D':
 		return cli_duration(cli, TC_NS_PER_MS, 0, INT64_MAX, &request->traced.delay_ns);
 	case 'm':
@@ -201,6 +204,17 @@ static int take_faults(struct cli *cli, unsigned *faults)
 	return kinds ? 0 : cli_bad_value(cli, "maj, min or all");
 }
 
+static int take_string_size(struct cli *cli, struct tc_view_options *view)
+{
+	uint64_t size;
+
+	if (cli_unsigned(cli, 0, TC_MOST_STRING_SIZE, &size))
+		return -1;
+	view->limits_strings = true;
+	view->string_size = size;
+	return 0;
+}
+
 static int take_event_option(struct parser *parser, int id)
 {
 	struct trace_request *request = parser->request;
@@ -220,6 +234,8 @@ static int take_event_option(struct parser *parser, int id)
 		return tc_strings_add(&request->traced.cpu_lists, cli->value, &cli->err);
 	case 'F':
 		return take_faults(cli, &view->faults);
+	case OPTION_STRING_SIZE:
+		return take_string_size(cli, view);
 	case OPTION_SCHED:
 		view->runtime = true;
 		return 0;
@@ -372,6 +388,7 @@ int trace_request_parse(struct trace_request *request)
 	}
 	request->traced.command = cli->operand_count ? cli->operands : NULL;
 	request->traced.arguments = cli->argv;
+	request->traced.is_live = !request->record;
 	if (check(&parser))
 		return -1;
 	view->no_calls |=

@@ -1,18 +1,17 @@
 #include "proc/cgroup.h"
 
 #include <fcntl.h>
-#include <fts.h>
 #include <limits.h>
 #include <mntent.h>
 #include <stdio.h>
 
 #include "base/io.h"
 
-static bool is_cgroup(const char *folder)
+static bool has(const char *folder, const char *file)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/cgroup.procs", folder);
+	snprintf(path, sizeof(path), "%s/%s", folder, file);
 	return access(path, F_OK) == 0;
 }
 
@@ -27,14 +26,44 @@ int tc_cgroup_find(const char *name, struct tc_strings *folders, struct tc_error
 		snprintf(folder, sizeof(folder), "%s/%s", mount->mnt_dir, name);
 		found = (strcmp(mount->mnt_type, "cgroup2") == 0 ||
 			 hasmntopt(mount, "perf_event")) &&
-			is_cgroup(folder);
+			has(folder, "cgroup.procs");
 	}
 	if (mounts)
 		endmntent(mounts);
-	if (found || is_cgroup(name))
+	if (found || has(name, "cgroup.procs"))
 		return tc_strings_add(folders, found ? folder : name, err);
 	tc_error_set(err, ENOENT, "there is no cgroup '%s'", name);
 	return tc_hint(err, "Name it as /proc/PID/cgroup does, or give its folder.");
+}
+
+int tc_cgroup_path(const char *folder, struct tc_strings *paths, struct tc_error *err)
+{
+	char whole[PATH_MAX], root[PATH_MAX], *slash;
+
+	if (!realpath(folder, whole))
+		return 0;
+	/* Every cgroup of that hierarchy has a type, but its root. */
+	memcpy(root, whole, sizeof(root));
+	while (has(root, "cgroup.type") && (slash = strrchr(root, '/')))
+		*slash = '\0';
+	return has(root, "cgroup.controllers") ? tc_strings_add(paths, whole + strlen(root), err)
+					       : 0;
+}
+
+const char *tc_cgroup_of(pid_t pid, struct tc_buf *text)
+{
+	const char *lines = tc_proc_text(text, "%d/cgroup", pid), *line = strstr(lines, "0::/");
+
+	if (!line || (line > lines && line[-1] != '\n'))
+		return NULL;
+	text->data[(size_t)(line - lines) + strcspn(line, "\n")] = '\0';
+	return line + strlen("0::");
+}
+
+FTS *tc_cgroup_walk(char *folder)
+{
+	return fts_open((char *[]){ folder, NULL },
+			FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 }
 
 static int add_members(const char *list, struct tc_pids *processes, struct tc_error *err)
@@ -48,8 +77,7 @@ static int add_members(const char *list, struct tc_pids *processes, struct tc_er
 
 int tc_cgroup_processes(char *folder, struct tc_pids *processes, struct tc_error *err)
 {
-	FTS *walk = fts_open((char *[]){ folder, NULL },
-			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	FTS *walk = tc_cgroup_walk(folder);
 	const FTSENT *entry;
 	int result = 0;
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/io.h"
+#include "base/map.h"
 #include "base/text.h"
 
 /* The facts that are wanted stand at the start, even of an epoll descriptor's long fdinfo. */
@@ -52,6 +53,30 @@ int tc_pids_parse(struct tc_pids *pids, const char *text, struct tc_error *err)
 		if (pid > 0 && tc_pids_add(pids, (pid_t)pid, err))
 			return -1;
 	return 0;
+}
+
+int tc_pids_add_all(struct tc_pids *pids, const struct tc_pids *more, struct tc_error *err)
+{
+	for (size_t i = 0; i < more->count; i++)
+		if (tc_pids_add(pids, more->items[i], err))
+			return -1;
+	return 0;
+}
+
+int tc_pids_subtract(struct tc_pids *pids, const struct tc_pids *others, struct tc_error *err)
+{
+	struct tc_map set = { 0 };
+	bool whole = true;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < others->count && pids->count; i++)
+		whole &= tc_map_put(&set, (uint32_t)others->items[i], pids);
+	for (size_t i = 0; i < pids->count; i++)
+		if (!tc_map_get(&set, (uint32_t)pids->items[i]))
+			pids->items[kept++] = pids->items[i];
+	pids->count = kept;
+	tc_map_free(&set, NULL);
+	return whole ? 0 : tc_fail_memory(err);
 }
 
 bool tc_pids_contain(const struct tc_pids *pids, pid_t pid)
@@ -150,6 +175,48 @@ pid_t tc_proc_process_of(pid_t task)
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
 	return (pid_t)tc_proc_value(tc_proc_text(&text, "%d/status", task), "Tgid", 10);
+}
+
+int tc_proc_threads(const struct tc_pids *processes, struct tc_pids *threads, struct tc_error *err)
+{
+	for (size_t i = 0; i < processes->count; i++)
+		if (tc_proc_list(threads, err, "%d/task", processes->items[i]))
+			return -1;
+	return 0;
+}
+
+int tc_proc_families(const struct tc_pids *tasks, struct tc_pids *processes, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids all = { 0 }, parents = { 0 };
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	const size_t first = processes->count;
+
+	for (size_t i = 0; i < tasks->count; i++) {
+		const pid_t process = tc_proc_process_of(tasks->items[i]);
+
+		if (process > 0 && tc_pids_add(processes, process, err))
+			return -1;
+	}
+	if (tc_proc_list(&all, err, "."))
+		return -1;
+	for (size_t i = 0; i < all.count; i++) {
+		const long parent =
+			tc_proc_value(tc_proc_text(&text, "%d/status", all.items[i]), "PPid", 10);
+
+		if (tc_pids_add(&parents, all.items[i] == getpid() ? -1 : (pid_t)parent, err))
+			return -1;
+	}
+	/* The list grows as it is walked, and each process is taken once. */
+	for (size_t next = first; next < processes->count; next++) {
+		for (size_t i = 0; i < parents.count; i++) {
+			if (parents.items[i] != processes->items[next])
+				continue;
+			parents.items[i] = -1;
+			if (tc_pids_add(processes, all.items[i], err))
+				return -1;
+		}
+	}
+	return 0;
 }
 
 uid_t tc_proc_user_of(pid_t pid)

@@ -21,6 +21,9 @@ int tc_pids_add(struct tc_pids *pids, pid_t pid, struct tc_error *err);
 /* Appends the positive numbers that TEXT starts with, as in cgroup.procs and set_event_pid. */
 int tc_pids_parse(struct tc_pids *pids, const char *text, struct tc_error *err);
 bool tc_pids_contain(const struct tc_pids *pids, pid_t pid);
+int tc_pids_add_all(struct tc_pids *pids, const struct tc_pids *more, struct tc_error *err);
+/* Keeps those that are not among OTHERS, in their order. */
+int tc_pids_subtract(struct tc_pids *pids, const struct tc_pids *others, struct tc_error *err);
 
 /* In the next five, the rest of the arguments make a path below /proc. */
 
@@ -50,6 +53,10 @@ const char *tc_proc_path_in_root(struct tc_buf *out, pid_t pid, const char *path
 bool tc_proc_has_open(pid_t pid, const char *target);
 /* The process that a thread belongs to, or -1. */
 pid_t tc_proc_process_of(pid_t task);
+/* Appends every thread of these processes. */
+int tc_proc_threads(const struct tc_pids *processes, struct tc_pids *threads, struct tc_error *err);
+/* Appends the processes of TASKS and their descendants; ours only if we are among TASKS. */
+int tc_proc_families(const struct tc_pids *tasks, struct tc_pids *processes, struct tc_error *err);
 /* The user that a process runs as, or (uid_t)-1. */
 uid_t tc_proc_user_of(pid_t pid);
 

@@ -48,6 +48,7 @@ void tc_plan_free(struct tc_plan *plan)
 		tc_strings_free(&plan->remote.agents.items[i].arguments);
 	free(plan->remote.agents.items);
 	tc_strings_free(&plan->graph_functions);
+	tc_strings_free(&plan->cgroups);
 	tc_strings_free(&plan->texts);
 	*plan = (struct tc_plan){ 0 };
 }

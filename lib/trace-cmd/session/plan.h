@@ -44,6 +44,7 @@ struct tc_instance_plan {
 	struct tc_strings options; /* -O, -T, -d, --func-stack */
 	TC_ARRAY(pid_t) pids;	   /* -P */
 	bool children;		   /* -c */
+	bool only_new_children;	   /* not the threads and descendants that `pids` have already */
 	const char *clock;
 	bool tsc2nsec; /* the clock is then x86-tsc */
 	uint64_t buffer_kb;
@@ -119,8 +120,9 @@ struct tc_plan {
 	bool keep;	    /* -k or -K: nothing is undone at the end */
 	bool keep_existing; /* -K: nothing is cleared at the start */
 
-	char **command;	     /* ended by NULL; NULL if there is none */
-	bool follow_command; /* -F */
+	char **command;		   /* ended by NULL; NULL if there is none */
+	bool follow_command;	   /* -F */
+	struct tc_strings cgroups; /* --cgroup, as typed */
 	const char *user;
 	bool quiet;
 	char **arguments; /* from the subcommand's name on, ended by NULL; may be NULL */

@@ -5,18 +5,18 @@
 #include "sources/fault_source.h"
 #include "sources/fd_rescan.h"
 #include "sources/synthetic_buffer.h"
+#include "targets/follower.h"
 
 #define TICK_US 50000
-#define SEARCH_INTERVAL_NS (250 * TC_NS_PER_MS)
 
 struct proc_source {
 	struct tc_source base;
 	struct tc_proc_source_options options;
 	struct tc_synthetic_buffer buffer;
 	struct tc_fd_rescan rescan;
+	struct tc_follower follower;
 	int timer;
-	uint64_t show_from; /* not 0: the end of the delay, which is still to be noted */
-	uint64_t next_search;
+	uint64_t show_from;	 /* not 0: the end of the delay, which is still to be noted */
 	uint64_t rotating_since; /* or 0 */
 };
 
@@ -28,7 +28,12 @@ static struct proc_source *self_of(struct tc_source *base)
 static int describe(struct tc_source *base, struct tc_error *err)
 {
 	struct proc_source *self = self_of(base);
+	struct tc_task_list *list = TC_PUSH(&self->follower.lists);
 
+	if (!list)
+		return tc_fail_memory(err);
+	*list = (struct tc_task_list){ base->session->fs,
+				       tc_sources_kernel_buffer(base->session)->name };
 	if (tc_synthetic_buffer_open(&self->buffer, base->session, TC_NOTES_BUFFER, err))
 		return -1;
 	self->rescan =
@@ -37,35 +42,12 @@ static int describe(struct tc_source *base, struct tc_error *err)
 	return 0;
 }
 
-static const char *instance_of(const struct proc_source *self)
-{
-	return tc_sources_kernel_buffer(self->base.session)->name;
-}
-
-/* Adds every thread of these processes to one of the instance's lists of tasks. */
-static int list_in_kernel(const struct proc_source *self, const char *file,
-			  const struct tc_pids *pids, struct tc_error *err)
-{
-	TC_AUTO_PIDS struct tc_pids threads = { 0 };
-	TC_AUTO_BUF struct tc_buf list = { 0 };
-
-	for (size_t i = 0; i < pids->count; i++)
-		if (tc_proc_list(&threads, err, "%d/task", pids->items[i]))
-			return -1;
-	for (size_t i = 0; i < threads.count; i++)
-		tc_buf_printf(&list, "%d ", threads.items[i]);
-	if (!list.size || list.failed)
-		return tc_buf_check(&list, err);
-	return tc_tracefs_append(self->base.session->fs, instance_of(self), file,
-				 tc_buf_text(&list), err);
-}
-
 /* Notes the threads of these processes, without their descriptors. TIME 0 is now. */
-static int note_threads(const struct proc_source *self, const struct tc_pids *pids, uint64_t time,
-			struct tc_error *err)
+static int note_threads(const struct proc_source *self, const struct tc_pids *pids,
+			enum tc_task_role role, uint64_t time, struct tc_error *err)
 {
-	const struct tc_proc_snapshot snapshot = { self->buffer.notes, self->options.targets,
-						   TC_ROLE_SHOWN, .time = time };
+	const struct tc_proc_snapshot snapshot = { self->buffer.notes, self->options.targets, role,
+						   .time = time };
 
 	for (size_t i = 0; i < pids->count; i++)
 		if (pids->items[i] != getpid() &&
@@ -88,22 +70,27 @@ static int note_process(const struct proc_source *self, pid_t pid, struct tc_err
 	return tc_proc_snapshot_process(&snapshot, pid, err);
 }
 
+/* One that joins a running trace needs its name and its ABI before its first call. */
+static int note_change(void *context, const struct tc_pids *processes, bool joined,
+		       struct tc_error *err)
+{
+	return note_threads(context, processes, joined ? TC_ROLE_SHOWN : TC_ROLE_WATCHED, 0, err);
+}
+
 static int take_up_targets(struct proc_source *self, struct tc_error *err)
 {
 	struct tc_targets *targets = self->options.targets;
-	TC_AUTO_PIDS struct tc_pids found = { 0 };
+	TC_AUTO_PIDS struct tc_pids found = { 0 }, gone = { 0 };
 
-	self->next_search = tc_monotonic_ns() + SEARCH_INTERVAL_NS;
 	if (tc_targets_are_command(targets))
 		return note_process(self, self->base.session->command, err);
-	/* One that joins a running trace needs its name and its ABI before its first call. */
-	if (tc_targets_find_new(targets, &found, err) ||
-	    (tc_targets_change(targets) && note_threads(self, &found, 0, err)))
-		return -1;
-	/* The second pass finds the threads that were made while the first was under way. */
-	for (int pass = 0; pass < 2 && !targets->everyone; pass++)
-		if (list_in_kernel(self, "set_event_pid", &found, err))
+	if (tc_targets_change(targets)) {
+		if (tc_follower_update(&self->follower, &found, err))
 			return -1;
+	} else if (tc_targets_search(targets, &found, &gone, err) ||
+		   (!targets->everyone && tc_follower_admit(&self->follower, &found, err))) {
+		return -1;
+	}
 	for (size_t i = 0; i < found.count; i++)
 		if (note_process(self, found.items[i], err))
 			return -1;
@@ -140,28 +127,36 @@ static void note_selection(const struct proc_source *self, uint64_t time)
 	}
 }
 
-/* An empty list would pass every task, so it starts with our own id, which is left out anyway. */
-static int narrow_to_changing_targets(const struct proc_source *self, struct tc_error *err)
+static int follow_changing_targets(struct proc_source *self, struct tc_error *err)
 {
-	const struct tc_pids ourselves = { &(pid_t){ getpid() }, 1 };
+	const struct tc_target_watch *watch = &self->follower.watch;
+	struct tc_sources *session = self->base.session;
 
-	if (tc_tracefs_set(self->base.session->fs, instance_of(self), "options/event-fork",
-			   self->options.targets->no_inherit ? "0" : "1", err))
+	if (tc_follower_start(&self->follower, err) ||
+	    (watch->processes >= 0 && tc_sources_watch(session, watch->processes, err)))
 		return -1;
-	return list_in_kernel(self, "set_event_pid", &ourselves, err);
+	return watch->cgroups >= 0 ? tc_sources_watch(session, watch->cgroups, err) : 0;
+}
+
+/* Any process may join later, and the view must know its threads and its ABI by then. */
+static int note_everyone(const struct proc_source *self, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids all = { 0 };
+
+	return tc_proc_list(&all, err, ".") ? -1
+					    : note_threads(self, &all, TC_ROLE_WATCHED, 0, err);
 }
 
 /* The kernel still passes a switch from one of these to another task, so the view is told too. */
 static int leave_out(const struct proc_source *self, struct tc_error *err)
 {
 	const struct tc_pids *left_out = &self->options.targets->left_out;
-	const char *const file = "set_event_notrace_pid";
+	TC_AUTO_PIDS struct tc_pids threads = { 0 };
 
-	if (note_threads(self, left_out, 0, err))
+	if (note_threads(self, left_out, TC_ROLE_SHOWN, 0, err) ||
+	    tc_proc_threads(left_out, &threads, err))
 		return -1;
-	return tc_tracefs_has(self->base.session->fs, instance_of(self), file)
-		       ? list_in_kernel(self, file, left_out, err)
-		       : 0;
+	return tc_task_list_add(self->follower.lists.items, TC_UNTRACED_TASKS, &threads, err);
 }
 
 static int start(struct tc_source *base, struct tc_error *err)
@@ -171,7 +166,7 @@ static int start(struct tc_source *base, struct tc_error *err)
 
 	note_selection(self, tc_monotonic_ns());
 	note_survey(self, tc_monotonic_ns(), false);
-	if (tc_targets_change(targets) && narrow_to_changing_targets(self, err))
+	if (tc_targets_change(targets) && follow_changing_targets(self, err))
 		return -1;
 	return tc_targets_are_command(targets) ? 0 : leave_out(self, err);
 }
@@ -181,7 +176,8 @@ static int started(struct tc_source *base, struct tc_error *err)
 {
 	struct proc_source *self = self_of(base);
 
-	if (take_up_targets(self, err) || (self->timer = tc_timer_open(err)) < 0)
+	if ((self->options.targets->membership.is_sifted && note_everyone(self, err)) ||
+	    take_up_targets(self, err) || (self->timer = tc_timer_open(err)) < 0)
 		return -1;
 	if (self->options.delay_ns)
 		self->show_from = tc_monotonic_ns() + self->options.delay_ns;
@@ -215,8 +211,7 @@ static int attend(struct tc_source *base, struct tc_error *err)
 	if (self->rotating_since)
 		return 0;
 	end_delay_if_due(self);
-	if ((tc_targets_change(self->options.targets) && tc_monotonic_ns() >= self->next_search &&
-	     take_up_targets(self, err)) ||
+	if ((tc_targets_change(self->options.targets) && take_up_targets(self, err)) ||
 	    (self->options.rescan && tc_fd_rescan_continue(&self->rescan, err)))
 		return -1;
 	return tc_notes_flush(self->buffer.notes, err);
@@ -239,8 +234,8 @@ static int after_rotation(struct tc_source *base, struct tc_error *err)
 	note_selection(self, time);
 	note_survey(self, time, !self->show_from);
 	self->rotating_since = 0;
-	if (note_threads(self, &targets->hosts, time, err) ||
-	    note_threads(self, &targets->left_out, time, err))
+	if (note_threads(self, &targets->hosts, TC_ROLE_SHOWN, time, err) ||
+	    note_threads(self, &targets->left_out, TC_ROLE_SHOWN, time, err))
 		return -1;
 	tc_fd_rescan_restart(&self->rescan);
 	return attend(base, err);
@@ -250,6 +245,7 @@ static void free_source(struct tc_source *base)
 {
 	struct proc_source *self = self_of(base);
 
+	tc_follower_free(&self->follower);
 	tc_fd_rescan_free(&self->rescan);
 	tc_notes_free(self->buffer.notes);
 	tc_close(&self->timer);
@@ -277,5 +273,7 @@ struct tc_source *tc_proc_source_new(const struct tc_proc_source_options *option
 	if (!self)
 		return NULL;
 	*self = (struct proc_source){ .base.ops = &ops, .options = *options, .timer = -1 };
+	self->follower =
+		(struct tc_follower){ options->targets, .changed = note_change, .context = self };
 	return &self->base;
 }

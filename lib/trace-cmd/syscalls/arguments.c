@@ -122,12 +122,16 @@ static bool add_value(struct tc_buf *out, const struct tc_call *call, size_t ind
 		add_label(out, '"', label, '"');
 		return true;
 	case TC_ARGUMENT_SOCKET_ADDRESS:
+	case TC_ARGUMENT_PEER:
 		if (!label)
 			break;
 		add_label(out, '{', label, '}');
 		return true;
 	default:
-		break;
+		if (!label)
+			break;
+		tc_add_label(out, label);
+		return true;
 	}
 	add_address(out, value);
 	return value || argument->kind == TC_ARGUMENT_RAW;
@@ -153,7 +157,8 @@ static inline void add_prefix(struct tc_buf *out, const struct tc_argument *argu
 	tc_buf_commit(out, at + argument->prefix_size);
 }
 
-void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc_threads *threads)
+static inline void add_call(struct tc_buf *out, const struct tc_call *call, unsigned arguments,
+			    const struct tc_threads *threads)
 {
 	bool any = false;
 
@@ -163,7 +168,7 @@ void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc
 		const struct tc_argument *argument = tc_call_argument(call, i);
 		const size_t start = out->size;
 
-		if (!argument)
+		if (!argument || !(arguments >> i & 1))
 			continue;
 		add_prefix(out, argument, any);
 		if (add_value(out, call, i, argument, threads))
@@ -172,6 +177,17 @@ void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc
 			out->size = start;
 	}
 	tc_buf_add_char(out, ')');
+}
+
+void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc_threads *threads)
+{
+	add_call(out, call, UINT8_MAX, threads);
+}
+
+void tc_add_rest_of_call(struct tc_buf *out, const struct tc_call *call,
+			 const struct tc_threads *threads)
+{
+	add_call(out, call, call->unshown, threads);
 }
 
 void tc_add_result(struct tc_buf *out, const struct tc_call *call, int64_t result,

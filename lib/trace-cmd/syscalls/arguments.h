@@ -8,6 +8,9 @@
 void tc_add_call_name(struct tc_buf *out, const struct tc_call *call);
 /* Appends "NAME(ARGUMENT: VALUE, ...)". THREADS names pids. */
 void tc_add_call(struct tc_buf *out, const struct tc_call *call, const struct tc_threads *threads);
+/* The same with only the arguments that were learned after its entry had a line. */
+void tc_add_rest_of_call(struct tc_buf *out, const struct tc_call *call,
+			 const struct tc_threads *threads);
 void tc_add_result(struct tc_buf *out, const struct tc_call *call, int64_t result,
 		   const struct tc_threads *threads);
 

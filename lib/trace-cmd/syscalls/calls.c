@@ -22,6 +22,15 @@
 #define NEW_PAIR(name) ARGUMENT(name, TC_ARGUMENT_NEW_PAIR)
 #define OPEN_FLAGS(name) ARGUMENT(name, TC_ARGUMENT_OPEN_FLAGS)
 #define IOCTL(name) ARGUMENT(name, TC_ARGUMENT_IOCTL)
+#define ARGV(name) ARGUMENT(name, TC_ARGUMENT_ARGV)
+#define TIME(name) ARGUMENT(name, TC_ARGUMENT_TIME)
+#define POLLED(name) ARGUMENT(name, TC_ARGUMENT_POLLED)
+#define DATA(name) ARGUMENT(name, TC_ARGUMENT_DATA)
+#define PIECES(name) ARGUMENT(name, TC_ARGUMENT_PIECES)
+#define NEW_TIME(name) ARGUMENT(name, TC_ARGUMENT_NEW_TIME)
+#define STAT(name) ARGUMENT(name, TC_ARGUMENT_STAT)
+#define WAIT_STATUS(name) ARGUMENT(name, TC_ARGUMENT_WAIT_STATUS)
+#define PEER(name) ARGUMENT(name, TC_ARGUMENT_PEER)
 #define NAMED(name, set) ARGUMENT(name, TC_ARGUMENT_NAMED, &tc_##set##_constants)
 #define DEPENDS(name, choose) ARGUMENT(name, TC_ARGUMENT_DEPENDS, NULL, choose)
 #define CREATED_MODE(name) DEPENDS(name, created_mode)
@@ -120,7 +129,7 @@ static const struct tc_argument *futex_value(const struct tc_call *call)
 static const struct tc_argument *futex_timeout(const struct tc_call *call)
 {
 	if (futex_does(call, "WAIT WAIT_BITSET WAIT_REQUEUE_PI LOCK_PI LOCK_PI2"))
-		return AS(POINTER(utime));
+		return AS(TIME(utime));
 	return futex_does(call, "REQUEUE CMP_REQUEUE CMP_REQUEUE_PI WAKE_OP") ? AS(UINT(val2))
 									      : NULL;
 }
@@ -236,6 +245,8 @@ void tc_call_start(struct tc_call *call, const uint64_t registers[TC_MAX_ARGUMEN
 {
 	call->signature = tc_signature_of(call->abi, call->id);
 	call->new_fd_count = 0;
+	call->fetched = call->unshown = 0;
+	call->data_unread = false;
 	for (call->count = 0; call->signature->arguments[call->count].prefix_size;)
 		call->count++;
 	if (tc_abi_is_32_bit(call->abi))
@@ -278,6 +289,16 @@ const struct tc_constants *tc_argument_constants(const struct tc_call *call,
 	return tc_constants_of_abi(call->abi, argument->kind == TC_ARGUMENT_OPEN_FLAGS
 						      ? &tc_open_constants
 						      : argument->constants);
+}
+
+bool tc_signature_has(const struct tc_signature *signature, enum tc_argument_kind kind)
+{
+	for (const struct tc_argument *argument = signature->arguments; argument->prefix_size;
+	     argument++)
+		if (argument->kind == kind ||
+		    (kind == TC_ARGUMENT_TIME && argument->choose == futex_timeout))
+			return true;
+	return false;
 }
 
 int tc_call_find(const struct tc_call *call, enum tc_argument_kind kind)

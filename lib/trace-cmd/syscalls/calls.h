@@ -31,6 +31,16 @@ enum tc_argument_kind {
 	TC_ARGUMENT_OPEN_FLAGS, /* whose values differ by architecture */
 	TC_ARGUMENT_IOCTL,
 	TC_ARGUMENT_DEPENDS, /* on the other arguments */
+	/* Pointers to what content_probes.c fetches. The first three are fetched at the entry. */
+	TC_ARGUMENT_ARGV,
+	TC_ARGUMENT_TIME, /* a struct timespec */
+	TC_ARGUMENT_POLLED,
+	TC_ARGUMENT_DATA,   /* the next argument is its size, and the result how much was moved */
+	TC_ARGUMENT_PIECES, /* struct iovec, or a struct msghdr that points to some */
+	TC_ARGUMENT_NEW_TIME,
+	TC_ARGUMENT_STAT,
+	TC_ARGUMENT_WAIT_STATUS,
+	TC_ARGUMENT_PEER, /* receives a socket address */
 };
 
 struct tc_call;
@@ -89,6 +99,10 @@ struct tc_call {
 	struct tc_label *labels[TC_MAX_ARGUMENTS];
 	int new_fds[2];
 	size_t new_fd_count;
+	/* A bit for each argument: its probe has had its say; it has a label that no line showed.
+	 */
+	unsigned fetched, unshown;
+	bool data_unread; /* the file took the data without looking at it */
 };
 
 /* Fills in the rest of a call whose ABI, id and number are set. */
@@ -108,6 +122,9 @@ const struct tc_constants *tc_argument_constants(const struct tc_call *call,
 						 const struct tc_argument *argument);
 /* The index of the first argument of this kind, or -1. */
 int tc_call_find(const struct tc_call *call, enum tc_argument_kind kind);
+
+/* Whether some use of the call has an argument of this kind. */
+bool tc_signature_has(const struct tc_signature *signature, enum tc_argument_kind kind);
 
 /* USUAL, or the set that ABI has in its place. */
 const struct tc_constants *tc_constants_of_abi(enum tc_abi abi, const struct tc_constants *usual);

@@ -16,11 +16,6 @@ static int64_t number_of(const struct tc_sighting *seen)
 	return (int32_t)tc_seen_number(seen, 0);
 }
 
-static bool filters_by_outcome(const struct tc_view *view)
-{
-	return view->options->only_failures || view->options->least_duration;
-}
-
 static inline void identify(const struct tc_sighting *seen, struct tc_call *call)
 {
 	call->number = number_of(seen);
@@ -106,7 +101,7 @@ static void show_entry(struct tc_view *view, struct tc_thread *thread)
 	if (!entry->selected || !tc_view_shows(view, thread, entry->cpu))
 		return;
 	tc_view_count(view, thread);
-	if (view->options->no_lines || filters_by_outcome(view))
+	if (view->options->no_lines || tc_view_filters_by_outcome(view))
 		return;
 	if (entry->call.signature->effect == TC_EFFECT_EXITS) {
 		tc_line_of_last_call(view, thread);
@@ -215,6 +210,8 @@ static void complete_call(const struct tc_sighting *seen, int64_t number, int64_
 	tc_view_dequeue(view, thread);
 	if (!code)
 		tc_infer_empty_path(view, &entry->call);
+	else if (TC_UNLIKELY(entry->call.fetched))
+		tc_call_forget_uncopied(&entry->call, code);
 	if (entry->call.signature->effect >= TC_EFFECT_LASTING || thread->in_exec)
 		take_effect(seen, number, result);
 	if (entry->selected && tc_view_shows(view, thread, entry->cpu)) {
@@ -240,6 +237,7 @@ static void show_lone_exit(const struct tc_sighting *seen, int64_t number, int64
 		finish_exec(seen, number);
 	identify(seen, call);
 	call->signature = tc_signature_of(call->abi, call->id);
+	call->unshown = 0;
 	if (call->signature->effect == TC_EFFECT_DUPLICATES && result >= 0)
 		tc_files_set(&thread->files, (int)(result & INT32_MAX), NULL, false);
 	if (!is_selected(view, call) || !tc_view_shows(view, thread, seen->event->cpu))

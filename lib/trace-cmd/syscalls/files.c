@@ -165,6 +165,14 @@ void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags)
 	}
 }
 
+void tc_files_regain_sight(struct tc_files *files)
+{
+	if (files->descriptors && files->descriptors->standing == OUT_OF_SIGHT)
+		release_descriptors(files);
+	if (files->folder && files->folder->standing == OUT_OF_SIGHT)
+		release_folder(files);
+}
+
 static uint64_t *doubt_of(const struct tc_files *files, uint64_t fd)
 {
 	return &files->common->doubts[fd % TC_COUNT(files->common->doubts)];
@@ -392,15 +400,18 @@ static void control(struct tc_files *files, const struct tc_call *call, int resu
 		mark(files, call->values[0], call->values[2] & 1);
 }
 
-static void name_socket(struct tc_files *files, const struct tc_call *call)
+static void name_socket(struct tc_files *files, const struct tc_call *call, int fd)
 {
-	struct descriptor *descriptor = find(files, (int)call->values[0]);
+	struct descriptor *descriptor = find(files, fd);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 	struct tc_label *label;
 
 	if (!descriptor || !call->labels[1])
 		return;
-	tc_buf_printf(&text, "socket %s %s", call->id == TC_CALL_bind ? "at" : "to",
+	tc_buf_printf(&text, "socket %s %s",
+		      call->id == TC_CALL_bind	    ? "at"
+		      : call->id == TC_CALL_connect ? "to"
+						    : "from",
 		      call->labels[1]->text);
 	label = tc_label_of_escaped(&text);
 	if (label)
@@ -446,6 +457,8 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 		break;
 	case TC_EFFECT_MAKES:
 		make(files, call, (int)(result & INT32_MAX));
+		if (tc_call_find(call, TC_ARGUMENT_PEER) >= 0)
+			name_socket(files, call, (int)(result & INT32_MAX));
 		break;
 	case TC_EFFECT_DUPLICATES:
 		if (result != (int)call->values[0])
@@ -466,7 +479,7 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 			mark(files, call->values[0], request == CLOSE_ON_EXEC);
 		break;
 	case TC_EFFECT_ADDRESSES:
-		name_socket(files, call);
+		name_socket(files, call, (int)call->values[0]);
 		break;
 	case TC_EFFECT_CHANGES_FOLDER:
 		tc_files_set(files, TC_AT_FDCWD, named_path(files, call), false);

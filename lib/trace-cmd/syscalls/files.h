@@ -13,6 +13,7 @@
 #define TC_CLONE_FS 0x200
 #define TC_CLONE_FILES 0x400
 #define TC_CLONE_THREAD 0x10000
+#define TC_CLONE_INTO_CGROUP UINT64_C(0x200000000)
 
 /* What all tables of one trace share. */
 struct tc_files_common {
@@ -47,6 +48,9 @@ void tc_files_unplace(struct tc_files *files);
 bool tc_files_join(struct tc_files *files, struct tc_files *owner, uint64_t clone_flag);
 /* A task that is not traced shares what these flags say, so no more is known of that. */
 void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags);
+
+/* Those tasks are traced again, so it starts afresh with what it had lost sight of. */
+void tc_files_regain_sight(struct tc_files *files);
 
 /* FD may be TC_AT_FDCWD. This takes over the reference to PATH; NULL forgets the descriptor. */
 void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);

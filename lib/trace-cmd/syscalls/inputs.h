@@ -6,6 +6,11 @@
 /* The group of our own probes starts so; the recorder's pid follows. */
 #define TC_PROBE_GROUP "trace_cmd_"
 
+/* How many items of an array the probes fetch. */
+#define TC_MOST_ARGV 32
+#define TC_MOST_POLLED 16
+#define TC_POLLFD_SIZE ((size_t)8)
+
 enum tc_view_input_kind {
 	TC_INPUT_NONE,
 	TC_INPUT_ENTER,
@@ -21,6 +26,8 @@ enum tc_view_input_kind {
 	TC_INPUT_EXEC,
 	TC_INPUT_TASK_EXIT,
 	TC_INPUT_RUNTIME,
+	TC_INPUT_SIGNAL,
+	TC_INPUT_CGROUP_MOVE,
 	TC_INPUT_VFS_GETNAME,
 	/* Our probes. */
 	TC_INPUT_PATH,
@@ -28,6 +35,19 @@ enum tc_view_input_kind {
 	TC_INPUT_SOCKET_ADDRESS,
 	TC_INPUT_NEW_FD,
 	TC_INPUT_EXEC_32_BIT,
+	TC_INPUT_EXIT_STATUS,
+	TC_INPUT_FAULT_SIGNAL,
+	TC_INPUT_MOVED,
+	TC_INPUT_PIECE,
+	TC_INPUT_UNREAD,
+	TC_INPUT_ARGV,
+	TC_INPUT_NEW_ARGV,
+	TC_INPUT_POLL,
+	TC_INPUT_POLLED,
+	TC_INPUT_STAT,
+	TC_INPUT_TIME,
+	TC_INPUT_NEW_TIME,
+	TC_INPUT_PEER,
 	/* Our notes. */
 	TC_INPUT_SELECTION,
 	TC_INPUT_SURVEY,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "render/number.h"
 #include "syscalls/arguments.h"
+#include "syscalls/signals.h"
 #include "syscalls/state.h"
 
 #define TIME_WIDTH 10
@@ -119,6 +120,7 @@ static void add_entry(struct tc_view *view, struct tc_thread *thread, size_t col
 
 	tc_view_dequeue(view, thread);
 	entry->announced = true;
+	entry->call.unshown = 0;
 	if (tc_view_is_full(view))
 		return;
 	start = start_line(view, thread, entry->time, entry->cpu, UNKNOWN);
@@ -158,8 +160,13 @@ static void add_return(struct tc_view *view, size_t start, const struct tc_call 
 
 	if (continued) {
 		tc_buf_add_text(out, " ... [continued]: ");
-		tc_add_call_name(out, call);
-		tc_buf_add_text(out, "())");
+		if (call->unshown) {
+			tc_add_rest_of_call(out, call, &view->threads);
+		} else {
+			tc_add_call_name(out, call);
+			tc_buf_add_text(out, "()");
+		}
+		tc_buf_add_char(out, ')');
 	} else {
 		tc_add_call(out, call, &view->threads);
 	}
@@ -271,6 +278,35 @@ void tc_line_of_late_stack(const struct tc_sighting *seen)
 	start_line(seen->view, seen->thread, seen->event->time, seen->event->cpu, UNKNOWN);
 	tc_buf_add_text(seen->view->out, " ... [continued]: stack\n");
 	seen->view->lines--;
+}
+
+void tc_line_of_signal(const struct tc_sighting *seen)
+{
+	const int signal = (int)tc_seen_number(seen, 0);
+	struct tc_view *view = seen->view;
+
+	if (!interrupt(view))
+		return;
+	start_line(view, seen->thread, seen->event->time, seen->event->cpu, UNKNOWN);
+	tc_buf_add_text(view->out, "--- ");
+	tc_add_signal(view->out, signal);
+	tc_buf_add_text(view->out, " {code: ");
+	tc_add_signal_code(view->out, signal, (int)tc_seen_number(seen, 1));
+	if (seen->thread->fault_signal == signal && signal)
+		tc_buf_printf(view->out, ", address: 0x%" PRIx64, seen->thread->fault_address);
+	tc_buf_add_text(view->out, "} ---\n");
+}
+
+void tc_line_of_end(const struct tc_sighting *seen, uint32_t status)
+{
+	struct tc_view *view = seen->view;
+
+	if (!interrupt(view))
+		return;
+	start_line(view, seen->thread, seen->event->time, seen->event->cpu, UNKNOWN);
+	tc_buf_add_text(view->out, "+++ ");
+	tc_add_wait_status(view->out, status);
+	tc_buf_add_text(view->out, " +++\n");
 }
 
 void tc_line_of_loss(struct tc_view *view, const struct tc_event *loss)

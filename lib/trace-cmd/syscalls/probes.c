@@ -1,67 +1,33 @@
 #include "syscalls/probes.h"
 
-#include <elf.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
 
 #include "base/kallsyms.h"
-#include "debuginfo/registers.h"
 #include "kernel/events.h"
 #include "proc/proc.h"
-#include "syscalls/calls.h"
 #include "syscalls/inputs.h"
+#include "syscalls/prober.h"
+
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define LOW_BYTE "1"
+#else
+#define LOW_BYTE "0"
+#endif
 
 #define USERS_PROBES "probe:vfs_getname*"
 
 /* A return probe is missed when more tasks than it has room for are inside its function. */
 #define RETURN_ROOM TC_MIN(64 + 2 * get_nprocs_conf(), 4096)
 
-struct prober {
-	struct tc_source base;
-	const struct tc_call_selection *selection;
-	struct tc_journal *journal;
-	struct tc_plan *plan;
-	enum tc_abi abi; /* the kernel's */
-	size_t path_functions;
-	struct tc_error failure;
-};
-
-static bool add(struct prober *prober, const char *kind, const char *name, const char *function,
-		const char *arguments)
-{
-	struct tc_strings *texts = &prober->plan->texts;
-	char event[96], definition[512], removal[128];
-	TC_AUTO_BUF struct tc_buf fetches = { 0 };
-
-	snprintf(event, sizeof(event), TC_PROBE_GROUP "%d/%s", getpid(), name);
-	/* A return probe's registers no longer hold the arguments. */
-	tc_translate_arguments(prober->abi == TC_ABI_ARM && kind[0] == 'p' ? EM_ARM : EM_NONE, 4,
-			       arguments, &fetches);
-	snprintf(definition, sizeof(definition), "%s:%s %s %s", kind, event, function,
-		 tc_buf_text(&fetches));
-	snprintf(removal, sizeof(removal), "-:%s", event);
-	if (tc_journal_append(prober->journal, TC_TOP, "kprobe_events", definition, removal,
-			      &prober->failure) ||
-	    tc_strings_add(texts, event, &prober->failure))
-		return false;
-	return tc_plan_add_event(tc_plan_current(prober->plan), texts->items[texts->count - 1],
-				 &prober->failure);
-}
-
-/* For $retval the kernel loads and searches all its BTF, which takes longer than the probe. */
-static const char *result_of(enum tc_abi abi)
-{
-	return abi == TC_ABI_X86_64 ? "%ax" : abi == TC_ABI_ARM64 ? "%x0" : "$retval";
-}
-
 /*
  * The result's first member is the copy. The original's address tells which argument that is: a
  * return probe sees it since Linux 6.9, and until then it was the result's second member.
  */
-static bool add_path_function(struct prober *prober, const char *function)
+static bool add_path_function(struct tc_prober *prober, const char *function)
 {
-	const char *const result = result_of(prober->abi);
+	const char *const result = tc_prober_result(prober);
 	char name[32], on_return[16], member[32], arguments[96];
 	const char *const addresses[] = { "$arg1", member };
 
@@ -72,7 +38,7 @@ static bool add_path_function(struct prober *prober, const char *function)
 		snprintf(arguments, sizeof(arguments),
 			 "result=%s address=%s path=+0(+0(%s)):string", result, addresses[i],
 			 result);
-		if (add(prober, on_return, name, function, arguments))
+		if (tc_prober_add(prober, on_return, name, function, arguments))
 			return true;
 	}
 	return false;
@@ -84,7 +50,7 @@ static bool copies_paths(const char *function)
 	       !strstr(function, ".cold");
 }
 
-static bool add_paths(struct prober *prober)
+static bool add_paths(struct tc_prober *prober)
 {
 	TC_AUTO_BUF struct tc_buf symbols = { 0 };
 	struct tc_kallsyms_walk walk;
@@ -108,22 +74,11 @@ static bool add_paths(struct prober *prober)
 	return any;
 }
 
-static bool is_needed(const struct tc_call_selection *selection, enum tc_abi abi,
-		      enum tc_argument_kind kind)
-{
-	for (enum tc_call_id id = 0; id < TC_CALL_COUNT; id++)
-		for (const struct tc_argument *argument = tc_signature_of(abi, id)->arguments;
-		     argument->prefix_size && tc_call_is_selected(selection, id); argument++)
-			if (argument->kind == kind)
-				return true;
-	return false;
-}
-
 /*
  * io_uring closes a descriptor without a system call. To the view that is the same news as a new
  * descriptor, so it is one more probe point of that event. The function has had two names.
  */
-static void add_silent_close(const struct prober *prober)
+static void add_silent_close(const struct tc_prober *prober)
 {
 	static const char *const points[] = { "file_close_fd_locked fd=$arg2:s32",
 					      "__close_fd_get_file fd=$arg1:s32" };
@@ -141,32 +96,38 @@ static void add_silent_close(const struct prober *prober)
 }
 
 /* Where the compiler has split the function, its callers go straight to the second part. */
-static bool add_socket_address(struct prober *prober)
+static bool add_socket_address(struct tc_prober *prober)
 {
 	static const char arguments[] = "length=$arg2:s32 w0=+u0($arg1):x64 w1=+u8($arg1):x64 "
-					"w2=+u16($arg1):x64 path=+u3($arg1):ustring";
+					"w2=+u16($arg1):x64 path=+u3($arg1):ustring "
+					"check=+u" LOW_BYTE "($arg1):ustring";
 
-	return add(prober, "p", "socket_address", "move_addr_to_kernel.part.0", arguments) ||
-	       add(prober, "p", "socket_address", "move_addr_to_kernel", arguments);
+	return tc_prober_add(prober, "p", "socket_address", "move_addr_to_kernel.part.0",
+			     arguments) ||
+	       tc_prober_add(prober, "p", "socket_address", "move_addr_to_kernel", arguments);
 }
 
-static void add_others(struct prober *prober, const struct tc_call_selection *selection,
-		       const struct tc_log *log)
+static void add_others(struct tc_prober *prober, const struct tc_log *log)
 {
-	bool complete = add(prober, "p", "new_fd", "fd_install", "fd=$arg1:s32");
+	bool complete = tc_prober_add(prober, "p", "new_fd", "fd_install", "fd=$arg1:s32");
 
 	if (complete)
 		add_silent_close(prober);
-	if (is_needed(selection, prober->abi, TC_ARGUMENT_SOCKET_ADDRESS))
+	if (tc_prober_needs(prober, TC_ARGUMENT_SOCKET_ADDRESS))
 		complete &= add_socket_address(prober);
-	if (is_needed(selection, prober->abi, TC_ARGUMENT_TEXT))
-		complete &= add(prober, "p", "string", "strndup_user",
-				"address=$arg1 text=+u0($arg1):ustring");
+	if (tc_prober_needs(prober, TC_ARGUMENT_TEXT))
+		complete &= tc_prober_add(prober, "p", "string", "strndup_user",
+					  "address=$arg1 text=+u0($arg1):ustring");
+	complete &= tc_prober_add_contents(prober);
 	if (!complete)
 		tc_warn(log, "some arguments are shown as addresses: %s", prober->failure.message);
+	if (!tc_prober_add(prober, "p", "exit", "do_exit", "status=$arg1:u32"))
+		tc_warn(log, "the ends of tasks are not shown: %s", prober->failure.message);
+	tc_prober_add(prober, "p", "fault_signal", "force_sig_fault",
+		      "signal=$arg1:s32 address=$arg3");
 	/* A kernel that lacks this function runs no 32-bit programs. */
 	if (prober->abi == TC_ABI_ARM64)
-		add(prober, "p", "exec_32_bit", "aarch32_setup_additional_pages", "");
+		tc_prober_add(prober, "p", "exec_32_bit", "aarch32_setup_additional_pages", "");
 }
 
 /* The manual of perf trace tells users to define one. */
@@ -185,7 +146,7 @@ static bool user_has_probe(const struct tc_tracefs *fs)
  */
 static int prepare(struct tc_source *base, struct tc_error *err)
 {
-	struct prober *prober = (struct prober *)base;
+	struct tc_prober *prober = (struct tc_prober *)base;
 	const struct tc_log *log = base->session->log;
 	const bool has_users = user_has_probe(base->session->fs);
 
@@ -193,7 +154,7 @@ static int prepare(struct tc_source *base, struct tc_error *err)
 	if (has_users && !tc_plan_add_event(tc_plan_current(prober->plan), USERS_PROBES, err))
 		return -1;
 	if (add_paths(prober))
-		add_others(prober, prober->selection, log);
+		add_others(prober, log);
 	else if (!has_users)
 		tc_warn(log,
 			"paths are shown as addresses, since the kernel's getname cannot be probed "
@@ -208,17 +169,21 @@ static void free_source(struct tc_source *base)
 }
 
 struct tc_source *tc_probe_source_new(struct tc_plan *plan, enum tc_abi native,
-				      const struct tc_call_selection *selection,
+				      const struct tc_call_selection *selection, size_t string_size,
 				      struct tc_error *err)
 {
 	static const struct tc_source_ops ops = { .on[TC_SOURCE_PREPARE] = prepare,
 						  .free = free_source };
-	struct prober *prober = tc_allocate(sizeof(*prober), err);
+	struct tc_prober *prober = tc_allocate(sizeof(*prober), err);
 
 	if (!prober)
 		return NULL;
-	*prober = (struct prober){
-		.base.ops = &ops, .selection = selection, .plan = plan, .abi = native
+	*prober = (struct tc_prober){
+		.base.ops = &ops,
+		.selection = selection,
+		.plan = plan,
+		.abi = native,
+		.string_size = string_size,
 	};
 	return &prober->base;
 }

@@ -157,6 +157,38 @@ static int add_task_events(struct tc_instance_plan *instance,
 	return 0;
 }
 
+static int add_optional_event(struct tc_instance_plan *instance, const char *name,
+			      struct tc_error *err)
+{
+	if (add_event(instance, name, "", err))
+		return -1;
+	instance->events.items[instance->events.count - 1].optional = true;
+	return 0;
+}
+
+/* A file must hold nothing of other tasks, and to take all their stacks would cost too much. */
+static int sift_if_possible(struct tc_syscall_recording *made, struct tc_syscall_request *request,
+			    struct tc_error *err)
+{
+	struct tc_targets *targets = &request->targets;
+
+	if (!request->is_live || made->plan.stacks.wanted || !tc_targets_can_be_sifted(targets))
+		return 0;
+	targets->membership.is_sifted = true;
+	request->view.sifted = targets;
+	return add_optional_event(tc_plan_current(&made->plan), "cgroup:cgroup_attach_task", err);
+}
+
+/* Buffers and arguments may be secret, so a file has them only on request. */
+static size_t string_size_of(const struct tc_syscall_request *request)
+{
+	if (request->view.no_lines)
+		return 0;
+	if (request->view.limits_strings)
+		return request->view.string_size;
+	return request->is_live ? TC_DEFAULT_STRING_SIZE : 0;
+}
+
 /* The session ends with these. Their other threads are added by the proc source. */
 static int add_pids(struct tc_instance_plan *instance, const struct tc_pids *pids,
 		    struct tc_error *err)
@@ -199,6 +231,7 @@ static int make_plan(struct tc_syscall_recording *made, const struct tc_syscall_
 	instance = tc_plan_current(plan);
 	instance->clock = "mono"; /* which perf events can use too */
 	instance->children = !targets->everyone && !targets->no_inherit;
+	instance->only_new_children = true;
 	instance->buffer_kb = request->buffer_kb;
 	if (!instance->buffer_kb)
 		instance->buffer_kb =
@@ -208,6 +241,8 @@ static int make_plan(struct tc_syscall_recording *made, const struct tc_syscall_
 					    add_pids(instance, &targets->threads, err)))
 		return -1;
 	if (add_task_events(instance, request, log, err) ||
+	    (!request->view.no_calls &&
+	     add_optional_event(instance, "signal:signal_deliver", err)) ||
 	    add_selected_events(instance, request, err))
 		return -1;
 	first_call_event = instance->events.count;
@@ -247,7 +282,9 @@ static int add_sources(struct tc_syscall_recording *made, struct tc_syscall_requ
 	if (tc_sources_add(sources, tc_priority_source_new(err), err))
 		return -1;
 	if (!view->no_calls && (!view->no_lines || view->statistics) &&
-	    tc_sources_add(sources, tc_probe_source_new(&made->plan, native, &view->selection, err),
+	    tc_sources_add(sources,
+			   tc_probe_source_new(&made->plan, native, &view->selection,
+					       string_size_of(request), err),
 			   err))
 		return -1;
 	if (view->faults &&
@@ -274,7 +311,9 @@ int tc_syscall_recording_plan(struct tc_syscall_recording *recording,
 	native = tc_abi_of_machine(machine.machine);
 	if (tc_targets_check(&request->targets, err) ||
 	    tc_pids_add(&request->targets.left_out, getpid(), err) || tc_tracefs_open(&fs, err) ||
-	    tc_tracefs_check_pids(&fs, err) || make_plan(recording, request, native, &fs, log, err))
+	    tc_tracefs_check_pids(&fs, err) ||
+	    make_plan(recording, request, native, &fs, log, err) ||
+	    sift_if_possible(recording, request, err))
 		return -1;
 	return add_sources(recording, request, native, err);
 }

@@ -20,6 +20,7 @@ struct tc_syscall_request {
 	TC_ARRAY(struct tc_event_list_filter) filters;
 	uint64_t buffer_kb; /* for each CPU; 0 is the default */
 	uint64_t delay_ns;
+	bool is_live;
 	struct tc_stack_plan stacks; /* with a depth, all that is traced has stacks */
 };
 

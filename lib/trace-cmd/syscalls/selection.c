@@ -2,11 +2,13 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/cpus.h"
 #include "base/text.h"
 #include "session/stack_plan.h"
 #include "syscalls/calls.h"
+#include "syscalls/classes.h"
 
 #define SEPARATORS ", \t\r\n"
 /* The kernel takes less than a page. */
@@ -35,13 +37,19 @@ static int add_calls(struct tc_call_selection *selection, const char *pattern, b
 		     uint16_t depth, struct tc_error *err)
 {
 	struct tc_suggestion suggestion = { .typed = pattern };
+	const struct tc_call_class *class = tc_call_class_named(pattern);
 	bool matched = false;
 
+	if (!class && *pattern == '%')
+		return tc_fail_unknown_class(pattern, err);
+	if (strcasecmp(pattern, "all") == 0)
+		pattern = "*";
 	for (size_t id = 0; id < TC_CALL_COUNT && !selection->names_calls; id++)
 		selection->calls[id] = excluded;
 	selection->names_calls = true;
 	for (enum tc_call_id id = TC_CALL_UNKNOWN + 1; id < TC_CALL_COUNT; id++) {
-		if (fnmatch(pattern, tc_call_name(id), FNM_CASEFOLD) == 0) {
+		if (class ? tc_call_class_has(class, id)
+			  : fnmatch(pattern, tc_call_name(id), FNM_CASEFOLD) == 0) {
 			selection->calls[id] = !excluded;
 			selection->call_depths[id] = depth;
 			matched = true;

@@ -88,10 +88,29 @@ static inline struct tc_label *tc_seen_label(const struct tc_sighting *seen, siz
 	return tc_label_new((const char *)text.data, text.size);
 }
 
+/* The call that the event belongs to, or NULL. After a loss it may be another than we think. */
+static inline struct tc_call *tc_current_call(const struct tc_sighting *seen)
+{
+	struct tc_entry *entry = &seen->thread->entry;
+
+	return entry->open && entry->epoch == seen->view->threads.common.epoch ? &entry->call
+									       : NULL;
+}
+
+static inline bool tc_view_filters_by_outcome(const struct tc_view *view)
+{
+	return view->options->only_failures || view->options->least_duration;
+}
+
 /* view.c: whether the thread's doings on this CPU are wanted now. */
 bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, uint32_t cpu);
+void tc_view_set_role(struct tc_view *view, struct tc_thread *thread, enum tc_task_role role);
 /* Counts an event in the summary, and lends the tally that it went to; NULL without a summary. */
 struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread);
+
+/* members.c, for a sifted trace. The second comes before each event is handled. */
+void tc_on_cgroup_move(const struct tc_sighting *seen);
+void tc_sift(const struct tc_sighting *seen);
 
 /* abi.c: for an entry or an exit of a thread whose ABI is not known. */
 void tc_learn_abi(const struct tc_sighting *seen);
@@ -111,6 +130,9 @@ void tc_on_path(const struct tc_sighting *seen);
 void tc_on_vfs_getname(const struct tc_sighting *seen);
 void tc_on_string(const struct tc_sighting *seen);
 void tc_on_socket_address(const struct tc_sighting *seen);
+void tc_on_peer(const struct tc_sighting *seen);
+/* Whether a probe could read STRING, which is all the bytes of its field. */
+bool tc_probe_has_read(struct tc_bytes string);
 /* Takes the paths that the entry event of one call carries on newer kernels. */
 void tc_take_entry_paths(const struct tc_sighting *seen);
 /* Gives the call's only path this text, unless it has one. */
@@ -120,6 +142,25 @@ void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call);
 /* Whether the trace may yet tell more of the call's arguments. */
 bool tc_call_awaits_text(const struct tc_view *view, const struct tc_call *call);
 
+/* contents.c */
+void tc_on_moved(const struct tc_sighting *seen);
+void tc_on_piece(const struct tc_sighting *seen);
+void tc_on_unread(const struct tc_sighting *seen);
+void tc_on_argv(const struct tc_sighting *seen);
+void tc_on_new_argv(const struct tc_sighting *seen);
+void tc_on_poll(const struct tc_sighting *seen);
+void tc_on_polled(const struct tc_sighting *seen);
+void tc_on_stat(const struct tc_sighting *seen);
+void tc_on_time(const struct tc_sighting *seen);
+void tc_on_new_time(const struct tc_sighting *seen);
+/* The index of the current call's argument that is of this kind and points there, or -1. */
+int tc_seen_argument(const struct tc_sighting *seen, enum tc_argument_kind kind, uint64_t address);
+/* Takes over LABEL. With NULL the argument stays as it is, and is no longer waited for. */
+void tc_call_give(struct tc_call *call, int index, struct tc_label *label);
+bool tc_call_awaits_content(const struct tc_view *view, const struct tc_call *call, size_t index);
+/* For a call that has failed with CODE: forgets what the kernel was about to hand out. */
+void tc_call_forget_uncopied(struct tc_call *call, int code);
+
 /* lines.c. Each line but the first kind is preceded by those of the calls that it interrupts. */
 void tc_line_of_entry(struct tc_view *view, struct tc_thread *thread);
 void tc_line_of_last_call(struct tc_view *view, struct tc_thread *thread);
@@ -128,6 +169,8 @@ void tc_line_of_lone_exit(const struct tc_sighting *seen, const struct tc_call *
 			  int64_t result);
 void tc_line_of_fault(const struct tc_sighting *seen);
 void tc_line_of_event(const struct tc_sighting *seen);
+void tc_line_of_signal(const struct tc_sighting *seen);
+void tc_line_of_end(const struct tc_sighting *seen, uint32_t status);
 void tc_line_of_loss(struct tc_view *view, const struct tc_event *loss);
 
 /* stacks.c */

@@ -5,20 +5,11 @@
 #include "syscalls/arguments.h"
 #include "syscalls/state.h"
 
-/* The call that the event belongs to, or NULL. After a loss it may be another than we think. */
-static struct tc_call *current_call(const struct tc_sighting *seen)
-{
-	struct tc_entry *entry = &seen->thread->entry;
-
-	return entry->open && entry->epoch == seen->view->threads.common.epoch ? &entry->call
-									       : NULL;
-}
-
 /* The kernel copies two paths in either order, so each is known by its address. */
 static void give_text(const struct tc_sighting *seen, enum tc_argument_kind kind, uint64_t address,
 		      struct tc_bytes text)
 {
-	struct tc_call *call = current_call(seen);
+	struct tc_call *call = tc_current_call(seen);
 
 	for (size_t i = 0; call && i < call->count; i++)
 		if (call->signature->arguments[i].kind == kind && call->values[i] == address)
@@ -29,7 +20,7 @@ static void give_text(const struct tc_sighting *seen, enum tc_argument_kind kind
 /* Gives the call's only path this text, unless it has one. */
 static void give_only_path(const struct tc_sighting *seen, struct tc_bytes text)
 {
-	struct tc_call *call = current_call(seen);
+	struct tc_call *call = tc_current_call(seen);
 	const int index = call ? tc_call_find(call, TC_ARGUMENT_PATH) : -1;
 
 	if (index < 0 || call->labels[index])
@@ -58,6 +49,12 @@ static bool was_read(struct tc_bytes text)
 	static const char fault[] = "(fault)";
 
 	return text.size && (text.size != strlen(fault) || memcmp(text.data, fault, text.size));
+}
+
+bool tc_probe_has_read(struct tc_bytes string)
+{
+	return string.size &&
+	       (!string.data[0] || was_read((struct tc_bytes){ string.data, string.size - 1 }));
 }
 
 void tc_on_string(const struct tc_sighting *seen)
@@ -101,21 +98,35 @@ void tc_take_entry_paths(const struct tc_sighting *seen)
 	}
 }
 
-void tc_on_socket_address(const struct tc_sighting *seen)
+static struct tc_label *socket_address_of(const struct tc_sighting *seen)
 {
 	const bool big_endian = seen->view->catalog->big_endian;
-	struct tc_call *call = current_call(seen);
-	const int index = call ? tc_call_find(call, TC_ARGUMENT_SOCKET_ADDRESS) : -1;
 	uint8_t bytes[TC_SOCKET_ADDRESS_BYTES];
 
-	/* A page that the task has not touched yet reads as zeroes. */
-	if (index < 0 || !tc_seen_number(seen, 2))
-		return;
 	for (size_t word = 0; word < sizeof(bytes) / 8; word++)
 		tc_store(bytes + 8 * word, 8, big_endian, tc_seen_number(seen, 2 + word));
-	tc_label_replace(&call->labels[index],
-			 tc_socket_address_label(bytes, (int)tc_seen_number(seen, 0),
-						 tc_seen_text(seen, 1), big_endian));
+	return tc_socket_address_label(bytes, (int)tc_seen_number(seen, 0), tc_seen_text(seen, 1),
+				       big_endian);
+}
+
+void tc_on_socket_address(const struct tc_sighting *seen)
+{
+	const struct tc_field *check = tc_format_field(seen->event->format, "check");
+	struct tc_call *call = tc_current_call(seen);
+	const int index = call ? tc_call_find(call, TC_ARGUMENT_SOCKET_ADDRESS) : -1;
+
+	/* The family's low byte is a string if the page was there. Older files lack that check. */
+	if (index >= 0 && tc_seen_number(seen, 2) &&
+	    (!check || was_read(tc_field_string(check, seen->event->data, seen->event->size))))
+		tc_label_replace(&call->labels[index], socket_address_of(seen));
+}
+
+void tc_on_peer(const struct tc_sighting *seen)
+{
+	const int index = tc_seen_argument(seen, TC_ARGUMENT_PEER, tc_seen_number(seen, 5));
+
+	if (index >= 0)
+		tc_call_give(tc_current_call(seen), index, socket_address_of(seen));
 }
 
 /* Newer kernels look at the first byte of such a path, and copy it only if it is not empty. */
@@ -140,6 +151,9 @@ bool tc_call_awaits_text(const struct tc_view *view, const struct tc_call *call)
 		    ((kind == TC_ARGUMENT_PATH && paths) ||
 		     (kind == TC_ARGUMENT_SOCKET_ADDRESS && view->has[TC_INPUT_SOCKET_ADDRESS]) ||
 		     (kind == TC_ARGUMENT_NEW_PAIR && view->has[TC_INPUT_NEW_FD])))
+			return true;
+		if (TC_UNLIKELY(kind >= TC_ARGUMENT_DEPENDS) &&
+		    tc_call_awaits_content(view, call, i))
 			return true;
 	}
 	return false;

@@ -32,6 +32,11 @@ struct tc_thread {
 	bool abi_is_known;
 	uint32_t doubtful_calls; /* how many it made while its ABI was not known */
 	bool born_in_trace, surveyed;
+	bool born_into_cgroup;
+	uint32_t hidden_events;
+	/* The signal that a fault is about to bring, or 0. */
+	int fault_signal;
+	uint64_t fault_address;
 	bool in_exec, turns_32_bit;
 	struct tc_files files;
 	struct tc_entry entry;
@@ -44,7 +49,8 @@ struct tc_thread {
 
 struct tc_threads {
 	struct tc_machine *machine;
-	int slot; /* of the threads among the tasks' notes */
+	int slot;		      /* of the threads among the tasks' notes */
+	enum tc_task_role first_role; /* of a task of which nothing is known */
 	enum tc_abi native;
 	enum tc_abi assumed; /* for a task whose ABI is not known */
 	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */

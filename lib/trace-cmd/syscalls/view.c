@@ -3,6 +3,9 @@
 
 #include "stream/cursor.h"
 #include "syscalls/state.h"
+#include "targets/targets.h"
+
+#define KILL_SIGNAL 9
 
 static int select_events(struct tc_view *view, const struct tc_call_selection *selection,
 			 struct tc_error *err)
@@ -56,6 +59,15 @@ bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, u
 {
 	return thread->role == TC_ROLE_SHOWN && !view->surveying &&
 	       tc_cpu_is_selected(view->cpus, cpu);
+}
+
+void tc_view_set_role(struct tc_view *view, struct tc_thread *thread, enum tc_task_role role)
+{
+	if (role == TC_ROLE_SHOWN)
+		tc_files_regain_sight(&thread->files);
+	else if (role == TC_ROLE_WATCHED && thread->role == TC_ROLE_SHOWN)
+		tc_abandon_call(view, thread);
+	thread->role = role;
 }
 
 struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread)
@@ -121,6 +133,42 @@ static void on_task_exit(const struct tc_sighting *seen)
 {
 	tc_abandon_call(seen->view, seen->thread);
 	tc_files_release(&seen->thread->files);
+}
+
+static bool shows_life(const struct tc_sighting *seen)
+{
+	return !seen->view->options->no_calls && !seen->view->options->no_lines &&
+	       tc_view_shows(seen->view, seen->thread, seen->event->cpu);
+}
+
+static void on_fault_signal(const struct tc_sighting *seen)
+{
+	seen->thread->fault_signal = (int)tc_seen_number(seen, 0);
+	seen->thread->fault_address = tc_seen_number(seen, 1);
+}
+
+/* The kernel turns most signals that kill into SIGKILL, so only the task's end tells which it was.
+ */
+static void on_signal(const struct tc_sighting *seen)
+{
+	if (tc_seen_number(seen, 0) != KILL_SIGNAL && shows_life(seen) &&
+	    !tc_view_filters_by_outcome(seen->view))
+		tc_line_of_signal(seen);
+	seen->thread->fault_signal = 0;
+}
+
+static void on_exit_status(const struct tc_sighting *seen)
+{
+	const uint32_t status = (uint32_t)tc_seen_number(seen, 0);
+	struct tc_view *view = seen->view;
+	const bool is_wanted =
+		status ? !view->options->least_duration
+		       : !tc_view_filters_by_outcome(view) &&
+				 tc_call_is_selected(view->calls, TC_CALL_exit_group);
+
+	tc_abandon_call(view, seen->thread);
+	if (is_wanted && shows_life(seen))
+		tc_line_of_end(seen, status);
 }
 
 static void on_runtime(const struct tc_sighting *seen)
@@ -210,13 +258,18 @@ static void on_task(const struct tc_sighting *seen)
 	const uint64_t bits = tc_seen_number(seen, 2), role = tc_seen_number(seen, 3);
 	struct tc_thread *thread = seen->thread;
 
+	/* A task that has left the targets is traced no more, unless all are. */
+	if (role == TC_ROLE_WATCHED && thread->role == TC_ROLE_SHOWN &&
+	    (thread->surveyed || thread->born_in_trace) && !seen->view->surveying &&
+	    !seen->view->options->sifted)
+		tc_files_lose_sight(&thread->files, TC_CLONE_FILES | TC_CLONE_FS);
+	if (role < TC_ROLE_UNCHANGED)
+		tc_view_set_role(seen->view, thread, (enum tc_task_role)role);
 	join_owner(seen, 0, TC_CLONE_FILES);
 	join_owner(seen, 1, TC_CLONE_FS);
 	thread->surveyed = true;
 	if (bits)
 		tc_thread_set_abi(&seen->view->threads, thread, (unsigned)bits);
-	if (role < TC_ROLE_UNCHANGED)
-		thread->role = (enum tc_task_role)role;
 }
 
 /* What the trace itself has told stands: it has the path that the program used. */
@@ -261,6 +314,8 @@ static void on_selected_event(const struct tc_sighting *seen)
 static void on_loss(struct tc_view *view, const struct tc_event *loss)
 {
 	view->totals.lost += (uint64_t)TC_MAX(loss->lost, 0);
+	if (view->options->sifted)
+		view->options->sifted->membership.lost_events = true;
 	view->totals.lost_unknown |= loss->lost < 0;
 	if (!view->options->no_lines)
 		tc_line_of_loss(view, loss);
@@ -294,6 +349,21 @@ static void on_event(void *context, const struct tc_scene *scene)
 		[TC_INPUT_SOCKET_ADDRESS] = tc_on_socket_address,
 		[TC_INPUT_NEW_FD] = on_new_fd,
 		[TC_INPUT_EXEC_32_BIT] = on_exec_32_bit,
+		[TC_INPUT_SIGNAL] = on_signal,
+		[TC_INPUT_FAULT_SIGNAL] = on_fault_signal,
+		[TC_INPUT_EXIT_STATUS] = on_exit_status,
+		[TC_INPUT_CGROUP_MOVE] = tc_on_cgroup_move,
+		[TC_INPUT_MOVED] = tc_on_moved,
+		[TC_INPUT_PIECE] = tc_on_piece,
+		[TC_INPUT_UNREAD] = tc_on_unread,
+		[TC_INPUT_ARGV] = tc_on_argv,
+		[TC_INPUT_NEW_ARGV] = tc_on_new_argv,
+		[TC_INPUT_POLL] = tc_on_poll,
+		[TC_INPUT_POLLED] = tc_on_polled,
+		[TC_INPUT_STAT] = tc_on_stat,
+		[TC_INPUT_TIME] = tc_on_time,
+		[TC_INPUT_NEW_TIME] = tc_on_new_time,
+		[TC_INPUT_PEER] = tc_on_peer,
 		[TC_INPUT_SELECTION] = on_selection,
 		[TC_INPUT_SURVEY] = on_survey,
 		[TC_INPUT_TASK] = on_task,
@@ -315,6 +385,8 @@ static void on_event(void *context, const struct tc_scene *scene)
 	    TC_UNLIKELY(!(seen.thread = tc_thread_of(&view->threads, scene->task))))
 		return;
 	tc_thread_label(seen.thread, scene->task->pid, tc_scene_comm(scene));
+	if (TC_UNLIKELY(view->options->sifted))
+		tc_sift(&seen);
 	/* The exec that our child waits for may have been lost. */
 	if (TC_UNLIKELY(view->threads.common.epoch))
 		tc_launch(view, seen.thread);
@@ -378,6 +450,7 @@ struct tc_view *tc_view_new(struct tc_stream *stream, const struct tc_view_optio
 	view->calls = options->selection.names_calls ? &options->selection : &view->recorded;
 	view->cpus = options->selection.names_cpus ? &options->selection : &view->recorded;
 	view->gone_32_bit_at = UINT64_MAX;
+	view->threads.first_role = options->sifted ? TC_ROLE_WATCHED : TC_ROLE_SHOWN;
 	view->threads.native = options->abi ? options->abi : tc_abi_of_trace(catalog->meta);
 	TAILQ_INIT(&view->unannounced);
 	view->formats = tc_allocate((catalog->format_count + 1) * sizeof(*view->formats), err);

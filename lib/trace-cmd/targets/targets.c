@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "proc/cgroup.h"
+#include "targets/task_list.h"
 
 void tc_targets_free(struct tc_targets *targets)
 {
@@ -13,7 +14,10 @@ void tc_targets_free(struct tc_targets *targets)
 	tc_pids_free(&targets->hosts);
 	free(targets->users.items);
 	tc_strings_free(&targets->cgroups);
+	tc_strings_free(&targets->cgroup_paths);
 	tc_map_free(&targets->known, NULL);
+	free(targets->membership.crossings.items);
+	tc_pids_free(&targets->membership.busy);
 }
 
 int tc_targets_add_user(struct tc_targets *targets, const char *user, struct tc_error *err)
@@ -29,6 +33,35 @@ int tc_targets_add_user(struct tc_targets *targets, const char *user, struct tc_
 		return tc_fail_memory(err);
 	*place = entry ? entry->pw_uid : (uid_t)number;
 	return 0;
+}
+
+int tc_targets_add_cgroup(struct tc_targets *targets, const char *name, struct tc_error *err)
+{
+	if (tc_cgroup_find(name, &targets->cgroups, err))
+		return -1;
+	return tc_cgroup_path(targets->cgroups.items[targets->cgroups.count - 1],
+			      &targets->cgroup_paths, err);
+}
+
+bool tc_targets_have_cgroup(const struct tc_targets *targets, const char *path, size_t size)
+{
+	for (size_t i = 0; i < targets->cgroup_paths.count; i++) {
+		const char *own = targets->cgroup_paths.items[i];
+		const size_t length = strlen(own);
+
+		if (size >= length && memcmp(path, own, length) == 0 &&
+		    (size == length || path[length] == '/'))
+			return true;
+	}
+	return false;
+}
+
+/* With several kinds of target, to leave one is not to leave them all. */
+bool tc_targets_can_be_sifted(const struct tc_targets *targets)
+{
+	return !targets->users.count != !targets->cgroups.count && !targets->processes.count &&
+	       !targets->threads.count && !targets->no_inherit &&
+	       targets->cgroup_paths.count == targets->cgroups.count;
 }
 
 static int process_of(pid_t task, pid_t *process, struct tc_error *err)
@@ -59,10 +92,8 @@ bool tc_targets_show(const struct tc_targets *targets, pid_t pid, pid_t tid)
 	return !tc_pids_contain(&targets->hosts, pid) || tc_pids_contain(&targets->threads, tid);
 }
 
-static bool is_of_users(const struct tc_targets *targets, pid_t pid)
+bool tc_targets_have_user(const struct tc_targets *targets, uid_t user)
 {
-	const uid_t user = tc_proc_user_of(pid);
-
 	for (size_t i = 0; i < targets->users.count; i++)
 		if (targets->users.items[i] == user)
 			return true;
@@ -76,7 +107,8 @@ static int list_all(const struct tc_targets *targets, struct tc_pids *all, struc
 	if ((targets->everyone || targets->users.count) && tc_proc_list(all, err, "."))
 		return -1;
 	for (size_t i = 0; i < all->count; i++)
-		if (targets->everyone || is_of_users(targets, all->items[i]))
+		if (targets->everyone ||
+		    tc_targets_have_user(targets, tc_proc_user_of(all->items[i])))
 			all->items[kept++] = all->items[i];
 	all->count = kept;
 	for (size_t i = 0; i < targets->cgroups.count; i++)
@@ -91,32 +123,56 @@ static int list_all(const struct tc_targets *targets, struct tc_pids *all, struc
 	return 0;
 }
 
-int tc_targets_find_new(struct tc_targets *targets, struct tc_pids *found, struct tc_error *err)
+int tc_targets_add_known(struct tc_targets *targets, const struct tc_pids *processes,
+			 struct tc_pids *found, struct tc_error *err)
 {
-	struct tc_map before = targets->known;
-	TC_AUTO_PIDS struct tc_pids all = { 0 };
-	int result = list_all(targets, &all, err);
+	for (size_t i = 0; i < processes->count; i++) {
+		const pid_t pid = processes->items[i];
 
-	targets->known = (struct tc_map){ 0 };
-	for (size_t i = 0; i < all.count && !result; i++) {
-		const pid_t pid = all.items[i];
-
-		if (tc_pids_contain(&targets->left_out, pid) ||
-		    tc_map_get(&targets->known, (uint32_t)pid))
+		if (tc_map_get(&targets->known, (uint32_t)pid) ||
+		    tc_pids_contain(&targets->left_out, pid))
 			continue;
 		if (!tc_map_put(&targets->known, (uint32_t)pid, targets))
-			result = tc_fail_memory(err);
-		else if (!tc_map_get(&before, (uint32_t)pid))
-			result = tc_pids_add(found, pid, err);
+			return tc_fail_memory(err);
+		if (tc_pids_add(found, pid, err))
+			return -1;
 	}
-	tc_map_free(&before, NULL);
-	return result;
+	return 0;
+}
+
+int tc_targets_known(const struct tc_targets *targets, struct tc_pids *processes,
+		     struct tc_error *err)
+{
+	for (size_t i = 0; i < targets->known.capacity; i++)
+		if (targets->known.slots[i].value &&
+		    tc_pids_add(processes, (pid_t)targets->known.slots[i].key, err))
+			return -1;
+	return 0;
+}
+
+int tc_targets_search(struct tc_targets *targets, struct tc_pids *found, struct tc_pids *gone,
+		      struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids all = { 0 }, before = { 0 };
+
+	if (list_all(targets, &all, err) || tc_targets_known(targets, &before, err) ||
+	    tc_pids_subtract(&before, &all, err))
+		return -1;
+	for (size_t i = 0; i < before.count; i++)
+		tc_map_remove(&targets->known, (uint32_t)before.items[i]);
+	return tc_pids_add_all(gone, &before, err)
+		       ? -1
+		       : tc_targets_add_known(targets, &all, found, err);
 }
 
 int tc_targets_in_kernel(const struct tc_tracefs *fs, const char *instance, struct tc_pids *tasks,
 			 struct tc_error *err)
 {
-	TC_AUTO_FREE char *list = tc_tracefs_get(fs, instance, "set_event_pid", err);
+	const struct tc_task_list list = { fs, instance };
+	TC_AUTO_PIDS struct tc_pids untraced = { 0 };
 
-	return list ? tc_pids_parse(tasks, list, err) : -1;
+	if (tc_task_list_read(&list, TC_TRACED_TASKS, tasks, err) ||
+	    tc_task_list_read(&list, TC_UNTRACED_TASKS, &untraced, err))
+		return -1;
+	return tc_pids_subtract(tasks, &untraced, err);
 }

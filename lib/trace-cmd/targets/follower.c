@@ -1,0 +1,213 @@
+#include "targets/follower.h"
+
+#include "base/io.h"
+
+/* A search is followed by a rest so many times as long, within these bounds. */
+#define REST_FACTOR 50
+#define LEAST_REST_NS (40 * TC_NS_PER_MS)
+#define MOST_REST_NS (250 * TC_NS_PER_MS)
+
+void tc_follower_free(struct tc_follower *follower)
+{
+	if (follower->started)
+		tc_target_watch_close(&follower->watch);
+	free(follower->lists.items);
+	tc_map_free(&follower->members, NULL);
+	tc_pids_free(&follower->busy);
+}
+
+static int add_to_all(const struct tc_follower *follower, enum tc_task_list_file file,
+		      const struct tc_pids *tasks, struct tc_error *err)
+{
+	for (size_t i = 0; i < follower->lists.count; i++)
+		if (tc_task_list_add(&follower->lists.items[i], file, tasks, err))
+			return -1;
+	return 0;
+}
+
+int tc_follower_start(struct tc_follower *follower, struct tc_error *err)
+{
+	const struct tc_targets *targets = follower->targets;
+	const bool narrows = !targets->membership.is_sifted;
+
+	tc_target_watch_open(&follower->watch, targets);
+	follower->started = true;
+	for (size_t i = 0; i < follower->lists.count; i++) {
+		const struct tc_task_list *list = &follower->lists.items[i];
+
+		if (tc_tracefs_set(list->fs, list->instance,
+				   tc_task_list_file(list, TC_FORK_OPTION),
+				   narrows && !targets->no_inherit ? "1" : "0", err))
+			return -1;
+	}
+	/* An empty list would pass every task, so it starts with our own id, which is left out. */
+	return narrows ? add_to_all(follower, TC_TRACED_TASKS,
+				    &(struct tc_pids){ &(pid_t){ getpid() }, 1 }, err)
+		       : 0;
+}
+
+int tc_follower_admit(struct tc_follower *follower, const struct tc_pids *processes,
+		      struct tc_error *err)
+{
+	/* The second pass finds the threads that were made while the first was under way. */
+	for (int pass = 0; pass < 2 && processes->count; pass++) {
+		TC_AUTO_PIDS struct tc_pids threads = { 0 };
+
+		if (tc_proc_threads(processes, &threads, err))
+			return -1;
+		for (size_t i = 0; i < follower->lists.count; i++) {
+			const struct tc_task_list *list = &follower->lists.items[i];
+
+			if ((!follower->targets->membership.is_sifted &&
+			     tc_task_list_complete(list, &threads, err) < 0) ||
+			    tc_task_list_readmit(list, &threads, err))
+				return -1;
+		}
+		if (tc_pids_subtract(&follower->busy, &threads, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int announce(const struct tc_follower *follower, const struct tc_pids *processes,
+		    bool joined, struct tc_error *err)
+{
+	return follower->changed && processes->count
+		       ? follower->changed(follower->context, processes, joined, err)
+		       : 0;
+}
+
+static int take_up(struct tc_follower *follower, const struct tc_pids *processes,
+		   struct tc_pids *joined, struct tc_error *err)
+{
+	if (announce(follower, processes, true, err) || tc_follower_admit(follower, processes, err))
+		return -1;
+	return tc_pids_add_all(joined, processes, err);
+}
+
+/* The kernel lists the children of members too, and one of those may leave before any search. */
+static int find_strays(struct tc_follower *follower, const struct tc_pids *listed,
+		       struct tc_pids *left, struct tc_error *err)
+{
+	const struct tc_map *known = &follower->targets->known;
+	struct tc_map before = follower->members;
+	int result = 0;
+
+	follower->members = (struct tc_map){ 0 };
+	for (size_t i = 0; i < listed->count && !result; i++) {
+		const uint32_t tid = (uint32_t)listed->items[i];
+		const pid_t pid = tc_map_get(&before, tid) ? 0 : tc_proc_process_of((pid_t)tid);
+
+		if (!pid || tc_map_get(known, (uint32_t)pid))
+			result = tc_map_put(&follower->members, tid, follower)
+					 ? 0
+					 : tc_fail_memory(err);
+		else if (pid > 0 && pid != getpid() && !tc_pids_contain(left, pid))
+			result = tc_pids_add(left, pid, err);
+	}
+	tc_map_free(&before, NULL);
+	return result;
+}
+
+static int drop(struct tc_follower *follower, struct tc_pids *left, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids threads = { 0 };
+	struct tc_proc_task task;
+	size_t kept = 0;
+
+	/* One that is ending has left its cgroup too, but its last events are still wanted. */
+	for (size_t i = 0; i < left->count; i++)
+		if (tc_proc_task(left->items[i], &task) && task.bits)
+			left->items[kept++] = left->items[i];
+	left->count = kept;
+	if (!follower->targets->membership.is_sifted &&
+	    (tc_proc_threads(left, &threads, err) ||
+	     add_to_all(follower, TC_UNTRACED_TASKS, &threads, err)))
+		return -1;
+	return announce(follower, left, false, err);
+}
+
+/* Without the fork option the kernel keeps the id of a task that has ended, for its next owner. */
+static int leave_out_busy(struct tc_follower *follower, struct tc_error *err)
+{
+	struct tc_pids *asked = &follower->targets->membership.busy;
+	TC_AUTO_PIDS struct tc_pids ended = { 0 };
+	struct tc_proc_task task;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < follower->busy.count; i++)
+		if (!tc_proc_task(follower->busy.items[i], &task) &&
+		    tc_pids_add(&ended, follower->busy.items[i], err))
+			return -1;
+	for (size_t i = 0; i < asked->count; i++) {
+		const pid_t process = tc_proc_process_of(asked->items[i]);
+
+		if (process > 0 && !tc_map_get(&follower->targets->known, (uint32_t)process))
+			asked->items[kept++] = asked->items[i];
+	}
+	asked->count = kept;
+	if (tc_pids_subtract(&follower->busy, &ended, err) ||
+	    tc_task_list_readmit(follower->lists.items, &ended, err) ||
+	    tc_pids_add_all(&follower->busy, asked, err) ||
+	    add_to_all(follower, TC_UNTRACED_TASKS, asked, err))
+		return -1;
+	asked->count = 0;
+	return 0;
+}
+
+/* The list is read first, so that whoever is on it was born before the search. */
+static int search(struct tc_follower *follower, bool is_due, struct tc_pids *joined,
+		  struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids listed = { 0 }, untraced = { 0 }, found = { 0 }, left = { 0 };
+	struct tc_targets *targets = follower->targets;
+	const bool only_members = !targets->processes.count && !targets->threads.count;
+	const uint64_t start = tc_monotonic_ns();
+	uint64_t now;
+
+	if (is_due && only_members &&
+	    (tc_task_list_read(follower->lists.items, TC_TRACED_TASKS, &listed, err) ||
+	     tc_task_list_read(follower->lists.items, TC_UNTRACED_TASKS, &untraced, err) ||
+	     tc_pids_subtract(&listed, &untraced, err)))
+		return -1;
+	if (tc_targets_search(targets, &found, &left, err))
+		return -1;
+	now = tc_monotonic_ns();
+	if (is_due)
+		follower->next_search =
+			now +
+			TC_MIN(TC_MAX((now - start) * REST_FACTOR, LEAST_REST_NS), MOST_REST_NS);
+	if (take_up(follower, &found, joined, err) ||
+	    (is_due && find_strays(follower, &listed, &left, err)) || drop(follower, &left, err))
+		return -1;
+	return is_due && targets->membership.is_sifted ? leave_out_busy(follower, err) : 0;
+}
+
+/* The births of the members' threads may have been among the lost events. */
+static int announce_all_again(struct tc_follower *follower, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids members = { 0 };
+
+	follower->targets->membership.lost_events = false;
+	return tc_targets_known(follower->targets, &members, err)
+		       ? -1
+		       : announce(follower, &members, true, err);
+}
+
+int tc_follower_update(struct tc_follower *follower, struct tc_pids *joined, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids told = { 0 }, found = { 0 };
+	struct tc_targets *targets = follower->targets;
+	const bool is_due = tc_monotonic_ns() >= follower->next_search;
+	bool changed = false;
+
+	if (tc_target_watch_read(&follower->watch, targets, &told, &changed, err) ||
+	    tc_targets_add_known(targets, &told, &found, err) ||
+	    take_up(follower, &found, joined, err) ||
+	    ((changed || is_due) && search(follower, is_due, joined, err)))
+		return -1;
+	/* One that has just joined may have forked before the kernel knew of it. */
+	if (joined->count && !targets->membership.is_sifted && search(follower, false, joined, err))
+		return -1;
+	return is_due && targets->membership.lost_events ? announce_all_again(follower, err) : 0;
+}

@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# kernels: 6.1 6.12 newest
+# What `trace` shows beyond the registers: buffers, structures, signals and the ends of tasks.
+
+expect_line() {
+	grep -qE -- "$2" "$1" || fail "no line matches '$2' in: $(tail -n 30 "$1")"
+}
+
+return_probes_see_arguments() {
+	[[ $(printf '%s\n' 6.9 "$(uname -r)" | sort -V | head -n 1) == 6.9 ]]
+}
+
+facts() {
+	local older=1
+	! return_probes_see_arguments || older=''
+	sed -E 's/\{fd: ([0-9]+), events: ([A-Z|]+), revents: ([A-Z|]+)/{fd: \1, events: \2, ready \1 \3/g' |
+		LC_ALL=C awk -v older="$older" -f "$ROOT/tests/guest/contents.awk" | sort -n -k 1,1 -k 2,2
+}
+
+# Puts the lines of `strace -ff -xx` into our words.
+translate() {
+	grep -H '' theirs.* | sed -E -e '/--- stopped by/d; s/^theirs\.([0-9]+):/\/\1 /; s/, left \{[^}]*\}//' \
+		-e 's/\{si_signo=\w+, si_code=(\w+), si_addr=(\w+).*/{code: \1, address: \2} ---/' \
+		-e 's/\{si_signo=\w+, si_code=(\w+).*/{code: \1} ---/' \
+		-e 's/\{WIFEXITED\(s\) && WEXITSTATUS\(s\) == ([0-9]+)\}/exited with \1/' \
+		-e 's/ && WCOREDUMP\(s\)/ (core dumped)/; s/\{WIFSIGNALED\(s\) && WTERMSIG\(s\) == ([^}]+)\}/killed by \1/' \
+		-e 's/\{WIFSTOPPED\(s\) && WSTOPSIG\(s\) == (\w+)\}/stopped by \1/' \
+		-e 's/S_IFIFO/S_IFFIFO/; s/stx?_mode=S_IF/mode: /; /mode: CHR/s/stx_size=[0-9]+//; s/stx?_size=([0-9]+)/size: \1}/' \
+		-e 's/POLL//g; s/\{fd=([0-9]+), revents=/ready \1 /g; s/(fd|events|tv_sec|tv_nsec)=/\1: /g' \
+		-e 's/sin_port=htons\(([0-9]+)\), sin_addr=inet_addr\("\\x31\\x32\\x37\\x2e\\x30\\x2e\\x30\\x2e\\x31"\)/{127.0.0.1:\1}/'
+}
+
+# Both tracers watch the same run.
+test_script_server_and_crashes_agree_with_strace() {
+	local fact
+	need /usr/bin/strace
+	cat >script <<-'EOF'
+		#!/bin/sh
+		printf 'one\ntwo, and more than thirty-two bytes of it\n' >file
+		env cat file 'no such file, with a name that is cut' 2>complaint | wc -l >count
+		stat -c %s file >size
+		sleep 0.01
+		daily-load serve
+		ulimit -c 1
+		daily-load crash
+		exit 3
+	EOF
+	chmod +x script
+	trace-cmd trace -o ours strace -ff -xx -o theirs ./script first 'second one' || expect_equal $? 3
+	translate | facts >wanted
+	facts <ours | awk 'NR == FNR { traced[$1]; next } $1 in traced' wanted - >got
+	# strace's first child prepares itself before strace shows it.
+	for fact in wanted got; do
+		awk 'NR == 1 { first = $1 } $3 == "execve" { begun = 1 } begun || $1 != first { $2 = ""; print }' "$fact" >"$fact.cut"
+	done
+	diff wanted.cut got.cut
+	for fact in 'execve( \w+){4}$' 'SIGSEGV \{code: SEGV_MAPERR, address: 0x10\}' 'wait4 \[killed by SIGABRT' \
+		'\[stopped by SIGSTOP\]' '\+ exited with 3' 'accept \{127' 'statx? mode: REG' 'tv_sec: 50, tv_nsec: 7' \
+		'poll fd: 3, events: PRI\|OUT' 'recvfrom 22474554' 'write 226f6e650a'; do
+		expect_line got.cut "$fact"
+	done
+	expect_line ours 'close\(fd: 4<socket from 127.0.0.1:[0-9]+>'
+	echo "$(wc -l <got.cut) facts agree"
+}
+
+# Without a debugger the kernel delivers SIGKILL in place of SIGTERM, and no signal that is ignored.
+test_every_death_has_a_line_whatever_is_selected() {
+	trace-cmd trace -o out -e trace=%network daily-load crash
+	expect_equal "$(sed -E 's/^[^/]*\/[0-9]+ //; s/ \(core dumped\)//' out)" \
+		"$(printf '%s\n' '--- SIGSEGV {code: SEGV_MAPERR, address: 0x10} ---' '+++ killed by SIGSEGV +++' \
+			'--- SIGABRT {code: SI_TKILL} ---' '+++ killed by SIGABRT +++' '+++ killed by SIGTERM +++' \
+			'+++ killed by SIGKILL +++' '--- SIGUSR1 {code: SI_USER} ---' '+++ exited with 10 +++' \
+			'--- SIGSTOP {code: SI_USER} ---' '+++ killed by SIGKILL +++')"
+}
+
+test_what_lay_in_an_absent_page_is_right_or_an_address() {
+	trace-cmd trace -o out -e 'write,*sleep,execve' daily-load absent page >said
+	expect_equal "$(grep -oE 'rqtp: (\{.*\}|0x)' out | xargs)" 'rqtp: {tv_sec: 0, tv_nsec: 1234} rqtp: 0x'
+	expect_line out 'buf: "hidden", count: 6'
+	expect_line out 'null>, buf: 0x[0-9a-f]+, count: 5'
+	expect_line out 'argv: \["true", ("hidden"|\?)\]'
+	[[ $(uname -m) != x86_64 ]] || expect_line out 'argv: \["true", "hidden"\]'
+}
+
+test_a_file_has_buffers_and_arguments_only_on_request() {
+	local program
+	# shellcheck disable=SC2016
+	program='/bin/echo "$SECRET" >said'
+	export SECRET=open-sesame-and-then-some-more-than-thirty-two
+	trace-cmd trace record sh -c "$program; exit 0"
+	trace-cmd convert --compression none -i trace.dat -o plain.dat
+	expect_equal "$(grep -c open-ses plain.dat || true)" 0 'secrets in the file'
+	trace-cmd trace -i trace.dat >out
+	expect_line out 'write\(fd: 1<[^>]*>, buf: 0x'
+	expect_line out 'stat_addr: \[exited with 0\]'
+	trace-cmd trace record --string-size 509 -e write,execve sh -c "$program"
+	trace-cmd trace -i trace.dat >out
+	expect_line out "buf: \"$SECRET\\\\n\", count"
+	expect_line out "argv: \\[\"/bin/echo\", \"$SECRET\"\\]"
+	expect_match "$(trace-cmd trace -i trace.dat --string-size 4)" 'buf: "open"\.\.\., count'
+	expect_equal "$(trace-cmd report 2>&1 >out)" '' 'warnings'
+	expect_line out 'argv: .*open-sesame'
+}
+
+test_classes_are_those_of_strace() {
+	local class
+	need /usr/bin/strace
+	[[ $KERNEL == 6.12 ]] || set -- %file
+	(($#)) || set -- %file %desc %network %process %signal %ipc %memory %creds %clock %%stat %fstat %%statfs %pure
+	trace-cmd trace record daily-load every-call
+	for class; do
+		strace -qq -e "trace=$class" -e raw=all -o theirs daily-load every-call
+		diff <(sed 's/(.*//' theirs | sort -u) \
+			<(trace-cmd trace -i trace.dat -e "trace=$class" | grep -oE '\w+\(' | tr -d '(' | sort -u) |
+			sed -n "s/^[<>]/$class &/p" >>differences
+		[[ -s theirs ]]
+	done
+	expect_equal "$(xargs <differences)" ''
+}
