@@ -110,10 +110,6 @@ static int follow_cgroups(struct target_source *self, struct tc_error *err)
 			     err) ||
 	    tc_follower_start(&self->follower, err))
 		return -1;
-	for (size_t i = 0; i < self->follower.lists.count; i++)
-		if (tc_task_list_add(&self->follower.lists.items[i], TC_UNTRACED_TASKS, &ourselves,
-				     err))
-			return -1;
 	if ((self->timer = tc_timer_open(err)) < 0 || tc_sources_watch(session, self->timer, err) ||
 	    (watch->processes >= 0 && tc_sources_watch(session, watch->processes, err)) ||
 	    (watch->cgroups >= 0 && tc_sources_watch(session, watch->cgroups, err)))

@@ -1,5 +1,8 @@
 #include "targets/follower.h"
 
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #include "base/io.h"
 
 /* A search is followed by a rest so many times as long, within these bounds. */
@@ -11,6 +14,8 @@ void tc_follower_free(struct tc_follower *follower)
 {
 	if (follower->started)
 		tc_target_watch_close(&follower->watch);
+	if (follower->anchor)
+		waitpid(follower->anchor, NULL, __WALL);
 	free(follower->lists.items);
 	tc_map_free(&follower->members, NULL);
 	tc_pids_free(&follower->busy);
@@ -22,6 +27,24 @@ static int add_to_all(const struct tc_follower *follower, enum tc_task_list_file
 	for (size_t i = 0; i < follower->lists.count; i++)
 		if (tc_task_list_add(&follower->lists.items[i], file, tasks, err))
 			return -1;
+	return 0;
+}
+
+/*
+ * An empty list would pass every task, so it starts with a zombie of ours, which does nothing and
+ * keeps its id. Without an exit signal, no wait for our other children finds it.
+ */
+static int make_anchor(struct tc_follower *follower, struct tc_error *err)
+{
+	const pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+	siginfo_t end;
+
+	if (!child)
+		_exit(0);
+	if (child < 0)
+		return tc_fail_errno(err, "cannot make a process");
+	follower->anchor = child;
+	waitid(P_PID, (id_t)child, &end, WEXITED | WNOWAIT | __WALL);
 	return 0;
 }
 
@@ -40,10 +63,12 @@ int tc_follower_start(struct tc_follower *follower, struct tc_error *err)
 				   narrows && !targets->no_inherit ? "1" : "0", err))
 			return -1;
 	}
-	/* An empty list would pass every task, so it starts with our own id, which is left out. */
-	return narrows ? add_to_all(follower, TC_TRACED_TASKS,
-				    &(struct tc_pids){ &(pid_t){ getpid() }, 1 }, err)
-		       : 0;
+	if (!narrows)
+		return 0;
+	if (make_anchor(follower, err))
+		return -1;
+	return add_to_all(follower, TC_TRACED_TASKS, &(struct tc_pids){ &follower->anchor, 1 },
+			  err);
 }
 
 int tc_follower_admit(struct tc_follower *follower, const struct tc_pids *processes,
@@ -102,7 +127,7 @@ static int find_strays(struct tc_follower *follower, const struct tc_pids *liste
 			result = tc_map_put(&follower->members, tid, follower)
 					 ? 0
 					 : tc_fail_memory(err);
-		else if (pid > 0 && pid != getpid() && !tc_pids_contain(left, pid))
+		else if (pid > 0 && pid != follower->anchor && !tc_pids_contain(left, pid))
 			result = tc_pids_add(left, pid, err);
 	}
 	tc_map_free(&before, NULL);

@@ -15,6 +15,7 @@ struct tc_follower {
 	void *context;
 
 	bool started;
+	pid_t anchor;
 	struct tc_target_watch watch;
 	uint64_t next_search;
 	struct tc_map members; /* the listed threads that were members at the latest search */
