@@ -67,6 +67,8 @@ refused() {
 	refused 'needs Linux 6.8' start -e irq --subbuf-size 16
 	refused '-f must come after the -e' start -f 'pid == 1' -e irq
 	refused '-c needs -F or -P' start -e irq -c
+	refused '--cgroup needs a command that stays' start -e irq --cgroup job
+	refused 'excludes -F and -P' record -e irq --cgroup job -P 1
 	refused '-F needs a command' start -e irq -F
 	refused 'process ids' start -e irq -P 1,x
 	refused 'one tracer' start -p function -p nop

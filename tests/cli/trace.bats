@@ -22,6 +22,8 @@ refused() {
 	refused "no user 'no such'" -u 'no such'
 	refused "no cgroup 'no such'" -G 'no such'
 	refused '--filter follows an -e' -e read --filter 'id==1' true
+	refused "no class of system calls '%flie'.*%file" -e trace=%flie true
+	refused 'string-size.* 512' --string-size 513 true
 	refused '-m needs a size' -m 8X true
 }
 
