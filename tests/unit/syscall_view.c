@@ -543,6 +543,57 @@ static void pairs_nothing_across_a_gap(TC_UNUSED void **state)
 	       "LOST 2 events on CPU 1!\nlseek(fd: 3, offset: 3, whence: SET) = 3\n");
 }
 
+static void doubts_the_abi_after_a_loss(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	options.abi = TC_ABI_UNKNOWN;
+	call(FSYNC, "1,0x7ffc00000000", 0);
+	trace_lose(trace, 0, 2);
+	call(FSYNC, "2", 0);
+	expect("fsync(fd: 1) = 0\nLOST 2 events on CPU 0!\n"
+	       "syscall_74(arg0: 0x2, arg1: 0x0, arg2: 0x0, arg3: 0x0, arg4: 0x0, arg5: 0x0) = "
+	       "0\n");
+}
+
+/* Without notes, nothing tells whether 10 and 11 are threads of one process. */
+static void doubts_a_path_that_another_old_task_may_have_closed(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	select_calls("fsync");
+	open_file("-100,1,0", "path=/a", 3);
+	open_file("-100,1,0", "path=/b", 4);
+	now.pid = 11;
+	call(CLOSE, "3", 0);
+	now.pid = 10;
+	call(FSYNC, "3", 0);
+	call(FSYNC, "4", 0);
+	expect("fsync(fd: 3) = 0\nfsync(fd: 4</b>) = 0\n");
+}
+
+static void shows_no_bytes_beyond_the_result_or_the_event(TC_UNUSED void **state)
+{
+	static const char *const moves[][3] = {
+		{ "address=4096", "result=2", "size=4" },
+		{ "address=4096", "result=9", "size=60000" },
+		{ "address=4096", "result=-11", "size=4" },
+		{ "address=8192", "result=2", "size=4" },
+	};
+
+	begin("x86_64");
+	trace_define(trace, "trace_cmd_1", "moved_read",
+		     "unsigned long address; int result; unsigned int size; unsigned long bytes",
+		     "\"\"");
+	for (size_t i = 0; i < TC_COUNT(moves); i++) {
+		enter(READ, "0,4096,9");
+		trace_event(trace, next(), "moved_read", moves[i][0], moves[i][1], moves[i][2],
+			    "bytes=0x6867666564631b61");
+		leave(READ, 2);
+	}
+	expect("read(fd: 0, buf: \"a\\x1b\", count: 9) = 2\n"
+	       "read(fd: 0, buf: \"a\\x1bcdefgh\"..., count: 9) = 2\n"
+	       "read(fd: 0, buf: 0x1000, count: 9) = 2\nread(fd: 0, buf: 0x1000, count: 9) = 2\n");
+}
+
 static void shows_a_call_once_that_two_events_report(TC_UNUSED void **state)
 {
 	begin("x86_64");
@@ -665,6 +716,9 @@ int main(void)
 		cmocka_unit_test(takes_either_abi_from_the_survey),
 		cmocka_unit_test(names_nothing_that_an_untraced_thread_shares),
 		cmocka_unit_test(pairs_nothing_across_a_gap),
+		cmocka_unit_test(doubts_the_abi_after_a_loss),
+		cmocka_unit_test(doubts_a_path_that_another_old_task_may_have_closed),
+		cmocka_unit_test(shows_no_bytes_beyond_the_result_or_the_event),
 		cmocka_unit_test(shows_a_call_once_that_two_events_report),
 		cmocka_unit_test(reads_the_older_pair_of_events),
 		cmocka_unit_test(filters_by_outcome),

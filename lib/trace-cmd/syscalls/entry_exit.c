@@ -124,6 +124,10 @@ static inline void notice_call_event(const struct tc_sighting *seen)
 {
 	seen->view->buffer = seen->event->buffer;
 	seen->view->totals.events++;
+	/* An exec may have been among the lost events. */
+	if (TC_UNLIKELY(seen->thread->abi_epoch != seen->view->threads.common.epoch) &&
+	    seen->view->threads.assumed == TC_ABI_UNKNOWN)
+		tc_thread_set_abi(&seen->view->threads, seen->thread, 0);
 	/* Notes give the bits, and looking ahead would set a replay apart from the live trace. */
 	if (TC_UNLIKELY(!seen->thread->abi_is_known) && !seen->view->threads.surveyed)
 		tc_learn_abi(seen);

@@ -31,6 +31,7 @@ struct tc_descriptors {
 	size_t references;
 	uint64_t epoch;
 	enum standing standing;
+	bool may_be_shared;
 	struct tc_map by_fd;
 };
 
@@ -38,6 +39,7 @@ struct tc_folder {
 	size_t references;
 	uint64_t epoch, learned;
 	enum standing standing;
+	bool may_be_shared;
 	struct tc_label *path;
 };
 
@@ -79,7 +81,9 @@ static struct tc_folder *folder_of(struct tc_files *files)
 		files->folder->references = 1;
 	}
 	if (files->folder->epoch != files->common->epoch ||
-	    files->folder->learned < files->common->folder_doubt)
+	    files->folder->learned < files->common->folder_doubt ||
+	    (files->folder->may_be_shared &&
+	     files->folder->learned < files->common->shared_folder_doubt))
 		tc_label_replace(&files->folder->path, NULL);
 	files->folder->epoch = files->common->epoch;
 	return files->folder;
@@ -115,6 +119,14 @@ void tc_files_unplace(struct tc_files *files)
 		files->descriptors->standing = UNPLACED;
 	if (folder_of(files))
 		files->folder->standing = UNPLACED;
+}
+
+void tc_files_may_be_shared(struct tc_files *files)
+{
+	if (table_of(files))
+		files->descriptors->may_be_shared = true;
+	if (folder_of(files))
+		files->folder->may_be_shared = true;
 }
 
 static bool join_descriptors(struct tc_files *files, struct tc_files *owner)
@@ -173,9 +185,13 @@ void tc_files_regain_sight(struct tc_files *files)
 		release_folder(files);
 }
 
-static uint64_t *doubt_of(const struct tc_files *files, uint64_t fd)
+/* A path of this number that was learned before then may be out of date. FILES has a table. */
+static uint64_t doubt_of(const struct tc_files *files, uint64_t fd)
 {
-	return &files->common->doubts[fd % TC_COUNT(files->common->doubts)];
+	const size_t index = fd % TC_COUNT(files->common->doubts);
+
+	return TC_MAX(files->common->doubts[index],
+		      files->descriptors->may_be_shared ? files->common->shared_doubts[index] : 0);
 }
 
 static struct descriptor *find(struct tc_files *files, int fd)
@@ -183,16 +199,26 @@ static struct descriptor *find(struct tc_files *files, int fd)
 	const struct tc_map *table = table_of(files);
 	struct descriptor *descriptor = table ? tc_map_get(table, (uint32_t)fd) : NULL;
 
-	return descriptor && descriptor->learned > *doubt_of(files, (uint32_t)fd) ? descriptor
-										  : NULL;
+	return descriptor && descriptor->learned > doubt_of(files, (uint32_t)fd) ? descriptor
+										 : NULL;
 }
 
 static void raise_doubt(struct tc_files *files, int fd)
 {
-	if (fd == TC_AT_FDCWD && folder_of(files) && files->folder->standing == UNPLACED)
-		files->common->folder_doubt = ++files->common->changes;
-	else if (fd >= 0 && table_of(files) && files->descriptors->standing == UNPLACED)
-		*doubt_of(files, (uint32_t)fd) = ++files->common->changes;
+	struct tc_files_common *common = files->common;
+	const size_t index = (uint32_t)fd % TC_COUNT(common->doubts);
+
+	if (fd == TC_AT_FDCWD && folder_of(files)) {
+		if (files->folder->standing == UNPLACED)
+			common->folder_doubt = ++common->changes;
+		else if (files->folder->may_be_shared)
+			common->shared_folder_doubt = ++common->changes;
+	} else if (fd >= 0 && table_of(files)) {
+		if (files->descriptors->standing == UNPLACED)
+			common->doubts[index] = ++common->changes;
+		else if (files->descriptors->may_be_shared)
+			common->shared_doubts[index] = ++common->changes;
+	}
 }
 
 static struct tc_label *path_of(struct tc_files *files, int fd)
@@ -273,7 +299,7 @@ static void copy_descriptors(struct tc_files *to, struct tc_files *from, const s
 		const struct descriptor *descriptor = table->slots[i].value;
 
 		if (descriptor && descriptor->learned <= from->settled &&
-		    descriptor->learned > *doubt_of(from, table->slots[i].key) &&
+		    descriptor->learned > doubt_of(from, table->slots[i].key) &&
 		    !covers(except, &table->slots[i]))
 			tc_files_set(to, (int)table->slots[i].key, tc_label_share(descriptor->path),
 				     descriptor->close_on_exec);

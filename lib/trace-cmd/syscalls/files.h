@@ -21,6 +21,8 @@ struct tc_files_common {
 	uint64_t changes; /* how many paths have been learned; it tells their order */
 	/* When a task of unknown origin last changed a descriptor, by number, or its folder. */
 	uint64_t doubts[256], folder_doubt;
+	/* The same for the tasks that may share with each other. */
+	uint64_t shared_doubts[256], shared_folder_doubt;
 	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
 };
 
@@ -41,6 +43,8 @@ void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t 
 void tc_files_exec(struct tc_files *files);
 /* For a task whose birth was lost. Until it is joined, what it changes may be any task's. */
 void tc_files_unplace(struct tc_files *files);
+/* For a task that was there before a trace that does not tell which of those share. */
+void tc_files_may_be_shared(struct tc_files *files);
 /*
  * The two, which may be one, turn out to share what this one flag says. If each had its own,
  * neither is to be trusted. True if others still hold what FILES had.

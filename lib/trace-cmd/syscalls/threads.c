@@ -41,6 +41,8 @@ struct tc_thread *tc_threads_add(struct tc_threads *threads, struct tc_task *tas
 	thread->files.common = &threads->common;
 	if (threads->surveyed && threads->common.epoch)
 		tc_files_unplace(&thread->files);
+	else if (!threads->surveyed)
+		tc_files_may_be_shared(&thread->files);
 	return task->notes[threads->slot] = thread;
 }
 
@@ -68,6 +70,7 @@ void tc_thread_set_abi(const struct tc_threads *threads, struct tc_thread *threa
 {
 	const enum tc_abi narrow = tc_abi_of_32_bit_tasks(threads->native);
 
+	thread->abi_epoch = threads->common.epoch;
 	thread->abi_is_known = bits || narrow == threads->native;
 	thread->abi = bits == 32	     ? narrow
 		      : thread->abi_is_known ? threads->native
@@ -77,6 +80,7 @@ void tc_thread_set_abi(const struct tc_threads *threads, struct tc_thread *threa
 void tc_thread_inherit_abi(struct tc_thread *child, const struct tc_thread *parent)
 {
 	child->abi = parent->abi;
+	child->abi_epoch = parent->abi_epoch;
 	child->abi_is_known = parent->abi_is_known;
 }
 

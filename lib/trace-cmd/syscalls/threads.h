@@ -30,6 +30,7 @@ struct tc_thread {
 	enum tc_task_role role;
 	enum tc_abi abi;
 	bool abi_is_known;
+	uint64_t abi_epoch;	 /* that of struct tc_files_common when it was learned */
 	uint32_t doubtful_calls; /* how many it made while its ABI was not known */
 	bool born_in_trace, surveyed;
 	bool born_into_cgroup;
