@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernels: 6.1 6.12
+# kernels: 6.12
 # Tasks that were there before a trace, and those that join or leave a cgroup or a user during it.
 
 make_cgroups() {

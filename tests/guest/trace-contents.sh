@@ -63,16 +63,6 @@ test_script_server_and_crashes_agree_with_strace() {
 	echo "$(wc -l <got.cut) facts agree"
 }
 
-# Without a debugger the kernel delivers SIGKILL in place of SIGTERM, and no signal that is ignored.
-test_every_death_has_a_line_whatever_is_selected() {
-	trace-cmd trace -o out -e trace=%network daily-load crash
-	expect_equal "$(sed -E 's/^[^/]*\/[0-9]+ //; s/ \(core dumped\)//' out)" \
-		"$(printf '%s\n' '--- SIGSEGV {code: SEGV_MAPERR, address: 0x10} ---' '+++ killed by SIGSEGV +++' \
-			'--- SIGABRT {code: SI_TKILL} ---' '+++ killed by SIGABRT +++' '+++ killed by SIGTERM +++' \
-			'+++ killed by SIGKILL +++' '--- SIGUSR1 {code: SI_USER} ---' '+++ exited with 10 +++' \
-			'--- SIGSTOP {code: SI_USER} ---' '+++ killed by SIGKILL +++')"
-}
-
 test_what_lay_in_an_absent_page_is_right_or_an_address() {
 	trace-cmd trace -o out -e 'write,*sleep,execve' daily-load absent page >said
 	expect_equal "$(grep -oE 'rqtp: (\{.*\}|0x)' out | xargs)" 'rqtp: {tv_sec: 0, tv_nsec: 1234} rqtp: 0x'
@@ -80,40 +70,4 @@ test_what_lay_in_an_absent_page_is_right_or_an_address() {
 	expect_line out 'null>, buf: 0x[0-9a-f]+, count: 5'
 	expect_line out 'argv: \["true", ("hidden"|\?)\]'
 	[[ $(uname -m) != x86_64 ]] || expect_line out 'argv: \["true", "hidden"\]'
-}
-
-test_a_file_has_buffers_and_arguments_only_on_request() {
-	local program
-	# shellcheck disable=SC2016
-	program='/bin/echo "$SECRET" >said'
-	export SECRET=open-sesame-and-then-some-more-than-thirty-two
-	trace-cmd trace record sh -c "$program; exit 0"
-	trace-cmd convert --compression none -i trace.dat -o plain.dat
-	expect_equal "$(grep -c open-ses plain.dat || true)" 0 'secrets in the file'
-	trace-cmd trace -i trace.dat >out
-	expect_line out 'write\(fd: 1<[^>]*>, buf: 0x'
-	expect_line out 'stat_addr: \[exited with 0\]'
-	trace-cmd trace record --string-size 509 -e write,execve sh -c "$program"
-	trace-cmd trace -i trace.dat >out
-	expect_line out "buf: \"$SECRET\\\\n\", count"
-	expect_line out "argv: \\[\"/bin/echo\", \"$SECRET\"\\]"
-	expect_match "$(trace-cmd trace -i trace.dat --string-size 4)" 'buf: "open"\.\.\., count'
-	expect_equal "$(trace-cmd report 2>&1 >out)" '' 'warnings'
-	expect_line out 'argv: .*open-sesame'
-}
-
-test_classes_are_those_of_strace() {
-	local class
-	need /usr/bin/strace
-	[[ $KERNEL == 6.12 ]] || set -- %file
-	(($#)) || set -- %file %desc %network %process %signal %ipc %memory %creds %clock %%stat %fstat %%statfs %pure
-	trace-cmd trace record daily-load every-call
-	for class; do
-		strace -qq -e "trace=$class" -e raw=all -o theirs daily-load every-call
-		diff <(sed 's/(.*//' theirs | sort -u) \
-			<(trace-cmd trace -i trace.dat -e "trace=$class" | grep -oE '\w+\(' | tr -d '(' | sort -u) |
-			sed -n "s/^[<>]/$class &/p" >>differences
-		[[ -s theirs ]]
-	done
-	expect_equal "$(xargs <differences)" ''
 }

@@ -52,3 +52,23 @@ test_a_32_bit_task_that_ran_before_a_plain_recording() {
 	expect_line out "hi32/$task  \.\.\. \[continued\]: read\(\)\) += 1$"
 	expect_line out "hi32/$task write\(fd: 1, buf: 0x[0-9a-f]{8}, count: 3\) += 3$"
 }
+
+test_a_file_has_buffers_and_arguments_only_on_request() {
+	local program
+	# shellcheck disable=SC2016
+	program='/bin/echo "$SECRET" >said'
+	export SECRET=open-sesame-and-then-some-more-than-thirty-two
+	trace-cmd trace record sh -c "$program; exit 0"
+	trace-cmd convert --compression none -i trace.dat -o plain.dat
+	expect_equal "$(grep -c open-ses plain.dat || true)" 0 'secrets in the file'
+	trace-cmd trace -i trace.dat >out
+	expect_line out 'write\(fd: 1<[^>]*>, buf: 0x'
+	expect_line out 'stat_addr: \[exited with 0\]'
+	trace-cmd trace record --string-size 509 -e write,execve sh -c "$program"
+	trace-cmd trace -i trace.dat >out
+	expect_line out "buf: \"$SECRET\\\\n\", count"
+	expect_line out "argv: \\[\"/bin/echo\", \"$SECRET\"\\]"
+	expect_match "$(trace-cmd trace -i trace.dat --string-size 4)" 'buf: "open"\.\.\., count'
+	expect_equal "$(trace-cmd report 2>&1 >out)" '' 'warnings'
+	expect_line out 'argv: .*open-sesame'
+}
