@@ -174,11 +174,12 @@ static void add_waker(const struct search *search, struct tc_node *parent,
 		      struct tc_machine *machine, const struct link *waiter, uint64_t id,
 		      uint64_t from, uint64_t to)
 {
+	const struct link next = { id, waiter->depth + 1, waiter };
+
 	for (const struct link *link = waiter; link; link = link->waiter)
 		if (link->id == id)
 			return;
-	add_task(search, parent, machine, &(struct link){ id, waiter->depth + 1, waiter }, from,
-		 to);
+	add_task(search, parent, machine, &next, from, to);
 }
 
 /* Who armed the timer, issued the request or queued the work, if that was in this piece or later.
