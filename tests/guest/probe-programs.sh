@@ -60,8 +60,8 @@ test_a_global_is_read_right_or_refused() {
 	remove_probes_at_exit
 	cp "$PROBED/values.gcc.5.O2" program
 	read -r _ place distance < <(trace-cmd probe -x program -D 'inspect counter' | tail -n 1)
-	distance=${distance#*=}
-	echo "p:t/old $place counter=@+$((${place##*:} + ${distance%%(*})):s32" >old.probes
+	distance=${distance#*=} distance=${distance%%\(*}
+	echo "p:t/old $place counter=@+$((${place##*:} + distance)):s32" >old.probes
 	trace-cmd record --probe old.probes ./program
 	expect_match "$(trace-cmd report)" 'old: .* counter=-7'
 	trace-cmd record --probe old.probes cp "$TRACING/uprobe_events" defined
