@@ -215,3 +215,13 @@ check_no_network() {
 	./trace-cmd export --format parquet trace.dat.gz
 	[[ $(./trace-cmd query --json 'SELECT count(*) AS n FROM sys_enter' trace-parquet) == '{"n":2}' ]]
 }
+
+@test "damage that is found late marks every Parquet file, also those begun before" {
+	enlarge "$SAMPLES/bench-mixed.dat" trace.dat 1 4
+	head -c 4096 /dev/zero | dd of=trace.dat bs=4096 seek=$(($(stat -c %s trace.dat) / 4096 - 3)) conv=notrunc
+	run ! trace-cmd export --format parquet
+	[[ $output == *damaged* ]]
+	files=(trace-parquet/*.parquet)
+	[[ $(ask "SELECT count(*) FROM parquet_kv_metadata('trace-parquet/*.parquet') WHERE key = 'cut_short'" trace-parquet) == "${#files[@]}" ]]
+	[[ $(ask 'SELECT count(*) FROM sys_enter' trace-parquet) == $(trace-cmd report 2>/dev/null | grep -c ' sys_enter:') ]]
+}

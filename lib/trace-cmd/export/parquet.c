@@ -1,6 +1,7 @@
 /*
  * A Parquet file for each table. DuckDB pulls one table at a time, so the one pass over the trace
- * sorts the records into scratch files, and workers then feed each of those to a query.
+ * sorts the records into scratch files, and workers then feed each of those to a query. The busiest
+ * tables go to a worker at once, through a pipe.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/cpus.h"
+#include "base/io.h"
 #include "export/export.h"
 #include "export/schema.h"
 #include "stream/lost.h"
@@ -15,12 +17,14 @@
 #include "table/files.h"
 
 #define MOST_WORKERS 8
+#define PIPE_SIZE (1024 * 1024)
 #define MEMORY_PER_WORKER (96 * TC_MIB)
 
 struct worker {
 	struct job *job;
 	pthread_t thread;
 	bool threaded;
+	int pipe[2]; /* while it writes a table during the pass */
 	void *connection;
 	char source[16];
 	struct tc_feed feed;
@@ -37,10 +41,24 @@ struct job {
 	size_t taken;	 /* of scratch.all; read and written atomically */
 	struct worker workers[MOST_WORKERS];
 	size_t worker_count;
+	size_t piped; /* how many of the workers are at a pipe */
+	bool has_piped;
 };
+
+static void end_pipes(struct job *job)
+{
+	for (size_t i = 0; i < job->piped; i++)
+		tc_close(&job->workers[i].pipe[1]);
+	for (size_t i = 0; i < job->piped; i++) {
+		pthread_join(job->workers[i].thread, NULL);
+		tc_close(&job->workers[i].pipe[0]);
+	}
+	job->piped = 0;
+}
 
 static void free_job(struct job *job)
 {
+	end_pipes(job);
 	for (size_t i = 0; i < job->worker_count; i++) {
 		job->duckdb.disconnect(&job->workers[i].connection);
 		tc_feed_free(&job->workers[i].feed);
@@ -54,7 +72,7 @@ static void free_job(struct job *job)
 static int start_database(struct job *job, uint64_t memory_limit, struct tc_error *err)
 {
 	const uint64_t affordable = TC_MAX(memory_limit / MEMORY_PER_WORKER, 1);
-	const uint64_t workers = TC_MIN(TC_MIN(tc_usable_cpus(), affordable), MOST_WORKERS);
+	const uint64_t workers = TC_MIN(TC_MIN(tc_usable_cpus() + 1, affordable), MOST_WORKERS);
 	TC_AUTO_BUF struct tc_buf sql = { 0 };
 
 	if (job->duckdb.open(NULL, &job->database))
@@ -93,26 +111,63 @@ static int sort_rows(struct job *job, struct tc_error *err)
 	return tc_table_files_flush(&job->scratch, err);
 }
 
+static int write_feed(struct worker *worker)
+{
+	const struct tc_table *table = worker->feed.table;
+	TC_AUTO_BUF struct tc_buf sql = { 0 };
+
+	tc_buf_printf(&sql, "COPY (FROM %s())", worker->source);
+	tc_sql_to_parquet(&sql, worker->job->scratch.folder, table->name,
+			  TC_COMMON_COLUMNS + table->columns.count, worker->job->is_partial);
+	if (tc_duckdb_run(worker->feed.duckdb, worker->connection, &sql, &worker->err))
+		return tc_context(&worker->err, "cannot write %s.parquet", table->name);
+	return 0;
+}
+
+static void *work_at_pipe(void *argument)
+{
+	struct worker *worker = argument;
+	char rest[64 * TC_KIB];
+
+	worker->result = write_feed(worker);
+	/* After a failure, the pass must not be left waiting. */
+	while (tc_read_all(worker->pipe[0], rest, sizeof(rest)) > 0)
+		;
+	return NULL;
+}
+
+static int start_pipe(void *context, const struct tc_table *table)
+{
+	struct job *job = context;
+	struct worker *worker = &job->workers[job->piped];
+
+	if (job->piped == job->worker_count || pipe2(worker->pipe, O_CLOEXEC))
+		return -1;
+	fcntl(worker->pipe[1], F_SETPIPE_SZ, PIPE_SIZE);
+	worker->feed.table = job->tables.all.items[table->index];
+	worker->feed.fd = worker->pipe[0];
+	if (pthread_create(&worker->thread, NULL, work_at_pipe, worker)) {
+		close(worker->pipe[0]);
+		close(worker->pipe[1]);
+		return -1;
+	}
+	job->piped++;
+	job->has_piped = true;
+	return worker->pipe[1];
+}
+
 static int write_table(struct worker *worker, const struct tc_table *table)
 {
-	const struct tc_table_files *scratch = &worker->job->scratch;
-	TC_AUTO_BUF struct tc_buf sql = { 0 };
 	TC_AUTO_CLOSE int fd = -1;
 	char path[PATH_MAX];
 
-	tc_table_file_path(scratch, table, path);
+	tc_table_file_path(&worker->job->scratch, table, path);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || unlink(path))
 		return tc_fail_errno(&worker->err, "cannot use %s", path);
 	worker->feed.table = worker->job->tables.all.items[table->index];
 	worker->feed.fd = fd;
-
-	tc_buf_printf(&sql, "COPY (FROM %s())", worker->source);
-	tc_sql_to_parquet(&sql, scratch->folder, table->name,
-			  TC_COMMON_COLUMNS + table->columns.count, worker->job->is_partial);
-	if (tc_duckdb_run(worker->feed.duckdb, worker->connection, &sql, &worker->err))
-		return tc_context(&worker->err, "cannot write %s.parquet", table->name);
-	return 0;
+	return write_feed(worker);
 }
 
 static void *work(void *argument)
@@ -125,7 +180,8 @@ static void *work(void *argument)
 
 		if (next >= job->scratch.all.count)
 			break;
-		worker->result = write_table(worker, job->scratch.all.items[next].table);
+		if (!job->scratch.all.items[next].is_diverted)
+			worker->result = write_table(worker, job->scratch.all.items[next].table);
 	}
 	return NULL;
 }
@@ -159,18 +215,47 @@ static int write_tables(struct job *job, struct tc_error *err)
 	return result;
 }
 
+static bool is_partial(const struct tc_stream *stream)
+{
+	struct tc_error why;
+
+	for (size_t i = 0; i < tc_stream_trace_count(stream); i++)
+		if (tc_trace_is_partial(tc_stream_trace(stream, i), &why))
+			return true;
+	return false;
+}
+
+/* LACKS_MARK is set if damage was found after some file had been begun as that of a whole trace. */
+static int export_once(struct tc_selection *selection, const struct tc_export_options *options,
+		       bool *lacks_mark, struct tc_error *err)
+{
+	const struct tc_stream *stream = tc_selection_stream(selection);
+	TC_AUTO(free_job)
+	struct job job = { .scratch = { options->folder, "scratch",
+					.divert = *lacks_mark ? NULL : start_pipe },
+			   .is_partial = is_partial(stream) };
+
+	job.scratch.context = &job;
+	if (tc_duckdb_load(&job.duckdb, err) || start_database(&job, options->memory_limit, err) ||
+	    tc_tables_start(&job.tables, selection, err) || sort_rows(&job, err))
+		return -1;
+	end_pipes(&job);
+	*lacks_mark = job.has_piped && !job.is_partial && is_partial(stream);
+	job.is_partial = is_partial(stream);
+	if (tc_schema_finish(&job.tables, *lacks_mark ? NULL : options->schema, err))
+		return -1;
+	return write_tables(&job, err);
+}
+
 int tc_export_parquet(struct tc_selection *selection, const struct tc_export_options *options,
 		      struct tc_error *err)
 {
-	TC_AUTO(free_job) struct job job = { .scratch = { options->folder, "scratch" } };
-	const struct tc_stream *stream = tc_selection_stream(selection);
-	struct tc_error why;
+	bool lacks_mark = false;
 
-	if (tc_duckdb_load(&job.duckdb, err) || start_database(&job, options->memory_limit, err) ||
-	    tc_tables_start(&job.tables, selection, err) || sort_rows(&job, err) ||
-	    tc_schema_finish(&job.tables, options->schema, err))
+	if (export_once(selection, options, &lacks_mark, err))
 		return -1;
-	for (size_t i = 0; i < tc_stream_trace_count(stream); i++)
-		job.is_partial |= tc_trace_is_partial(tc_stream_trace(stream, i), &why);
-	return write_tables(&job, err);
+	if (!lacks_mark)
+		return 0;
+	tc_stream_seek(tc_selection_stream(selection), tc_selection_criteria(selection)->from);
+	return export_once(selection, options, &lacks_mark, err);
 }

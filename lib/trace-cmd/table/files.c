@@ -26,6 +26,8 @@ static int write_pending(const struct tc_table_files *files, struct tc_table_fil
 	TC_AUTO_CLOSE int fd = -1;
 	char path[PATH_MAX];
 
+	if (file->is_diverted)
+		return tc_flush(file->fd, &file->pending, err);
 	tc_table_file_path(files, file->table, path);
 	fd = open(path,
 		  O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (file->created ? O_APPEND : O_CREAT | O_EXCL),
@@ -68,6 +70,9 @@ struct tc_buf *tc_table_files_next(struct tc_table_files *files, const struct tc
 		      file->pending.size < TC_FLUSH_SIZE))
 		return &file->pending;
 
+	if (files->divert && !file->created && !file->is_diverted &&
+	    file->pending.size >= TC_FLUSH_SIZE - USUAL_ROW)
+		file->is_diverted = (file->fd = files->divert(files->context, table)) >= 0;
 	if (files->memory > MOST_MEMORY && tc_table_files_flush(files, err))
 		return NULL;
 	if (file->pending.size >= TC_FLUSH_SIZE - USUAL_ROW && write_pending(files, file, err))

@@ -8,13 +8,20 @@
 struct tc_table_file {
 	struct tc_buf pending;
 	const struct tc_table *table;
-	bool created;
+	bool created, is_diverted;
+	int fd; /* if it is diverted */
 };
 
 struct tc_table_files {
 	const char *folder, *extension;
 	TC_ARRAY(struct tc_table_file) all; /* by table index */
 	size_t memory;
+	/*
+	 * If set, it is asked before the first write of a table that fills a buffer. It may lend a
+	 * descriptor to take the file's place, or give -1.
+	 */
+	int (*divert)(void *context, const struct tc_table *table);
+	void *context;
 };
 
 void tc_table_files_free(struct tc_table_files *files);
