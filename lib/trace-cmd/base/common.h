@@ -9,7 +9,7 @@
 
 /* Scripts compare the first number with upstream's, so it names the release we stand in for. */
 #define TC_UPSTREAM_VERSION "3.4.0"
-#define TC_VERSION "1.0.0"
+#define TC_VERSION "1.1.0"
 #define TC_BUILD_ID "independent-" TC_VERSION
 
 #define TC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
