@@ -137,6 +137,22 @@ test_the_threads_of_a_running_program() {
 	expect_match "$(<lines)" $'mark \\(chain-nofp\\)\n +worker '
 }
 
+test_only_the_tasks_of_a_cgroup_leave_their_stacks() {
+	local group=/run/groups/chosen
+	mkdir -p /run/groups
+	mount -t cgroup2 none /run/groups
+	mkdir "$group"
+	"$CHAIN-fp" 0 thread &
+	other=$!
+	(echo 0 >"$group/cgroup.procs" && exec "$CHAIN-nofp" 0 thread) &
+	load=$!
+	trap 'kill "$load" "$other"' EXIT
+	wait_for grep -q $'^Threads:\t2' "/proc/$load/status"
+	trace-cmd trace record -G "$group" -e getppid --call-graph sleep 1
+	expect_match "$(folded)" 'chain-nofp;.*;worker;mark;'
+	! folded | grep chain-fp || fail 'that task is not in the cgroup'
+}
+
 test_rotated_and_recovered_files_have_their_names() {
 	local recorder
 	trace-cmd record -q --sample --rotate-time 0.5 sh -c "until [ -e trace.dat.2 ]; do $CHAIN-nofp 30 work; done"
