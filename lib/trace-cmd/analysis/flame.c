@@ -170,12 +170,12 @@ static bool is_of_kernel_thread(struct tc_machine *machine, const struct tc_node
 	return false;
 }
 
-/* A kernel thread that is blocked, or was preempted, is in the middle of its work. */
+/* Only a kernel thread that is blocked is surely in the middle of its work. */
 static bool is_idle_wait(const struct tc_wait *wait)
 {
 	const struct tc_node *stack = wait->left->stack;
 
-	return (wait->state == TC_STATE_SLEEPING || wait->woken) &&
+	return wait->state != TC_STATE_BLOCKED &&
 	       (stack ? is_of_kernel_thread(wait->is.machine, stack)
 		      : tc_is_housekeeping(wait->is.task->name->now));
 }
