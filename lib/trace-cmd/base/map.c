@@ -15,6 +15,14 @@ static bool grow(struct tc_map *map)
 	return true;
 }
 
+bool tc_map_reserve(struct tc_map *map, size_t count)
+{
+	while (count * 2 > map->capacity)
+		if (!grow(map))
+			return false;
+	return true;
+}
+
 bool tc_map_put(struct tc_map *map, uint64_t key, void *value)
 {
 	struct tc_map_slot *slot;

@@ -37,6 +37,12 @@ static inline void *tc_map_get(const struct tc_map *map, uint64_t key)
 	return map->count ? tc_map_slot(map, key)->value : NULL;
 }
 
+/*
+ * Makes room for COUNT entries. Filling a table in the order of another's slots takes quadratic
+ * time without it, since those keys crowd into one end while it is small. False when memory runs
+ * out.
+ */
+bool tc_map_reserve(struct tc_map *map, size_t count);
 /* Adds or replaces. VALUE is not NULL. False when memory runs out. */
 bool tc_map_put(struct tc_map *map, uint64_t key, void *value);
 /* The value of KEY, added as SIZE zeroed bytes from calloc if absent. NULL when memory runs out. */

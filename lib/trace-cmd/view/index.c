@@ -31,7 +31,8 @@ static bool decode_root(struct tc_index *index, const struct tc_buf *root)
 		sound = TC_ARRAY_DECODE(&in, &index->tiles[level]);
 	tc_buf_add(&crossing.data, root->data + root->size - tc_cursor_left(&in),
 		   tc_cursor_left(&in));
-	sound = sound && !crossing.data.failed && tc_packed_tile_open(&crossing);
+	sound = sound && !crossing.data.failed && tc_packed_tile_open(&crossing) &&
+		tc_map_reserve(&index->crossing.lanes, crossing.lanes.count);
 	for (size_t i = 0; sound && i < crossing.lanes.capacity; i++)
 		if (crossing.lanes.slots[i].value)
 			tc_packed_tile_copy(&crossing, crossing.lanes.slots[i].key, 0, UINT64_MAX,

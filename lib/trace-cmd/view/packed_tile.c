@@ -1,4 +1,4 @@
-/* Each lane is its key, its size, and its slices as numbers of seven bits a byte. */
+/* The number of lanes; then of each its key, its size, and its slices in seven bits a byte. */
 #include "view/packed_tile.h"
 
 #include "render/number.h"
@@ -31,6 +31,7 @@ static inline uint64_t take(const uint8_t **at, const uint8_t *end)
 
 void tc_tile_pack(const struct tc_tile *tile, struct tc_buf *out)
 {
+	tc_buf_add(out, &tile->lanes.count, sizeof(tile->lanes.count));
 	for (size_t i = 0; i < tile->lanes.capacity; i++) {
 		const struct tc_view_lane *lane = tile->lanes.slots[i].value;
 		char *head = lane ? tc_buf_reserve(out,
@@ -65,7 +66,14 @@ void tc_tile_pack(const struct tc_tile *tile, struct tc_buf *out)
 
 bool tc_packed_tile_open(struct tc_packed_tile *packed)
 {
-	for (size_t at = 0; at < packed->data.size;) {
+	size_t count;
+
+	if (packed->data.size < sizeof(count))
+		return false;
+	memcpy(&count, packed->data.data, sizeof(count));
+	if (count > packed->data.size / LANE_HEAD || !tc_map_reserve(&packed->lanes, count))
+		return false;
+	for (size_t at = sizeof(count); at < packed->data.size;) {
 		const size_t left = packed->data.size - at;
 		uint64_t head[2];
 

@@ -311,49 +311,51 @@ static __attribute__((noinline)) void paint_loss(struct tc_painter *painter,
 	cpu->lost += painter->earlier ? TC_MAX(lost, 1) : 0;
 }
 
-static __attribute__((noinline)) void paint_event(struct tc_painter *painter,
-						  const struct tc_scene *scene)
+static __attribute__((noinline)) void
+paint_event(struct tc_painter *painter, const struct tc_scene *scene, const struct special *special)
 {
 	const struct tc_machine *machine = scene->machine;
 	const uint32_t cpu = scene->cpu->number;
-	const struct tc_view_slice slice = { machine->now, machine->now,
-					     .task = scene->task->pid ? (uint32_t)scene->task->id
-								      : 0,
-					     .count = 1 };
+	struct tc_view_slice slice = { machine->now, machine->now, .count = 1 };
 
-	paint_cpu(painter, TC_VIEW_EVENTS, machine, cpu, 0, &slice);
-	if (machine->has_switches)
+	if (!scene->selected)
+		return;
+	if (!scene->task) {
+		paint_loss(painter, scene);
+		return;
+	}
+	slice.task = scene->task->pid ? (uint32_t)scene->task->id : 0;
+	paint_cpu(painter, TC_VIEW_EVENTS, machine, cpu, 0, &slice)->events +=
+		painter->earlier != NULL;
+	if (machine->has_switches && painter->earlier)
 		painter->machines[machine->trace->index].event_lanes[cpu] =
 			tc_map_get(&painter->tile->lanes,
 				   tc_view_key(TC_VIEW_EVENTS, machine->trace->index, 0, cpu));
-	else if (scene->task->pid)
+	else if (!machine->has_switches && slice.task)
 		paint_task(painter, TC_VIEW_TASK_EVENTS, scene->task, 0, &slice);
+	if ((special->marker || special->frequency) && !scene->is_copy)
+		paint_special(painter, scene, special);
 }
 
+/* Most events of the first pass only add one to the latest cell of their CPU. */
 static void on_event(void *context, const struct tc_scene *scene)
 {
 	struct tc_painter *painter = context;
 	const struct tc_machine *machine = scene->machine;
 	const struct tc_painted_machine *painted = &painter->machines[machine->trace->index];
 	const struct special *special = &painted->specials[scene->kind - machine->kinds];
-	struct tc_view_lane *lane = painted->event_lanes[scene->cpu->number];
+	const struct tc_view_lane *lane = painted->event_lanes[scene->cpu->number];
+	struct tc_view_slice *last =
+		lane && lane->shift ? &lane->slices.items[lane->slices.count - 1] : NULL;
 
-	if (TC_UNLIKELY(!scene->selected || !scene->task)) {
-		if (scene->selected)
-			paint_loss(painter, scene);
+	if (TC_UNLIKELY(!last || (last->start ^ machine->now) >> lane->shift || !scene->selected ||
+			!scene->task || special->marker || special->frequency)) {
+		paint_event(painter, scene, special);
 		return;
 	}
-	painted->cpus[scene->cpu->number].events += painter->earlier != NULL;
-	if (TC_LIKELY(lane))
-		tc_tile_add(painter->tile, lane,
-			    &(struct tc_view_slice){
-				    machine->now, machine->now,
-				    .task = scene->task->pid ? (uint32_t)scene->task->id : 0,
-				    .count = 1 });
-	else
-		paint_event(painter, scene);
-	if (TC_UNLIKELY(special->marker || special->frequency) && !scene->is_copy)
-		paint_special(painter, scene, special);
+	last->end = TC_MAX(last->end, machine->now);
+	last->count++;
+	painted->cpus[scene->cpu->number].events++;
 }
 
 static void on_task_gone(void *context, struct tc_task *task)

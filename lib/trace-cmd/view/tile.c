@@ -73,6 +73,7 @@ void tc_tile_push(struct tc_tile *tile, struct tc_view_lane *lane,
 
 void tc_tile_append(struct tc_tile *tile, const struct tc_tile *from, unsigned shift)
 {
+	tile->failed |= !tc_map_reserve(&tile->lanes, tile->lanes.count + from->lanes.count);
 	for (size_t i = 0; i < from->lanes.capacity; i++) {
 		const struct tc_view_lane *later = from->lanes.slots[i].value;
 		struct tc_view_lane *lane =

@@ -130,6 +130,8 @@ static void copy(const struct tc_window *window, const struct tc_tile *from, str
 	for (size_t i = 0; i < window->key_count; i++)
 		copy_lane(window, window->keys[i], tc_map_get(&from->lanes, window->keys[i]), tile,
 			  merges);
+	tile->failed |= !window->keys &&
+			!tc_map_reserve(&tile->lanes, tile->lanes.count + from->lanes.count);
 	for (size_t i = 0; !window->keys && i < from->lanes.capacity; i++)
 		copy_lane(window, from->lanes.slots[i].key, from->lanes.slots[i].value, tile,
 			  merges);
@@ -140,6 +142,8 @@ static void copy_packed(const struct tc_window *window, const struct tc_packed_t
 {
 	const size_t count = window->keys ? window->key_count : from->lanes.capacity;
 
+	tile->failed |= !window->keys &&
+			!tc_map_reserve(&tile->lanes, tile->lanes.count + from->lanes.count);
 	for (size_t i = 0; i < count; i++)
 		if (window->keys || from->lanes.slots[i].value)
 			tc_packed_tile_copy(
