@@ -45,6 +45,8 @@ table() {
 	[[ $(trace-cmd hist | awk '/ \(5\) / { print $3 }' | sort | xargs) == 'gcc postgres' ]]
 	[[ $(trace-cmd report --profile | awk '/^task: .*-5$/ { print $2 }' | sort | xargs) == 'gcc-5 postgres-5' ]]
 	[[ $(trace-cmd report | awk '/-5 / { print $1 }' | xargs) == 'postgres-5 gcc-5' ]]
+	need "$DUCKDB"
+	[[ $(TRACE_CMD_DUCKDB=$DUCKDB trace-cmd query --csv 'select * from tasks where pid = 5' | grep -oE 'postgres|gcc' | xargs) == 'postgres gcc' ]]
 }
 
 @test "steal is no part of an exit's cost" {

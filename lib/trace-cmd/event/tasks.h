@@ -22,6 +22,12 @@ struct tc_task_name {
 	uint8_t bits;		     /* of its program, 32 or 64, if the task log tells; else 0 */
 	bool logged;		     /* the recorder noted each of its renames */
 	bool sure;		     /* `now` holds until an event tells another name */
+	/* The model's last dead task of this pid, as it was when it died. */
+	struct {
+		uint64_t id;
+		const struct tc_comm *comm;
+		int32_t tgid;
+	} dead;
 };
 
 /* The zero value is an empty table. One thread uses it at a time. */

@@ -136,6 +136,7 @@ static void move_task(struct transfer *transfer, struct tc_task *task)
 		memset(task->notes, 0, sizeof(task->notes));
 	}
 	move_comm(transfer, &name->now);
+	move_comm(transfer, &name->dead.comm);
 	move_mark(transfer, &task->since);
 	move_mark(transfer, &task->wake.at);
 	move_name(transfer, &task->wake.waker.interrupt);

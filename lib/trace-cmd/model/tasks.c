@@ -42,7 +42,14 @@ static void end_activities(struct tc_task *task, bool at_end)
 static void say_farewell(struct tc_task *task, bool at_end)
 {
 	struct tc_machine *machine = task->machine;
+	struct tc_task_name own = *task->name;
 
+	/* By now its pid may have the name of the next task. */
+	if (own.dead.id == task->id && own.dead.comm) {
+		own.now = own.dead.comm;
+		own.tgid = own.dead.tgid;
+		task->name = &own;
+	}
 	end_activities(task, at_end);
 	tc_scheduler_cut(task);
 	for (uint32_t cpu = 0; cpu < machine->cpu_count; cpu++)
@@ -112,6 +119,9 @@ void tc_task_die(struct tc_task *task)
 	if (task->state == TC_STATE_DEAD || !task->pid)
 		return;
 	task->state = TC_STATE_DEAD;
+	task->name->dead.id = task->id;
+	task->name->dead.comm = task->name->now;
+	task->name->dead.tgid = task->name->tgid;
 	if (oldest && oldest->id == slot->id && oldest != task) {
 		const bool owns_name = !tc_task_is_succeeded(oldest);
 
