@@ -45,8 +45,6 @@ bool tc_guest_decode(struct tc_cursor *payload, struct tc_guest *guest);
 struct tc_guest_cpu tc_guest_decode_cpu(struct tc_cursor *payload);
 
 /* In a guest's trace: where its TC_OPTION_TIME_SHIFT leads, and how well. */
-#define TC_OPTION_SHIFT_BOUND 0x7420
-
 struct tc_shift_bound {
 	uint64_t error;	     /* the most that a shifted time may be off, in the shift's own unit */
 	const char *clock;   /* the host's trace clock */

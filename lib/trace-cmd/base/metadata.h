@@ -53,10 +53,17 @@ enum tc_option_id {
 	TC_OPTION_PROFILE_BY_COMM = 0x7412, /* empty: record was given --by-comm */
 	TC_OPTION_CHOSEN_TASKS = 0x7413,    /* empty: a pid filter hid the other tasks */
 	TC_OPTION_CHOSEN_CPUS = 0x7414,	    /* empty: a CPU mask hid the other CPUs */
-	TC_OPTION_IMPORT_NOTE = 0x7470,	    /* string: what an importer passed over or assumed */
+	TC_OPTION_SHIFT_BOUND = 0x7420,	    /* see base/guest.h */
+	TC_OPTION_HIDDEN_PIDS = 0x7430,	    /* 32-bit pids of ours that the kernel's filter hid */
+	TC_OPTION_RECORDER_PIDS = 0x7431,   /* 32-bit pids of ours, with system calls removed */
 	TC_OPTION_MODULE_HISTORY = 0x7440,  /* see event/module_history.h */
 	TC_OPTION_EARLIER_BOOT = 0x7441,    /* string: an instance that holds one, moved or not */
 	TC_OPTION_CONSTANTS = 0x7442,	    /* see event/constants.h */
+	TC_OPTION_MADE_BY = 0x7450,	    /* string: the command that may replace this file */
+	TC_OPTION_TASK_LOG = 0x7458,	    /* a clock's name, then see event/task_log.h */
+	TC_OPTION_SYNTHETIC_BUFFERS = 0x7459, /* strings: see remote/synthetic.h */
+	TC_OPTION_USER_SYMBOLS = 0x7460,      /* string: as kallsyms, for the frames of programs */
+	TC_OPTION_IMPORT_NOTE = 0x7470,	      /* string: what an importer passed over or assumed */
 };
 
 struct tc_option {

@@ -83,6 +83,3 @@ static inline uint64_t tc_round_up(uint64_t value, uint64_t unit)
 {
 	return (value + unit - 1) / unit * unit;
 }
-
-/* String: the command that made this file from another, and may therefore replace it. */
-#define TC_OPTION_MADE_BY 0x7450

@@ -7,9 +7,6 @@
 #define TC_MOST_SYMBOL_SIZE (16 * TC_MIB)
 #define TC_ANY_TIME UINT64_MAX
 
-/* String: lines as in kallsyms, for the addresses that stand in for the frames of programs. */
-#define TC_OPTION_USER_SYMBOLS 0x7460
-
 struct tc_symbols;
 
 /* The names are lent by the table's text, and are not NUL-terminated. */

@@ -8,8 +8,6 @@
 #include "base/map.h"
 #include "base/metadata.h"
 
-/* The name of a clock as a string, and then records as tc_task_record_encode writes them. */
-#define TC_OPTION_TASK_LOG 0x7458
 #define TC_TASK_NAME_SIZE 16
 
 enum tc_task_change_kind {

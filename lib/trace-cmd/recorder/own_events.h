@@ -10,11 +10,6 @@
 #include "base/metadata.h"
 #include "ring/page.h"
 
-/* Each is a list of 32-bit pids. The kernel's filter hid these: */
-#define TC_OPTION_HIDDEN_PIDS 0x7430
-/* And the system calls of these were removed: */
-#define TC_OPTION_RECORDER_PIDS 0x7431
-
 /*
  * Whether recorders may be traced by the events of SYSTEM, which they cause a few times for each
  * wake-up. Those of other systems may come for every page, and then feed on themselves.

@@ -7,8 +7,7 @@
 #include "remote/page_receiver.h"
 #include "remote/upload.h"
 
-/* Their names, as strings. They have the first buffer's clock, page size and CPUs. */
-#define TC_OPTION_SYNTHETIC_BUFFERS 0x7459
+/* They have the first buffer's clock, page size and CPUs. */
 #define TC_MAX_SYNTHETIC_BUFFERS 8
 
 /* For the client, before it connects. */
