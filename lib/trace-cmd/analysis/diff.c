@@ -55,10 +55,10 @@ static struct estimate estimate_sum(const struct tc_measures *run, const struct 
 		steps += previous ? square(of->slices[i].sum - previous->sum) : 0;
 		previous = &of->slices[i];
 	}
-	return (struct estimate){
-		sum * stretch, square(stretch) * fmax(clean * steps / (2 * (clean - 1)),
-						      of->sum ? of->squares * sum / of->sum : 0)
-	};
+	return (struct estimate){ sum * stretch,
+				  square(stretch) *
+					  fmax(clean * steps / (2 * (clean - 1)),
+					       of->sum != 0 ? of->squares * sum / of->sum : 0) };
 }
 
 /* A variance that was estimated from few values is uncertain itself: Student's t, to first order.
@@ -94,9 +94,9 @@ static double difference(const struct tc_diff_row *row)
 
 double tc_diff_change(const struct tc_diff_row *row)
 {
-	return row->values[TC_BEFORE] ? difference(row) / row->values[TC_BEFORE]
-	       : difference(row)      ? INFINITY
-				      : 0;
+	return row->values[TC_BEFORE] != 0 ? difference(row) / row->values[TC_BEFORE]
+	       : difference(row) != 0	   ? INFINITY
+					   : 0;
 }
 
 static bool stands_out(const struct tc_diff *diff, const struct tc_diff_row *row)
@@ -224,12 +224,12 @@ static enum tc_outcome compare_sum(const struct tc_diff *diff, struct tc_diff_ro
 	return stands_out(diff, row) ? TC_CHANGED : TC_ALIKE;
 }
 
-static bool has_option(const struct tc_diff *diff, int side, enum tc_option_id option)
+static bool has_option(const struct tc_diff *diff, int side, uint16_t option)
 {
 	return tc_metadata_option(diff->runs[side]->machine->trace->meta, option);
 }
 
-static bool only_one_has(const struct tc_diff *diff, enum tc_option_id option)
+static bool only_one_has(const struct tc_diff *diff, uint16_t option)
 {
 	return has_option(diff, TC_BEFORE, option) != has_option(diff, TC_AFTER, option);
 }

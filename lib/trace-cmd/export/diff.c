@@ -57,11 +57,11 @@ static void add_row(struct tc_sheet *sheet, const struct tc_diff *diff,
 	tc_cell(sheet, "%s", row->name);
 	for (int side = 0; side < TC_SIDES; side++)
 		amount_cell(sheet, diff, row, "", row->values[side], is_rate);
-	if (before) {
+	if (before != 0) {
 		tc_cell(sheet, "%+.1f%%", 100 * tc_diff_change(row));
 		tc_cell(sheet, "%.1f%%", 100 * row->noise / before);
 	} else {
-		tc_cell(sheet, "%s", row->values[TC_AFTER] ? "new" : "-");
+		tc_cell(sheet, "%s", row->values[TC_AFTER] != 0 ? "new" : "-");
 		tc_cell(sheet, "-");
 	}
 	amount_cell(sheet, diff, row, row->effect < 0 ? "-" : "+", fabs(row->effect),
@@ -166,7 +166,7 @@ void tc_diff_text(const struct tc_diff *diff, bool all, struct tc_buf *out)
 void tc_diff_row_words(const struct tc_diff_row *row, struct tc_buf *out)
 {
 	tc_buf_printf(out, "%s %s", tc_topic_name(row->topic), tc_traced_words(row->name).text);
-	if (row->values[TC_BEFORE])
+	if (row->values[TC_BEFORE] != 0)
 		tc_buf_printf(out, " (%s) changed by %+.1f%%", statistic_names[row->statistic],
 			      100 * tc_diff_change(row));
 	else
@@ -189,7 +189,7 @@ static void add_json_row(const struct tc_diff_row *row, struct tc_buf *out)
 		      statistic_names[row->statistic],
 		      tc_topic_is_time(row->topic) ? "ns" : "count", row->values[TC_BEFORE],
 		      row->values[TC_AFTER], row->noise, row->effect);
-	if (row->values[TC_BEFORE])
+	if (row->values[TC_BEFORE] != 0)
 		tc_buf_printf(out, "%.3f}", 100 * tc_diff_change(row));
 	else
 		tc_buf_add_text(out, "null}");

@@ -56,7 +56,7 @@ static void describe(const void *context, const struct tc_node *node, struct tc_
 
 	tc_buf_printf(out, "%.0f before, %.0f ", sides[TC_BEFORE], sides[TC_AFTER]);
 	tc_quote_markup(out, tc_text_bytes(merging->flame.unit));
-	if (sides[TC_BEFORE])
+	if (sides[TC_BEFORE] != 0)
 		tc_buf_printf(out, " after, %+.1f%%",
 			      100 * (sides[TC_AFTER] / sides[TC_BEFORE] - 1));
 	else
@@ -69,7 +69,7 @@ static void colour(const void *context, const struct tc_node *node, struct tc_bu
 	const double *sides = weights_of(merging, node);
 	const double change = fabs(sides[TC_AFTER] - sides[TC_BEFORE]);
 
-	if (!change || change < sides[TC_BEFORE] * merging->diff->least_change)
+	if (change == 0 || change < sides[TC_BEFORE] * merging->diff->least_change)
 		tc_buf_add_text(out, "hsl(0,0%,88%)");
 	else
 		tc_buf_printf(out, "hsl(%d,90%%,%.0f%%)",

@@ -172,10 +172,12 @@ static struct tc_task *move_identity(struct transfer *transfer, struct tc_task *
 
 static void move_tasks(struct transfer *transfer)
 {
-	const struct tc_map *tasks = &transfer->machine->tasks;
+	struct tc_map *tasks = &transfer->machine->tasks;
 	size_t count = tasks->count, slot = 0;
 
 	MOVE(transfer, count);
+	if (!transfer->out && count <= transfer->in.size / sizeof(struct tc_task))
+		transfer->machine->model->failed |= !tc_map_reserve(tasks, count);
 	while (count-- && !transfer->machine->model->failed) {
 		struct tc_task *task = NULL;
 
