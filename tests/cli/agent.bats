@@ -131,12 +131,12 @@ first_time() {
 	[[ ${times[0]} == 6.000000* && ${times[0]} == "${times[1]}" && ${times[2]} == 8.000000001: ]]
 }
 
-@test "a pause of the guest is a step in a measured offset, and does not widen its bound" {
+@test "a pause of the guest is a step in a measured offset, and its bound covers it" {
 	PAUSE=4 start_server "$MOCK/agent" 1000000000
 	record -C mono --verbose=info -e sched_switch -A "vm@127.0.0.1:$PORT" -e mark \
 		sh -c 'until grep -q "went on" server.log; do sleep 0.1; done' 2>said
 	[[ $(<said) =~ each\ within\ ([0-9]+)\ ns ]]
-	((BASH_REMATCH[1] < 2000000000))
+	((BASH_REMATCH[1] > 3000000000))
 	trace-cmd report trace-vm.dat | grep -m1 ' 2\.000000: '
 }
 

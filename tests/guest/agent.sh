@@ -121,7 +121,7 @@ test_a_proxy_records_the_host_and_moves_the_guests_times() {
 	trace-cmd report trace-host.dat | markers check -n 300
 	expect_equal "$(tick_shifts trace.dat)" '1000 9000 '
 	expect_match "$(trace-cmd dump --options trace-host.dat)" 'GUEST.*7000.*7008'
-	expect_match "$(<agent.log)" 'from ([3-9]|[0-9]{2,}) samples'
+	expect_match "$(<agent.log)" 'clock x86-tsc, exactly'
 }
 
 test_an_agent_that_stops_costs_neither_file_a_page() {

@@ -67,6 +67,7 @@ test_the_host_is_not_recorded_for_ever_beside_a_silent_guest() {
 	trace-cmd report out/trace-host.vm:*.dat | grep -m1 sched_switch
 	kill -CONT "$CLIENT"
 	wait "$CLIENT"
+	wait_for grep -q 'lost, .* in out/trace-host.vm:.*\.1\.dat' log
 	trace-cmd report out/trace-host.vm:*.1.dat | grep -m1 sched_switch
 	expect_equal "$(trace-cmd report out/trace.vm:*.dat | grep -c ' mark: ')" 468
 }

@@ -18,7 +18,7 @@ test_udp_losses_are_counted_exactly() {
 	modprobe sch_netem
 	start_listener trace-cmd -p 7000
 	# The last pages get through, so that every loss has a page to be marked on.
-	said=$(trace-cmd record -N '[::1]:7000' -b 512 -e ftrace:print --file-version 6 sh -c '
+	said=$(trace-cmd record -N '[::1]:7000' --udp -b 512 -e ftrace:print --file-version 6 sh -c '
 		tc qdisc add dev lo root netem loss 20%
 		markers write -n 5000
 		tc qdisc del dev lo root' 2>&1)

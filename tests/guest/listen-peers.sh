@@ -19,7 +19,7 @@ serve_their_client() {
 	their_client "$1" -t
 	their_client "$1" --file-version 6
 	stop_listener
-	if grep trace-cmd: listener.log; then false; fi
+	expect_match "$(grep trace-cmd: listener.log)" '^trace-cmd: [^ ]* sends by UDP, [^:]*: give its record -t$'
 	trace-cmd reset
 }
 

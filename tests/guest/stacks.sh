@@ -66,8 +66,10 @@ test_off_cpu_and_wall_time_explain_and_latency() {
 }
 
 test_through_exec_dlopen_signals_and_compiled_code() {
+	# The build may be in the /tmp that is about to be covered.
+	cp "$CHAIN-nofp" "$CHAIN.so" .
 	trace-cmd record "${MARKS[@]}" -F -c unshare -m sh -c \
-		"mount -t tmpfs none /tmp; exec $CHAIN-nofp 0 names $CHAIN.so signal jit nap"
+		"mount -t tmpfs none /tmp; exec ./chain-nofp 0 names $PWD/chain.so signal jit nap"
 	folded >stacks
 	expect_match "$(<stacks)" ';main;shelf::Book::find\(int\);shelf::Box<T>::open;shelf::book::read;mark;'
 	expect_match "$(<stacks)" ';main;load;plugin_entry;mark;'
