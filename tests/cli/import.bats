@@ -123,7 +123,8 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 		cp "$1" input
 		{
 			trace-cmd summary input | sed -n '/^Events by CPU/,/^Longest interrupts/p'
-			trace-cmd explain --top 5 input
+			# A text does not tell of events that were recorded but never came.
+			trace-cmd explain --top 5 input | sed '/^This trace cannot tell/,$d'
 		} | awk '{ for (i = 1; i <= NF; i++) print $(i + 1) ~ /^[mu]s/ && $i ~ /^[0-9.]+$/ ? "~" $i * ($(++i) ~ /^m/ ? 1000 : 1) : $i }'
 	}
 	for kernel in old new; do

@@ -71,7 +71,7 @@ static int set_up(void **state)
 	b->meta.long_size = b->shape.long_size;
 	tc_buf_add_text(
 		&b->meta.parts[TC_PART_KALLSYMS],
-		"c1000000 T start\nc1000100 t inside\t[mod]\nc1000180 T last\nf1000000 T far\n");
+		"c1000000 T start\nc1000100 t inside\t[mod]\nc1000180 T last\t[mod]\nf1000000 T far\n");
 	tc_buf_add_text(&b->meta.parts[TC_PART_PRINTK],
 			"0xc2000000 : \"constant\"\n"
 			"0xc2000100 : \"%c %hd %s|%llx %*d %ps %pI4 %lu%%\\n\"\n");

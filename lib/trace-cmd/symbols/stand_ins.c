@@ -53,10 +53,11 @@ static void add_line(struct tc_buf *table, uint64_t address, const struct tc_nam
 	tc_buf_add_char(table, '\n');
 }
 
-/* A symbol reaches to the next one, so its end takes a symbol too. */
-static void add_end(struct tc_buf *table, uint64_t address)
+/* A symbol reaches to the next one of its module, so its end takes a symbol too. */
+static void add_end(struct tc_buf *table, uint64_t address, const char *module, size_t module_size)
 {
-	tc_buf_printf(table, "%016" PRIx64 " t .end\n", address);
+	add_line(table, address,
+		 &(struct tc_named_place){ ".end", module, strlen(".end"), module_size });
 }
 
 static struct stand_in *add(struct tc_stand_ins *set, uint64_t hash,
@@ -78,7 +79,8 @@ static struct stand_in *add(struct tc_stand_ins *set, uint64_t hash,
 	set->count++;
 	add_line(&set->table, made->address, place);
 	if (place->size)
-		add_end(&set->table, made->address + place->size);
+		add_end(&set->table, made->address + place->size, place->module,
+			place->module_size);
 	return made;
 }
 
@@ -117,7 +119,7 @@ int tc_stand_ins_write(const struct tc_stand_ins *set, struct tc_buf *kallsyms,
 	if (set->count) {
 		tc_buf_add(kallsyms, set->table.data, set->table.size);
 		/* Not at the next one's address, which a killed recording may have used. */
-		add_end(kallsyms, TC_FIRST_STAND_IN + set->count * SPACING - 1);
+		add_end(kallsyms, TC_FIRST_STAND_IN + set->count * SPACING - 1, "", 0);
 	}
 	return tc_buf_check(&set->table, err) ? -1 : tc_buf_check(kallsyms, err);
 }
