@@ -69,9 +69,9 @@ static int set_up(void **state)
 	b->shape = *(struct shape *)*state;
 	b->meta.big_endian = b->shape.big_endian;
 	b->meta.long_size = b->shape.long_size;
-	tc_buf_add_text(
-		&b->meta.parts[TC_PART_KALLSYMS],
-		"c1000000 T start\nc1000100 t inside\t[mod]\nc1000180 T last\t[mod]\nf1000000 T far\n");
+	tc_buf_add_text(&b->meta.parts[TC_PART_KALLSYMS],
+			"c1000000 T start\nc1000100 t inside\t[mod]\nc1000180 T "
+			"last\t[mod]\nf1000000 T far\n");
 	tc_buf_add_text(&b->meta.parts[TC_PART_PRINTK],
 			"0xc2000000 : \"constant\"\n"
 			"0xc2000100 : \"%c %hd %s|%llx %*d %ps %pI4 %lu%%\\n\"\n");

@@ -405,6 +405,25 @@ static void gives_a_child_nothing_that_changed_during_the_fork(TC_UNUSED void **
 	expect("fsync(fd: 3</kept>) = 0\nfsync(fd: 4) = 0\nfsync(fd: 5) = 0\n");
 }
 
+static void gives_a_child_no_path_that_a_dup2_is_replacing(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	open_file("-100,1,0", "path=/new", 3);
+	open_file("-100,1,0", "path=/old", 4);
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0x10600");
+	now.pid = 11;
+	enter(DUP2, "3,4");
+	now.pid = 10;
+	enter(FORK, "0");
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0");
+	leave(FORK, 12);
+	now.pid = 11;
+	leave(DUP2, 4);
+	sync_as(12, "4");
+	sync_as(10, "4");
+	expect("fsync(fd: 4) = 0\nfsync(fd: 4</new>) = 0\n");
+}
+
 static void joins_no_path_to_a_doubtful_folder(TC_UNUSED void **state)
 {
 	begin_with_notes();
@@ -707,6 +726,7 @@ int main(void)
 		cmocka_unit_test(follows_descriptors),
 		cmocka_unit_test(drops_what_proc_said_during_a_close),
 		cmocka_unit_test(gives_a_child_nothing_that_changed_during_the_fork),
+		cmocka_unit_test(gives_a_child_no_path_that_a_dup2_is_replacing),
 		cmocka_unit_test(joins_no_path_to_a_doubtful_folder),
 		cmocka_unit_test(forgets_what_threads_did_before_they_were_known_to_share),
 		cmocka_unit_test(joins_a_thread_that_the_survey_missed),

@@ -467,6 +467,10 @@ void tc_files_enter(struct tc_files *files, struct tc_call *call)
 	/* The number is free at once: another thread may have it before close returns. */
 	if (call->signature->effect == TC_EFFECT_CLOSES && (int)call->values[0] >= 0)
 		tc_files_set(files, (int)call->values[0], NULL, false);
+	/* Likewise, another thread may use the new file, or fork with it, before dup2 returns. */
+	if ((call->id == TC_CALL_dup2 || call->id == TC_CALL_dup3) && (int)call->values[1] >= 0 &&
+	    (int)call->values[1] != (int)call->values[0])
+		tc_files_set(files, (int)call->values[1], NULL, false);
 }
 
 void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t result)
