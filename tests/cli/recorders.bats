@@ -19,7 +19,7 @@ LATENCY='# latency: 42 us, #37/40, CPU#0 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:2
 	stand_in
 	echo 0 >tracing/tracing_max_latency
 	run -0 trace-cmd record -p irqsoff sh -c "echo '$LATENCY' >tracing/trace"
-	[[ $output == '37 events, 3 lost, '* ]]
+	[[ ${lines[-1]} == '37 events, 3 lost, '* ]]
 }
 
 @test "a latency tracer's text outlives a kill, and the next recording" {

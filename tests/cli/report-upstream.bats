@@ -50,7 +50,10 @@ same() {
 		# shellcheck disable=SC2086
 		same $options "$SAMPLES/profile.dat"
 	done
-	same --comm dd "$SAMPLES/lost-events.dat"
+	# Upstream also takes the events from before the task had that name.
+	"$UPSTREAM" report --comm dd "$SAMPLES/lost-events.dat" | sed -n '1p; / sched_process_exec: /,$p' |
+		without_old_names "$SAMPLES/lost-events.dat" >theirs
+	trace-cmd report -q --comm dd "$SAMPLES/lost-events.dat" | without_old_names "$SAMPLES/lost-events.dat" | cmp - theirs
 	same -O parent -O offset "$SAMPLES/function-stack.dat"
 	same -i "$SAMPLES/kvm.dat" -i "$SAMPLES/instances.dat"
 }

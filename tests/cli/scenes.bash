@@ -3,7 +3,7 @@
 
 declare -gA NAMES=([0]=swapper [5]=control [6]=logger [7]=hog [8]=innocent [9]=kworker/0:1 [10]=vcpu [11]=vcpu2)
 declare -gA PRIORITIES=([0]=120 [5]=19 [6]=120 [7]=49 [8]=120 [9]=120 [10]=120 [11]=120)
-declare -gA STATES=([R]=256 [S]=1 [D]=2 [X]=16)
+declare -gA STATES=([R]=256 [S]=1 [D]=2 [X]=16 [Z]=32)
 
 # at CPU MS PID EVENT FIELD=VALUE...
 at() {

@@ -67,7 +67,7 @@ first_time() {
 		1400000000,2000000000,10 pong,2500000000,0.1 3000000000,7000000000,10
 	[ "$(first_time)" = 3.000000: ]
 	trace-cmd dump --options out/*.dat | grep '7000000000 1 0 1500000000'
-	trace-cmd dump --options out/*.dat | grep -A1 SHIFT_BOUND | grep '^10 '
+	trace-cmd dump --options out/*.dat | grep -A1 SHIFT_BOUND | grep '^50000000[0-9][0-9] '
 }
 
 @test "a jump in the offset that cannot be placed is part of the bound" {
