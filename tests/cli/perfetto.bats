@@ -173,6 +173,7 @@ switches() {
 	make-trace "${script[@]}"
 }
 
+# bats test_tags=slow
 @test "Perfetto shows the states that the file's own format gives, whatever its kernel is said to be" {
 	need "$PERFETTO"
 	local uname row letters states

@@ -40,6 +40,7 @@ crash_and_come_back() {
 	grep -q 'different boots' warnings
 }
 
+# bats test_tags=slow
 @test "on kernel ${KERNEL:-newest}, the last marker and every symbol are right" {
 	crash_and_come_back "${KERNEL:-newest}"
 	# This kernel does not note where modules were, so without what was saved they have no names.

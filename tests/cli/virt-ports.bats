@@ -11,6 +11,7 @@ teardown() {
 	tail -n 30 server.log guest.log 2>/dev/null || true
 }
 
+# bats test_tags=slow
 @test "a guest that has missed its ports' host ends is told how to define them" {
 	cd "$BATS_TEST_TMPDIR"
 	local cpu ports='-name guest=vm -device virtio-serial-pci,id=bus'

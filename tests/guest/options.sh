@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernels: 6.12
+# slow kernels: 6.12
 # The cases of tests/options/README.md that need a kernel.
 
 OPTIONS=$ROOT/tests/options

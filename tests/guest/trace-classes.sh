@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernels: 6.12
+# slow kernels: 6.12
 # `trace -e` with the classes of strace.
 
 # Without a debugger the kernel delivers SIGKILL in place of SIGTERM, and no signal that is ignored.

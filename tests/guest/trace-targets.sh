@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# kernels: 6.1 6.12 newest
+# kernels: 6.12
+# slow kernels: 6.1 newest
 # `trace`: choosing tasks, and kernels that lack something.
 
 start_idler() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# kernels: 6.1 6.12 newest
+# kernels: 6.12 newest
+# slow kernels: 6.1
 # What `trace` takes from the kernel: calls, paths, ABIs, page faults and losses.
 
 expect_line() {
