@@ -4,6 +4,7 @@
  */
 #include "base/cursor.h"
 #include "base/hash.h"
+#include "base/padding.h"
 #include "model/trackers.h"
 
 struct transfer {
@@ -23,7 +24,12 @@ static void move_bytes(struct transfer *transfer, void *bytes, size_t size)
 		memcpy(bytes, saved, size);
 }
 
-#define MOVE(transfer, value) move_bytes(transfer, &(value), sizeof(value))
+#define MOVE(transfer, value)                                                                      \
+	(TC_CLEAR_PADDING(&(value)), move_bytes(transfer, &(value), sizeof(value)))
+
+#define CLEAR_EACH(items, count)                                                                   \
+	for (size_t i_ = 0; i_ < (count); i_++)                                                    \
+	TC_CLEAR_PADDING(&(items)[i_])
 
 /* Gives the text that was saved. Here as below, a pointer read back only says if one follows. */
 static const char *move_text(struct transfer *transfer, const char *text)
@@ -91,8 +97,11 @@ static void move_items(struct transfer *transfer, void *items_address, size_t *c
 }
 
 #define MOVE_ITEMS(transfer, array)                                                                \
-	move_items(transfer, &(array)->items, &(array)->count, &(array)->capacity,                 \
-		   sizeof(*(array)->items))
+	do {                                                                                       \
+		CLEAR_EACH((array)->items, (transfer)->out ? (array)->count : 0);                  \
+		move_items(transfer, &(array)->items, &(array)->count, &(array)->capacity,         \
+			   sizeof(*(array)->items));                                               \
+	} while (0)
 
 static void move_pairs(struct transfer *transfer, struct tc_open_pairs *pairs)
 {
@@ -192,7 +201,9 @@ static void move_cpu(struct transfer *transfer, struct tc_cpu *cpu)
 {
 	const struct tc_catalog *catalog = transfer->machine->trace->catalog;
 
-	MOVE(transfer, *cpu);
+	CLEAR_EACH(cpu->latest, TC_CONTEXTS);
+	CLEAR_EACH(cpu->interrupts, TC_LEVELS);
+	move_bytes(transfer, cpu, sizeof(*cpu));
 	if (cpu->current)
 		cpu->current = move_identity(transfer, cpu->current, false);
 	if (cpu->running)
@@ -262,8 +273,8 @@ static void move_machine(struct transfer *transfer)
 	MOVE(transfer, machine->lacks_switches);
 	MOVE(transfer, machine->lacks_cpus);
 	MOVE(transfer, machine->death_count);
-	move_bytes(transfer, machine->deaths,
-		   TC_MIN(machine->death_count, TC_REMEMBERED_DEATHS) * sizeof(*machine->deaths));
+	for (size_t i = 0; i < TC_MIN(machine->death_count, TC_REMEMBERED_DEATHS); i++)
+		MOVE(transfer, machine->deaths[i]);
 	move_tasks(transfer);
 	for (uint32_t cpu = 0; cpu < machine->cpu_count && !machine->model->failed; cpu++)
 		move_cpu(transfer, &machine->cpus[cpu]);

@@ -1,6 +1,7 @@
 #include "view/legend.h"
 
 #include "base/hash.h"
+#include "base/padding.h"
 
 int tc_legend_start(struct tc_legend *legend, const struct tc_model *model, struct tc_error *err)
 {
@@ -71,6 +72,7 @@ struct tc_view_incident *tc_legend_rank(struct tc_legend *legend, size_t machine
 	for (; place && ranking->worst[place - 1].duration < duration; place--)
 		ranking->worst[place] = ranking->worst[place - 1];
 	ranking->worst[place] = (struct tc_view_incident){ start, duration };
+	TC_CLEAR_PADDING(&ranking->worst[place]);
 	return &ranking->worst[place];
 }
 
