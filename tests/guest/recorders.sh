@@ -68,6 +68,14 @@ test_what_others_erase_counts_as_lost() {
 	expect_match "$(trace-cmd report 2>&1)" 'lost'
 }
 
+test_a_module_that_takes_its_events_away_counts_as_a_loss() {
+	modprobe -a dummy sunrpc
+	trace-cmd record -e sunrpc:rpc_request sh -c "echo kept >$TRACING/trace_marker; rmmod dummy" 2>said
+	expect_match "$(<said)" '1 event, 0 lost'
+	trace-cmd record -e sunrpc:rpc_request sh -c "echo gone >$TRACING/trace_marker; rmmod sunrpc" 2>said
+	expect_match "$(<said)" 'the kernel emptied the top buffer.*an unknown number lost'
+}
+
 # Nothing announces this swap: only the kernel's counts give it away.
 test_a_swap_by_a_trigger_counts_as_lost() {
 	trap 'echo 0 >"$TRACING/snapshot"' EXIT

@@ -294,6 +294,17 @@ static void attend_destination(struct tc_capture *capture)
 		tc_capture_cut_short(capture, &err);
 }
 
+static void attend_modules(struct tc_capture *capture)
+{
+	struct tc_error err;
+	const int changed = tc_collect_modules(&capture->collection, &err);
+
+	if (changed < 0)
+		tc_capture_cut_short(capture, &err);
+	else if (changed)
+		tc_erasures_note_modules(&capture->erasures, capture->fs, capture->log);
+}
+
 static void take_other_signals(struct tc_capture *capture, struct tc_capture_news *news)
 {
 	struct signalfd_siginfo info;
@@ -347,8 +358,8 @@ void tc_capture_wait(struct tc_capture *capture, int extra_fd, int timeout_ms,
 	if ((watch[OTHER].revents || watch[RECORDERS].revents) &&
 	    tc_recorders_attend(capture->recorders, &err))
 		tc_capture_cut_short(capture, &err);
-	if (watch[MODULES].revents && tc_collect_modules(&capture->collection, &err) < 0)
-		tc_capture_cut_short(capture, &err);
+	if (watch[MODULES].revents)
+		attend_modules(capture);
 	news->extra_ready |= watch[EXTRA].revents != 0;
 }
 
