@@ -5,6 +5,9 @@
 #include "session/clock.h"
 #include "wire/extension.h"
 
+/* More than drift and scheduling do between two answers. */
+#define LEAST_QUIET_STEP_NS (50 * TC_NS_PER_MS)
+
 uint32_t tc_host_clock_features(const struct tc_host_facts *facts, const struct tc_terms *guest)
 {
 	if (!(guest->features & TC_FEATURE_CLOCK_SYNC))
@@ -79,16 +82,38 @@ static int keep_samples(struct tc_host_clock *clock, const struct tc_shift_sampl
 			return -1;
 	/* A round that the pause interrupted may give a sample from before it. */
 	if (samples->time >= clock->resumed_at)
-		clock->resumed_at = clock->longest_delay = 0;
+		clock->resumed_at = clock->longest_pause = 0;
 	return 0;
 }
 
-void tc_host_clock_note_delay(struct tc_host_clock *clock, uint64_t time, uint64_t delay)
+static void note_pause(struct tc_host_clock *clock, uint64_t time, uint64_t length)
 {
-	if (delay > clock->longest_delay) {
+	if (length > clock->longest_pause) {
 		clock->resumed_at = time;
-		clock->longest_delay = delay;
+		clock->longest_pause = length;
 	}
+}
+
+bool tc_host_clock_note_answer(struct tc_host_clock *clock, const struct tc_metadata *meta,
+			       const struct tc_clock_answer *answer)
+{
+	const struct tc_clock_answer last = clock->last_answer;
+	const struct tc_tick_rate rate = tc_clock_rate_of(meta);
+	const uint64_t ours = answer->heard_at - last.heard_at;
+	const uint64_t theirs = tc_ticks_to_ns(answer->time - last.time, &rate);
+	uint64_t sampled_at;
+
+	if (!clock->series || clock->by_kvm || !clock->series->count)
+		return false;
+	clock->last_answer = *answer;
+	note_pause(clock, answer->time, answer->delay);
+	if (!answer->ends_quiet)
+		return answer->delay;
+	/* Any events of a quiet stretch are at its end, so a pause within it goes at its start. */
+	sampled_at = clock->series->items[clock->series->count - 1].time;
+	if (ours > theirs && ours - theirs > answer->delay + LEAST_QUIET_STEP_NS)
+		note_pause(clock, TC_MAX(last.time, sampled_at + 2), ours - theirs - answer->delay);
+	return TC_MAX(ours, theirs) - TC_MIN(ours, theirs) > LEAST_QUIET_STEP_NS;
 }
 
 static int take_sample(struct tc_host_clock *clock, struct tc_cursor *payload, struct tc_error *err)

@@ -6,6 +6,14 @@
 #include "timesync/shift.h"
 #include "wire/setup.h"
 
+/* A guest's answer to a ping. */
+struct tc_clock_answer {
+	uint64_t time;	   /* on its trace clock */
+	uint64_t heard_at; /* on our monotonic one */
+	uint64_t delay;	   /* 0 unless it was so late that the guest may have been paused */
+	bool ends_quiet;   /* since the answer before, no page came until just now */
+};
+
 struct tc_host_clock {
 	const struct tc_helper *helper;
 	struct tc_host_facts facts;
@@ -18,9 +26,9 @@ struct tc_host_clock {
 	struct tc_shift_series *series;
 	size_t series_count;
 	uint64_t host_trace_id;
-	/* Of the slowest answer to a ping since the last sample: the guest's time, and the delay.
-	 */
-	uint64_t resumed_at, longest_delay;
+	struct tc_clock_answer last_answer;
+	/* Of the longest pause that answers have shown since the last sample: the guest's time. */
+	uint64_t resumed_at, longest_pause;
 	bool round_is_spoiled, has_warned;
 };
 
@@ -36,8 +44,9 @@ void tc_host_clock_close(struct tc_host_clock *clock);
 /* Answers a probe, keeps a sample, and passes over any other message. */
 int tc_host_clock_take(struct tc_host_clock *clock, struct tc_channel *channel,
 		       struct tc_message *message, struct tc_error *err);
-/* The guest answered a ping at its time TIME, so late that it may have been paused. */
-void tc_host_clock_note_delay(struct tc_host_clock *clock, uint64_t time, uint64_t delay);
+/* Tells whether the guest's clock may have stepped, so that it should measure the offset. */
+bool tc_host_clock_note_answer(struct tc_host_clock *clock, const struct tc_metadata *meta,
+			       const struct tc_clock_answer *answer);
 /*
  * Takes KVM's offsets, and links the guest's META to the host's recordings. Call it only when the
  * guest has just spoken: a silent one may have been reset, which gives it new offsets.

@@ -220,7 +220,8 @@ static int note_silence(struct tc_server_session *session, struct tc_error *err)
 	tc_warn(session->silence_log,
 		"%s has been silent for %d s. What has arrived is saved, and the recording stays "
 		"open in case it is only paused",
-		session->name, (int)(session->liveness.silence_ns / TC_NS_PER_SECOND));
+		session->name,
+		(int)((tc_monotonic_ns() - session->liveness.heard_at) / TC_NS_PER_SECOND));
 	if (tc_host_clock_store(&session->clock, &session->meta, true, err))
 		return -1;
 	notify_host(session, TC_HOST_GUEST_SILENT);
@@ -255,13 +256,14 @@ static int ping_if_due(struct tc_server_session *session, struct tc_error *err)
 {
 	struct tc_liveness *liveness = &session->liveness;
 	const uint64_t now = tc_monotonic_ns();
+	TC_AUTO_BUF struct tc_buf flags = { 0 };
 
 	if (now < tc_liveness_ping_time(liveness))
 		return 0;
-	liveness->pinged_at = now;
-	liveness->awaits_answer = true;
+	tc_liveness_pinged(liveness, now);
+	tc_add_be32(&flags, liveness->is_quiet ? TC_PING_QUIET : 0);
 	/* If the client has gone, its last messages are still to be read. */
-	if (tc_channel_send_extension(session->channel, TC_EXTENSION_PING, NULL, err))
+	if (tc_channel_send_extension(session->channel, TC_EXTENSION_PING, &flags, err))
 		return err->code == EPIPE ? 0 : -1;
 	return 0;
 }
@@ -313,6 +315,7 @@ int tc_server_session_collect(struct tc_server_session *session, struct tc_error
 			tc_interim_await(&session->interim);
 		if (watched[PAGES].revents) {
 			note_sign_of_life(session);
+			session->liveness.stirred_at = session->liveness.heard_at;
 			if (tc_page_receiver_pump(session->receiver, err)) {
 				session->store_failed = true;
 				return -1;
@@ -342,10 +345,16 @@ static int take_ending(struct tc_server_session *session, const struct tc_cursor
 static int take_pong(struct tc_server_session *session, struct tc_cursor *payload,
 		     struct tc_error *err)
 {
-	const bool was_asked = session->liveness.awaits_answer;
+	struct tc_liveness *liveness = &session->liveness;
+	const bool was_asked = liveness->awaits_answer;
+	const uint64_t now = tc_monotonic_ns();
+	const struct tc_clock_answer answer = { .time = tc_cursor_u64(payload),
+						.heard_at = now,
+						.delay = tc_liveness_answered(liveness, now),
+						.ends_quiet = liveness->was_quiet };
 
-	tc_host_clock_note_delay(&session->clock, tc_cursor_u64(payload),
-				 tc_liveness_answered(&session->liveness, tc_monotonic_ns()));
+	if (tc_host_clock_note_answer(&session->clock, &session->meta, &answer))
+		liveness->stirred_at = now;
 	/* So a guest cannot set the pace of the privileged helper. */
 	return was_asked ? tc_host_clock_follow(&session->clock, &session->meta, err) : 0;
 }
@@ -357,6 +366,7 @@ static int take_extension(struct tc_server_session *session, struct tc_message *
 	case TC_EXTENSION_UPDATE:
 		return tc_update_apply(&message->rest, &session->meta, err);
 	case TC_EXTENSION_PAGE:
+		session->liveness.stirred_at = tc_monotonic_ns();
 		return tc_synthetic_take_page(&message->rest,
 					      tc_page_receiver_store(session->receiver),
 					      &session->setup, session->buffer_count, err);

@@ -18,6 +18,8 @@
 #define REST_PER_ROUND 20
 /* While one probe shows no step in the offset, a whole round is made only so often. */
 #define STEADY_ROUND_GAP_NS (8 * TC_NS_PER_SECOND)
+/* With no events to place, rounds only keep the drift known. The server looks for steps. */
+#define QUIET_ROUND_GAP_NS (60 * TC_NS_PER_SECOND)
 #define MOST_PROBES 256
 /* In nanoseconds or ticks: more than rounding and drift can do in one round. */
 #define LEAST_STEP 1000000
@@ -85,7 +87,7 @@ void tc_upload_prepare_inquiry(struct tc_upload *upload)
 
 /* If this machine was paused, the ping has waited, and the time tells the server when it went on.
  */
-static void answer_ping(struct tc_upload *upload)
+static void answer_ping(struct tc_upload *upload, struct tc_message *ping)
 {
 	TC_AUTO_BUF struct tc_buf pong = { 0 };
 	struct tc_error ignored; /* the next read tells why the server has gone */
@@ -96,6 +98,7 @@ static void answer_ping(struct tc_upload *upload)
 	tc_add_be64(&pong, time);
 	tc_channel_send_extension(&upload->channel, TC_EXTENSION_PONG, &pong, &ignored);
 	upload->was_pinged = true;
+	upload->is_quiet = tc_cursor_u32(&ping->rest) & TC_PING_QUIET;
 }
 
 static int take_receipt(struct tc_upload *upload, struct tc_message *message, struct tc_error *err)
@@ -120,7 +123,7 @@ static int listen_to_server(struct tc_upload *upload, struct tc_message *message
 	if (tc_extension_kind(message) == TC_EXTENSION_RECEIPT)
 		return take_receipt(upload, message, err);
 	if (tc_extension_kind(message) == TC_EXTENSION_PING && !upload->has_said_all)
-		answer_ping(upload);
+		answer_ping(upload, message);
 	return 0;
 }
 
@@ -340,13 +343,15 @@ static int sample_on_ping(struct tc_upload *upload, struct tc_error *err)
 {
 	const uint64_t start = tc_monotonic_ns();
 	/* After a crash the drift is extended over the gap, so it must be known for as long. */
-	const uint64_t gap =
-		TC_MIN(upload->last_round_ns - upload->first_round_ns, STEADY_ROUND_GAP_NS);
+	const uint64_t gap = TC_MIN(upload->last_round_ns - upload->first_round_ns,
+				    upload->is_quiet ? QUIET_ROUND_GAP_NS : STEADY_ROUND_GAP_NS);
 	struct tc_bracket check = upload->last_round;
 
 	if (!upload->samples_on_ping || !measures_clock(upload) || start < upload->rests_until)
 		return 0;
 	if (start - upload->last_round_ns < gap) {
+		if (upload->is_quiet)
+			return 0;
 		if (probe_clock(upload, &check, err))
 			return -1;
 		if (!tc_bracket_has_step(&check, LEAST_STEP))

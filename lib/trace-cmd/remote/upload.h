@@ -16,6 +16,7 @@ struct tc_upload {
 	struct tc_now clock;	  /* open if synchronising was offered */
 	struct tc_tick_rate rate; /* of that clock, if its ticks are shown as nanoseconds */
 	bool samples_on_ping, was_pinged;
+	bool is_quiet; /* the latest ping said that no page has come of late */
 	struct tc_bracket last_round;
 	uint64_t first_round_ns, last_round_ns;
 	uint64_t rests_until;	     /* no ping starts a round before this monotonic time */

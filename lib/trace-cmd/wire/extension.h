@@ -14,10 +14,13 @@ enum tc_extension_kind {
 	TC_EXTENSION_CLOCK_PROBE,  /* client */
 	TC_EXTENSION_CLOCK_REPLY,  /* server: its time */
 	TC_EXTENSION_CLOCK_SAMPLE, /* client: the offset that a round of probes gave */
-	TC_EXTENSION_PING,	   /* server */
+	TC_EXTENSION_PING,	   /* server: 32 bits of flags */
 	TC_EXTENSION_PONG,	   /* client: its time, or 0 */
 	TC_EXTENSION_PAGE,	   /* client: one that a source wrote, after its buffer and CPU */
 };
+
+/* No page has come of late, so the clock needs no check. */
+#define TC_PING_QUIET 1
 
 /* 0 if the message is not an extension. */
 static inline uint32_t tc_extension_kind(const struct tc_message *message)
