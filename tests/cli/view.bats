@@ -64,6 +64,17 @@ known_trace() {
 	run ! grep -q '1.290000000: sched_switch' span.html
 }
 
+@test "in a browser, many CPUs, tasks and events can all be reached" {
+	python3 - >many.txt <<-'END'
+		for n in range(6000):
+		    pid = 1000 + n % 200
+		    tgid = 1000 if pid < 1040 else pid
+		    print(f"t-{pid} ({tgid}) [{pid % 40:03}] d..2. {1 + n // 2 / 1000:.6f}: tracing_mark_write: line {n}")
+	END
+	serve many.txt
+	node "$ROOT/tests/view/many.js" "$url"
+}
+
 @test "in a browser, the page of summary works offline, and times keep their last digit" {
 	known_trace
 	trace-cmd summary -o page.html
@@ -132,7 +143,7 @@ print("\n".join(line[4] for line in json.load(sys.stdin)["events"]))' | diff - <
 	[[ $(status_of "$(<opened)") == 403 ]]
 }
 
-@test "a big trace's index is cached in private, and only for that file" {
+@test "a big trace's index is cached in private, and made again if it is damaged" {
 	local index
 	enlarge "$SAMPLES/bench-mixed.dat" big.dat 22 2
 	serve big.dat
@@ -149,9 +160,23 @@ print("\n".join(line[4] for line in json.load(sys.stdin)["events"]))' >listed
 	truncate -s -100 "$index"
 	serve big.dat
 	get about | cmp - first
-	enlarge "$SAMPLES/bench-mixed.dat" big.dat 23 2
+}
+
+@test "a cached index is not used once the file has changed, even in place and with its old date" {
+	enlarge "$SAMPLES/bench-mixed.dat" big.dat 22 2
 	serve big.dat
-	run ! cmp -s first <(get about)
+	[[ $(get about) == *'"rcu_preempt"'* && $(find cache -type f | wc -l) == 1 ]]
+	touch -r big.dat date
+	python3 -c '
+with open("big.dat", "r+b") as file:
+    data = file.read().replace(b"rcu_preempt", b"rcu_changed")
+    file.seek(0)
+    file.write(data)'
+	touch -r date big.dat
+	serve big.dat
+	get about >second
+	grep -q '"rcu_changed"' second
+	run ! grep -q rcu_preempt second
 }
 
 @test "a damaged file shows what can be read, and says so" {

@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * @typedef {{id: number, pid: number, tgid: number, machine: number, run: number, kinds: number, depth: number, first: number, last: number, name: string}} Task
+ * @typedef {{id: number, pid: number, tgid: number, machine: number, run: number, kinds: number, depth: number, first: number, last: number, name: string, process: number}} Task
  * @typedef {{start: number, end: number, busy: number, peak: number, label: string, task: number, state: number, count: number}} Slice
  * @typedef {Map<number, Slice[]>} Lanes
  * @typedef {{file: string, kernel: string, guest: string, host: number, cpus: number[][]}} Machine
@@ -149,7 +149,8 @@ class PageSource extends ServerSource {
     const text = (query.search ?? "").toLowerCase();
     const found = this.all.filter(([time, , cpu, task, line]) => (query.backwards ? time < query.from : time >= query.from) &&
       isAmong(cpu, query.cpu) && isAmong(this.pids.get(task), query.pid) && line.toLowerCase().includes(text));
-    if (query.backwards) return { events: found.slice(-query.count), resume: null };
+    const first = found.at(-query.count)?.[0];
+    if (query.backwards) return { events: found.filter(([time]) => time >= (first ?? -Infinity)), resume: first ?? null };
     const end = found.findIndex(([time], i) => i >= query.count && time > found[i - 1][0]);
     return end < 0 ? { events: found, resume: null } : { events: found.slice(0, end), resume: found[end][0] };
   }
@@ -174,7 +175,17 @@ class Trace {
     this.about = about;
     this.isPart = isPart;
     /** @type {Map<number, Task>} */
-    this.tasks = new Map(about.tasks.map(([id, pid, tgid, machine, run, kinds, depth, first, last, name]) => [id, { id, pid, tgid, machine, run, kinds, depth, first, last, name }]));
+    this.tasks = new Map(about.tasks.map(([id, pid, tgid, machine, run, kinds, depth, first, last, name]) => [id, { id, pid, tgid, machine, run, kinds, depth, first, last, name, process: id }]));
+    // A pid can be used again, so a process goes by the id of its first task, and each leader after its first begins another.
+    /** @type {Map<string, {id: number, hasLeader: boolean}>} */
+    const processes = new Map();
+    for (const task of [...this.tasks.values()].filter((each) => each.tgid).sort((a, b) => a.id - b.id)) {
+      const key = `${task.machine} ${task.tgid}`, leads = task.pid === task.tgid, known = processes.get(key);
+      const process = known && !(leads && known.hasLeader) ? known : { id: task.id, hasLeader: false };
+      process.hasLeader ||= leads;
+      task.process = process.id;
+      processes.set(key, process);
+    }
     // A host and its guests are seldom traced for just as long.
     this.lengths = about.machines.map((_, machine) => {
       const own = [...this.tasks.values()].filter((task) => task.machine === machine && task.kinds);

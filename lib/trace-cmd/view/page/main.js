@@ -1,7 +1,7 @@
 // Ties the address, the mouse and the keys to the timeline and the panel. The address holds the view.
 "use strict";
 
-const LINES_SHOWN = 150, MOST_LINES_SHOWN = 5000, NARROWEST_VIEW = 20;
+const LINES_SHOWN = 150, LINES_ADDED = 500, MOST_LINES_SHOWN = 5000, NARROWEST_VIEW = 20;
 // Above this, the tables of the whole trace take long enough to be asked for.
 const EVENTS_SUMMED_AT_ONCE = 1e6;
 const FIELDS = ["task-filter", "filter", "cpu", "pid", "search"];
@@ -38,10 +38,10 @@ class App {
     // The span whose tasks have rows. Only a jump narrows it, so that rows stay put under a zoom.
     this.alive = [this.first, this.last];
     /**
-     * Where the event list goes on.
-     * @type {number | null}
+     * The event list, and where it goes on before and after.
+     * @type {{lines: Line[], before: number | null, after: number | null}}
      */
-    this.resume = null;
+    this.list = { lines: [], before: null, after: null };
     this.searches = 0;
     /** @type {Set<string>} */
     this.toggled = new Set();
@@ -177,8 +177,14 @@ class App {
   }
 
   async fetchLanes() {
-    const { timeline } = this, keys = new Set(timeline.visibleRows().flatMap((row) => row.strips.map((strip) => strip.key)));
-    timeline.lanes = await this.source.lanes(Math.floor(timeline.from), Math.ceil(timeline.to), Math.round(timeline.width), [...keys]);
+    const { timeline } = this, { about } = this.trace, strips = timeline.visibleRows().flatMap((row) => row.strips);
+    const ask = async (/** @type {boolean} */ thin) => {
+      const keys = new Set(strips.filter((strip) => Boolean(strip.thin) === thin).map((strip) => strip.key));
+      return keys.size ? [...await this.source.lanes(Math.floor(timeline.from), Math.ceil(timeline.to), Math.round(timeline.width / (thin ? THIN_PIXELS : 1)), [...keys])] : [];
+    };
+    const lanes = (await Promise.all([ask(true), ask(false)])).flat();
+    // The pass has gone on since it was last asked how far it is.
+    timeline.lanes = new Map(about.whole ? lanes : lanes.map(([key, slices]) => [key, slices.filter((slice) => slice.start <= about.reached)]));
     timeline.draw();
   }
 
@@ -188,6 +194,7 @@ class App {
 
   /** @param {unknown} error */
   showLineProblem(error) {
+    this.list = { lines: [], before: null, after: null };
     byId("lines").replaceChildren(problemView(error));
     byId("event-status").textContent = "";
   }
@@ -200,15 +207,24 @@ class App {
       element("li", { className: time === cursor ? "chosen" : time < from || time > to ? "faint" : "", onclick: () => getSelection()?.isCollapsed && this.goTo(time) }, text));
   }
 
-  async extendLines() {
-    const list = byId("lines"), { resume } = this, last = list.lastChild;
-    if (resume === null || list.scrollTop + 2 * list.clientHeight < list.scrollHeight) return;
-    this.resume = null;
-    const more = await this.source.lines({ ...this.lineQuery(), from: resume, count: LINES_SHOWN });
-    if (list.lastChild !== last) return;
-    list.append(...this.lineViews(more.events));
-    while (list.childElementCount > MOST_LINES_SHOWN) list.firstChild?.remove();
-    this.resume = more.resume;
+  /** Adds lines at the end that the reader nears, and drops as many as it must from the other. */
+  async extendLines(backwards = false) {
+    const box = byId("lines"), { list } = this, end = backwards ? "before" : "after", from = list[end];
+    if (from === null || (backwards ? box.scrollTop : box.scrollHeight - box.scrollTop - box.clientHeight) > box.clientHeight) return;
+    list[end] = null;
+    const more = await this.source.lines({ ...this.lineQuery(), from, count: LINES_ADDED, backwards });
+    if (list !== this.list) return;
+    const anchor = /** @type {HTMLElement | null} */ (backwards ? box.firstElementChild : box.lastElementChild), place = (anchor?.offsetTop ?? 0) - box.scrollTop;
+    list[end] = more.resume;
+    list.lines[backwards ? "unshift" : "push"](...more.events);
+    box[backwards ? "prepend" : "append"](...this.lineViews(more.events));
+    // Lines of one time stay together.
+    for (let time = NaN; list.lines.length > MOST_LINES_SHOWN || list.lines.at(backwards ? -1 : 0)?.[0] === time;) {
+      [time] = /** @type {Line} */ (backwards ? list.lines.pop() : list.lines.shift());
+      (backwards ? box.lastChild : box.firstChild)?.remove();
+      Object.assign(list, backwards ? { after: time } : { before: time + 1 });
+    }
+    box.scrollTop = (anchor?.offsetTop ?? 0) - place;
   }
 
   /** The list starts a little before the chosen moment, or else where the view does. */
@@ -218,7 +234,7 @@ class App {
     const before = anchored && !query.search ? (await this.source.lines({ ...query, count: 3, backwards: true })).events : [];
     const after = await this.source.lines({ ...query, count: LINES_SHOWN });
     byId("lines").replaceChildren(...this.lineViews([...before, ...after.events]));
-    this.resume = after.resume;
+    this.list = { lines: [...before, ...after.events], before: before[0]?.[0] ?? query.from, after: after.resume };
     byId("lines").scrollTop = 0;
     byId("event-status").textContent = after.events.length ? "" : after.resume !== null ? "None nearby: Next looks further." : this.source.offline ? "This page holds no such event from here on." : "None from here on.";
   }
@@ -359,7 +375,7 @@ class App {
     const place = (/** @type {Ranking} */ ranking) => (RANKING_ORDER.indexOf(ranking.kind) + 99) % 99;
     const rankings = about.rankings.filter((ranking) => ranking.worst.length);
     document.title = byId("title").textContent = about.machines.map((_, machine) => trace.fileName(machine)).join(", ");
-    byId("facts").textContent = [trace.isPart ? "part of the trace" : `${events.toLocaleString("en")} event${events === 1 ? "" : "s"}`, trace.duration(this.last - this.first), about.machines[0].kernel].filter(Boolean).join(" · ");
+    byId("facts").textContent = [trace.isPart ? "part of the trace" : `${events.toLocaleString("en")} event${events === 1 ? "" : "s"}${about.whole ? "" : " so far"}`, trace.duration(this.last - this.first), about.machines[0].kernel].filter(Boolean).join(" · ");
     Object.assign(byId("progress"), { hidden: about.whole, value: about.reached / Math.max(about.span, 1) });
     byId("outstanding").replaceChildren(...rankings.sort((a, b) => place(a) - place(b)).map((ranking) => rankingView(trace, ranking, (incident) => this.incidentAddress(ranking, incident))),
       ...this.sheets.map((sheet) => sheetView(trace, sheet)));
@@ -405,7 +421,7 @@ class App {
     tip.hidden = !picked;
     if (!picked) return;
     const { key, slice } = picked, timed = slice.end > slice.start && ![Kind.events, Kind.taskEvents, Kind.markers, Kind.counter, Kind.losses].includes(kindOf(key));
-    tip.textContent = [timeline.name(key, slice), timed && slice.count > 1 ? (slice.peak ? `${trace.duration(slice.peak)}, the longest of ${slice.count}` : `${slice.count} times`) : timed ? trace.duration(slice.end - slice.start) : "",
+    tip.textContent = [row?.strips[0].thin ? `CPU ${key % 2 ** 32}` : "", timeline.name(key, slice), timed && slice.count > 1 ? (slice.peak ? `${trace.duration(slice.peak)}, the longest of ${slice.count}` : `${slice.count} times`) : timed ? trace.duration(slice.end - slice.start) : "",
       trace.time(slice.start)].filter(Boolean).join("\n");
     tip.style.left = `${Math.min(x + 14, timeline.canvas.clientWidth - tip.offsetWidth)}px`;
     tip.style.top = `${y + 16 + tip.offsetHeight > timeline.canvas.clientHeight ? y - 8 - tip.offsetHeight : y + 16}px`;
@@ -480,7 +496,14 @@ class App {
         this.showTab(/** @type {string} */ (button.getAttribute("data-tab")));
         this.remember();
       });
-    byId("lines").onscroll = () => this.extendLines().catch((error) => this.showLineProblem(error));
+    const extend = (/** @type {boolean} */ backwards) => this.extendLines(backwards).catch((error) => this.showLineProblem(error));
+    let top = 0;
+    byId("lines").onscroll = () => {
+      if (byId("lines").scrollTop) extend(byId("lines").scrollTop < top);
+      top = byId("lines").scrollTop;
+    };
+    // At its top the list does not scroll, but earlier lines are wanted.
+    byId("lines").onwheel = ({ deltaY }) => void (deltaY && extend(deltaY < 0));
     byId("groups").onchange = () => {
       byId("scroller").scrollTop = Number(input("groups").value);
       input("groups").value = "";

@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * @typedef {{key: number, top: number, height: number}} Strip a lane's place in its row
+ * @typedef {{key: number, top: number, height: number, thin?: boolean}} Strip a lane's place in its row
  * @typedef {{label: string, note?: string, indent: number, height: number, strips: Strip[], y: number, heading?: boolean, toggle?: string, open?: boolean, task?: number, cpu?: number}} Row
  * @typedef {{tasks: number[], cpus: number[]}} Pinned ids, and keys of lanes, that are shown at the top
  * @typedef {{key: number, slice: Slice}} Choice
@@ -10,6 +10,10 @@
  */
 
 const LABEL_WIDTH = 210, RULER_HEIGHT = 24, ROW_HEIGHT = 18;
+// Of more CPUs than fit on a screen, each band has a row, with a line for each.
+const MOST_CPU_ROWS = 32, CPUS_PER_BAND = 16, THREADS_SHOWN = 8;
+// The lines of a band are many, so their cells are wider.
+const THIN_PIXELS = 6;
 const TASK_STATES = ["unknown", "running", "runnable", "sleeping", "blocked"];
 const VCPU_STATES = ["unknown", "guest", "exit", "monitor", "polling", "halted", "stolen"];
 /** @type {Record<string, string>} */
@@ -57,9 +61,25 @@ class Layout {
     if (!compact && interrupts.length) this.add("interrupts", indent + 1, interrupts, { height: 15 });
   }
 
+  /** @param {number} machine @param {number[][]} cpus */
+  addCpus(machine, cpus) {
+    if (cpus.length <= MOST_CPU_ROWS) return cpus.forEach((cpu) => this.addCpu(machine, cpu, 1, cpus.length > 8));
+    const line = Math.max(Math.floor(256 / cpus.length), 1);
+    for (let first = 0; first < cpus.length; first += CPUS_PER_BAND) {
+      const band = cpus.slice(first, first + CPUS_PER_BAND), toggle = `b${machine}-${first}`, open = this.toggled.has(toggle);
+      const strips = open ? [] : band.flatMap(([number, kinds], place) => [has(kinds, Kind.cpu) ? Kind.cpu : Kind.events, Kind.losses].filter((kind) => has(kinds, kind))
+        .map((kind) => ({ key: laneKey(kind, machine, number), top: 1 + place * line, height: line, thin: true })));
+      const busy = band.reduce((sum, cpu) => sum + cpu[4], 0) / band.length;
+      this.add(`CPUs ${band[0][0]}–${band[band.length - 1][0]}`, 1, [], { height: 2 + Math.max(open ? 0 : band.length * line, 16), strips, toggle, open, note: busy ? this.share(busy, machine) : "" });
+      if (open) band.forEach((cpu) => this.addCpu(machine, cpu, 2, true));
+    }
+    return undefined;
+  }
+
   /** @param {number} time @param {number} machine */
   share(time, machine) {
-    return this.trace.isPart ? "" : `${((100 * time) / Math.max(this.trace.lengths[machine], 1)).toFixed(1)}%`;
+    const percent = (100 * time) / Math.max(this.trace.lengths[machine], 1);
+    return this.trace.isPart ? "" : percent && percent < 0.05 ? "<0.1%" : `${percent.toFixed(percent < 100 ? 1 : 0)}%`;
   }
 
   /** @param {Task} task @param {number} indent @param {boolean} usually */
@@ -80,15 +100,18 @@ class Layout {
   addProcesses(tasks) {
     /** @type {Map<number, Task[]>} */
     const processes = new Map();
-    for (const task of tasks.sort((a, b) => b.run - a.run || b.last - b.first - (a.last - a.first) || a.id - b.id)) {
-      const id = task.tgid || -task.id;
-      if (!processes.get(id)?.push(task)) processes.set(id, [task]);
-    }
+    for (const task of tasks.sort((a, b) => b.run - a.run || b.last - b.first - (a.last - a.first) || a.id - b.id))
+      if (!processes.get(task.process)?.push(task)) processes.set(task.process, [task]);
     const total = (/** @type {Task[]} */ threads) => threads.reduce((sum, task) => sum + task.run, 0);
-    [...processes].map(([tgid, threads]) => ({ tgid, threads, run: total(threads) })).sort((a, b) => b.run - a.run).forEach(({ tgid, threads, run }, place) => {
-      const leader = threads.find((task) => task.pid === tgid) ?? threads[0], toggle = `p${leader.id}`, open = !this.toggled.has(toggle);
+    [...processes.values()].map((threads) => ({ threads, run: total(threads) })).sort((a, b) => b.run - a.run).forEach(({ threads, run }, place, all) => {
+      const { tgid, process } = threads[0], leader = threads.find((task) => task.pid === tgid) ?? threads[0], toggle = `p${process}`, open = !this.toggled.has(toggle);
+      // So that one process does not push all others off the screen.
+      const rest = all.length > 1 && threads.length > 2 * THREADS_SHOWN ? threads.slice(THREADS_SHOWN) : [], showsRest = this.toggled.has(`m${process}`);
       if (threads.length > 1) this.add(`${leader.name} (${tgid}), ${threads.length} threads`, 1, [], { toggle, open, note: this.share(run, leader.machine) });
-      if (open) threads.forEach((task, index) => this.addTask(task, threads.length > 1 ? 2 : 1, place + index < 3));
+      if (!open) return;
+      threads.slice(0, threads.length - rest.length).forEach((task, index) => this.addTask(task, threads.length > 1 ? 2 : 1, place + index < 3));
+      if (rest.length) this.add(`${rest.length} more threads`, 2, [], { toggle: `m${process}`, open: showsRest, note: this.share(total(rest), leader.machine) });
+      if (showsRest) rest.forEach((task) => this.addTask(task, 2, false));
     });
   }
 
@@ -127,7 +150,7 @@ class Layout {
       const cpus = machine.cpus.filter((cpu) => !threads.some((task) => task.machine === machine.host && task.pid === cpu[6]));
       const counters = about.counters.filter(([key]) => machineOf(key) === index);
       const chosen = own.filter((task) => (filter ? `${task.name}-${task.pid}`.toLowerCase().includes(filter.toLowerCase()) : task.first <= alive[1] && task.last >= alive[0]));
-      if (cpus.length && this.heading(`${prefix}CPUs`, `c${index}`, String(cpus.length), !filter || cpus.length <= 8)) cpus.forEach((cpu) => this.addCpu(index, cpu, 1, cpus.length > 8));
+      if (cpus.length && this.heading(`${prefix}CPUs`, `c${index}`, String(cpus.length), !filter || cpus.length <= 8)) this.addCpus(index, cpus);
       if (vcpus.length && this.heading(`${prefix}Virtual CPUs`, `v${index}`, String(vcpus.length))) this.addVcpus(index, vcpus);
       if (counters.length && this.heading(`${prefix}Counters`, `n${index}`, String(counters.length), counters.length <= 8)) counters.forEach(([key, name]) => this.add(name, 1, [key], { height: 28 }));
       if (own.length && this.heading(`${prefix}Tasks`, `k${index}`, chosen.length < own.length ? `${chosen.length} of ${own.length}` : String(own.length))) this.addProcesses(chosen);
@@ -148,6 +171,8 @@ class Timeline {
     this.from = 0;
     this.to = 1;
     this.scroll = 0;
+    // Asking the canvas for each slice would cost more than drawing it.
+    this.width = 1;
     /** @type {Choice | null} */
     this.picked = null;
     /** @type {[number, number] | null} */
@@ -158,10 +183,6 @@ class Timeline {
     this.chain = [];
     /** @type {Record<string, string>} */
     this.colors = {};
-  }
-
-  get width() {
-    return Math.max(this.canvas.clientWidth - LABEL_WIDTH, 1);
   }
 
   /** @param {number} time */
@@ -195,11 +216,11 @@ class Timeline {
   pickAt(x, y) {
     const row = this.rowAt(y), time = this.timeAt(x), reach = (3 * (this.to - this.from)) / this.width;
     const distance = (/** @type {Slice} */ slice) => Math.max(slice.start - time, time - slice.end, 0);
-    for (const { key, top, height } of row && x >= LABEL_WIDTH ? [...row.strips].reverse() : []) {
+    for (const { key, top, height, thin } of row && x >= LABEL_WIDTH ? [...row.strips].reverse() : []) {
       const offset = y - this.top(/** @type {Row} */ (row)) - top;
       const near = (this.lanes.get(key) ?? []).filter((slice) => distance(slice) <= reach);
       const visible = near.filter((slice) => slice.busy);
-      if (offset >= -1 && offset <= height && near.length) return { key, slice: (visible.length ? visible : near).reduce((a, b) => (distance(b) <= distance(a) ? b : a)) };
+      if ((thin ? offset >= 0 && offset < height : offset >= -1 && offset <= height) && near.length) return { key, slice: (visible.length ? visible : near).reduce((a, b) => (distance(b) <= distance(a) ? b : a)) };
     }
     return null;
   }
@@ -213,14 +234,16 @@ class Timeline {
    * Steps of the golden angle keep the colours of consecutive tasks far apart.
    * @param {number} key @param {Slice} slice @param {number} height
    */
-  fill(key, slice, height) {
+  fill(key, slice, height, thin = false) {
     const kind = kindOf(key);
     if (kind === Kind.states || kind === Kind.vcpu) return this.color((kind === Kind.vcpu ? VCPU_STATES : TASK_STATES)[slice.state]);
     if (kind === Kind.cpu && !slice.task) return this.color("unknown");
+    if (kind === Kind.cpu && thin) return this.color("running");
     if (kind === Kind.losses || kind === Kind.markers) return this.color(kind === Kind.losses ? "blocked" : "accent");
     if (isTicks(key) && (!slice.task || height < 11)) return this.color("faint");
-    const seed = kind === Kind.cpu || isTicks(key) ? slice.task : [...slice.label].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0);
-    return `hsl(${(seed * 137.508) % 360} 62% ${isTicks(key) ? 50 : Number(this.color("lightness")) + ((seed % 3) - 1) * 7}%)`;
+    const hue = (/** @type {number} */ seed) => `hsl(${(seed * 137.508) % 360} 62% ${isTicks(key) ? 50 : Number(this.color("lightness")) + ((seed % 3) - 1) * 7}%)`;
+    if (kind === Kind.cpu || isTicks(key)) return hue(slice.task);
+    return (this.colors[` ${slice.label}`] ??= hue([...slice.label].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0)));
   }
 
   /** @param {number} key @param {Slice} slice */
@@ -260,21 +283,24 @@ class Timeline {
     if (slices.length) pen.fillText(String(high), LABEL_WIDTH + 3, top + 7);
   }
 
-  /** @param {number} key @param {number} top @param {number} height */
-  drawLane(key, top, height) {
+  /** @param {Strip} strip @param {number} top */
+  drawLane({ key, height, thin }, top) {
     const { pen } = this, kind = kindOf(key), slices = this.lanes.get(key) ?? [], edge = LABEL_WIDTH + this.width;
-    const pixel = (this.to - this.from) / this.width;
+    const pixel = (this.to - this.from) / this.width, cell = 2 ** Math.floor(Math.log2(pixel * (thin ? THIN_PIXELS : 1)));
+    const spike = kind === Kind.interrupts ? Math.min(slices.reduce((most, slice) => Math.max(most, slice.peak), 1), pixel) : 0;
     if (kind === Kind.counter) return this.drawCounter(slices.filter((slice) => slice.end >= this.from && slice.start <= this.to), top, height);
     slices.forEach((slice, i) => {
       if (slice.end < this.from || slice.start > this.to) return;
       const left = Math.max(this.x(slice.start), LABEL_WIDTH), width = Math.max(Math.min(this.x(slice.end), edge) - left, kind === Kind.markers ? 2 : 1);
       const resting = (kind === Kind.states || kind === Kind.vcpu) && !slice.busy;
-      // Of many short slices, the shade shows how much of their time they fill.
-      pen.globalAlpha = kind === Kind.losses ? 0.55 : isTicks(key) ? Math.min(0.7 + Math.log10(slice.count) / 4, 1)
-        : resting || kind === Kind.markers ? 1 : Math.min(0.45 + slice.busy / Math.max(slice.end - slice.start, pixel), 1);
-      pen.fillStyle = this.fill(key, slice, height);
+      // Of many short slices, a CPU's height or another's shade shows how much of their time they fill. Interrupts are as high as the longest.
+      const filled = slice.busy / Math.max(slice.end - slice.start, cell), isBar = !thin && (kind === Kind.cpu || kind === Kind.interrupts);
+      const tall = isBar ? Math.max(height * Math.min(spike ? slice.peak / spike : filled, 1), 2) : height;
+      pen.globalAlpha = kind === Kind.losses ? (thin ? 1 : 0.55) : isTicks(key) ? Math.min(0.7 + Math.log10(slice.count) / 4, 1)
+        : resting || isBar || kind === Kind.markers ? 1 : Math.min((thin ? 0.1 : 0.45) + filled, 1);
+      pen.fillStyle = this.fill(key, slice, height, thin);
       if (resting) pen.fillRect(left, top + height / 2 - 1, width, slice.state ? 2 : 1);
-      else pen.fillRect(left, top, width > 4 ? width - 0.5 : width, height);
+      else pen.fillRect(left, top + height - tall, width > 4 && !thin ? width - 0.5 : width, tall);
       pen.globalAlpha = 1;
       const room = kind === Kind.markers ? Math.min(this.x(slices[i + 1]?.start ?? this.to), edge) - left : width;
       if (room < 28 || height < 11 || resting || isTicks(key) || (slice.count > 1 && kind !== Kind.losses)) return;
@@ -289,7 +315,7 @@ class Timeline {
   /** @param {Row} row */
   drawRow(row) {
     const { pen } = this, top = this.top(row), middle = top + row.height / 2 + 0.5, left = 16 + 11 * row.indent;
-    for (const strip of row.strips) this.drawLane(strip.key, top + strip.top, strip.height);
+    for (const strip of row.strips) this.drawLane(strip, top + strip.top);
     pen.fillStyle = this.color("panel");
     pen.fillRect(0, top, row.heading ? this.canvas.clientWidth : LABEL_WIDTH, row.height);
     pen.fillStyle = this.color("line");
@@ -381,6 +407,7 @@ class Timeline {
   }
 
   draw() {
+    this.width = Math.max(this.canvas.clientWidth - LABEL_WIDTH, 1);
     const { pen, canvas } = this, rows = this.visibleRows(), ticks = this.ticks();
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
