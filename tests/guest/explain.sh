@@ -137,6 +137,11 @@ test_catch_keeps_the_worst_system_calls() {
 	expect_equal "$(find . -name '*.incident.*' | wc -l)" 2
 }
 
+test_catch_tells_of_what_only_the_kernel_saw() {
+	trace-cmd record --catch 'syscall:clock_nanosleep>100ms' -e raw_syscalls:sys_exit sleep 0.3 2>errors
+	expect_match "$(<errors)" 'the kernel measured [0-9]{3,4}\.[0-9]+ ms, which the trace does not show'
+}
+
 test_catch_a_function() {
 	catch 'function:__x64_sys_clock_nanosleep>150ms' sh -c 'sleep 0.01; sleep 0.3'
 	expect_equal "$(grep -c '^sleep-[0-9]* took ' <<<"$said")" 1

@@ -212,7 +212,8 @@ static bool take_firings(struct tc_flight *flight)
 	while (flight->watch_fd >= 0 && reads < 256 &&
 	       (size = read(flight->watch_fd, text, sizeof(text) - 1)) > 0) {
 		text[size] = '\0';
-		flight->measured = TC_MAX(flight->measured, tc_tripwire_longest(text));
+		flight->measured =
+			TC_MAX(flight->measured, tc_tripwire_longest(&flight->tripwire, text));
 		reads++;
 	}
 	return reads;

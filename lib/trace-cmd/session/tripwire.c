@@ -117,6 +117,13 @@ static int add_tables(struct tc_tripwire *wire, struct tc_error *err)
 			(struct hook){ wire->name, "return", "common_pid" }, err);
 }
 
+/* Triggers come and go one at a time. Meanwhile a start can be noted whose end is missed. */
+static int settle(struct tc_tripwire *wire, int result)
+{
+	wire->settled_at = tc_monotonic_ns();
+	return result;
+}
+
 static int add_probe(const struct tc_tripwire *wire, const char *type, const char *event,
 		     struct tc_error *err)
 {
@@ -182,7 +189,7 @@ int tc_tripwire_open(struct tc_tripwire *wire, const struct tc_tracefs *fs,
 	    tc_tripwire_set_threshold(wire, plan->threshold, err) ||
 	    set_in_event(wire, "enable", "1", err))
 		return -1;
-	return add_tables(wire, err);
+	return settle(wire, add_tables(wire, err));
 }
 
 int tc_tripwire_close(struct tc_tripwire *wire, struct tc_error *err)
@@ -202,7 +209,8 @@ int tc_tripwire_tend(struct tc_tripwire *wire, struct tc_error *err)
 	if (count_forks(&forks, err))
 		return -1;
 	is_filling = forks - wire->forks_then >= wire->table_size / 2;
-	if ((is_filling || !is_young) && tc_journal_undo(TC_TAKE(wire->old_tables), err))
+	if (wire->old_tables && (is_filling || !is_young) &&
+	    settle(wire, tc_journal_undo(TC_TAKE(wire->old_tables), err)))
 		return -1;
 	if (!is_filling)
 		return 0;
@@ -210,16 +218,22 @@ int tc_tripwire_tend(struct tc_tripwire *wire, struct tc_error *err)
 		wire->table_size *= 2;
 	wire->old_tables = TC_TAKE(wire->tables);
 	/* A new histogram sets the instance's clock, which empties its buffer. */
-	return add_tables(wire, err) ? -1 : 1;
+	return settle(wire, add_tables(wire, err)) ? -1 : 1;
 }
 
-uint64_t tc_tripwire_longest(const char *text)
+uint64_t tc_tripwire_longest(const struct tc_tripwire *wire, const char *text)
 {
 	uint64_t longest = 0;
+	char label[64];
 
-	while ((text = strstr(text, FIELD "="))) {
-		text += strlen(FIELD "=");
-		longest = TC_MAX(longest, (uint64_t)strtoull(text, NULL, 10));
+	snprintf(label, sizeof(label), ": %s: " FIELD "=", wire->name);
+	for (const char *at = text; (at = strstr(at, label)); at++) {
+		const char *stamp = memrchr(text, ' ', (size_t)(at - text));
+		const uint64_t took = strtoull(at + strlen(label), NULL, 10);
+		const double ended = stamp ? strtod(stamp, NULL) * TC_NS_PER_SECOND : 0;
+
+		if (ended - (double)took > (double)wire->settled_at)
+			longest = TC_MAX(longest, took);
 	}
 	return longest;
 }

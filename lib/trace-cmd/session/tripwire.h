@@ -34,7 +34,7 @@ struct tc_tripwire {
 	struct tc_journal *tables, *old_tables;
 	unsigned generation;
 	uint64_t table_size;
-	uint64_t renewed_at, forks_then;
+	uint64_t renewed_at, settled_at, forks_then;
 };
 
 /* Close it after a failure too. */
@@ -49,5 +49,8 @@ int tc_tripwire_set_threshold(struct tc_tripwire *wire, uint64_t threshold, stru
 /* Call it that often. Returns 1 if a firing may have been missed, 0 if not, or -1. */
 int tc_tripwire_tend(struct tc_tripwire *wire, struct tc_error *err);
 
-/* The longest time in TEXT, which is from the instance's trace_pipe. */
-uint64_t tc_tripwire_longest(const char *text);
+/*
+ * The longest time in TEXT, which is from the instance's trace_pipe. Those that began before the
+ * tables last changed may be false, and are left out.
+ */
+uint64_t tc_tripwire_longest(const struct tc_tripwire *wire, const char *text);
