@@ -218,7 +218,7 @@ static void add_sleep(const struct search *search, struct tc_node *parent, struc
 		return;
 	}
 	node = add(search->tree, parent, &cause, sleep->start, sleep->end);
-	if (link->depth >= TC_DEEPEST_CAUSE || search->tree->by_hash.count >= TC_MOST_CAUSES)
+	if (link->depth >= TC_DEEPEST_CAUSE || search->tree->count >= TC_MOST_CAUSES)
 		return;
 	if (origin) {
 		const struct tc_cause asking = {

@@ -3,6 +3,7 @@
 
 #include "analysis/heading.h"
 #include "analysis/profile_state.h"
+#include "render/number.h"
 
 #define MARGIN_STEP 6
 
@@ -23,11 +24,21 @@ static bool heavier(const struct tc_node *a, const struct tc_node *b)
 	return a->tally.count != b->tally.count ? a->tally.count > b->tally.count : a->key < b->key;
 }
 
+/* There can be a line for each address that was ever allocated, which is too many for printf. */
+static inline void print_number(struct tc_buf *out, const char *label, uint64_t number)
+{
+	tc_buf_add_text(out, label);
+	tc_add_unsigned(out, number);
+}
+
 static void print_extreme(struct tc_buf *out, const char *label, uint64_t amount, uint64_t at)
 {
 	at += TC_NS_PER_US / 2;
-	tc_buf_printf(out, "%s%" PRIu64 "(ts:%" PRIu64 ".%06" PRIu64 ")", label, amount,
-		      at / TC_NS_PER_SECOND, at % TC_NS_PER_SECOND / TC_NS_PER_US);
+	print_number(out, label, amount);
+	print_number(out, "(ts:", at / TC_NS_PER_SECOND);
+	tc_buf_add_char(out, '.');
+	tc_add_unsigned_padded(out, at % TC_NS_PER_SECOND / TC_NS_PER_US, 6, '0');
+	tc_buf_add_char(out, ')');
 }
 
 static void print_frame(struct tc_catalog *catalog, uint64_t address, struct tc_buf *out)
@@ -97,15 +108,18 @@ static void print_label(const struct tc_machine *machine, const struct tc_profil
 			tc_buf_printf(out, "func: 0x%" PRIx64, value);
 		return;
 	}
-	tc_buf_printf(out, "%s:", rule->format->name);
-	if (rule->label == TC_LABEL_SWITCH)
+	tc_buf_add_text(out, rule->format->name);
+	tc_buf_add_char(out, ':');
+	if (rule->label == TC_LABEL_SWITCH) {
 		tc_task_state_print(&machine->states, value, out);
-	else if (rule->label == TC_LABEL_SOFTIRQ && tc_softirq_name(value))
+	} else if (rule->label == TC_LABEL_SOFTIRQ && tc_softirq_name(value)) {
 		tc_buf_add_text(out, tc_softirq_name(value));
-	else if (rule->label == TC_LABEL_SYSCALL)
-		tc_buf_printf(out, "%" PRId64, (int64_t)value);
-	else
-		tc_buf_printf(out, "0x%" PRIx64, value);
+	} else if (rule->label == TC_LABEL_SYSCALL) {
+		tc_add_signed(out, (int64_t)value);
+	} else {
+		tc_buf_add_text(out, "0x");
+		tc_add_hex(out, value);
+	}
 }
 
 static void print_line(const struct tc_machine *machine, const struct tc_profile_rule *rule,
@@ -116,14 +130,17 @@ static void print_line(const struct tc_machine *machine, const struct tc_profile
 
 	tc_buf_add_text(out, "  Event: ");
 	print_label(machine, rule, line->key, out);
-	tc_buf_printf(out, " (%" PRIu64 ")", tally->count);
+	print_number(out, " (", tally->count);
+	tc_buf_add_char(out, ')');
 	if (tally->total) {
-		tc_buf_printf(out, " Total: %" PRIu64 " Avg: %" PRIu64, tally->total,
-			      tally->total / tally->count);
+		print_number(out, " Total: ", tally->total);
+		print_number(out, " Avg: ", tally->total / tally->count);
 		print_extreme(out, " Max: ", tally->max, tally->max_at);
 		print_extreme(out, " Min:", tally->min, tally->min_at);
 	}
 	tc_buf_add_char(out, '\n');
+	if (!line->first_child)
+		return;
 	tc_buf_fill(&margin, ' ', MARGIN_STEP);
 	print_stacks(machine->trace->catalog, line, &margin, out);
 }

@@ -1,55 +1,138 @@
 #include "base/tree.h"
 
-struct tc_node *tc_tree_find_or_add(struct tc_tree *tree, struct tc_node *parent, uint64_t key)
+#define FIRST_BLOCK (4 * TC_KIB)
+#define LARGEST_BLOCK TC_MIB
+#define FIRST_BITS 2
+
+struct tc_tree_block {
+	struct tc_tree_block *older;
+	size_t size, used;
+	uint64_t bytes[];
+};
+
+/* A table for each parent, and not one for all: the few parents in use then stay in the cache. */
+struct tc_children {
+	uint32_t count, bits;
+	struct tc_node *slots[];
+};
+
+/* Zeroed memory that lasts as long as the tree. SIZE is a multiple of 8. */
+static void *take_memory(struct tc_tree *tree, size_t size)
 {
-	const uint64_t hash = (uintptr_t)parent * UINT64_C(0xff51afd7ed558ccd) + key;
-	struct tc_node *first = tc_map_get(&tree->by_hash, hash), *node = first;
+	struct tc_tree_block *block = tree->blocks;
 
-	while (node && (node->key != key || node->parent != parent))
-		node = node->same_hash;
-	if (node)
-		return parent->recent = node;
+	if (!block || block->size - block->used < size) {
+		const size_t usual = block ? TC_MIN(2 * block->size, LARGEST_BLOCK) : FIRST_BLOCK;
 
-	node = parent == &tree->spare ? NULL : malloc(sizeof(*node));
-	if (!node || !tc_map_put(&tree->by_hash, hash, node)) {
-		free(node);
+		if (!(block = calloc(1, sizeof(*block) + TC_MAX(size, usual))))
+			return NULL;
+		block->older = tree->blocks;
+		block->size = TC_MAX(size, usual);
+		tree->blocks = block;
+	}
+	block->used += size;
+	return (char *)block->bytes + block->used - size;
+}
+
+static inline struct tc_node **slot_of(struct tc_children *children, uint64_t key)
+{
+	const size_t mask = ((size_t)1 << children->bits) - 1;
+	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - children->bits));
+
+	while (children->slots[at] && children->slots[at]->key != key)
+		at = (at + 1) & mask;
+	return &children->slots[at];
+}
+
+static void enter(struct tc_children *children, struct tc_node *node)
+{
+	*slot_of(children, node->key) = node;
+	children->count++;
+}
+
+static bool make_room(struct tc_tree *tree, struct tc_node *parent)
+{
+	const struct tc_children *old = parent->children;
+	const uint32_t bits = old ? old->bits + 1 : FIRST_BITS;
+	struct tc_children *children;
+
+	if (!parent->recent || (old && old->count < UINT32_C(1) << (old->bits - 1)))
+		return true;
+	if (!(children = take_memory(tree, sizeof(*children) + (sizeof(void *) << bits))))
+		return false;
+	children->bits = bits;
+	if (!old)
+		enter(children, parent->recent);
+	for (size_t i = 0; old && i < (size_t)1 << old->bits; i++)
+		if (old->slots[i])
+			enter(children, old->slots[i]);
+	parent->children = children;
+	return true;
+}
+
+static __attribute__((noinline)) struct tc_node *add(struct tc_tree *tree, struct tc_node *parent,
+						     uint64_t key)
+{
+	struct tc_node *node = parent != &tree->spare && make_room(tree, parent)
+				       ? take_memory(tree, sizeof(*node))
+				       : NULL;
+
+	if (!node) {
 		tree->failed = true;
 		tree->spare.parent = &tree->root;
 		return &tree->spare;
 	}
-	*node = (struct tc_node){
-		.key = key,
-		.parent = parent,
-		.same_hash = first,
-		.next_sibling = parent->first_child,
-	};
+	node->key = key;
+	node->parent = parent;
+	node->next_sibling = parent->first_child;
+	if (parent->children)
+		enter(parent->children, node);
+	tree->count++;
 	return parent->recent = parent->first_child = node;
 }
 
-static struct tc_node *sort_list(struct tc_node *list,
-				 bool (*before)(const struct tc_node *a, const struct tc_node *b))
+struct tc_node *tc_tree_find_or_add(struct tc_tree *tree, struct tc_node *parent, uint64_t key)
 {
-	struct tc_node *halves[2] = { NULL, NULL }, **end = &list;
+	struct tc_node *node = parent->children ? *slot_of(parent->children, key) : parent->recent;
 
-	if (!list || !list->next_sibling)
-		return list;
-	for (size_t i = 0; list; i++) {
-		struct tc_node *node = list;
+	return node && node->key == key ? parent->recent = node : add(tree, parent, key);
+}
 
-		list = node->next_sibling;
-		node->next_sibling = halves[i % 2];
-		halves[i % 2] = node;
-	}
-	halves[0] = sort_list(halves[0], before);
-	halves[1] = sort_list(halves[1], before);
-	while (halves[0] && halves[1]) {
-		struct tc_node **least = &halves[before(halves[1], halves[0])];
+static struct tc_node *merge(struct tc_node *first, struct tc_node *second,
+			     bool (*before)(const struct tc_node *a, const struct tc_node *b))
+{
+	struct tc_node *list, **end = &list;
+
+	while (first && second) {
+		struct tc_node **least = before(second, first) ? &second : &first;
 
 		*end = *least;
 		end = &(*least)->next_sibling;
 		*least = *end;
 	}
-	*end = halves[0] ? halves[0] : halves[1];
+	*end = first ? first : second;
+	return list;
+}
+
+/* Neighbours are merged first, while they are in the cache. runs[N] holds 2^N nodes or none. */
+static struct tc_node *sort_list(struct tc_node *list,
+				 bool (*before)(const struct tc_node *a, const struct tc_node *b))
+{
+	struct tc_node *runs[64];
+	size_t count = 0;
+
+	while (list) {
+		struct tc_node *run = list;
+		size_t i = 0;
+
+		list = TC_TAKE(run->next_sibling);
+		for (; i < count && runs[i]; i++)
+			run = merge(TC_TAKE(runs[i]), run, before);
+		runs[i] = run;
+		count += i == count;
+	}
+	for (size_t i = 0; i < count; i++)
+		list = merge(runs[i], list, before);
 	return list;
 }
 
@@ -68,16 +151,11 @@ struct tc_node *tc_node_walk(const struct tc_node *node, const struct tc_node *t
 	return node == top ? NULL : node->next_sibling;
 }
 
-static void free_chain(void *first)
-{
-	for (struct tc_node *node = first, *next; node; node = next) {
-		next = node->same_hash;
-		free(node);
-	}
-}
-
 void tc_tree_free(struct tc_tree *tree)
 {
-	tc_map_free(&tree->by_hash, free_chain);
+	for (struct tc_tree_block *block = tree->blocks, *older; block; block = older) {
+		older = block->older;
+		free(block);
+	}
 	*tree = (struct tc_tree){ 0 };
 }

@@ -6,20 +6,22 @@
 #include "base/tally.h"
 
 struct tc_node {
+	struct tc_node *parent, *first_child;
+	const void *note;	      /* free for the tree's user */
+	struct tc_node *recent;	      /* the child last asked for */
+	struct tc_children *children; /* by key; NULL while there is one at most */
+	/* What a sort reads lies together. */
 	uint64_t key;
-	struct tc_node *parent;
-	struct tc_node *recent; /* the child last asked for */
-	struct tc_node *same_hash;
+	struct tc_node *next_sibling;
+	uint64_t order; /* free for the tree's user */
 	struct tc_tally tally;
-	uint64_t order;	  /* free for the tree's user */
-	const void *note; /* likewise */
-	struct tc_node *first_child, *next_sibling;
 };
 
 /* The zero value is an empty tree. It must stay in place. */
 struct tc_tree {
 	struct tc_node root;
-	struct tc_map by_hash;
+	size_t count; /* of the nodes below the root */
+	struct tc_tree_block *blocks; /* all their memory, the newest first */
 	/* When memory runs out, `failed` is set and every new node is this one. */
 	struct tc_node spare;
 	bool failed;

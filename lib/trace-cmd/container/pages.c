@@ -264,9 +264,11 @@ void tc_pages_seek(struct tc_pages *pages, uint64_t page)
 	pages->just_sought = true;
 	if (!pages->compressed)
 		return;
-	pages->next = first_mark(pages);
+	if (pages->next.page >= page)
+		pages->next = first_mark(pages);
 	for (size_t i = 0; i < pages->marks.count && pages->marks.items[i].page < page; i++)
-		pages->next = pages->marks.items[i];
+		if (pages->marks.items[i].offset > pages->next.offset)
+			pages->next = pages->marks.items[i];
 }
 
 uint64_t tc_pages_passed(const struct tc_pages *pages)

@@ -177,6 +177,13 @@ uint64_t tc_reader_base_offset(const struct tc_reader *reader, const struct tc_s
 	       (uint64_t)(cpu - reader->contents.cpus.items) * made_up_share(reader);
 }
 
+uint64_t tc_reader_page_at(const struct tc_reader *reader, size_t buffer, uint32_t cpu,
+			   uint64_t offset)
+{
+	return (offset - tc_reader_base_offset(reader, tc_reader_cpu(reader, buffer, cpu))) /
+	       reader->contents.buffers.items[buffer].info.page_size;
+}
+
 bool tc_reader_locate(const struct tc_reader *reader, uint64_t offset, struct tc_page_place *place)
 {
 	for (size_t i = 0; i < reader->contents.cpus.count; i++) {

@@ -90,5 +90,8 @@ struct tc_page_place {
 	uint32_t within; /* bytes into that page */
 };
 
+/* The page that holds OFFSET, which is from a tc_page_run of this buffer and CPU. */
+uint64_t tc_reader_page_at(const struct tc_reader *reader, size_t buffer, uint32_t cpu,
+			   uint64_t offset);
 /* Where an offset of a tc_page_run leads; false if it is not one. */
 bool tc_reader_locate(const struct tc_reader *reader, uint64_t offset, struct tc_page_place *place);

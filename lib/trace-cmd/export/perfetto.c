@@ -14,6 +14,8 @@
 #include "model/model.h"
 #include "stream/lost.h"
 
+#define EVENTS_PER_FLUSH 1024
+
 /* What is worked out once for each table. */
 struct kind {
 	struct tc_native_event native;
@@ -35,6 +37,7 @@ struct thread {
 	/* A system call's entry, held until its end is known. It has no table if there is none. */
 	struct tc_row entry;
 	struct tc_buf entry_data;
+	int32_t entry_number;
 };
 
 struct machine {
@@ -181,8 +184,9 @@ static void on_syscall(void *context, const struct tc_syscall *syscall)
 				syscall->is.task->notes[timeline->slot]);
 }
 
-static bool hold_entry(struct thread *thread, const struct tc_row *row)
+static bool hold_entry(struct thread *thread, const struct tc_row *row, int32_t number)
 {
+	thread->entry_number = number;
 	thread->entry_data.size = 0;
 	tc_buf_add(&thread->entry_data, row->data, row->size);
 	thread->entry = *row;
@@ -196,12 +200,10 @@ static void add_syscall_slice(struct machine *machine, struct thread *thread,
 {
 	const struct tc_row *entry = &thread->entry;
 	const struct tc_format *format = entry->table->format;
-	const struct tc_field *number = tc_format_field(format, "id");
 	const char *name = format->name + strlen("sys_enter");
 
 	name = *name ? name + 1
-		     : tc_syscall_name(machine->abi,
-				       (int64_t)tc_field_number(number, entry->data, entry->size));
+		     : tc_syscall_name(machine->abi, thread->entry_number);
 	begin_slice(
 		machine, thread, NEST_SYSCALLS,
 		(struct tc_track_entry){ .time = entry->time,
@@ -323,9 +325,10 @@ static void add_loss(struct machine *machine, const struct tc_row *row)
 
 static const struct kind *kind_of(struct timeline *timeline, const struct tc_table *table)
 {
-	struct kind *kind = tc_map_obtain(&timeline->kinds, table->index, sizeof(*kind));
+	struct kind *kind = tc_map_get(&timeline->kinds, table->index);
 
-	if (kind && table->rows == 1)
+	if (TC_UNLIKELY(!kind) &&
+	    (kind = tc_map_obtain(&timeline->kinds, table->index, sizeof(*kind))))
 		*kind = (struct kind){ tc_perfetto_native_of(table->format),
 				       strcmp(table->format->name, "print") == 0
 					       ? tc_format_field(table->format, "buf")
@@ -364,7 +367,7 @@ static bool add_event(struct timeline *timeline, const struct tc_scene *scene)
 	if (!(thread = thread_of(timeline, scene->task, &row)))
 		return false;
 	if (role == TC_ROLE_SYSCALL_ENTRY || role == TC_ROLE_NAMED_SYSCALL_ENTRY)
-		return hold_entry(thread, &row);
+		return hold_entry(thread, &row, scene->task->syscall.number);
 	if (is_syscall_exit(scene) && thread->entry.table)
 		add_syscall_slice(machine, thread, &row);
 	else if (role == TC_ROLE_CALL)
@@ -484,6 +487,7 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 					      .call = on_call, .syscall = on_syscall,
 					      .vcpu = on_vcpu, .task_gone = on_task_gone };
 	struct tc_error ignored;
+	uint64_t next;
 	int result = 0;
 
 	if (!timeline.model ||
@@ -491,7 +495,7 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 	    tc_tables_start(&timeline.tables, selection, err) ||
 	    start_machines(&timeline, stream, err))
 		return -1;
-	while (!result && tc_model_next(timeline.model))
+	while (!result && tc_model_read_part(timeline.model, EVENTS_PER_FLUSH, UINT64_MAX, &next))
 		result = tc_flush_if_full(options->fd, &timeline.out, err);
 	timeline.has_ended = true;
 	/* This also frees the threads. */

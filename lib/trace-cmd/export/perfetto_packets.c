@@ -88,7 +88,7 @@ static struct packet begin_message(struct tc_perfetto *perfetto, uint32_t field)
 	return (struct packet){ outer, tc_pb_begin(perfetto->out, field) };
 }
 
-static void end_message(struct tc_perfetto *perfetto, struct packet packet)
+static inline void end_message(struct tc_perfetto *perfetto, struct packet packet)
 {
 	tc_pb_end(perfetto->out, packet.inner);
 	tc_pb_end(perfetto->out, packet.outer);
@@ -215,56 +215,87 @@ static uint64_t column_names(struct tc_perfetto *perfetto, const struct tc_table
 	return *perfetto->last_id + 1 - table->columns.count;
 }
 
-static void add_field(struct tc_perfetto *perfetto, const struct tc_row *row,
-		      const struct tc_column *column)
+static inline uint32_t number_kind(const struct tc_field *field)
+{
+	return field->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
+}
+
+static void add_text_or_list(struct tc_perfetto *perfetto, const struct tc_row *row,
+			     const struct tc_column *column, uint64_t name_id)
 {
 	const struct tc_field *field = &column->field;
-	const uint32_t number = field->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
 	struct tc_buf *out = perfetto->out;
-	struct tc_bytes bytes;
+	const size_t start = tc_pb_begin(out, EVENT_FIELD);
+	struct tc_bytes bytes = { 0 };
 
-	if (column->kind == TC_COLUMN_NUMBER) {
-		tc_pb_number(out, number, tc_field_number(field, row->data, row->size));
-		return;
-	}
-	if (column->kind != TC_COLUMN_LIST) {
+	tc_pb_number(out, FIELD_NAME_ID, name_id);
+	if (column->kind == TC_COLUMN_LIST)
+		bytes = tc_field_bytes(field, row->data, row->size);
+	else
 		tc_pb_string(out, FIELD_STRING, tc_cell_text(row, column, &perfetto->scratch));
-		return;
-	}
-	bytes = tc_field_bytes(field, row->data, row->size);
-	for (uint32_t at = 0; at + field->element_size <= bytes.size; at += field->element_size) {
-		const size_t element = tc_pb_begin(out, FIELD_ELEMENT);
+	for (uint32_t at = 0; bytes.size && at + field->element_size <= bytes.size;
+	     at += field->element_size) {
+		char *element = tc_buf_reserve(out, 2 * TC_PB_FIELD_ROOM);
 
-		tc_pb_number(out, number, tc_list_element(field, bytes, at));
-		tc_pb_end(out, element);
+		if (element) {
+			element = tc_pb_put_field(element, FIELD_ELEMENT, TC_PB_SIZED, 0);
+			tc_pb_end_short(out, element,
+					tc_pb_put_field(element, number_kind(field), TC_PB_VARINT,
+							tc_list_element(field, bytes, at)));
+		}
+	}
+	tc_pb_end(out, start);
+}
+
+static void add_fields(struct tc_perfetto *perfetto, const struct tc_row *row, uint64_t name_id)
+{
+	const struct tc_column *column = row->table->columns.items;
+	struct tc_buf *out = perfetto->out;
+
+	for (size_t left = row->table->columns.count; left--; column++, name_id++) {
+		char *start, *at;
+
+		if (column->kind != TC_COLUMN_NUMBER) {
+			add_text_or_list(perfetto, row, column, name_id);
+		} else if ((start = tc_buf_reserve(out, 3 * TC_PB_FIELD_ROOM))) {
+			start = tc_pb_put_field(start, EVENT_FIELD, TC_PB_SIZED, 0);
+			at = tc_pb_put_field(start, FIELD_NAME_ID, TC_PB_VARINT, name_id);
+			at = tc_pb_put_field(at, number_kind(&column->field), TC_PB_VARINT,
+					     tc_field_number(&column->field, row->data, row->size));
+			tc_pb_end_short(out, start, at);
+		}
 	}
 }
 
+/* Nearly all that is written comes through here, so room is made once for its head. */
 void tc_perfetto_event(struct tc_perfetto *perfetto, const struct tc_track_entry *entry)
 {
-	const struct tc_table *table = entry->fields ? entry->fields->table : NULL;
-	const uint64_t first_column = table ? column_names(perfetto, table) : 0;
-	struct packet packet = { begin_packet(perfetto) };
+	const uint64_t first_column =
+		entry->fields ? column_names(perfetto, entry->fields->table) : 0;
 	struct tc_buf *out = perfetto->out;
+	char *at = tc_buf_reserve(out, 8 * TC_PB_FIELD_ROOM);
+	struct packet packet;
 
-	tc_pb_number(out, PACKET_TIMESTAMP, entry->time);
-	tc_pb_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
-	packet.inner = tc_pb_begin(out, PACKET_TRACK_EVENT);
-	tc_pb_number(out, EVENT_TYPE, entry->type);
-	tc_pb_number(out, EVENT_TRACK, entry->track);
+	if (!at)
+		return;
+	at = tc_pb_put_field(at, TRACE_PACKET, TC_PB_SIZED, 0);
+	packet.outer = (size_t)(at - out->data);
+	at = tc_pb_put_field(at, PACKET_SEQUENCE_ID, TC_PB_VARINT, perfetto->index + 1);
+	at = tc_pb_put_field(at, PACKET_TIMESTAMP, TC_PB_VARINT, entry->time);
+	at = tc_pb_put_field(at, PACKET_SEQUENCE_FLAGS, TC_PB_VARINT, SEQUENCE_NEEDS_STATE);
+	at = tc_pb_put_field(at, PACKET_TRACK_EVENT, TC_PB_SIZED, 0);
+	packet.inner = (size_t)(at - out->data);
+	at = tc_pb_put_field(at, EVENT_TYPE, TC_PB_VARINT, entry->type);
+	at = tc_pb_put_field(at, EVENT_TRACK, TC_PB_VARINT, entry->track);
 	if (entry->name_id)
-		tc_pb_number(out, EVENT_NAME_ID, entry->name_id);
-	else if (entry->name.size)
+		at = tc_pb_put_field(at, EVENT_NAME_ID, TC_PB_VARINT, entry->name_id);
+	tc_buf_commit(out, at);
+	if (!entry->name_id && entry->name.size)
 		tc_pb_string(out, EVENT_NAME, entry->name);
 	if (entry->type == TC_COUNTER)
 		tc_pb_number(out, EVENT_COUNTER_VALUE, (uint64_t)entry->value);
-	for (size_t i = 0; table && i < table->columns.count; i++) {
-		const size_t field = tc_pb_begin(out, EVENT_FIELD);
-
-		tc_pb_number(out, FIELD_NAME_ID, first_column + i);
-		add_field(perfetto, entry->fields, &table->columns.items[i]);
-		tc_pb_end(out, field);
-	}
+	if (entry->fields)
+		add_fields(perfetto, entry->fields, first_column);
 	end_message(perfetto, packet);
 }
 

@@ -533,16 +533,20 @@ static bool take_more(struct tc_model *model)
 static size_t count_wanted(const struct tc_model *model, uint64_t least, uint64_t until,
 			   uint64_t latest)
 {
+	const uint64_t to = model->criteria->has_to ? model->criteria->to : UINT64_MAX;
 	size_t count = 0;
 
 	if (TC_LIKELY(model->pending_count <= least &&
-		      model->pending[model->pending_count - 1].time < until))
+		      model->pending[model->pending_count - 1].time < TC_MIN(until, to)))
 		return model->pending_count;
 	for (; count < model->pending_count; count++) {
 		const uint64_t time = model->pending[count].time;
 
 		if ((time >= until && until != UINT64_MAX) || (count >= least && time > latest))
 			break;
+		/* How far the walk goes past the span must not depend on the size of a batch. */
+		if (time > to)
+			return count + 1;
 		latest = TC_MAX(latest, time);
 	}
 	return count;

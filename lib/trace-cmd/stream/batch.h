@@ -50,7 +50,7 @@ void tc_batch_free(struct tc_batch *batch);
 
 int64_t tc_batch_lost(const struct tc_indexer *indexer, const uint8_t *page);
 
-/* The members of an event before `offset`. */
+/* The members of an event before `page`. */
 static inline void tc_batch_brief_event(const struct tc_batch *batch, const struct tc_item *item,
 					const struct tc_indexer *indexer, struct tc_event *event)
 {
@@ -62,6 +62,7 @@ static inline void tc_batch_brief_event(const struct tc_batch *batch, const stru
 	event->format = tc_catalog_by_id(indexer->catalog, item->id);
 	event->buffer = indexer->buffer;
 	event->lost = 0;
+	event->offset = batch->run.offset + item->page + item->at;
 }
 
 static inline void tc_batch_event(const struct tc_batch *batch, const struct tc_item *item,
@@ -70,7 +71,6 @@ static inline void tc_batch_event(const struct tc_batch *batch, const struct tc_
 	const uint8_t *page = (const uint8_t *)batch->run.bytes.data + item->page;
 
 	tc_batch_brief_event(batch, item, indexer, event);
-	event->offset = batch->run.offset + item->page + item->at;
 	event->page = page;
 	event->page_offset = item->at;
 	event->starts_page = item->flags & TC_ITEM_STARTS_PAGE;

@@ -1,7 +1,5 @@
 #include "stream/cursor.h"
 
-#include "stream/seek.h"
-
 void tc_shared_batch_release(struct tc_shared_batch *chunk)
 {
 	if (chunk && !--chunk->references) {
@@ -139,41 +137,6 @@ const struct tc_item *tc_cpu_cursor_seek(struct tc_cpu_cursor *cursor, uint64_t 
 	return low < batch->count ? tc_cpu_cursor_next(cursor) : NULL;
 }
 
-static bool reaches(const struct tc_shared_batch *chunk, uint64_t time)
-{
-	return chunk && chunk->batch.count && chunk->batch.items[0].time < time &&
-	       chunk->batch.items[chunk->batch.count - 1].time >= time;
-}
-
-static void load_time(struct tc_cpu_cursor *cursor, uint64_t time)
-{
-	const struct tc_indexer *indexer = &cursor->indexer;
-
-	/* Times are mostly asked for in order, and a bisection reads many chunks. */
-	if (cursor->chunk && load(cursor, cursor->next_page) && reaches(cursor->chunk, time))
-		return;
-	if (!load(cursor, 0) || !cursor->chunk->batch.count ||
-	    cursor->chunk->batch.items[cursor->chunk->batch.count - 1].time >= time)
-		return;
-	cursor->next_page =
-		tc_seek_time(cursor->pages, &indexer->layout, indexer->buffer->trace->clock,
-			     indexer->cpu, time, &cursor->chunk->batch.run);
-	load(cursor, cursor->next_page);
-}
-
-const struct tc_item *tc_cpu_cursor_seek_time(struct tc_cpu_cursor *cursor, uint64_t time)
-{
-	const struct tc_item *item;
-
-	if (!reaches(cursor->chunk, time))
-		load_time(cursor, time);
-	else if (cursor->at && cursor->chunk->batch.items[cursor->at - 1].time >= time)
-		cursor->at = 0;
-	while ((item = tc_cpu_cursor_next(cursor)) && item->time < time)
-		cursor->at++;
-	return item;
-}
-
 void tc_cpu_cursor_free(struct tc_cpu_cursor *cursor)
 {
 	unload(cursor);
@@ -184,10 +147,18 @@ struct tc_cpu_cursor *tc_cursor_at(struct tc_map *cursors, const struct tc_event
 {
 	struct tc_cpu_cursor *cursor = tc_map_obtain(
 		cursors, (uint64_t)event->buffer->index << 32 | event->cpu, sizeof(*cursor));
+	const struct tc_trace_buffer *buffer = event->buffer;
 
-	if (cursor && !cursor->indexer.buffer)
-		cursor->indexer = tc_indexer(event->buffer, event->cpu);
-	return cursor && tc_cpu_cursor_seek_time(cursor, event->time) ? cursor : NULL;
+	if (!cursor)
+		return NULL;
+	if (!cursor->indexer.buffer)
+		cursor->indexer = tc_indexer(buffer, event->cpu);
+	return tc_cpu_cursor_seek(cursor,
+				  tc_reader_page_at(buffer->trace->reader, buffer->index_in_file,
+						    event->cpu, event->offset),
+				  event->offset)
+		       ? cursor
+		       : NULL;
 }
 
 bool tc_cpu_cursor_take(struct tc_cpu_cursor *cursor, uint64_t since, struct tc_event *event)

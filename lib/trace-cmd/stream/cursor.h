@@ -39,13 +39,11 @@ void tc_cpu_cursor_to_end(struct tc_cpu_cursor *cursor);
 /* Moves to the event on PAGE that covers OFFSET, and lends it; NULL if there is none. */
 const struct tc_item *tc_cpu_cursor_seek(struct tc_cpu_cursor *cursor, uint64_t page,
 					 uint64_t offset);
-/* Moves to the first event at TIME or later, and lends it; NULL if there is none. */
-const struct tc_item *tc_cpu_cursor_seek_time(struct tc_cpu_cursor *cursor, uint64_t time);
 void tc_cpu_cursor_free(struct tc_cpu_cursor *cursor);
 
 /* For looking ahead of a walk. CURSORS, which starts zeroed, keeps one for each buffer and CPU. */
 
-/* Lends a cursor at the time of a stored EVENT, on its CPU; NULL if there can be none. */
+/* Lends a cursor at a stored EVENT, on its CPU; NULL if there can be none. */
 struct tc_cpu_cursor *tc_cursor_at(struct tc_map *cursors, const struct tc_event *event);
 /* Gives the next event and moves past it. False at the end, or at a loss that is after SINCE. */
 bool tc_cpu_cursor_take(struct tc_cpu_cursor *cursor, uint64_t since, struct tc_event *event);

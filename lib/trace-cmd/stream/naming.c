@@ -135,18 +135,21 @@ static inline struct tc_bytes name_in(struct named_pid fields, const struct tc_e
 
 /*
  * LASTING says that the name holds for the task's events that follow. If not, an exec that has no
- * event may come between, unless the name is the task's last one anyway.
+ * event may come between, unless the name is the task's last one anyway, or its execs have events.
  */
-static inline void tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
+static inline struct tc_task_name *tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name,
+					bool lasting)
 {
 	struct tc_task_name *entry = pid ? tc_tasks_entry(tasks, pid) : NULL;
 
 	if (pid && TC_UNLIKELY(!entry || !entry->now || !tc_comm_is(entry->now, name)))
 		entry = tc_tasks_rename(tasks, pid, name);
 	if (!entry)
-		return;
-	entry->sure = lasting || entry->logged || entry->now == entry->saved;
+		return NULL;
+	entry->sure = lasting || entry->logged ||
+		      (entry->saved ? entry->now == entry->saved : entry->by_exec);
 	tasks->changes += !entry->sure;
+	return entry;
 }
 
 static struct tc_bytes bytes_of(const struct tc_comm *comm)
@@ -241,7 +244,10 @@ void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
 		if (naming->tells_renames)
 			tell(tasks, pid, name, false);
 	} else if (teller->role == TC_NAMES_EXEC) {
-		tell(tasks, pid, name_of_program(name), true);
+		struct tc_task_name *entry = tell(tasks, pid, name_of_program(name), true);
+
+		if (entry)
+			entry->by_exec = true;
 	} else {
 		naming->renamed_pid = pid;
 		naming->new_name = tc_tasks_intern(tasks, name);

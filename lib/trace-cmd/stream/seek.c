@@ -1,6 +1,6 @@
 #include "stream/seek.h"
 
-uint64_t tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layout,
+void tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layout,
 		      const struct tc_clock *clock, uint32_t cpu, uint64_t time,
 		      struct tc_page_run *run)
 {
@@ -19,5 +19,4 @@ uint64_t tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layou
 	}
 	run->count = 0;
 	tc_pages_seek(pages, low);
-	return low;
 }

@@ -6,9 +6,9 @@
 #include "stream/clock.h"
 
 /*
- * Moves PAGES to the last page that starts before TIME, or else to the first, and gives its number.
+ * Moves PAGES to the last page that starts before TIME, or else to the first.
  * A page that cannot be read counts as later. RUN is only scratch space, and is left without pages.
  */
-uint64_t tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layout,
+void tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layout,
 		      const struct tc_clock *clock, uint32_t cpu, uint64_t time,
 		      struct tc_page_run *run);
