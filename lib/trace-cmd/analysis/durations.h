@@ -33,6 +33,18 @@ static inline uint64_t tc_bin_start(size_t bin)
 	return bin ? UINT64_C(1) << bin : 0;
 }
 
+struct tc_incident *tc_durations_rank(struct tc_durations *durations,
+				      const struct tc_interval *interval, uint64_t duration);
+
 /* Counts DURATION for INTERVAL. Lends its place among the worst, to be filled in, or NULL. */
-struct tc_incident *tc_durations_add(struct tc_durations *durations,
-				     const struct tc_interval *interval, uint64_t duration);
+static inline struct tc_incident *tc_durations_add(struct tc_durations *durations,
+						   const struct tc_interval *interval,
+						   uint64_t duration)
+{
+	durations->bins[tc_bin_of(duration)]++;
+	tc_tally_add(&durations->all, duration, interval->start);
+	if (TC_LIKELY(durations->all.count > TC_WORST_KEPT &&
+		      duration <= durations->worst[TC_WORST_KEPT - 1].duration))
+		return NULL;
+	return tc_durations_rank(durations, interval, duration);
+}

@@ -38,7 +38,9 @@ static void add_up(struct tc_latency *latency, const struct tc_latency_sample *s
 		group->key = tc_latency_key(&latency->probe, sample);
 		group->cpu = is->cpu;
 	}
-	group->task = sample->task;
+	if (group->task.id != sample->task.id || group->task.comm != sample->task.comm ||
+	    group->task.pid != sample->task.pid)
+		group->task = sample->task;
 	group->self += sample->self;
 }
 

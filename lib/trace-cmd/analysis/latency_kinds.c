@@ -85,10 +85,18 @@ static inline bool wants(const struct tc_latency_probe *probe, enum tc_latency_k
 	return probe->kinds >> kind & 1;
 }
 
-static inline struct tc_latency_sample sample_of(enum tc_latency_kind kind,
-						 const struct tc_interval *is)
+/* In place, for the reason given at tc_set_mark. */
+static inline void fill(struct tc_latency_sample *sample, enum tc_latency_kind kind,
+			const struct tc_interval *is)
 {
-	return (struct tc_latency_sample){ kind, is, tc_who_of(is->task), tc_interval_length(is) };
+	sample->kind = kind;
+	sample->is = is;
+	sample->task.id = is->task->id;
+	sample->task.pid = is->task->pid;
+	sample->task.comm = is->task->name->now;
+	sample->duration = tc_interval_length(is);
+	sample->self = sample->number = sample->detail = 0;
+	sample->name = NULL;
 }
 
 static inline void give(const struct tc_latency_probe *probe,
@@ -104,7 +112,7 @@ static void on_wait(void *probe, const struct tc_wait *wait)
 
 	if (wait->state != TC_STATE_RUNNABLE)
 		return;
-	sample = sample_of(TC_LATENCY_WAKEUP, &wait->is);
+	fill(&sample, TC_LATENCY_WAKEUP, &wait->is);
 	if (wait->woken)
 		give(probe, &sample);
 	sample.kind = TC_LATENCY_RUNQUEUE;
@@ -114,10 +122,10 @@ static void on_wait(void *probe, const struct tc_wait *wait)
 
 static void on_interrupt(void *probe, const struct tc_interrupt *interrupt)
 {
-	struct tc_latency_sample sample =
-		sample_of(interrupt->level == TC_LEVEL_SOFT ? TC_LATENCY_SOFTIRQ : TC_LATENCY_IRQ,
-			  &interrupt->is);
+	struct tc_latency_sample sample;
 
+	fill(&sample, interrupt->level == TC_LEVEL_SOFT ? TC_LATENCY_SOFTIRQ : TC_LATENCY_IRQ,
+	     &interrupt->is);
 	sample.self = sample.duration - TC_MIN(sample.duration, interrupt->open->nested_time);
 	sample.name = interrupt->open->name;
 	give(probe, &sample);
@@ -125,8 +133,9 @@ static void on_interrupt(void *probe, const struct tc_interrupt *interrupt)
 
 static void on_call(void *probe, const struct tc_function_call *call)
 {
-	struct tc_latency_sample sample = sample_of(TC_LATENCY_FUNCTION, &call->is);
+	struct tc_latency_sample sample;
 
+	fill(&sample, TC_LATENCY_FUNCTION, &call->is);
 	sample.self = call->frame->self_time;
 	sample.number = call->frame->function;
 	give(probe, &sample);
@@ -134,16 +143,18 @@ static void on_call(void *probe, const struct tc_function_call *call)
 
 static void on_syscall(void *probe, const struct tc_syscall *syscall)
 {
-	struct tc_latency_sample sample = sample_of(TC_LATENCY_SYSCALL, &syscall->is);
+	struct tc_latency_sample sample;
 
+	fill(&sample, TC_LATENCY_SYSCALL, &syscall->is);
 	sample.number = (uint64_t)syscall->number;
 	give(probe, &sample);
 }
 
 static void on_vcpu_exit(void *probe, const struct tc_vcpu_exit *exit)
 {
-	struct tc_latency_sample sample = sample_of(TC_LATENCY_KVM, &exit->is);
+	struct tc_latency_sample sample;
 
+	fill(&sample, TC_LATENCY_KVM, &exit->is);
 	sample.duration = exit->times[TC_VCPU_EXIT] + exit->times[TC_VCPU_MONITOR];
 	sample.name = exit->reason;
 	give(probe, &sample);
@@ -176,10 +187,11 @@ static void on_pair(void *context, const struct tc_pair *pair)
 	const struct tc_criteria *criteria = tc_model_criteria(probe->model);
 	const struct tc_open_pair *open = pair->open;
 	struct tc_interval is = pair->is;
-	struct tc_latency_sample sample = sample_of(kinds_of_pairs[pair->rule->kind], &is);
-	const bool keyed_by_value =
-		sample.kind != TC_LATENCY_SOFTIRQ_WAIT && sample.kind != TC_LATENCY_LOCK;
+	const enum tc_latency_kind kind = kinds_of_pairs[pair->rule->kind];
+	const bool keyed_by_value = kind != TC_LATENCY_SOFTIRQ_WAIT && kind != TC_LATENCY_LOCK;
+	struct tc_latency_sample sample;
 
+	fill(&sample, kind, &is);
 	sample.number = keyed_by_value ? open->value : open->key;
 	sample.detail = sample.kind == TC_LATENCY_LOCK ? open->value : 0;
 	if (sample.kind == TC_LATENCY_BLOCK) {
@@ -206,11 +218,11 @@ static void on_measure(void *context, const struct tc_measure *measure)
 	const struct tc_scene *scene = measure->scene;
 	const struct tc_field *field = scene->kind->fields[1];
 	const char *event = scene->event->format->name;
-	struct tc_latency_sample sample =
-		sample_of(strcmp(event, "timerlat") == 0 ? TC_LATENCY_TIMERLAT : TC_LATENCY_OSNOISE,
-			  &measure->is);
 	struct tc_buf *text = &probe->text;
+	struct tc_latency_sample sample;
 
+	fill(&sample, strcmp(event, "timerlat") == 0 ? TC_LATENCY_TIMERLAT : TC_LATENCY_OSNOISE,
+	     &measure->is);
 	sample.duration = tc_scene_number(scene, scene->kind->fields[0]);
 	text->size = 0;
 	if (sample.kind == TC_LATENCY_TIMERLAT) {

@@ -35,13 +35,10 @@ bool tc_map_put(struct tc_map *map, uint64_t key, void *value)
 	return true;
 }
 
-void *tc_map_obtain(struct tc_map *map, uint64_t key, size_t size)
+void *tc_map_add_zeroed(struct tc_map *map, uint64_t key, size_t size)
 {
-	void *value = tc_map_get(map, key);
+	void *value = calloc(1, size);
 
-	if (value)
-		return value;
-	value = calloc(1, size);
 	if (value && tc_map_put(map, key, value))
 		return value;
 	free(value);

@@ -45,8 +45,16 @@ static inline void *tc_map_get(const struct tc_map *map, uint64_t key)
 bool tc_map_reserve(struct tc_map *map, size_t count);
 /* Adds or replaces. VALUE is not NULL. False when memory runs out. */
 bool tc_map_put(struct tc_map *map, uint64_t key, void *value);
+void *tc_map_add_zeroed(struct tc_map *map, uint64_t key, size_t size);
+
 /* The value of KEY, added as SIZE zeroed bytes from calloc if absent. NULL when memory runs out. */
-void *tc_map_obtain(struct tc_map *map, uint64_t key, size_t size);
+static inline void *tc_map_obtain(struct tc_map *map, uint64_t key, size_t size)
+{
+	void *value = tc_map_get(map, key);
+
+	return TC_LIKELY(value) ? value : tc_map_add_zeroed(map, key, size);
+}
+
 /* Gives back the value that was removed, or NULL. */
 void *tc_map_remove(struct tc_map *map, uint64_t key);
 /* FREE_VALUE may be NULL. */

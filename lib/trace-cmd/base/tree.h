@@ -20,7 +20,7 @@ struct tc_node {
 /* The zero value is an empty tree. It must stay in place. */
 struct tc_tree {
 	struct tc_node root;
-	size_t count; /* of the nodes below the root */
+	size_t count;		      /* of the nodes below the root */
 	struct tc_tree_block *blocks; /* all their memory, the newest first */
 	/* When memory runs out, `failed` is set and every new node is this one. */
 	struct tc_node spare;

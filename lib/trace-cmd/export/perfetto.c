@@ -202,8 +202,7 @@ static void add_syscall_slice(struct machine *machine, struct thread *thread,
 	const struct tc_format *format = entry->table->format;
 	const char *name = format->name + strlen("sys_enter");
 
-	name = *name ? name + 1
-		     : tc_syscall_name(machine->abi, thread->entry_number);
+	name = *name ? name + 1 : tc_syscall_name(machine->abi, thread->entry_number);
 	begin_slice(
 		machine, thread, NEST_SYSCALLS,
 		(struct tc_track_entry){ .time = entry->time,

@@ -24,7 +24,8 @@ static inline char *tc_pb_put_varint(char *at, uint64_t value)
 static inline uint64_t tc_pb_spread(uint64_t value)
 {
 	value = (value & 0xfffffff) | (value >> 28 & 0xfffffff) << 32;
-	value = (value & UINT64_C(0x00003fff00003fff)) | (value & UINT64_C(0x0fffc0000fffc000)) << 2;
+	value = (value & UINT64_C(0x00003fff00003fff)) | (value & UINT64_C(0x0fffc0000fffc000))
+								 << 2;
 	return (value & UINT64_C(0x007f007f007f007f)) | (value & UINT64_C(0x3f803f803f803f80)) << 1;
 }
 

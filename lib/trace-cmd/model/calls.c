@@ -6,6 +6,17 @@ static inline struct tc_open_call *top(const struct tc_task *task)
 	return &task->frames.items[task->frames.count - 1];
 }
 
+static __attribute__((noinline)) uint64_t selected_self_time(const struct tc_scene *scene,
+							     const struct tc_open_call *frame)
+{
+	const struct tc_mark since = { .time = scene->task->frames_time };
+	struct tc_interval own;
+
+	tc_set_interval(&own, scene->machine, scene->task, &since, scene->machine->now,
+			scene->cpu->number, true, frame->entered.passes_filters);
+	return own.to - own.from;
+}
+
 /* The time since the task's latest call or return is the innermost function's own. */
 static inline void count_self_time(const struct tc_scene *scene)
 {
@@ -14,13 +25,11 @@ static inline void count_self_time(const struct tc_scene *scene)
 
 	if (task->frames.count) {
 		struct tc_open_call *frame = top(task);
-		const struct tc_mark since = { .time = task->frames_time };
-		const struct tc_interval own =
-			tc_interval_of(scene->machine, task, &since, now, scene->cpu->number, true,
-				       frame->entered.passes_filters);
 
-		frame->self_time += now - since.time;
-		frame->selected_self_time += own.to - own.from;
+		frame->self_time += now - task->frames_time;
+		frame->selected_self_time += TC_LIKELY(!scene->machine->model->selection)
+						     ? now - task->frames_time
+						     : selected_self_time(scene, frame);
 	}
 	task->frames_time = now;
 }
@@ -31,14 +40,14 @@ static inline void pop(struct tc_task *task, const struct tc_scene *returning, u
 	const struct tc_open_call *frame = top(task);
 
 	if (!frame->inferred) {
-		const struct tc_function_call call = {
-			returning ? tc_interval_until(returning, &frame->entered, true)
-				  : tc_interval_of(task->machine, task, &frame->entered, end,
-						   frame->entered.cpu, false,
-						   frame->entered.passes_filters),
-			frame,
-		};
+		struct tc_function_call call;
 
+		call.frame = frame;
+		if (returning)
+			tc_set_interval_until(&call.is, returning, &frame->entered, true);
+		else
+			tc_set_interval(&call.is, task->machine, task, &frame->entered, end,
+					frame->entered.cpu, false, frame->entered.passes_filters);
 		TC_TELL(task->machine->model, call, &call);
 	}
 	task->frames.count--;
@@ -80,13 +89,18 @@ static inline void push(const struct tc_scene *scene, uint64_t function, uint32_
 	frame = task->frames.count < task->frames.capacity
 			? &task->frames.items[task->frames.count++]
 			: TC_PUSH(&task->frames);
-	if (TC_LIKELY(frame))
-		*frame = (struct tc_open_call){ function, tc_mark_now(scene), .depth = depth,
-						.buffer = (uint16_t)scene->event->buffer->index,
-						.inferred = inferred };
-	else
-		scene->machine->model->failed = true;
 	task->frames_epoch = scene->machine->epoch;
+	if (TC_UNLIKELY(!frame)) {
+		scene->machine->model->failed = true;
+		return;
+	}
+	frame->function = function;
+	tc_mark_now(&frame->entered, scene);
+	frame->self_time = frame->selected_self_time = 0;
+	frame->depth = depth;
+	frame->buffer = (uint16_t)scene->event->buffer->index;
+	frame->inferred = inferred;
+	memset(frame->notes, 0, sizeof(frame->notes));
 }
 
 static inline bool top_is(const struct tc_scene *scene, uint64_t depth)

@@ -47,6 +47,7 @@ void tc_track_interrupt_entry(struct tc_scene *scene)
 	const struct tc_open_interrupt *outer = &scene->cpu->interrupts[TC_LEVEL_HANDLER];
 	enum tc_interrupt_level level = tc_level_of(scene->cpu, scene->kind->role);
 	const uint64_t number = tc_scene_field(scene, 0);
+	struct tc_open_interrupt *open;
 
 	if (level >= TC_LEVEL_HANDLER) {
 		scene->cpu->interrupts[TC_LEVEL_INNER_HANDLER].name = NULL;
@@ -55,12 +56,12 @@ void tc_track_interrupt_entry(struct tc_scene *scene)
 				: TC_LEVEL_HANDLER;
 	}
 	/* One that is open here has no exit in the trace, so nothing says how long it took. */
-	scene->cpu->interrupts[level] = (struct tc_open_interrupt){
-		name_of(scene, level, number),
-		number,
-		scene->event->format->index,
-		tc_mark_now(scene),
-	};
+	open = &scene->cpu->interrupts[level];
+	open->name = name_of(scene, level, number);
+	open->number = number;
+	open->format = scene->event->format->index;
+	open->nested_time = 0;
+	tc_mark_now(&open->entered, scene);
 }
 
 void tc_track_interrupt_exit(struct tc_scene *scene)
@@ -70,10 +71,11 @@ void tc_track_interrupt_exit(struct tc_scene *scene)
 
 	scene->machine->has_handler_exits |= level >= TC_LEVEL_HANDLER;
 	if (open->name && open->number == tc_scene_field(scene, 0)) {
-		const struct tc_interrupt interrupt = {
-			tc_interval_until(scene, &open->entered, true), level, open
-		};
+		struct tc_interrupt interrupt;
 
+		tc_set_interval_until(&interrupt.is, scene, &open->entered, true);
+		interrupt.level = level;
+		interrupt.open = open;
 		TC_TELL(scene->machine->model, interrupt, &interrupt);
 		for (size_t outer = level; outer--;) {
 			if (all[outer].name) {
@@ -109,13 +111,12 @@ void tc_interrupts_cut(struct tc_machine *machine, struct tc_cpu *cpu)
 		struct tc_open_interrupt *open = &cpu->interrupts[level];
 
 		if (open->name && cpu->current) {
-			const struct tc_interrupt interrupt = {
-				tc_interval_of(machine, cpu->current, &open->entered,
-					       open->entered.time, cpu->number, false,
-					       open->entered.passes_filters),
-				(enum tc_interrupt_level)level, open
-			};
+			struct tc_interrupt interrupt = { .level = (enum tc_interrupt_level)level,
+							  .open = open };
 
+			tc_set_interval(&interrupt.is, machine, cpu->current, &open->entered,
+					open->entered.time, cpu->number, false,
+					open->entered.passes_filters);
 			TC_TELL(machine->model, interrupt, &interrupt);
 		}
 		open->name = NULL;

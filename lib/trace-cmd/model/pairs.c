@@ -118,14 +118,14 @@ static void end_pair(const struct tc_scene *scene, uint32_t index)
 	if (!open || !holds_text(&rule->end_text, scene->event))
 		return;
 	if (is_unbroken(scene, rule, open)) {
-		struct tc_pair pair = { tc_interval_until(scene, &open->began, true), rule, open,
-					scene->event };
+		struct tc_pair pair = { .rule = rule, .open = open, .end = scene->event };
+		struct tc_interval of_any_task;
 
-		pair.passes_but_for_task =
-			pair.is.selected ||
-			tc_interval_of(scene->machine, NULL, &open->began, pair.is.end, pair.is.cpu,
-				       true, open->began.passes_filters || scene->passes_filters)
-				.selected;
+		tc_set_interval_until(&pair.is, scene, &open->began, true);
+		tc_set_interval(&of_any_task, scene->machine, NULL, &open->began, pair.is.end,
+				pair.is.cpu, true,
+				open->began.passes_filters || scene->passes_filters);
+		pair.passes_but_for_task = pair.is.selected || of_any_task.selected;
 		observer->pair(observer->context, &pair);
 	}
 	remove_pair(list, open);
@@ -150,13 +150,14 @@ static void start_pair(const struct tc_scene *scene, uint32_t index)
 		remove_pair(list, open ? open : list->items);
 	open = TC_PUSH(list);
 	scene->machine->model->failed |= !open;
-	if (open)
-		*open = (struct tc_open_pair){ index,
-					       key,
-					       tc_mark_now(scene),
-					       tc_who_of(scene->task),
-					       tc_scene_number(scene, rule->start_value),
-					       scene->latest != scene->cpu->latest };
+	if (open) {
+		open->rule = index;
+		open->key = key;
+		tc_mark_now(&open->began, scene);
+		open->starter = tc_who_of(scene->task);
+		open->value = tc_scene_number(scene, rule->start_value);
+		open->in_interrupt = scene->latest != scene->cpu->latest;
+	}
 	scene->latest->subject = task->pid;
 	scene->latest->key = key;
 }
@@ -172,11 +173,13 @@ void tc_track_pairs(struct tc_scene *scene)
 /* Such an event stands for both ends of a pair. */
 void tc_track_measure(struct tc_scene *scene)
 {
-	struct tc_mark began = tc_mark_now(scene);
+	struct tc_measure measure = { .scene = scene };
+	struct tc_mark began;
 
+	tc_mark_now(&began, scene);
 	began.time -= TC_MIN(tc_scene_field(scene, 0), began.time);
-	TC_TELL(scene->machine->model, measure,
-		(&(struct tc_measure){ tc_interval_until(scene, &began, true), scene }));
+	tc_set_interval_until(&measure.is, scene, &began, true);
+	TC_TELL(scene->machine->model, measure, &measure);
 }
 
 void tc_pairs_take_stack(const struct tc_scene *scene, const struct tc_kind *kind)

@@ -5,21 +5,22 @@
 /* A task that has missed more than one switch in so many is not being traced. */
 #define SWITCHES_PER_MISS 16
 
-static void tell_wait(struct tc_task *task, struct tc_wait wait, const struct tc_mark *began,
-		      uint64_t end, uint32_t cpu, bool whole, bool passes_filters)
+static inline void tell_wait(struct tc_task *task, struct tc_wait *wait,
+			     const struct tc_mark *began, uint64_t end, uint32_t cpu, bool whole,
+			     bool passes_filters)
 {
-	if (wait.state == TC_STATE_UNKNOWN && end == began->time)
+	if (wait->state == TC_STATE_UNKNOWN && end == began->time)
 		return;
-	if (!task->pid && wait.state != TC_STATE_UNKNOWN)
-		wait.state = TC_STATE_DISPLACED;
-	wait.is = tc_interval_of(task->machine, task, began, end, cpu,
-				 whole && wait.state != TC_STATE_UNKNOWN, passes_filters);
-	TC_TELL(task->machine->model, wait, &wait);
+	if (!task->pid && wait->state != TC_STATE_UNKNOWN)
+		wait->state = TC_STATE_DISPLACED;
+	tc_set_interval(&wait->is, task->machine, task, began, end, cpu,
+			whole && wait->state != TC_STATE_UNKNOWN, passes_filters);
+	TC_TELL(task->machine->model, wait, wait);
 }
 
 static void tell_unknown_wait(struct tc_task *task, uint64_t end)
 {
-	tell_wait(task, (struct tc_wait){ 0 }, &task->since, end, task->cpu, false, true);
+	tell_wait(task, &(struct tc_wait){ 0 }, &task->since, end, task->cpu, false, true);
 }
 
 /* Under a pid filter, a task is seen only when it meets a traced one. */
@@ -47,17 +48,19 @@ static void end_wait(struct tc_task *task, const struct tc_scene *scene)
 		woken ? wake->sleep_is_known && is_traced(task) && !machine->lacks_cpus : known;
 	const uint32_t cpu = scene ? scene->cpu->number : task->cpu;
 	const bool end_passes = scene && scene->passes_filters;
-	struct tc_wait wait = { .state = slept ? task->state : TC_STATE_UNKNOWN,
-				.wake = woken ? wake : NULL };
+	struct tc_wait wait;
 
+	wait.state = slept ? task->state : TC_STATE_UNKNOWN;
+	wait.wake = woken ? wake : NULL;
+	wait.woken = false;
 	wait.left = wait.state == TC_STATE_UNKNOWN ? NULL : &task->since;
-	tell_wait(task, wait, &task->since, woken ? wake->at.time : machine->now,
+	tell_wait(task, &wait, &task->since, woken ? wake->at.time : machine->now,
 		  wait.state == TC_STATE_RUNNABLE ? cpu : task->since.cpu, woken || scene,
 		  task->since.passes_filters || !wait.left);
 	if (woken) {
 		wait.state = known ? TC_STATE_RUNNABLE : TC_STATE_UNKNOWN;
 		wait.woken = true;
-		tell_wait(task, wait, &wake->at, machine->now, cpu, scene,
+		tell_wait(task, &wait, &wake->at, machine->now, cpu, scene,
 			  wake->at.passes_filters || end_passes || task->since.passes_filters);
 	}
 }
@@ -70,13 +73,13 @@ static void end_run(struct tc_machine *machine, struct tc_cpu *cpu, uint64_t end
 	end = TC_MAX(end, task->since.time);
 	/* Events alone do not say that a task kept its CPU between them. */
 	if (TC_LIKELY(machine->has_switches)) {
-		const struct tc_interval run =
-			tc_interval_of(machine, task, &task->since, end, cpu->number,
-				       at_switch && task->seen_starting, true);
+		struct tc_interval run;
 
+		tc_set_interval(&run, machine, task, &task->since, end, cpu->number,
+				at_switch && task->seen_starting, true);
 		TC_TELL(machine->model, run, &run);
 		cpu->unknown_since = end;
-		task->since = (struct tc_mark){ .time = end, .cpu = (uint16_t)cpu->number };
+		tc_set_mark(&task->since, end, 0, cpu->number, false);
 	} else {
 		cpu->unknown_since = task->since.time;
 	}
@@ -94,9 +97,9 @@ static void end_run(struct tc_machine *machine, struct tc_cpu *cpu, uint64_t end
 static void tell_unknown_run(struct tc_machine *machine, struct tc_cpu *cpu, uint64_t end)
 {
 	const struct tc_mark since = { .time = cpu->unknown_since };
-	const struct tc_interval run =
-		tc_interval_of(machine, NULL, &since, end, cpu->number, false, true);
+	struct tc_interval run;
 
+	tc_set_interval(&run, machine, NULL, &since, end, cpu->number, false, true);
 	TC_TELL(machine->model, run, &run);
 }
 
@@ -109,7 +112,7 @@ static void begin_run(struct tc_machine *machine, struct tc_cpu *cpu, struct tc_
 	cpu->has_past = task->has_past = true;
 	task->state = TC_STATE_RUNNING;
 	task->cpu = cpu->number;
-	task->since = (struct tc_mark){ time, machine->epoch, (uint16_t)cpu->number, true };
+	tc_set_mark(&task->since, time, machine->epoch, cpu->number, true);
 	task->seen_starting = at_switch;
 	task->wake.kind = TC_NOT_WOKEN;
 }
@@ -180,7 +183,7 @@ static inline void switch_out(struct tc_scene *scene, enum tc_state state, uint6
 		tc_vcpu_leaves(scene, task, state);
 	task->priority = (int32_t)tc_scene_field(scene, 2);
 	end_run(scene->machine, scene->cpu, scene->machine->now, true);
-	task->since = tc_mark_now(scene);
+	tc_mark_now(&task->since, scene);
 	task->prev_state = prev_state;
 	task->switches++;
 	if (state != TC_STATE_DEAD)
@@ -224,19 +227,18 @@ void tc_track_switch(struct tc_scene *scene)
 	tc_set_current(cpu, next);
 }
 
-static struct tc_waker waker_of(const struct tc_scene *scene)
+static inline void set_waker(struct tc_waker *waker, const struct tc_scene *scene)
 {
-	struct tc_waker waker = { scene->machine->now, scene->cpu->number, tc_interrupt_of(scene) };
+	const char *interrupt = tc_interrupt_of(scene);
 
+	waker->time = scene->machine->now;
+	waker->cpu = scene->cpu->number;
 	/* sched_wakeup may fire on the woken task's CPU, in an interrupt or from idle. */
-	if (scene->kind->role == TC_ROLE_WAKEUP)
-		return (struct tc_waker){ waker.time, waker.cpu,
-					  .task = waker.interrupt || !scene->task->pid
-							  ? (struct tc_who){ 0 }
-							  : tc_who_of(scene->task) };
-	if (!waker.interrupt && scene->task->pid)
-		waker.task = tc_who_of(scene->task);
-	return waker;
+	waker->interrupt = scene->kind->role == TC_ROLE_WAKEUP ? NULL : interrupt;
+	if (!interrupt && scene->task->pid)
+		waker->task = tc_who_of(scene->task);
+	else
+		waker->task = (struct tc_who){ 0 };
 }
 
 static void set_cpu(struct tc_task *task, const struct tc_scene *scene, size_t field)
@@ -271,13 +273,13 @@ void tc_track_wake(struct tc_scene *scene)
 	 */
 	if (task->state == TC_STATE_RUNNING) {
 		wake->kind = role == TC_ROLE_WAKING ? TC_WOKEN_EARLY : TC_NOT_WOKEN;
-		wake->waker = waker_of(scene);
+		set_waker(&wake->waker, scene);
 		return;
 	}
 	follows_waking = role == TC_ROLE_WAKEUP && wake->kind && wake->kind <= TC_WOKEN_BY_WAKING &&
 			 tc_no_gap_since(scene->machine, &wake->at);
 	if (!follows_waking)
-		wake->waker = waker_of(scene);
+		set_waker(&wake->waker, scene);
 	/* To be woken twice, it must have run unseen. */
 	wake->sleep_is_known =
 		(follows_waking ? wake->sleep_is_known : wake->kind <= TC_WOKEN_EARLY) &&
@@ -285,7 +287,7 @@ void tc_track_wake(struct tc_scene *scene)
 	wake->kind = role == TC_ROLE_WAKING   ? TC_WOKEN_BY_WAKING
 		     : role == TC_ROLE_WAKEUP ? TC_WOKEN_BY_WAKEUP
 					      : TC_WOKEN_AS_NEW;
-	wake->at = tc_mark_now(scene);
+	tc_mark_now(&wake->at, scene);
 	if (role == TC_ROLE_WAKEUP_NEW && !task->has_past)
 		task->since = wake->at;
 	task->has_past |= role == TC_ROLE_WAKEUP_NEW;

@@ -31,11 +31,20 @@ void tc_syscall_cut(struct tc_task *task, bool at_end)
 
 	if (!call->open)
 		return;
-	syscall.is = tc_interval_of(task->machine, task, &call->entered,
-				    lasts ? machine->now : call->entered.time, call->entered.cpu,
-				    false, call->entered.passes_filters);
+	tc_set_interval(&syscall.is, task->machine, task, &call->entered,
+			lasts ? machine->now : call->entered.time, call->entered.cpu, false,
+			call->entered.passes_filters);
 	TC_TELL(machine->model, syscall, &syscall);
 	*call = (struct tc_syscall_state){ 0 };
+}
+
+static inline void begin(struct tc_syscall_state *call, const struct tc_scene *scene)
+{
+	tc_mark_now(&call->entered, scene);
+	call->number = number_of(scene);
+	call->open = true;
+	call->reporter = (uint8_t)scene->kind->role;
+	call->repeated = call->has_execed = false;
 }
 
 void tc_track_syscall_entry(struct tc_scene *scene)
@@ -47,8 +56,7 @@ void tc_track_syscall_entry(struct tc_scene *scene)
 			return;
 		tc_syscall_cut(scene->task, false);
 	}
-	*call = (struct tc_syscall_state){ tc_mark_now(scene), number_of(scene), true,
-					   (uint8_t)scene->kind->role };
+	begin(call, scene);
 }
 
 void tc_track_syscall_exit(struct tc_scene *scene)
@@ -56,7 +64,7 @@ void tc_track_syscall_exit(struct tc_scene *scene)
 	struct tc_task *task = scene->task;
 	struct tc_syscall_state *call = &task->syscall;
 	const int32_t number = number_of(scene);
-	struct tc_syscall syscall = { .exit_number = number, .exit = scene->event };
+	struct tc_syscall syscall;
 
 	if (is_repeat(scene, call, false))
 		return;
@@ -66,10 +74,13 @@ void tc_track_syscall_exit(struct tc_scene *scene)
 			    (number == call->number || number == NO_NUMBER || call->has_execed);
 	if (TC_UNLIKELY(!syscall.has_entry)) {
 		tc_syscall_cut(task, false);
-		*call = (struct tc_syscall_state){ tc_mark_now(scene), number };
+		begin(call, scene);
+		call->open = false;
 	}
 	syscall.number = call->number;
-	syscall.is = tc_interval_until(scene, &call->entered, syscall.has_entry);
+	syscall.exit_number = number;
+	syscall.exit = scene->event;
+	tc_set_interval_until(&syscall.is, scene, &call->entered, syscall.has_entry);
 	TC_TELL(scene->machine->model, syscall, &syscall);
 	call->number = number;
 	call->open = call->repeated = false;

@@ -151,7 +151,7 @@ void tc_track_birth(struct tc_scene *scene)
 		return;
 	child->parent_id = scene->task->id;
 	child->has_past = true;
-	child->since = tc_mark_now(scene);
+	tc_mark_now(&child->since, scene);
 	if (scene->kind->fields[1] && !(tc_scene_field(scene, 1) & CLONE_THREAD))
 		child->name->tgid = pid;
 	else if (!child->name->logged)

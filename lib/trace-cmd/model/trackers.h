@@ -54,10 +54,25 @@ static inline uint64_t tc_scene_field(const struct tc_scene *scene, size_t index
 				: tc_load32(event->data + field->offset, false);
 }
 
-static inline struct tc_mark tc_mark_now(const struct tc_scene *scene)
+/*
+ * What every event writes is filled in place, member by member. To copy a structure that was just
+ * built stalls the processor, since its wide loads must wait for the narrow stores.
+ */
+static inline void tc_set_mark(struct tc_mark *mark, uint64_t time, uint32_t epoch, uint32_t cpu,
+			       bool passes_filters)
 {
-	return (struct tc_mark){ scene->machine->now, scene->machine->epoch,
-				 (uint16_t)scene->cpu->number, scene->passes_filters };
+	mark->time = time;
+	mark->epoch = epoch;
+	mark->cpu = (uint16_t)cpu;
+	mark->passes_filters = passes_filters;
+	mark->stack = NULL;
+	mark->stack_time = 0;
+}
+
+static inline void tc_mark_now(struct tc_mark *mark, const struct tc_scene *scene)
+{
+	tc_set_mark(mark, scene->machine->now, scene->machine->epoch, scene->cpu->number,
+		    scene->passes_filters);
 }
 
 /* Whether no event can have been lost since MARK. */
@@ -78,26 +93,28 @@ static inline bool tc_all_seen_since(const struct tc_task *task, const struct tc
 void tc_apply_selection(struct tc_interval *interval, bool passes_filters);
 
 /* PASSES_FILTERS is true if an event that stands for the interval passes them. */
-static inline struct tc_interval tc_interval_of(struct tc_machine *machine, struct tc_task *task,
-						const struct tc_mark *began, uint64_t end,
-						uint32_t cpu, bool whole, bool passes_filters)
+static inline void tc_set_interval(struct tc_interval *interval, struct tc_machine *machine,
+				   struct tc_task *task, const struct tc_mark *began, uint64_t end,
+				   uint32_t cpu, bool whole, bool passes_filters)
 {
-	struct tc_interval interval = {
-		machine, task, began->time, end, cpu, whole, true, began->time, end, began,
-	};
-
+	interval->machine = machine;
+	interval->task = task;
+	interval->start = interval->from = began->time;
+	interval->end = interval->to = end;
+	interval->cpu = cpu;
+	interval->whole = whole;
+	interval->selected = true;
+	interval->began = began;
 	if (TC_UNLIKELY(machine->model->selection))
-		tc_apply_selection(&interval, passes_filters);
-	return interval;
+		tc_apply_selection(interval, passes_filters);
 }
 
 /* For what began at MARK and ends with this scene, in its task. */
-static inline struct tc_interval tc_interval_until(const struct tc_scene *scene,
-						   const struct tc_mark *began, bool whole)
+static inline void tc_set_interval_until(struct tc_interval *interval, const struct tc_scene *scene,
+					 const struct tc_mark *began, bool whole)
 {
-	return tc_interval_of(scene->machine, scene->task, began, scene->machine->now,
-			      scene->cpu->number, whole,
-			      began->passes_filters || scene->passes_filters);
+	tc_set_interval(interval, scene->machine, scene->task, began, scene->machine->now,
+			scene->cpu->number, whole, began->passes_filters || scene->passes_filters);
 }
 
 /* tasks.c. These lend a task, or NULL when memory has run out. */

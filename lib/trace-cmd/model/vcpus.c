@@ -12,12 +12,12 @@ static void tell_pieces(struct tc_task *task)
 
 	for (const struct tc_vcpu_piece *piece = vcpu->pieces.items;
 	     piece && piece < vcpu->pieces.items + vcpu->pieces.count; piece++) {
-		const struct tc_vcpu_interval interval = {
-			tc_interval_of(task->machine, task, &piece->began, piece->end,
-				       piece->began.cpu, piece->state != TC_VCPU_UNKNOWN, true),
-			piece->state, vcpu->reason, piece->by, piece->after_running
+		struct tc_vcpu_interval interval = {
+			.state = piece->state, vcpu->reason, piece->by, piece->after_running
 		};
 
+		tc_set_interval(&interval.is, task->machine, task, &piece->began, piece->end,
+				piece->began.cpu, piece->state != TC_VCPU_UNKNOWN, true);
 		vcpu->times[piece->state] += piece->end - piece->began.time;
 		TC_TELL(task->machine->model, vcpu, &interval);
 	}
@@ -72,13 +72,11 @@ static void end_exit(struct tc_task *task, const struct tc_scene *entering)
 
 	tell_pieces(task);
 	if (vcpu->reason) {
-		const struct tc_vcpu_exit exit = {
-			tc_interval_of(task->machine, task, &vcpu->exited, task->machine->now,
-				       vcpu->exited.cpu, entering && !vcpu->times[TC_VCPU_UNKNOWN],
-				       vcpu->exited.passes_filters),
-			vcpu->reason, vcpu->times
-		};
+		struct tc_vcpu_exit exit = { .reason = vcpu->reason, .times = vcpu->times };
 
+		tc_set_interval(&exit.is, task->machine, task, &vcpu->exited, task->machine->now,
+				vcpu->exited.cpu, entering && !vcpu->times[TC_VCPU_UNKNOWN],
+				vcpu->exited.passes_filters);
 		TC_TELL(task->machine->model, vcpu_exit, &exit);
 	}
 	vcpu->reason = NULL;
@@ -132,7 +130,7 @@ void tc_track_guest_exit(struct tc_scene *scene)
 	change(scene->task, TC_VCPU_EXIT, scene->cpu->number);
 	end_exit(scene->task, NULL);
 	scene->task->vcpu->reason = tc_name(&scene->machine->model->names, reason, strlen(reason));
-	scene->task->vcpu->exited = tc_mark_now(scene);
+	tc_mark_now(&scene->task->vcpu->exited, scene);
 }
 
 void tc_track_monitor_entry(struct tc_scene *scene)

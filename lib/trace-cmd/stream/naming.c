@@ -13,6 +13,8 @@ struct named_pid {
 struct tc_name_teller {
 	enum tc_naming_role role;
 	struct named_pid before, after;
+	/* A switch of this size has both pids and names where its format says. Else UINT32_MAX. */
+	uint32_t quick_size;
 };
 
 static const struct rule {
@@ -51,6 +53,15 @@ static bool find_fields(const struct tc_format *format, const char *const names[
 	return fields->pid && fields->name && fields->name->is_string;
 }
 
+static uint32_t quick_size_of(struct named_pid fields)
+{
+	if (fields.pid->kind != TC_FIELD_NUMBER || fields.pid->size != sizeof(int32_t) ||
+	    fields.pid->big_endian || fields.name->kind != TC_FIELD_ARRAY ||
+	    fields.name->size != TC_COMM_SIZE)
+		return UINT32_MAX;
+	return TC_MAX(fields.pid->offset + fields.pid->size, fields.name->offset + TC_COMM_SIZE);
+}
+
 static bool study(struct tc_naming *naming, const struct tc_format *format)
 {
 	for (const struct rule *rule = rules; rule < rules + TC_COUNT(rules); rule++) {
@@ -62,6 +73,10 @@ static bool study(struct tc_naming *naming, const struct tc_format *format)
 			continue;
 		if (!(slot = TC_PUSH(&naming->tellers)))
 			return false;
+		teller.quick_size =
+			rule->role == TC_NAMES_SWITCH
+				? TC_MAX(quick_size_of(teller.before), quick_size_of(teller.after))
+				: UINT32_MAX;
 		*slot = teller;
 		naming->kinds[format->index] = (uint8_t)naming->tellers.count;
 		naming->tells_renames |= rule->role >= TC_NAMES_RENAME;
@@ -137,8 +152,8 @@ static inline struct tc_bytes name_in(struct named_pid fields, const struct tc_e
  * LASTING says that the name holds for the task's events that follow. If not, an exec that has no
  * event may come between, unless the name is the task's last one anyway, or its execs have events.
  */
-static inline struct tc_task_name *tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name,
-					bool lasting)
+static inline __attribute__((always_inline)) struct tc_task_name *
+tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
 {
 	struct tc_task_name *entry = pid ? tc_tasks_entry(tasks, pid) : NULL;
 
@@ -218,7 +233,14 @@ static struct tc_bytes name_of_program(struct tc_bytes path)
 				  TC_MIN((uint32_t)(path.data + size - name), TC_COMM_SIZE - 1) };
 }
 
-void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
+static inline __attribute__((always_inline)) void
+tell_quickly(struct tc_tasks *tasks, struct named_pid fields, const uint8_t *data, bool lasting)
+{
+	tell(tasks, (int32_t)tc_load32(data + fields.pid->offset, false),
+	     (struct tc_bytes){ data + fields.name->offset, TC_COMM_SIZE }, lasting);
+}
+
+static __attribute__((noinline)) void learn(struct tc_naming *naming, const struct tc_event *event)
 {
 	const struct tc_name_teller *teller = teller_of(naming, event->format);
 	struct tc_tasks *tasks = &naming->trace->catalog->tasks;
@@ -253,6 +275,20 @@ void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
 		naming->new_name = tc_tasks_intern(tasks, name);
 		naming->due = 0;
 	}
+}
+
+/* Switches are most of what tells names. */
+void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
+{
+	const struct tc_name_teller *teller = teller_of(naming, event->format);
+	struct tc_tasks *tasks = &naming->trace->catalog->tasks;
+
+	if (!teller || event->size < teller->quick_size || event->time >= naming->due) {
+		learn(naming, event);
+		return;
+	}
+	tell_quickly(tasks, teller->before, event->data, true);
+	tell_quickly(tasks, teller->after, event->data, false);
 }
 
 /* Finds the next event of this run on the CPU that tells what the task was called until then. */

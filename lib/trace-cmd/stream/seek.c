@@ -1,8 +1,8 @@
 #include "stream/seek.h"
 
 void tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layout,
-		      const struct tc_clock *clock, uint32_t cpu, uint64_t time,
-		      struct tc_page_run *run)
+		  const struct tc_clock *clock, uint32_t cpu, uint64_t time,
+		  struct tc_page_run *run)
 {
 	uint64_t low = 0, high = tc_pages_count(pages);
 	struct tc_error ignored;

@@ -10,5 +10,5 @@
  * A page that cannot be read counts as later. RUN is only scratch space, and is left without pages.
  */
 void tc_seek_time(struct tc_pages *pages, const struct tc_page_layout *layout,
-		      const struct tc_clock *clock, uint32_t cpu, uint64_t time,
-		      struct tc_page_run *run);
+		  const struct tc_clock *clock, uint32_t cpu, uint64_t time,
+		  struct tc_page_run *run);
