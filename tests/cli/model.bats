@@ -91,6 +91,23 @@ table() {
 	[[ $(trace-cmd summary) == *Switches* ]]
 }
 
+@test "a run bears the name that its end tells, unless an exec has an event" {
+	local define="define sched sched_process_exec '__data_loc char[] filename' '\"\"'" packing
+	{
+		echo "$define" && echo 'task 6 renamed'
+		switch 0 0 0 R 5 && at 0 1 5 print buf=a && NAMES[5]=gcc && switch 0 2 5 S 6
+		at 0 3 6 print buf=b && at 0 4 6 sched_process_exec filename=/bin/sleep && at 0 5 6 print buf=c
+		NAMES[6]=sleep && switch 0 6 6 S 0 && switch 0 7 0 R 6
+		for ms in {100..700}; do at 0 "$ms" 6 print buf=d; done
+		NAMES[6]=renamed && switch 0 800 6 S 0
+	} | scene
+	for packing in none zstd; do
+		trace-cmd convert --file-version 7 --compression "$packing" -o "$packing.dat"
+		[[ $(trace-cmd report -F print "$packing.dat" | awk 'NR > 1 { print $1, $NF }' | uniq | xargs) == \
+			'gcc-5 a logger-6 b sleep-6 c renamed-6 d' ]]
+	done
+}
+
 @test "an unknown --comm is named, with the nearest name that was seen" {
 	local command
 	{ NAMES[6]=a-very-long-nam && switch 0 0 5 S 6 && switch 0 1 6 S 5; } | scene

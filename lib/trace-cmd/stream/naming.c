@@ -322,10 +322,12 @@ const struct tc_comm *tc_naming_look_ahead(const struct tc_event *event, int32_t
 	struct tc_tasks *tasks = &trace->catalog->tasks;
 	struct tc_task_name *entry;
 
-	if (!trace->reader || !trace->naming->tellers.count || pid <= 0)
-		return tc_tasks_find(tasks, pid);
-	tc_tasks_rename(tasks, pid, name_ahead(trace->naming, event, pid));
-	entry = tc_map_obtain(&tasks->by_pid, (uint32_t)pid, sizeof(*entry));
+	if (trace->reader && trace->naming->tellers.count && pid > 0) {
+		tc_tasks_rename(tasks, pid, name_ahead(trace->naming, event, pid));
+		entry = tc_map_obtain(&tasks->by_pid, (uint32_t)pid, sizeof(*entry));
+	} else {
+		entry = tc_tasks_entry(tasks, pid);
+	}
 	if (!entry)
 		return NULL;
 	entry->sure = true;
