@@ -55,9 +55,9 @@ static bool find_fields(const struct tc_format *format, const char *const names[
 
 static uint32_t quick_size_of(struct named_pid fields)
 {
-	if (fields.pid->kind != TC_FIELD_NUMBER || fields.pid->size != sizeof(int32_t) ||
-	    fields.pid->big_endian || fields.name->kind != TC_FIELD_ARRAY ||
-	    fields.name->size != TC_COMM_SIZE)
+	if (!fields.pid || fields.pid->kind != TC_FIELD_NUMBER ||
+	    fields.pid->size != sizeof(int32_t) || fields.pid->big_endian ||
+	    fields.name->kind != TC_FIELD_ARRAY || fields.name->size != TC_COMM_SIZE)
 		return UINT32_MAX;
 	return TC_MAX(fields.pid->offset + fields.pid->size, fields.name->offset + TC_COMM_SIZE);
 }
