@@ -97,7 +97,7 @@ table() {
 		echo "$define" && echo 'task 6 renamed'
 		switch 0 0 0 R 5 && at 0 1 5 print buf=a && NAMES[5]=gcc && switch 0 2 5 S 6
 		at 0 3 6 print buf=b && at 0 4 6 sched_process_exec filename=/bin/sleep && at 0 5 6 print buf=c
-		NAMES[6]=sleep && switch 0 6 6 S 0 && switch 0 7 0 R 6
+		NAMES[6]='sleep' && switch 0 6 6 S 0 && switch 0 7 0 R 6
 		for ms in {100..700}; do at 0 "$ms" 6 print buf=d; done
 		NAMES[6]=renamed && switch 0 800 6 S 0
 	} | scene

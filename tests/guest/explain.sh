@@ -88,8 +88,12 @@ test_a_cpu_quota() {
 # An emulator's timers can be late, which is then told, but no task may be blamed.
 test_nothing_is_blamed_in_a_calm_run() {
 	for events in full plain; do
-		said=$(explained $events calm --min 50ms)
-		[[ $said == 'No delay'* || ${said%%$'\n'*} == *'after its timer was due' ]] || fail "$said"
+		said=$(explained $events calm --min 50ms --top 20)
+		expect_match "$said" '^No delay| took '
+		# The shell may truly wait for the program to be read, and the emulator's timers may be late.
+		if grep -E '^[^ ]+ took ' <<<"$said" | grep -vE '^(sh|plant-delay)-.*(vfork|execve|virtio)|after its timer was due$'; then
+			fail "$said"
+		fi
 	done
 }
 
@@ -134,7 +138,8 @@ test_catch_one_spike_among_many_wakeups() {
 test_catch_keeps_the_worst_system_calls() {
 	catch 'syscall:clock_nanosleep>100ms' --keep-files 2 sh -c 'for s in 0.01 0.3 1.2 0.2 1.5; do sleep $s; done'
 	expect_equal "$(grep -oE '^sleep-[0-9]+ took 1\.[0-9]' <<<"$said" | cut -d' ' -f3 | xargs)" '1.5 1.2'
-	expect_equal "$(find . -name '*.incident.*' | wc -l)" 2
+	# Two incidents may share a file.
+	expect_equal "$(echo trace.dat.incident.*)" "$(grep -oE 'trace\.dat\.incident\.[0-9]+' <<<"$said" | sort -u | xargs)"
 }
 
 test_catch_tells_of_what_only_the_kernel_saw() {

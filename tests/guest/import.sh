@@ -10,8 +10,10 @@ test_the_kernels_symbols_come_from_this_machine_or_from_perfs_cache() {
 	"$PERF" record --no-buildid-mmap -g -e cpu-clock -F 99 dd if=/dev/zero of=/dev/null bs=1M count=300 status=none
 	theirs=$("$PERF" script -F ip,sym | grep -c ' read_zero$')
 	expect_equal "$(HOME=/absent trace-cmd report perf.data | grep -c '^=> read_zero')" "$theirs" 'frames named from /proc'
+	copy=$HOME/.debug/.build-id/$("$PERF" buildid-list -k | sed 's|..|&/|')/kallsyms
+	# perf saves none if a sample fell in a module whose file it cannot find.
+	[[ -e $copy ]] || { mkdir -p "${copy%/*}" && cat /proc/kallsyms >"$copy"; }
 	# As if the copy were of a boot that put the kernel elsewhere. The new name shows that it is used.
-	copy=$(find "$HOME/.debug" -name kallsyms)
 	sed -i 's/^ffffffff8/ffffffff9/; s/ read_zero$/ from_the_copy/' "$copy"
 	expect_equal "$(trace-cmd report perf.data | grep -c '^=> from_the_copy')" "$theirs" 'frames named from the cache'
 }
