@@ -28,6 +28,7 @@
 /* In a sample with a stack: the ip, task, time, address and period. */
 #define FIXED_FIELDS 5
 #define SYSCALL_ARGUMENTS 6
+#define RECORD_GAP UINT32_MAX
 
 /* mremap's number, in 64-bit and in 32-bit tasks. */
 #if defined(__x86_64__) || defined(__i386__)
@@ -57,6 +58,12 @@ struct ring {
 	bool was_full;			      /* and the kernel has not yet said what that cost */
 };
 
+/* A record of our own. */
+struct gap_record {
+	struct perf_event_header header;
+	uint64_t length;
+};
+
 struct queued {
 	uint64_t time;
 	size_t at; /* in `records` */
@@ -76,7 +83,7 @@ struct tc_sampler {
 	char *format_texts[KINDS];
 	bool has_stacks, copies_stacks, lacks_cycles, samples_cpus, awaits_exec;
 	clockid_t clock;
-	uint64_t newest;
+	uint64_t newest, horizon;
 	size_t nearly_full;
 	TC_ARRAY(int) more_fds;
 	struct batch arrived, in_hand;
@@ -144,7 +151,9 @@ static struct perf_event_attr attributes_of(const struct tc_sampler *sampler,
 		.clockid = CLOCK_MONOTONIC,
 		.disabled = options->command != 0,
 		.enable_on_exec = options->command != 0,
-		.inherit = options->command && options->inherit,
+		/* A thread that is not sampled changes the mappings of those that are. */
+		.inherit =
+			options->command && (options->inherit || (kind != MAJOR && kind != MINOR)),
 		.mmap = follows_tasks,
 		.mmap2 = follows_tasks,
 		.mmap_data = follows_tasks,
@@ -165,6 +174,15 @@ static int open_event(struct perf_event_attr attributes, pid_t thread, uint32_t 
 {
 	return (int)syscall(SYS_perf_event_open, &attributes, thread ? thread : -1, cpu, -1,
 			    PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_for_ring(struct perf_event_attr attributes,
+			 const struct tc_sampler_options *options, uint32_t cpu)
+{
+	if (!options->cgroup)
+		return open_event(attributes, options->command, cpu);
+	return (int)syscall(SYS_perf_event_open, &attributes, *options->cgroup, cpu, -1,
+			    PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
 }
 
 static int refusal(const struct tc_sampler_options *options, uint32_t cpu, struct tc_error *err)
@@ -294,7 +312,7 @@ static int open_ring(struct tc_sampler *sampler, const struct tc_sampler_options
 		if (!wanted[kind])
 			continue;
 		fd = ring->fds[kind] =
-			open_event(attributes_of(sampler, options, kind), options->command, cpu);
+			open_for_ring(attributes_of(sampler, options, kind), options, cpu);
 		if (fd < 0 && errno == ENODEV)
 			return 0;
 		if (fd < 0 || (kind >= REMAP_ENTRY && only_mremap(fd)) ||
@@ -498,6 +516,29 @@ static const char *record_at(struct tc_sampler *sampler, const struct ring *ring
 	return sampler->wrapped.failed ? NULL : sampler->wrapped.data;
 }
 
+/* perf's own clock cannot be read, so all that has come is taken. */
+static uint64_t now(clockid_t clock)
+{
+	struct timespec time;
+
+	if (clock == TC_PERF_CLOCK || clock_gettime(clock, &time))
+		return UINT64_MAX;
+	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static void add_gap(struct tc_sampler *sampler, uint32_t cpu, uint64_t from)
+{
+	const uint64_t end = now(sampler->clock);
+	const struct gap_record gap = { { RECORD_GAP, 0, sizeof(gap) }, end - TC_MIN(from, end) };
+	struct batch *batch = &sampler->arrived;
+	struct queued *queued = TC_PUSH(&batch->queue);
+
+	if (queued)
+		*queued = (struct queued){ from, batch->records.size, cpu };
+	batch->records.failed |= !queued;
+	tc_buf_add(&batch->records, &gap, sizeof(gap));
+}
+
 /* Moves the records from before HORIZON into `arrived`. */
 static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizon)
 {
@@ -505,7 +546,8 @@ static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizo
 	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	const uint64_t start = ring->control->data_tail;
 	struct batch *batch = &sampler->arrived;
-	uint64_t tail = start;
+	uint64_t tail = start, latest = 0;
+	bool is_full;
 
 	while (tail < head && !batch->records.failed) {
 		const char *record = record_at(sampler, ring, tail);
@@ -519,7 +561,8 @@ static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizo
 			break;
 		}
 		header = header_of(record);
-		*queued = (struct queued){ time_of(record), batch->records.size, cpu };
+		latest = time_of(record);
+		*queued = (struct queued){ latest, batch->records.size, cpu };
 		if (sampler->copies_stacks && header.type == PERF_RECORD_SAMPLE)
 			add_without_slack(&batch->records, record);
 		else
@@ -527,9 +570,12 @@ static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizo
 		ring->was_full &= header.type != PERF_RECORD_LOST;
 		tail += header.size;
 	}
-	ring->was_full |= __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - start >
-			  sampler->ring_size - sampler->nearly_full;
+	is_full = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - start >
+		  sampler->ring_size - sampler->nearly_full;
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+	ring->was_full |= is_full;
+	if (is_full && latest)
+		add_gap(sampler, cpu, latest);
 }
 
 static void read_task(struct tc_cursor *cursor, struct tc_sample *sample)
@@ -552,7 +598,7 @@ static void read_mapping(struct tc_cursor *cursor, struct tc_sample *sample)
 	sample->mapping.path = tc_cursor_string(cursor);
 }
 
-static uint64_t number_in(const struct tc_format *format, const char *name, struct tc_bytes event)
+uint64_t tc_sampled_number(const struct tc_format *format, const char *name, struct tc_bytes event)
 {
 	const struct tc_field *field = tc_format_field(format, name);
 
@@ -575,9 +621,9 @@ static bool read_remap(const struct tc_sampler *sampler, struct tc_bytes event, 
 {
 	const struct tc_format *entry = &sampler->formats[REMAP_ENTRY];
 	const uint64_t mask = narrow ? UINT32_MAX : UINT64_MAX;
-	const uint64_t result = number_in(&sampler->formats[REMAP_EXIT], "ret", event);
+	const uint64_t result = tc_sampled_number(&sampler->formats[REMAP_EXIT], "ret", event);
 
-	if (number_in(entry, "common_type", event) == entry->id) {
+	if (tc_sampled_number(entry, "common_type", event) == entry->id) {
 		sample->kind = TC_SAMPLE_REMAPPING;
 		sample->mapping.start = argument_in(entry, 0, event) & mask;
 		sample->mapping.size = argument_in(entry, 2, event) & mask;
@@ -586,7 +632,7 @@ static bool read_remap(const struct tc_sampler *sampler, struct tc_bytes event, 
 		sample->mapping.start =
 			tc_error_of_result((int64_t)result) ? result : result & mask;
 	}
-	return (int)number_in(entry, "id", event) == mremap_numbers[narrow];
+	return (int)tc_sampled_number(entry, "id", event) == mremap_numbers[narrow];
 }
 
 static struct tc_bytes read_bytes(struct tc_cursor *cursor, uint64_t size)
@@ -699,6 +745,10 @@ static bool decode(const struct tc_sampler *sampler, const char *record, struct 
 		tc_cursor_u64(&cursor); /* the event's id */
 		sample->lost = (int64_t)tc_cursor_u64(&cursor);
 		return true;
+	case RECORD_GAP:
+		sample->kind = TC_SAMPLE_GAP;
+		sample->gap_ns = tc_cursor_u64(&cursor);
+		return true;
 	default:
 		return false;
 	}
@@ -711,16 +761,6 @@ static int by_time(const void *left, const void *right)
 	if (a->time != b->time)
 		return a->time < b->time ? -1 : 1;
 	return (a->at > b->at) - (a->at < b->at);
-}
-
-/* perf's own clock cannot be read, so all that has come is taken. */
-static uint64_t now(clockid_t clock)
-{
-	struct timespec time;
-
-	if (clock == TC_PERF_CLOCK || clock_gettime(clock, &time))
-		return UINT64_MAX;
-	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
 static void stop(const struct tc_sampler *sampler)
@@ -820,13 +860,19 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 			own_now == UINT64_MAX ? UINT64_MAX : sample.time + to_time_of_day;
 		if (decode(sampler, batch->records.data + queued->at, &sample))
 			take(context, &sample);
-		sampler->newest = queued->time;
+		sampler->newest = TC_MAX(sampler->newest, queued->time);
 	}
 	if (horizon == UINT64_MAX)
 		horizon = sampler->newest;
+	sampler->horizon = horizon;
 	for (uint32_t cpu = 0; last && cpu < sampler->cpus; cpu++)
 		if (may_have_lost(sampler, cpu))
 			take(context,
 			     &(struct tc_sample){ TC_SAMPLE_LOSS, horizon, cpu, .lost = -1 });
 	return 0;
+}
+
+uint64_t tc_sampler_horizon(const struct tc_sampler *sampler)
+{
+	return sampler->horizon;
 }

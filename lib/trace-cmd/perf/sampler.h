@@ -20,6 +20,7 @@ struct tc_sampler_options {
 	bool major, minor;   /* page faults */
 	pid_t command;	     /* sampled from its exec on; 0: every task is */
 	bool inherit;	     /* the command's descendants are too */
+	const int *cgroup;   /* not NULL: only the tasks in this open folder, and below it */
 	/* Not NULL: mremap is followed too, which puts every system call on the slow path. */
 	const struct tc_tracefs *tracefs;
 	uint32_t cpus;
@@ -43,6 +44,7 @@ enum tc_sample_kind {
 	TC_SAMPLE_EXEC,
 	TC_SAMPLE_EXIT,
 	TC_SAMPLE_LOSS,
+	TC_SAMPLE_GAP, /* a ring is full from now on; TC_SAMPLE_LOSS comes only after that */
 	TC_SAMPLE_CPU,
 	TC_SAMPLE_EVENT,
 };
@@ -70,10 +72,14 @@ struct tc_sample {
 		struct tc_proc_mapping mapping;
 		pid_t parent; /* the process that forked */
 		int64_t lost; /* -1 if it is not known how many */
+		uint64_t gap_ns;
 	};
 	struct tc_sampled_stack stack;
 	uint64_t time_of_day; /* `time` in nanoseconds since 1970; UINT64_MAX if that is unknown */
 };
+
+/* The field NAME of a sample's EVENT, or 0. */
+uint64_t tc_sampled_number(const struct tc_format *format, const char *name, struct tc_bytes event);
 
 struct tc_sampler;
 
@@ -98,3 +104,5 @@ int tc_sampler_fd(const struct tc_sampler *sampler);
 int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		     void (*take)(void *context, const struct tc_sample *sample), void *context,
 		     struct tc_error *err);
+/* The time up to which the latest drain has handed over everything. */
+uint64_t tc_sampler_horizon(const struct tc_sampler *sampler);

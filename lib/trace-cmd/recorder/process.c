@@ -132,8 +132,9 @@ static int open_source(struct recorder *self)
 		return 1;
 	snprintf(path, sizeof(path), "%s/per_cpu/cpu%u/%s", job->source->directory, job->cpu,
 		 job->options->snapshot ? "snapshot_raw" : "trace_pipe_raw");
-	self->pump = (struct tc_pump){ &self->sink, job->source->layout, job->pipe_size,
-				       &job->slot->counts, job->own_calls };
+	self->pump =
+		(struct tc_pump){ &self->sink,	      job->source->layout, job->pipe_size,
+				  &job->slot->counts, job->own_calls,	   job->options->sifter };
 	return tc_pump_open(&self->pump, path, !job->options->no_splice, self->err);
 }
 

@@ -32,7 +32,7 @@ int tc_pump_open(struct tc_pump *pump, const char *path, bool splice, struct tc_
 {
 	pump->pipe[0] = pump->pipe[1] = -1;
 	pump->pipe_size = TC_MAX(pump->pipe_size, pump->layout.page_size);
-	pump->sink_splices = !pump->sink->send_page;
+	pump->sink_splices = !pump->sink->send_page && !pump->sifter;
 	pump->source = tc_privileged_open(path, O_RDONLY | O_NONBLOCK);
 	if (pump->source < 0)
 		return tc_fail_errno(err, "cannot open %s", path);
@@ -65,8 +65,14 @@ static int write_page(struct tc_pump *pump, struct tc_error *err)
 {
 	struct tc_pump_counts *counts = pump->counts;
 	size_t size = pump->layout.page_size;
+	uint64_t removed = 0;
+	const int left =
+		tc_sift_page(pump->sifter, &pump->sifted, &pump->layout, pump->page, &removed, err);
 	ssize_t grown;
 
+	counts->own_calls += removed;
+	if (left <= 0)
+		return left;
 	counts->own_calls += tc_own_calls_remove(pump->own_calls, &pump->layout, pump->page, &size);
 	grown = tc_sink_append(pump->sink, &pump->layout, pump->page, size,
 			       counts->bytes > pump->sealed, err);

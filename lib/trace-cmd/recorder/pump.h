@@ -3,6 +3,7 @@
 
 #include "base/sink.h"
 #include "recorder/own_events.h"
+#include "recorder/sifter.h"
 
 /* What a pump has done. Another process may read it. */
 struct tc_pump_counts {
@@ -17,11 +18,13 @@ struct tc_pump {
 	size_t pipe_size; /* the most to move at once */
 	struct tc_pump_counts *counts;
 	const struct tc_own_calls *own_calls; /* removed from the pages that are not spliced */
+	struct tc_sifter *sifter;	      /* or NULL */
 
 	int source;
 	int pipe[2]; /* closed when pages are read instead */
 	bool sink_splices;
 	uint8_t *page;
+	struct tc_sifted_cpu sifted;
 	uint64_t taken;	 /* the bytes of all pages taken from the kernel */
 	uint64_t sealed; /* so many of the sink's bytes may be in a file, and must not change */
 	bool no_buffer;	 /* the latest read found that the CPU has never been online */

@@ -9,7 +9,7 @@
 
 #include "base/metadata.h"
 #include "base/sink.h"
-#include "ring/page.h"
+#include "recorder/sifter.h"
 
 struct tc_recorders;
 
@@ -26,9 +26,10 @@ struct tc_recorder_options {
 	int priority;	   /* not 0: run under SCHED_FIFO */
 	bool poll;	   /* never wait in the kernel's buffer, so that writers wake nobody */
 	bool no_splice;
-	bool snapshot;	   /* read the snapshot buffer */
-	bool already_over; /* only take what is there, and never switch tracing off */
-	uint32_t flush_ms; /* every event leaves the kernel within this time; 0: 250 */
+	bool snapshot;		  /* read the snapshot buffer */
+	bool already_over;	  /* only take what is there, and never switch tracing off */
+	uint32_t flush_ms;	  /* every event leaves the kernel within this time; 0: 250 */
+	struct tc_sifter *sifter; /* or NULL */
 };
 
 /* Called in a recorder's process. */

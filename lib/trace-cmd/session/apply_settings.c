@@ -65,7 +65,8 @@ static const char *wanted_clock(const struct tc_target *target)
 	for (size_t i = 0; !clock && i < target->plan->instances.count; i++)
 		clock = target->plan->instances.items[i].clock;
 	/* perf cannot follow the usual clock, "local". */
-	return !clock && target->plan->stacks.wanted ? "mono" : clock;
+	return !clock && (target->plan->stacks.wanted || target->plan->cgroups.count) ? "mono"
+										      : clock;
 }
 
 static int check_clock(const struct tc_target *target, struct tc_error *err)

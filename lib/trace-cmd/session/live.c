@@ -24,7 +24,8 @@ static int begin(struct tc_destination *base, struct tc_metadata *meta,
 	if (!self->live)
 		return -1;
 	tc_metadata_remove_options(meta, TC_OPTION_TASK_LOG); /* the stream has read it */
-	self->queues = tc_page_queues_open(self->live, buffer_count - base->synthetic_buffers, err);
+	self->queues = tc_page_queues_open(self->live, buffer_count - base->synthetic_buffers,
+					   base->sifter, err);
 	if (!self->queues || (self->reader.guarded &&
 			      tc_page_queues_guard(self->queues, self->reader.interval_us, err)))
 		return -1;

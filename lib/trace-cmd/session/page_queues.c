@@ -27,10 +27,12 @@ struct queue {
 	struct tc_page_layout layout;
 	struct queued_page *oldest, *newest;
 	size_t size;
+	struct tc_sifted_cpu sifted;
 };
 
 struct tc_page_queues {
 	struct tc_live *live;
+	struct tc_sifter *sifter;
 	pthread_mutex_t lock; /* for the next three */
 	TC_ARRAY(struct queue) all;
 	size_t size;
@@ -77,7 +79,7 @@ static int open_queue(struct tc_page_queues *queues, const struct tc_tracefs *fs
 }
 
 struct tc_page_queues *tc_page_queues_open(struct tc_live *live, size_t buffer_count,
-					   struct tc_error *err)
+					   struct tc_sifter *sifter, struct tc_error *err)
 {
 	struct tc_page_queues *queues = tc_allocate(sizeof(*queues), err);
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
@@ -86,7 +88,7 @@ struct tc_page_queues *tc_page_queues_open(struct tc_live *live, size_t buffer_c
 
 	if (!queues)
 		return NULL;
-	*queues = (struct tc_page_queues){ .live = live, .stop_fd = -1 };
+	*queues = (struct tc_page_queues){ .live = live, .sifter = sifter, .stop_fd = -1 };
 	/* The guard must not wait for a caller that has lost its CPU. */
 	pthread_mutexattr_init(&inheriting);
 	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
@@ -184,7 +186,12 @@ static int feed(struct tc_page_queues *queues, struct queue *queue, bool last, s
 	if (ending == FILL_FAILED)
 		return -1;
 	while (queue->oldest && tc_live_backlog(live, queue->buffer, queue->cpu) < MOST_BACKLOG) {
-		if (tc_live_add_page(live, queue->buffer, queue->cpu, queue->oldest->bytes, err))
+		uint8_t *page = queue->oldest->bytes;
+		const int left = tc_sift_page(queues->sifter, &queue->sifted, &queue->layout, page,
+					      &(uint64_t){ 0 }, err);
+
+		if (left < 0 ||
+		    (left && tc_live_add_page(live, queue->buffer, queue->cpu, page, err)))
 			return -1;
 		drop_oldest(queues, queue);
 	}

@@ -5,13 +5,14 @@
 #pragma once
 
 #include "kernel/tracefs.h"
+#include "recorder/sifter.h"
 #include "stream/live.h"
 
 struct tc_page_queues;
 
 /* For the first BUFFER_COUNT buffers of LIVE, which must outlive the queues. */
 struct tc_page_queues *tc_page_queues_open(struct tc_live *live, size_t buffer_count,
-					   struct tc_error *err);
+					   struct tc_sifter *sifter, struct tc_error *err);
 void tc_page_queues_close(struct tc_page_queues *queues);
 
 /*

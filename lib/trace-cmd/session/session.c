@@ -124,6 +124,7 @@ static int start_recorders(struct session *session, struct tc_error *err)
 		.poll = readers->poll,
 		.no_splice = readers->no_splice,
 		.flush_ms = session->capture.destination->flush_ms,
+		.sifter = session->capture.destination->sifter,
 	};
 
 	return tc_capture_start(&session->capture, &options, err);

@@ -49,6 +49,7 @@ struct tc_sources {
 	struct tc_setup *setup;
 	struct tc_metadata *meta; /* from TC_SOURCE_DESCRIBE on */
 	pid_t command;		  /* from TC_SOURCE_START on; 0 if there is none */
+	struct tc_roster *roster; /* likewise; NULL unless the events are sifted by one */
 
 	struct tc_capture *capture; /* NULL unless the session is running */
 	int watch_fd;

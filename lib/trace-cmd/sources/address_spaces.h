@@ -24,9 +24,14 @@ struct tc_address_spaces {
 	void *context;
 	bool opens_code; /* files are opened as soon as they are mapped for execution */
 
+	bool is_silent; /* `mapped` is not called meanwhile */
 	struct tc_map processes;
 	struct tc_objects objects;
+	pid_t ended[16]; /* the latest, for the exec of a setuid program looks like an end to perf
+			  */
+	size_t ended_count;
 	uint64_t losses;
+	uint64_t gap_end; /* the time of day until which records may have been lost */
 	bool out_of_memory;
 };
 

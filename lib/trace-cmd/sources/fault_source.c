@@ -13,6 +13,7 @@ struct fault_source {
 	struct tc_address_spaces spaces;
 	struct tc_sampler *sampler;
 	struct tc_stack_notes *stacks; /* or NULL */
+	bool roster_is_fresh;
 };
 
 static int describe(struct tc_source *base, struct tc_error *err)
@@ -44,13 +45,13 @@ static int start(struct tc_source *base, struct tc_error *err)
 		.stacks = self->stacks != NULL,
 		.stack_bytes = self->stacks ? tc_stack_bytes(&session->plan->stacks) : 0,
 	};
-	const enum tc_process_reach reach = options.command ? TC_REACH_ALL_SAMPLED
-					    : options.inherit || targets->everyone
-						    ? TC_REACH_DESCENDANTS
-						    : TC_REACH_FOLLOWED;
+	const enum tc_process_reach reach =
+		options.command || session->roster     ? TC_REACH_ALL_SAMPLED
+		: options.inherit || targets->everyone ? TC_REACH_DESCENDANTS
+						       : TC_REACH_FOLLOWED;
 
 	self->spaces = tc_fault_notes_start(self->buffer.notes, reach);
-	self->spaces.opens_code = options.stacks;
+	self->spaces.opens_code = true;
 	if (options.command)
 		tc_address_spaces_expect(&self->spaces, options.command);
 	self->sampler = tc_sampler_open(&options, err);
@@ -73,7 +74,14 @@ static void take(void *context, const struct tc_sample *sample)
 	struct tc_stack_note note = { self->buffer.notes, sample, sample->time,
 				      &self->spaces.objects,
 				      .depth = self->base.session->plan->stacks.depth };
+	struct tc_roster *roster = self->base.session->roster;
 
+	/* The mappings of a task that has left are kept up, in case it comes back. */
+	self->spaces.is_silent =
+		roster && sample->tid &&
+		!tc_roster_has(roster, &self->roster_is_fresh, sample->tid, sample->time);
+	if (self->spaces.is_silent && sample->kind == TC_SAMPLE_FAULT)
+		return;
 	tc_fault_notes_take(&self->spaces, sample);
 	if (self->stacks && sample->kind == TC_SAMPLE_FAULT &&
 	    (note.space = tc_address_space_of(&self->spaces, sample)))
@@ -84,6 +92,7 @@ static int take_samples(struct tc_source *base, bool last, struct tc_error *err)
 {
 	struct fault_source *self = (struct fault_source *)base;
 
+	self->roster_is_fresh = false;
 	if (self->sampler && tc_sampler_drain(self->sampler, last, take, self, err))
 		return -1;
 	return self->spaces.out_of_memory ? tc_fail_memory(err)

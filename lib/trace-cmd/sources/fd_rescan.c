@@ -30,7 +30,7 @@ static int list_tasks(struct tc_fd_rescan *rescan, struct tc_error *err)
 {
 	if (rescan->targets->everyone)
 		return tc_proc_list(&rescan->tasks, err, ".");
-	if (rescan->targets->membership.is_sifted)
+	if (rescan->targets->roster)
 		return tc_targets_known(rescan->targets, &rescan->tasks, err);
 	return tc_targets_in_kernel(rescan->fs, rescan->instance.name, &rescan->tasks, err);
 }

@@ -11,6 +11,7 @@ struct map_source {
 	struct tc_source base;
 	struct tc_address_spaces spaces;
 	struct tc_sampler *sampler;
+	bool has_warned;
 	struct tc_map texts; /* the options' payloads, by pid */
 };
 
@@ -88,9 +89,10 @@ static void take_sample(void *context, const struct tc_sample *sample)
 {
 	struct map_source *self = context;
 
-	if (sample->kind == TC_SAMPLE_LOSS && !self->spaces.losses)
+	if (sample->kind == TC_SAMPLE_LOSS && !self->has_warned)
 		tc_warn(self->base.session->log,
 			"--proc-map fell behind, so the maps of some processes are missing");
+	self->has_warned |= sample->kind == TC_SAMPLE_LOSS;
 	tc_address_spaces_take(&self->spaces, sample);
 }
 

@@ -58,10 +58,14 @@ static int note_threads(const struct proc_source *self, const struct tc_pids *pi
 
 static int note_process(const struct proc_source *self, pid_t pid, struct tc_error *err)
 {
+	/* The roster's notes tell of those that join, and one may have left again by now. */
+	const bool joins_roster = self->options.targets->roster && self->timer >= 0;
 	const struct tc_proc_snapshot snapshot = {
 		self->buffer.notes,
 		self->options.targets,
-		pid == self->base.session->command ? TC_ROLE_LAUNCHING : TC_ROLE_SHOWN,
+		joins_roster			     ? TC_ROLE_UNCHANGED
+		: pid == self->base.session->command ? TC_ROLE_LAUNCHING
+						     : TC_ROLE_SHOWN,
 		self->options.with_paths,
 	};
 
@@ -138,15 +142,6 @@ static int follow_changing_targets(struct proc_source *self, struct tc_error *er
 	return watch->cgroups >= 0 ? tc_sources_watch(session, watch->cgroups, err) : 0;
 }
 
-/* Any process may join later, and the view must know its threads and its ABI by then. */
-static int note_everyone(const struct proc_source *self, struct tc_error *err)
-{
-	TC_AUTO_PIDS struct tc_pids all = { 0 };
-
-	return tc_proc_list(&all, err, ".") ? -1
-					    : note_threads(self, &all, TC_ROLE_WATCHED, 0, err);
-}
-
 /* The kernel still passes a switch from one of these to another task, so the view is told too. */
 static int leave_out(const struct proc_source *self, struct tc_error *err)
 {
@@ -176,8 +171,7 @@ static int started(struct tc_source *base, struct tc_error *err)
 {
 	struct proc_source *self = self_of(base);
 
-	if ((self->options.targets->membership.is_sifted && note_everyone(self, err)) ||
-	    take_up_targets(self, err) || (self->timer = tc_timer_open(err)) < 0)
+	if (take_up_targets(self, err) || (self->timer = tc_timer_open(err)) < 0)
 		return -1;
 	if (self->options.delay_ns)
 		self->show_from = tc_monotonic_ns() + self->options.delay_ns;

@@ -24,8 +24,7 @@ int tc_record(const struct tc_plan *plan, struct tc_destination *destination,
 	if (!all.sources)
 		all.sources = &own;
 	if (tc_sources_add(all.sources, tc_task_source_new(err), err) ||
-	    (tc_target_source_is_needed(plan) &&
-	     tc_sources_add(all.sources, tc_target_source_new(err), err)) ||
+	    tc_target_sources_add(all.sources, plan, err) ||
 	    (wants_maps(plan) && tc_sources_add(all.sources, tc_map_source_new(err), err)))
 		return -1;
 	/* A caller with sources of its own has added this one, which they may share. */

@@ -35,6 +35,7 @@ struct stack_source {
 	/* Every task is sampled, but only those are kept that the kernel traces. */
 	bool sifts;
 	struct tc_map traced;
+	bool roster_is_fresh;
 	uint64_t lost;
 	bool lost_more;
 };
@@ -207,8 +208,12 @@ static int started(struct tc_source *base, struct tc_error *err)
 	return threads.count ? follow_running(self, &threads, err) : 0;
 }
 
-static bool is_wanted(const struct stack_source *self, const struct tc_sample *sample)
+static bool is_wanted(struct stack_source *self, const struct tc_sample *sample, uint64_t time)
 {
+	struct tc_roster *roster = self->base.session->roster;
+
+	if (roster && !tc_roster_has(roster, &self->roster_is_fresh, sample->tid, time))
+		return false;
 	return sample->tid > 0 && sample->cpu < TC_MAX_CPUS && self->cpus[sample->cpu] &&
 	       !tc_pids_contain(&self->hidden, sample->pid) &&
 	       (!self->sifts || tc_map_get(&self->traced, (uint32_t)sample->tid));
@@ -273,7 +278,7 @@ static void take(void *context, const struct tc_sample *sample)
 		set_traced(self, sample->tid);
 	if (sample->kind != TC_SAMPLE_CPU && sample->kind != TC_SAMPLE_EVENT)
 		tc_address_spaces_take(&self->spaces, sample);
-	else if (is_wanted(self, sample))
+	else if (is_wanted(self, sample, time))
 		note_stack(self, sample, time);
 }
 
@@ -287,6 +292,7 @@ static int drain(struct stack_source *self, bool last, struct tc_error *err)
 	for (size_t i = 0; i < threads.count; i++)
 		set_traced(self, threads.items[i]);
 	tc_perf_clock_compare(&self->clock);
+	self->roster_is_fresh = false;
 	if (tc_sampler_drain(self->sampler, last, take, self, err))
 		return -1;
 	tc_map_free(&self->traced, NULL);

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/timer.h"
+#include "sources/roster_source.h"
 #include "targets/follower.h"
 
 #define TICK_US 50000
@@ -25,7 +26,7 @@ static bool takes_families(const struct tc_instance_plan *instance)
 	return instance->pids.count && instance->children && !instance->only_new_children;
 }
 
-bool tc_target_source_is_needed(const struct tc_plan *plan)
+static bool is_needed(const struct tc_plan *plan)
 {
 	for (size_t i = 0; i < plan->instances.count; i++)
 		if (takes_families(&plan->instances.items[i]))
@@ -100,15 +101,10 @@ static int update(struct tc_source *base, struct tc_error *err)
 
 static int follow_cgroups(struct target_source *self, struct tc_error *err)
 {
-	const struct tc_pids ourselves = { &(pid_t){ getpid() }, 1 };
 	const struct tc_target_watch *watch = &self->follower.watch;
 	struct tc_sources *session = self->base.session;
 
-	/* We and the recorders may be in the cgroup. The command is followed if it is. */
-	if (tc_proc_families(&ourselves, &self->targets.left_out, err) ||
-	    tc_pids_subtract(&self->targets.left_out, &(struct tc_pids){ &session->command, 1 },
-			     err) ||
-	    tc_follower_start(&self->follower, err))
+	if (tc_follower_start(&self->follower, err))
 		return -1;
 	if ((self->timer = tc_timer_open(err)) < 0 || tc_sources_watch(session, self->timer, err) ||
 	    (watch->processes >= 0 && tc_sources_watch(session, watch->processes, err)) ||
@@ -151,7 +147,8 @@ static void free_source(struct tc_source *base)
 	free(self);
 }
 
-struct tc_source *tc_target_source_new(struct tc_error *err)
+int tc_target_sources_add(struct tc_sources *sources, const struct tc_plan *plan,
+			  struct tc_error *err)
 {
 	static const struct tc_source_ops ops = {
 		.on = { [TC_SOURCE_PREPARE] = prepare,
@@ -159,12 +156,19 @@ struct tc_source *tc_target_source_new(struct tc_error *err)
 			[TC_SOURCE_ATTEND] = update },
 		.free = free_source,
 	};
-	struct target_source *self = tc_allocate(sizeof(*self), err);
+	struct target_source *self;
 
-	if (!self)
-		return NULL;
+	if (!is_needed(plan))
+		return 0;
+	if (!(self = tc_allocate(sizeof(*self), err)))
+		return -1;
 	*self = (struct target_source){ .base.ops = &ops,
 					.follower.targets = &self->targets,
 					.timer = -1 };
-	return &self->base;
+	if (plan->cgroups.count &&
+	    tc_sources_add(sources, tc_roster_source_new(&self->targets, false, err), err)) {
+		free(self);
+		return -1;
+	}
+	return tc_sources_add(sources, &self->base, err);
 }

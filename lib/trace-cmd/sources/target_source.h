@@ -3,5 +3,6 @@
 
 #include "session/source.h"
 
-bool tc_target_source_is_needed(const struct tc_plan *plan);
-struct tc_source *tc_target_source_new(struct tc_error *err);
+/* Adds nothing if the plan needs none of that. */
+int tc_target_sources_add(struct tc_sources *sources, const struct tc_plan *plan,
+			  struct tc_error *err);

@@ -77,6 +77,20 @@ bool tc_space_map(struct tc_space *space, const struct tc_mapping *mapping)
 	return true;
 }
 
+bool tc_space_unmap(struct tc_space *space, uint64_t start, uint64_t end)
+{
+	size_t index;
+
+	if (end <= start)
+		return true;
+	if (!tc_space_map(space, &(struct tc_mapping){ .start = start, .end = end }))
+		return false;
+	index = first_beyond(space, start);
+	memmove(space->mappings.items + index, space->mappings.items + index + 1,
+		(--space->mappings.count - index) * sizeof(*space->mappings.items));
+	return true;
+}
+
 bool tc_space_copy(struct tc_space *copy, const struct tc_space *space)
 {
 	copy->program = space->program;

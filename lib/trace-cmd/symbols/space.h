@@ -28,6 +28,7 @@ void tc_space_free(struct tc_space *space);
 
 /* These two are false when memory runs out. The new mapping replaces whatever it covers. */
 bool tc_space_map(struct tc_space *space, const struct tc_mapping *mapping);
+bool tc_space_unmap(struct tc_space *space, uint64_t start, uint64_t end);
 bool tc_space_copy(struct tc_space *copy, const struct tc_space *space);
 
 /* Lends the mapping until the next change, or gives NULL. */

@@ -13,7 +13,6 @@
 #define TC_CLONE_FS 0x200
 #define TC_CLONE_FILES 0x400
 #define TC_CLONE_THREAD 0x10000
-#define TC_CLONE_INTO_CGROUP UINT64_C(0x200000000)
 
 /* What all tables of one trace share. */
 struct tc_files_common {

@@ -25,7 +25,6 @@ static const struct pattern {
 	{ TC_INPUT_TASK_EXIT, "sched", "sched_process_exit" },
 	{ TC_INPUT_RUNTIME, "sched", "sched_stat_runtime", { "pid", "runtime" } },
 	{ TC_INPUT_SIGNAL, "signal", "signal_deliver", { "sig", "code", "sa_handler" } },
-	{ TC_INPUT_CGROUP_MOVE, "cgroup", "cgroup_attach_task", { "pid", "dst_root", "dst_path" } },
 	{ TC_INPUT_VFS_GETNAME, "*", "vfs_getname*", { "pathname" } },
 	{ TC_INPUT_PATH, PROBES, "path*", { "result", "address", "path" } },
 	{ TC_INPUT_STRING, PROBES, "string", { "address", "text" } },

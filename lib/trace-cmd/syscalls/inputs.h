@@ -27,7 +27,6 @@ enum tc_view_input_kind {
 	TC_INPUT_TASK_EXIT,
 	TC_INPUT_RUNTIME,
 	TC_INPUT_SIGNAL,
-	TC_INPUT_CGROUP_MOVE,
 	TC_INPUT_VFS_GETNAME,
 	/* Our probes. */
 	TC_INPUT_PATH,

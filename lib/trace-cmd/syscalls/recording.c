@@ -6,6 +6,7 @@
 #include "sources/fault_source.h"
 #include "sources/priority_source.h"
 #include "sources/proc_source.h"
+#include "sources/roster_source.h"
 #include "sources/stack_source.h"
 #include "syscalls/probes.h"
 
@@ -166,19 +167,6 @@ static int add_optional_event(struct tc_instance_plan *instance, const char *nam
 	return 0;
 }
 
-/* A file must hold nothing of other tasks, and to take all their stacks would cost too much. */
-static int sift_if_possible(struct tc_syscall_recording *made, struct tc_syscall_request *request,
-			    struct tc_error *err)
-{
-	struct tc_targets *targets = &request->targets;
-
-	if (!request->is_live || made->plan.stacks.wanted || !tc_targets_can_be_sifted(targets))
-		return 0;
-	targets->membership.is_sifted = true;
-	request->view.sifted = targets;
-	return add_optional_event(tc_plan_current(&made->plan), "cgroup:cgroup_attach_task", err);
-}
-
 /* Buffers and arguments may be secret, so a file has them only on request. */
 static size_t string_size_of(const struct tc_syscall_request *request)
 {
@@ -279,7 +267,9 @@ static int add_sources(struct tc_syscall_recording *made, struct tc_syscall_requ
 	struct tc_sources *sources = &made->sources;
 	struct tc_source *stacks = NULL;
 
-	if (tc_sources_add(sources, tc_priority_source_new(err), err))
+	if (tc_sources_add(sources, tc_priority_source_new(err), err) ||
+	    (tc_targets_change(&request->targets) &&
+	     tc_sources_add(sources, tc_roster_source_new(&request->targets, true, err), err)))
 		return -1;
 	if (!view->no_calls && (!view->no_lines || view->statistics) &&
 	    tc_sources_add(sources,
@@ -311,9 +301,7 @@ int tc_syscall_recording_plan(struct tc_syscall_recording *recording,
 	native = tc_abi_of_machine(machine.machine);
 	if (tc_targets_check(&request->targets, err) ||
 	    tc_pids_add(&request->targets.left_out, getpid(), err) || tc_tracefs_open(&fs, err) ||
-	    tc_tracefs_check_pids(&fs, err) ||
-	    make_plan(recording, request, native, &fs, log, err) ||
-	    sift_if_possible(recording, request, err))
+	    tc_tracefs_check_pids(&fs, err) || make_plan(recording, request, native, &fs, log, err))
 		return -1;
 	return add_sources(recording, request, native, err);
 }

@@ -104,13 +104,8 @@ static inline bool tc_view_filters_by_outcome(const struct tc_view *view)
 
 /* view.c: whether the thread's doings on this CPU are wanted now. */
 bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, uint32_t cpu);
-void tc_view_set_role(struct tc_view *view, struct tc_thread *thread, enum tc_task_role role);
 /* Counts an event in the summary, and lends the tally that it went to; NULL without a summary. */
 struct tc_call_counts *tc_view_count(struct tc_view *view, struct tc_thread *thread);
-
-/* members.c, for a sifted trace. The second comes before each event is handled. */
-void tc_on_cgroup_move(const struct tc_sighting *seen);
-void tc_sift(const struct tc_sighting *seen);
 
 /* abi.c: for an entry or an exit of a thread whose ABI is not known. */
 void tc_learn_abi(const struct tc_sighting *seen);

@@ -37,7 +37,6 @@ struct tc_thread *tc_threads_add(struct tc_threads *threads, struct tc_task *tas
 	}
 	tc_thread_label(thread, task->pid, task->name->now);
 	tc_thread_set_abi(threads, thread, task->name->bits);
-	thread->role = threads->first_role;
 	thread->files.common = &threads->common;
 	if (threads->surveyed && threads->common.epoch)
 		tc_files_unplace(&thread->files);
@@ -88,7 +87,6 @@ void tc_thread_inherit(struct tc_thread *child, struct tc_thread *parent, uint64
 {
 	child->role = parent->role == TC_ROLE_WATCHED ? TC_ROLE_WATCHED : TC_ROLE_SHOWN;
 	child->born_in_trace = true;
-	child->born_into_cgroup = clone_flags & TC_CLONE_INTO_CGROUP;
 	tc_thread_inherit_abi(child, parent);
 	tc_files_inherit(&child->files, &parent->files, clone_flags);
 }

@@ -33,8 +33,6 @@ struct tc_thread {
 	uint64_t abi_epoch;	 /* that of struct tc_files_common when it was learned */
 	uint32_t doubtful_calls; /* how many it made while its ABI was not known */
 	bool born_in_trace, surveyed;
-	bool born_into_cgroup;
-	uint32_t hidden_events;
 	/* The signal that a fault is about to bring, or 0. */
 	int fault_signal;
 	uint64_t fault_address;
@@ -50,8 +48,7 @@ struct tc_thread {
 
 struct tc_threads {
 	struct tc_machine *machine;
-	int slot;		      /* of the threads among the tasks' notes */
-	enum tc_task_role first_role; /* of a task of which nothing is known */
+	int slot; /* of the threads among the tasks' notes */
 	enum tc_abi native;
 	enum tc_abi assumed; /* for a task whose ABI is not known */
 	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */

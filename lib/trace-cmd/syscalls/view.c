@@ -3,7 +3,6 @@
 
 #include "stream/cursor.h"
 #include "syscalls/state.h"
-#include "targets/targets.h"
 
 #define KILL_SIGNAL 9
 
@@ -61,7 +60,7 @@ bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, u
 	       tc_cpu_is_selected(view->cpus, cpu);
 }
 
-void tc_view_set_role(struct tc_view *view, struct tc_thread *thread, enum tc_task_role role)
+static void set_role(struct tc_view *view, struct tc_thread *thread, enum tc_task_role role)
 {
 	if (role == TC_ROLE_SHOWN)
 		tc_files_regain_sight(&thread->files);
@@ -258,13 +257,12 @@ static void on_task(const struct tc_sighting *seen)
 	const uint64_t bits = tc_seen_number(seen, 2), role = tc_seen_number(seen, 3);
 	struct tc_thread *thread = seen->thread;
 
-	/* A task that has left the targets is traced no more, unless all are. */
+	/* The trace has nothing of a task that has left the targets. */
 	if (role == TC_ROLE_WATCHED && thread->role == TC_ROLE_SHOWN &&
-	    (thread->surveyed || thread->born_in_trace) && !seen->view->surveying &&
-	    !seen->view->options->sifted)
+	    (thread->surveyed || thread->born_in_trace) && !seen->view->surveying)
 		tc_files_lose_sight(&thread->files, TC_CLONE_FILES | TC_CLONE_FS);
 	if (role < TC_ROLE_UNCHANGED)
-		tc_view_set_role(seen->view, thread, (enum tc_task_role)role);
+		set_role(seen->view, thread, (enum tc_task_role)role);
 	join_owner(seen, 0, TC_CLONE_FILES);
 	join_owner(seen, 1, TC_CLONE_FS);
 	thread->surveyed = true;
@@ -314,8 +312,6 @@ static void on_selected_event(const struct tc_sighting *seen)
 static void on_loss(struct tc_view *view, const struct tc_event *loss)
 {
 	view->totals.lost += (uint64_t)TC_MAX(loss->lost, 0);
-	if (view->options->sifted)
-		view->options->sifted->membership.lost_events = true;
 	view->totals.lost_unknown |= loss->lost < 0;
 	if (!view->options->no_lines)
 		tc_line_of_loss(view, loss);
@@ -352,7 +348,6 @@ static void on_event(void *context, const struct tc_scene *scene)
 		[TC_INPUT_SIGNAL] = on_signal,
 		[TC_INPUT_FAULT_SIGNAL] = on_fault_signal,
 		[TC_INPUT_EXIT_STATUS] = on_exit_status,
-		[TC_INPUT_CGROUP_MOVE] = tc_on_cgroup_move,
 		[TC_INPUT_MOVED] = tc_on_moved,
 		[TC_INPUT_PIECE] = tc_on_piece,
 		[TC_INPUT_UNREAD] = tc_on_unread,
@@ -385,8 +380,6 @@ static void on_event(void *context, const struct tc_scene *scene)
 	    TC_UNLIKELY(!(seen.thread = tc_thread_of(&view->threads, scene->task))))
 		return;
 	tc_thread_label(seen.thread, scene->task->pid, tc_scene_comm(scene));
-	if (TC_UNLIKELY(view->options->sifted))
-		tc_sift(&seen);
 	/* The exec that our child waits for may have been lost. */
 	if (TC_UNLIKELY(view->threads.common.epoch))
 		tc_launch(view, seen.thread);
@@ -450,7 +443,6 @@ struct tc_view *tc_view_new(struct tc_stream *stream, const struct tc_view_optio
 	view->calls = options->selection.names_calls ? &options->selection : &view->recorded;
 	view->cpus = options->selection.names_cpus ? &options->selection : &view->recorded;
 	view->gone_32_bit_at = UINT64_MAX;
-	view->threads.first_role = options->sifted ? TC_ROLE_WATCHED : TC_ROLE_SHOWN;
 	view->threads.native = options->abi ? options->abi : tc_abi_of_trace(catalog->meta);
 	TAILQ_INIT(&view->unannounced);
 	view->formats = tc_allocate((catalog->format_count + 1) * sizeof(*view->formats), err);

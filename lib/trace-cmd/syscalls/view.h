@@ -10,8 +10,6 @@
 #define TC_DEFAULT_STRING_SIZE 32
 #define TC_MOST_STRING_SIZE 512
 
-struct tc_targets;
-
 enum {
 	TC_MAJOR_FAULTS = 1,
 	TC_MINOR_FAULTS = 2,
@@ -36,8 +34,6 @@ struct tc_view_options {
 
 	bool limits_strings; /* to `string_size`, where the trace has more */
 	size_t string_size;
-	struct tc_targets
-		*sifted; /* not NULL: a live trace of every task, of which these are shown */
 
 	bool no_lines;
 	bool summary;

@@ -51,20 +51,25 @@ static int make_anchor(struct tc_follower *follower, struct tc_error *err)
 int tc_follower_start(struct tc_follower *follower, struct tc_error *err)
 {
 	const struct tc_targets *targets = follower->targets;
-	const bool narrows = !targets->membership.is_sifted;
+	const bool narrows = !targets->roster;
+	TC_AUTO_PIDS struct tc_pids left_out = { 0 };
 
 	tc_target_watch_open(&follower->watch, targets);
 	follower->started = true;
 	for (size_t i = 0; i < follower->lists.count; i++) {
-		const struct tc_task_list *list = &follower->lists.items[i];
+		struct tc_task_list *list = &follower->lists.items[i];
 
+		list->without_idle = !narrows;
 		if (tc_tracefs_set(list->fs, list->instance,
 				   tc_task_list_file(list, TC_FORK_OPTION),
 				   narrows && !targets->no_inherit ? "1" : "0", err))
 			return -1;
 	}
+	/* Sifting is work for our own threads, which must not make more of it. */
 	if (!narrows)
-		return 0;
+		return tc_proc_threads(&targets->left_out, &left_out, err)
+			       ? -1
+			       : add_to_all(follower, TC_UNTRACED_TASKS, &left_out, err);
 	if (make_anchor(follower, err))
 		return -1;
 	return add_to_all(follower, TC_TRACED_TASKS, &(struct tc_pids){ &follower->anchor, 1 },
@@ -83,7 +88,7 @@ int tc_follower_admit(struct tc_follower *follower, const struct tc_pids *proces
 		for (size_t i = 0; i < follower->lists.count; i++) {
 			const struct tc_task_list *list = &follower->lists.items[i];
 
-			if ((!follower->targets->membership.is_sifted &&
+			if ((!follower->targets->roster &&
 			     tc_task_list_complete(list, &threads, err) < 0) ||
 			    tc_task_list_readmit(list, &threads, err))
 				return -1;
@@ -97,7 +102,7 @@ int tc_follower_admit(struct tc_follower *follower, const struct tc_pids *proces
 static int announce(const struct tc_follower *follower, const struct tc_pids *processes,
 		    bool joined, struct tc_error *err)
 {
-	return follower->changed && processes->count
+	return follower->changed && processes->count && !follower->targets->roster
 		       ? follower->changed(follower->context, processes, joined, err)
 		       : 0;
 }
@@ -105,6 +110,13 @@ static int announce(const struct tc_follower *follower, const struct tc_pids *pr
 static int take_up(struct tc_follower *follower, const struct tc_pids *processes,
 		   struct tc_pids *joined, struct tc_error *err)
 {
+	struct tc_targets *targets = follower->targets;
+	bool fresh = false;
+
+	/* As happens on a CPU that came online later, of which perf tells nothing. */
+	for (size_t i = 0; targets->roster && i < processes->count; i++)
+		if (!tc_roster_has(targets->roster, &fresh, processes->items[i], UINT64_MAX))
+			targets->roster_is_wrong = true;
 	if (announce(follower, processes, true, err) || tc_follower_admit(follower, processes, err))
 		return -1;
 	return tc_pids_add_all(joined, processes, err);
@@ -145,9 +157,8 @@ static int drop(struct tc_follower *follower, struct tc_pids *left, struct tc_er
 		if (tc_proc_task(left->items[i], &task) && task.bits)
 			left->items[kept++] = left->items[i];
 	left->count = kept;
-	if (!follower->targets->membership.is_sifted &&
-	    (tc_proc_threads(left, &threads, err) ||
-	     add_to_all(follower, TC_UNTRACED_TASKS, &threads, err)))
+	if (!follower->targets->roster && (tc_proc_threads(left, &threads, err) ||
+					   add_to_all(follower, TC_UNTRACED_TASKS, &threads, err)))
 		return -1;
 	return announce(follower, left, false, err);
 }
@@ -155,29 +166,23 @@ static int drop(struct tc_follower *follower, struct tc_pids *left, struct tc_er
 /* Without the fork option the kernel keeps the id of a task that has ended, for its next owner. */
 static int leave_out_busy(struct tc_follower *follower, struct tc_error *err)
 {
-	struct tc_pids *asked = &follower->targets->membership.busy;
-	TC_AUTO_PIDS struct tc_pids ended = { 0 };
+	TC_AUTO_PIDS struct tc_pids ended = { 0 }, asked = { 0 };
 	struct tc_proc_task task;
-	size_t kept = 0;
 
+	if (tc_roster_take_busy(follower->targets->roster, &asked, err) ||
+	    tc_pids_subtract(&asked, &follower->busy, err) ||
+	    tc_pids_add_all(&follower->busy, &asked, err))
+		return -1;
 	for (size_t i = 0; i < follower->busy.count; i++)
 		if (!tc_proc_task(follower->busy.items[i], &task) &&
 		    tc_pids_add(&ended, follower->busy.items[i], err))
 			return -1;
-	for (size_t i = 0; i < asked->count; i++) {
-		const pid_t process = tc_proc_process_of(asked->items[i]);
-
-		if (process > 0 && !tc_map_get(&follower->targets->known, (uint32_t)process))
-			asked->items[kept++] = asked->items[i];
-	}
-	asked->count = kept;
-	if (tc_pids_subtract(&follower->busy, &ended, err) ||
-	    tc_task_list_readmit(follower->lists.items, &ended, err) ||
-	    tc_pids_add_all(&follower->busy, asked, err) ||
-	    add_to_all(follower, TC_UNTRACED_TASKS, asked, err))
+	for (size_t i = 0; i < follower->lists.count; i++)
+		if (tc_task_list_readmit(&follower->lists.items[i], &ended, err))
+			return -1;
+	if (tc_pids_subtract(&follower->busy, &ended, err) || tc_pids_subtract(&asked, &ended, err))
 		return -1;
-	asked->count = 0;
-	return 0;
+	return add_to_all(follower, TC_UNTRACED_TASKS, &asked, err);
 }
 
 /* The list is read first, so that whoever is on it was born before the search. */
@@ -205,18 +210,7 @@ static int search(struct tc_follower *follower, bool is_due, struct tc_pids *joi
 	if (take_up(follower, &found, joined, err) ||
 	    (is_due && find_strays(follower, &listed, &left, err)) || drop(follower, &left, err))
 		return -1;
-	return is_due && targets->membership.is_sifted ? leave_out_busy(follower, err) : 0;
-}
-
-/* The births of the members' threads may have been among the lost events. */
-static int announce_all_again(struct tc_follower *follower, struct tc_error *err)
-{
-	TC_AUTO_PIDS struct tc_pids members = { 0 };
-
-	follower->targets->membership.lost_events = false;
-	return tc_targets_known(follower->targets, &members, err)
-		       ? -1
-		       : announce(follower, &members, true, err);
+	return is_due && targets->roster ? leave_out_busy(follower, err) : 0;
 }
 
 int tc_follower_update(struct tc_follower *follower, struct tc_pids *joined, struct tc_error *err)
@@ -232,7 +226,5 @@ int tc_follower_update(struct tc_follower *follower, struct tc_pids *joined, str
 	    ((changed || is_due) && search(follower, is_due, joined, err)))
 		return -1;
 	/* One that has just joined may have forked before the kernel knew of it. */
-	if (joined->count && !targets->membership.is_sifted && search(follower, false, joined, err))
-		return -1;
-	return is_due && targets->membership.lost_events ? announce_all_again(follower, err) : 0;
+	return joined->count && !targets->roster ? search(follower, false, joined, err) : 0;
 }

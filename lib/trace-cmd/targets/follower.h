@@ -8,7 +8,9 @@
 struct tc_follower {
 	struct tc_targets *targets;
 	TC_ARRAY(struct tc_task_list) lists;
-	/* May be NULL. It comes before the kernel is told of those that join, and after of others.
+	/*
+	 * May be NULL. It comes before the kernel is told of those that join, and after of others.
+	 * With a roster it does not come.
 	 */
 	int (*changed)(void *context, const struct tc_pids *processes, bool joined,
 		       struct tc_error *err);

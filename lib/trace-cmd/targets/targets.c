@@ -16,8 +16,6 @@ void tc_targets_free(struct tc_targets *targets)
 	tc_strings_free(&targets->cgroups);
 	tc_strings_free(&targets->cgroup_paths);
 	tc_map_free(&targets->known, NULL);
-	free(targets->membership.crossings.items);
-	tc_pids_free(&targets->membership.busy);
 }
 
 int tc_targets_add_user(struct tc_targets *targets, const char *user, struct tc_error *err)
@@ -56,12 +54,15 @@ bool tc_targets_have_cgroup(const struct tc_targets *targets, const char *path, 
 	return false;
 }
 
-/* With several kinds of target, to leave one is not to leave them all. */
-bool tc_targets_can_be_sifted(const struct tc_targets *targets)
+int tc_targets_have_cgroup_of(const struct tc_targets *targets, pid_t pid)
 {
-	return !targets->users.count != !targets->cgroups.count && !targets->processes.count &&
-	       !targets->threads.count && !targets->no_inherit &&
-	       targets->cgroup_paths.count == targets->cgroups.count;
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	const char *path;
+
+	if (!targets->cgroup_paths.count)
+		return 0;
+	path = tc_cgroup_of(pid, &text);
+	return path ? tc_targets_have_cgroup(targets, path, strlen(path)) : -1;
 }
 
 static int process_of(pid_t task, pid_t *process, struct tc_error *err)

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "kernel/tracefs.h"
-#include "targets/membership.h"
+#include "proc/roster.h"
 
 struct tc_targets {
 	bool everyone;
@@ -14,9 +14,10 @@ struct tc_targets {
 	struct tc_pids left_out;
 	bool no_inherit;
 
-	struct tc_pids hosts; /* the processes that `threads` belong to */
-	struct tc_map known;  /* the processes of the latest search */
-	struct tc_membership membership;
+	struct tc_pids hosts;	  /* the processes that `threads` belong to */
+	struct tc_map known;	  /* the processes of the latest search */
+	struct tc_roster *roster; /* not NULL: the kernel traces every task, and this sifts them */
+	bool roster_is_wrong;	  /* it lacks one that a search has found */
 };
 
 void tc_targets_free(struct tc_targets *targets);
@@ -30,8 +31,8 @@ int tc_targets_add_cgroup(struct tc_targets *targets, const char *name, struct t
 bool tc_targets_have_user(const struct tc_targets *targets, uid_t user);
 /* Whether PATH, of the unified hierarchy, is one of the cgroups or lies below one. */
 bool tc_targets_have_cgroup(const struct tc_targets *targets, const char *path, size_t size);
-/* Whether the kernel tells of each process that joins or leaves, as a sifted trace needs. */
-bool tc_targets_can_be_sifted(const struct tc_targets *targets);
+/* The same for the cgroup that a process is in: 1 or 0, or -1 if it has gone. */
+int tc_targets_have_cgroup_of(const struct tc_targets *targets, pid_t pid);
 
 /* Whether processes can become targets by other means than fork. */
 static inline bool tc_targets_change(const struct tc_targets *targets)

@@ -27,6 +27,8 @@ static int put(const struct tc_task_list *list, enum tc_task_list_file file,
 	const char *const name = tc_task_list_file(list, file);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 
+	if (list->without_idle && file == TC_UNTRACED_TASKS)
+		tc_buf_add_text(&text, "0\n");
 	for (size_t i = 0; i < tasks->count; i++)
 		tc_buf_printf(&text, "%d\n", tasks->items[i]);
 	if (text.failed || !tc_tracefs_has(list->fs, list->instance, name))

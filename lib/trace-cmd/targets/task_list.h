@@ -8,7 +8,8 @@
 struct tc_task_list {
 	const struct tc_tracefs *fs;
 	const char *instance;
-	bool of_tracer; /* not of the events */
+	bool of_tracer;	   /* not of the events */
+	bool without_idle; /* the idle tasks are always among those left out */
 };
 
 enum tc_task_list_file {

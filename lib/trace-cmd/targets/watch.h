@@ -14,5 +14,5 @@ void tc_target_watch_open(struct tc_target_watch *watch, const struct tc_targets
 void tc_target_watch_close(struct tc_target_watch *watch);
 
 /* Appends the processes that have joined, and sets SEARCH if more has changed than it can name. */
-int tc_target_watch_read(const struct tc_target_watch *watch, struct tc_targets *targets,
+int tc_target_watch_read(const struct tc_target_watch *watch, const struct tc_targets *targets,
 			 struct tc_pids *joined, bool *search, struct tc_error *err);
