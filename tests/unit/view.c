@@ -21,7 +21,7 @@ struct opened {
 };
 
 /* Frees TRACE. */
-static void open_trace(struct opened *opened, struct trace_builder *trace, uint64_t chunk_events)
+static void open_unread(struct opened *opened, struct trace_builder *trace, uint64_t chunk_events)
 {
 	struct tc_error err;
 	char path[32];
@@ -35,6 +35,13 @@ static void open_trace(struct opened *opened, struct trace_builder *trace, uint6
 	assert_int_equal(tc_index_open(&opened->index, opened->stream, &(struct tc_buf){ 0 },
 				       chunk_events, &err),
 			 0);
+}
+
+static void open_trace(struct opened *opened, struct trace_builder *trace, uint64_t chunk_events)
+{
+	struct tc_error err;
+
+	open_unread(opened, trace, chunk_events);
 	/* A request in between makes the pass take up again from a saved state. */
 	for (unsigned i = 0; !opened->index.is_whole; i++) {
 		TC_AUTO(tc_tile_free) struct tc_tile tile = { 0 };
@@ -120,6 +127,20 @@ static struct tc_view_slice sum_of(const struct tc_view_lane *lane)
 	return sum;
 }
 
+static void assert_same_sums(const struct tc_tile *coarse, const struct tc_tile *exact)
+{
+	assert_true(coarse->slices < exact->slices);
+	for (size_t i = 0; i < exact->lanes.capacity; i++) {
+		struct tc_view_slice wanted, got;
+
+		if (!exact->lanes.slots[i].value)
+			continue;
+		wanted = sum_of(exact->lanes.slots[i].value);
+		got = sum_of(tc_map_get(&coarse->lanes, exact->lanes.slots[i].key));
+		assert_memory_equal(&got, &wanted, sizeof(got));
+	}
+}
+
 static void a_coarse_window_keeps_sums_and_peaks(TC_UNUSED void **state)
 {
 	struct simulation *truth = simulate(1);
@@ -137,18 +158,34 @@ static void a_coarse_window_keeps_sums_and_peaks(TC_UNUSED void **state)
 						 &(struct tc_window){ 0, UINT64_MAX, pixel },
 						 &coarse, &err),
 				 0);
-		assert_true(coarse.slices < exact.slices);
-		for (size_t i = 0; i < exact.lanes.capacity; i++) {
-			struct tc_view_slice wanted, got;
-
-			if (!exact.lanes.slots[i].value)
-				continue;
-			wanted = sum_of(exact.lanes.slots[i].value);
-			got = sum_of(tc_map_get(&coarse.lanes, exact.lanes.slots[i].key));
-			assert_memory_equal(&got, &wanted, sizeof(got));
-		}
+		assert_same_sums(&coarse, &exact);
 	}
 	close_index(&cut);
+	simulation_free(truth);
+}
+
+static void so_does_the_one_tile_of_a_shared_pass(TC_UNUSED void **state)
+{
+	struct simulation *truth = simulate(1);
+	TC_AUTO(tc_tile_free) struct tc_tile exact = { 0 }, coarse = { 0 };
+	struct opened shared;
+	struct tc_model *model;
+	struct tc_error err;
+
+	open_unread(&shared, simulation_trace(truth, (struct simulated_loss){ 0 }), 20);
+	/* The cells are a share of the trace's length. */
+	shared.index.extent.last_time += 16 * TC_OVERVIEW_PIXELS;
+	model = tc_model_new(shared.stream, NULL, &err);
+	assert_int_equal(tc_index_share_pass(&shared.index, model, &err), 0);
+	assert_int_equal(
+		tc_index_window(&shared.index, &(struct tc_window){ 0, UINT64_MAX }, &exact, &err),
+		0);
+	assert_int_equal(tc_index_window(&shared.index, &(struct tc_window){ 0, UINT64_MAX, 1 },
+					 &coarse, &err),
+			 0);
+	assert_same_sums(&coarse, &exact);
+	tc_model_free(model);
+	close_index(&shared);
 	simulation_free(truth);
 }
 
@@ -207,6 +244,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_window_equals_that_of_one_pass),
 		cmocka_unit_test(a_coarse_window_keeps_sums_and_peaks),
+		cmocka_unit_test(so_does_the_one_tile_of_a_shared_pass),
 		cmocka_unit_test(a_counter_holds_its_value_far_from_where_it_was_set),
 		cmocka_unit_test(thinning_spares_the_lanes_of_cpus),
 	};

@@ -165,8 +165,8 @@ static void add_rankings(const struct tc_viewer *view, uint64_t from, uint64_t t
 		if (!ranking->worst[0].duration)
 			continue;
 		tc_buf_printf(out, "%s{\"machine\":%zu,\"count\":%" PRIu64 ",\"mean\":%" PRIu64,
-			      separator, i / (TC_VIEW_STEAL + 1), ranking->all.count,
-			      ranking->all.total / ranking->all.count);
+			      separator, i / (TC_VIEW_STEAL + 1), ranking->count,
+			      ranking->total / ranking->count);
 		add_text(out, ",\"kind\":",
 			 kind == TC_VIEW_STEAL ? "steal" : tc_latency_info(kind)->name);
 		add_text(out, ",\"meaning\":",

@@ -161,7 +161,7 @@ static uint64_t grown(const struct tc_index *index, size_t level, uint64_t end)
 
 static unsigned shift_for(uint64_t length)
 {
-	return (unsigned)(63 - __builtin_clzll(length / CELLS_PER_TILE | 1));
+	return tc_shift_of(length / CELLS_PER_TILE);
 }
 
 /* Even with the whole trace in view, such a tile would be too wide to be used. */
@@ -173,7 +173,11 @@ static bool is_too_long(const struct tc_index *index, uint64_t length)
 /* Stores the tile that has grown at each level that is full at time END. */
 static int close_tiles(struct tc_index *index, uint64_t end, struct tc_error *err)
 {
-	for (size_t level = 0; level < TC_INDEX_LEVELS; level++) {
+	if (index->has_one_tile) {
+		tc_tile_thin(index->growing, SLICES_PER_TILE);
+		index->growing[0].failed |= !TC_PUSH(&index->tiles[0]);
+	}
+	for (size_t level = 0; level < TC_INDEX_LEVELS && !index->has_one_tile; level++) {
 		struct tc_tile *tile = &index->growing[level];
 		const uint64_t length = grown(index, level, end);
 		struct tc_blob *blob = TC_PUSH(&index->tiles[level]);
@@ -198,7 +202,9 @@ static int close_tiles(struct tc_index *index, uint64_t end, struct tc_error *er
 		if (index->tiles[level].count % (1 << TC_INDEX_FAN_BITS) && !index->is_whole)
 			break;
 	}
-	return index->crossing.failed || index->legend.failed ? tc_fail_memory(err) : 0;
+	return index->growing[0].failed || index->crossing.failed || index->legend.failed
+		       ? tc_fail_memory(err)
+		       : 0;
 }
 
 static int end_pass(struct tc_index *index, struct tc_error *err)
@@ -253,7 +259,13 @@ int tc_index_reach(struct tc_index *index, uint64_t time, size_t chunks, struct 
 
 int tc_index_share_pass(struct tc_index *index, struct tc_model *model, struct tc_error *err)
 {
+	const struct tc_criteria *span = tc_model_criteria(model);
+	const uint64_t from = TC_MAX(span->has_from ? span->from : 0, index->extent.first_time);
+	const uint64_t to = TC_MIN(span->has_to ? span->to : UINT64_MAX, index->extent.last_time);
+
 	index->model = model;
-	index->model_is_lent = true;
+	index->model_is_lent = index->has_one_tile = true;
+	index->growing[0] = (struct tc_tile){ .least_shift = tc_shift_of((to - TC_MIN(from, to)) /
+									 TC_OVERVIEW_PIXELS) };
 	return start_painter(index, err) ? -1 : tc_index_reach(index, 0, SIZE_MAX, err);
 }

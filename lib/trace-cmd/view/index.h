@@ -14,6 +14,7 @@
 #define TC_CHUNK_EVENTS 128000
 /* A coarse tile is good enough while it is no wider than so many pixels. */
 #define TC_TILE_PIXELS 800
+#define TC_OVERVIEW_PIXELS 4096
 
 struct tc_index_chunk {
 	uint64_t start;
@@ -33,6 +34,7 @@ struct tc_index {
 	TC_ARRAY(struct tc_blob) tiles[TC_INDEX_LEVELS]; /* one that was not stored has no size */
 	struct tc_tile crossing;
 	bool is_whole;
+	bool has_one_tile; /* growing[0] covers all chunks, and none is stored */
 
 	/* Of the pass. */
 	struct tc_model *model;
@@ -55,7 +57,8 @@ void tc_index_close(struct tc_index *index);
 int tc_index_advance(struct tc_index *index, struct tc_error *err);
 /*
  * Makes the whole index of a stream that has none, in one walk with the observers that MODEL has
- * already. It runs that model to its finish.
+ * already. It runs that model to its finish. Its only coarse view is one of TC_OVERVIEW_PIXELS for
+ * the model's chosen span, which costs far less than all levels.
  */
 int tc_index_share_pass(struct tc_index *index, struct tc_model *model, struct tc_error *err);
 /* Reads on until it has the starts of so many chunks after that of TIME, or is whole. */

@@ -59,16 +59,11 @@ struct tc_view_task *tc_legend_add_task(struct tc_legend *legend, uint64_t id)
 	return &legend->tasks.items[id];
 }
 
-struct tc_view_incident *tc_legend_rank(struct tc_legend *legend, size_t machine, size_t kind,
-					uint64_t start, uint64_t duration)
+struct tc_view_incident *tc_ranking_add(struct tc_view_ranking *ranking, uint64_t start,
+					uint64_t duration)
 {
-	struct tc_view_ranking *ranking =
-		&legend->rankings.items[machine * (TC_VIEW_STEAL + 1) + kind];
 	size_t place = TC_VIEW_WORST - 1;
 
-	tc_tally_add(&ranking->all, duration, start);
-	if (TC_LIKELY(duration <= ranking->worst[place].duration))
-		return NULL;
 	for (; place && ranking->worst[place - 1].duration < duration; place--)
 		ranking->worst[place] = ranking->worst[place - 1];
 	ranking->worst[place] = (struct tc_view_incident){ start, duration };

@@ -45,7 +45,7 @@ struct tc_view_incident {
 };
 
 struct tc_view_ranking {
-	struct tc_tally all;
+	uint64_t count, total;
 	struct tc_view_incident worst[TC_VIEW_WORST];
 };
 
@@ -75,9 +75,9 @@ static inline const char *tc_legend_text(const struct tc_legend *legend, uint32_
 
 /* Lends its entry, or NULL when memory runs out. */
 struct tc_view_task *tc_legend_add_task(struct tc_legend *legend, uint64_t id);
-/* Lends the place for an incident among the worst of that kind, or NULL if it is not one. */
-struct tc_view_incident *tc_legend_rank(struct tc_legend *legend, size_t machine, size_t kind,
-					uint64_t start, uint64_t duration);
+/* Lends the place of an incident that is worse than the last of the worst. */
+struct tc_view_incident *tc_ranking_add(struct tc_view_ranking *ranking, uint64_t start,
+					uint64_t duration);
 
 void tc_legend_encode(const struct tc_legend *legend, struct tc_buf *out);
 bool tc_legend_decode(struct tc_legend *legend, struct tc_cursor *in);

@@ -13,7 +13,6 @@
 #define INCIDENT_EVENTS 400
 /* A span of more chunks is taken from the coarse tiles. */
 #define MOST_EXACT_CHUNKS 4
-#define COARSE_PIXELS 4096
 
 extern const char tc_view_markup[], tc_view_style[], tc_view_data_script[],
 	tc_view_timeline_script[], tc_view_panel_script[], tc_view_main_script[];
@@ -62,9 +61,10 @@ static int add_piece(struct tc_viewer *view, uint64_t from, uint64_t to, size_t 
 	struct tc_index *index = &view->index;
 	const bool is_short =
 		tc_index_chunk_at(index, to) - tc_index_chunk_at(index, from) < MOST_EXACT_CHUNKS;
-	const struct tc_window window = { from, to, is_short ? 0 : (to - from) / COARSE_PIXELS };
+	const struct tc_window window = { from, to,
+					  is_short ? 0 : (to - from) / TC_OVERVIEW_PIXELS };
 	TC_AUTO(tc_tile_free) struct tc_tile tile = { 0 };
-	unsigned shift = (unsigned)(63 - __builtin_clzll(window.pixel | 1));
+	unsigned shift = tc_shift_of(window.pixel);
 
 	if (tc_index_window(index, &window, &tile, err))
 		return -1;

@@ -6,17 +6,26 @@
 #include "base/text.h"
 
 #define LONGEST_MARKER 60
+#define USUAL_SYSCALLS 512
 
 /* The fields that make an event more than a tick on its CPU's lane. */
 struct special {
-	const struct tc_field *marker, *frequency, *cpu;
+	const struct tc_field *value; /* a marker's text, or a frequency; NULL if there is none */
+	const struct tc_field *cpu;   /* of a frequency */
+};
+
+/* The slice that takes a CPU's events before time `until`, which is 0 if there is none. */
+struct open_cell {
+	uint64_t until;
+	struct tc_view_slice *slice;
 };
 
 struct tc_painted_machine {
 	struct tc_view_cpu *cpus;
-	struct tc_view_lane **event_lanes; /* by CPU; NULL until it has an event in this tile */
+	struct open_cell *cells; /* by CPU */
 	size_t cpu_count;
 	struct special *specials; /* by the format's index */
+	uint32_t syscall_labels[USUAL_SYSCALLS];
 };
 
 static __attribute__((noinline)) uint32_t find_label(struct tc_painter *painter, const char *name)
@@ -37,8 +46,8 @@ static inline uint32_t label_of(struct tc_painter *painter, const char *name)
 	return TC_LIKELY(known) ? (uint32_t)(known - 1) : find_label(painter, name);
 }
 
-static inline void paint(struct tc_painter *painter, uint64_t key,
-			 const struct tc_view_slice *slice)
+static inline __attribute__((always_inline)) void paint(struct tc_painter *painter, uint64_t key,
+							const struct tc_view_slice *slice)
 {
 	struct tc_recent_lane *recent = &painter->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> 54];
 	struct tc_view_lane *lane;
@@ -95,9 +104,9 @@ static __attribute__((noinline)) struct tc_view_task *describe_task(struct tc_pa
 }
 
 /* Lends the task's entry in the legend, if that is being made. */
-static inline struct tc_view_task *paint_task(struct tc_painter *painter, enum tc_view_kind kind,
-					      const struct tc_task *task, uint32_t depth,
-					      const struct tc_view_slice *slice)
+static inline __attribute__((always_inline)) struct tc_view_task *
+paint_task(struct tc_painter *painter, enum tc_view_kind kind, const struct tc_task *task,
+	   uint32_t depth, const struct tc_view_slice *slice)
 {
 	struct tc_view_task *entry = task->id < painter->legend->tasks.count
 					     ? &painter->legend->tasks.items[task->id]
@@ -162,14 +171,77 @@ static void on_interrupt(void *context, const struct tc_interrupt *interrupt)
 			->interrupt_levels |= 1u << interrupt->level;
 }
 
+static __attribute__((noinline)) void list_incident(struct tc_painter *painter,
+						    struct tc_view_ranking *ranking,
+						    const struct tc_latency_sample *sample)
+{
+	const struct tc_interval *is = sample->is;
+	struct tc_view_incident *incident = tc_ranking_add(ranking, is->start, sample->duration);
+
+	incident->cpu = is->cpu;
+	incident->task = (uint32_t)sample->task.id;
+	incident->key = tc_legend_label(painter->legend, tc_latency_key(&painter->probe, sample));
+	if (is->task->id == sample->task.id)
+		describe_task(painter, is->task);
+}
+
+/* Counts it. Lends its ranking if it is among the worst. */
+static inline struct tc_view_ranking *count(struct tc_painter *painter, size_t kind,
+					    const struct tc_interval *is, uint64_t duration)
+{
+	struct tc_view_ranking *ranking =
+		&painter->legend->rankings
+			 .items[is->machine->trace->index * (TC_VIEW_STEAL + 1) + kind];
+
+	ranking->count++;
+	ranking->total += duration;
+	return TC_UNLIKELY(duration > ranking->worst[TC_VIEW_WORST - 1].duration) ? ranking : NULL;
+}
+
+static void rank(struct tc_painter *painter, size_t kind, const struct tc_latency_sample *sample)
+{
+	struct tc_view_ranking *ranking = count(painter, kind, sample->is, sample->duration);
+
+	if (ranking)
+		list_incident(painter, ranking, sample);
+}
+
+/* Calls are too many to take the way through the probe. */
+static inline void rank_call(struct tc_painter *painter, enum tc_latency_kind kind,
+			     const struct tc_interval *is, uint64_t number)
+{
+	struct tc_view_ranking *ranking = painter->earlier && is->whole && is->selected
+						  ? count(painter, kind, is, tc_interval_length(is))
+						  : NULL;
+
+	if (ranking)
+		list_incident(painter, ranking,
+			      &(struct tc_latency_sample){ kind, is, tc_who_of(is->task),
+							   tc_interval_length(is),
+							   .number = number });
+}
+
+static inline uint32_t syscall_label(struct tc_painter *painter, const struct tc_syscall *syscall)
+{
+	struct tc_machine *machine = syscall->is.machine;
+	uint32_t *labels = painter->machines[machine->trace->index].syscall_labels;
+	const uint32_t number = (uint32_t)syscall->number;
+
+	if (number >= USUAL_SYSCALLS)
+		return label_of(painter, tc_machine_syscall(machine, syscall->number));
+	if (TC_UNLIKELY(!labels[number]))
+		labels[number] = label_of(painter, tc_machine_syscall(machine, syscall->number));
+	return labels[number];
+}
+
 static void on_syscall(void *context, const struct tc_syscall *syscall)
 {
-	const struct tc_view_slice slice = slice_of(
-		&syscall->is,
-		label_of(context, tc_machine_syscall(syscall->is.machine, syscall->number)), 0);
+	const struct tc_view_slice slice =
+		slice_of(&syscall->is, syscall_label(context, syscall), 0);
 
 	if (is_shown(&syscall->is))
 		paint_task(context, TC_VIEW_SYSCALLS, syscall->is.task, 0, &slice);
+	rank_call(context, TC_LATENCY_SYSCALL, &syscall->is, (uint64_t)syscall->number);
 }
 
 static void on_call(void *context, const struct tc_function_call *call)
@@ -183,21 +255,7 @@ static void on_call(void *context, const struct tc_function_call *call)
 	if (is_shown(&call->is) && depth < TC_VIEW_DEEPEST_CALL &&
 	    (entry = paint_task(context, TC_VIEW_CALLS, call->is.task, depth, &slice)))
 		entry->depth = TC_MAX(entry->depth, depth + 1);
-}
-
-static void rank(struct tc_painter *painter, size_t kind, const struct tc_latency_sample *sample)
-{
-	const struct tc_interval *is = sample->is;
-	struct tc_view_incident *incident = tc_legend_rank(
-		painter->legend, is->machine->trace->index, kind, is->start, sample->duration);
-
-	if (!incident)
-		return;
-	incident->cpu = is->cpu;
-	incident->task = (uint32_t)sample->task.id;
-	incident->key = tc_legend_label(painter->legend, tc_latency_key(&painter->probe, sample));
-	if (is->task->id == sample->task.id)
-		describe_task(painter, is->task);
+	rank_call(context, TC_LATENCY_FUNCTION, &call->is, call->frame->function);
 }
 
 static void on_latency(void *context, const struct tc_latency_sample *sample)
@@ -289,13 +347,13 @@ static __attribute__((noinline)) void paint_special(struct tc_painter *painter,
 {
 	char name[48];
 
-	if (special->marker) {
-		paint_marker(painter, scene, special->marker);
+	if (!special->cpu) {
+		paint_marker(painter, scene, special->value);
 		return;
 	}
 	snprintf(name, sizeof(name), "CPU %" PRIu64 " frequency",
 		 tc_scene_number(scene, special->cpu));
-	paint_counter(painter, scene, name, (int64_t)tc_scene_number(scene, special->frequency));
+	paint_counter(painter, scene, name, (int64_t)tc_scene_number(scene, special->value));
 }
 
 /* From the CPU's latest event to the one after the loss. */
@@ -311,10 +369,25 @@ static __attribute__((noinline)) void paint_loss(struct tc_painter *painter,
 	cpu->lost += painter->earlier ? TC_MAX(lost, 1) : 0;
 }
 
-static __attribute__((noinline)) void
-paint_event(struct tc_painter *painter, const struct tc_scene *scene, const struct special *special)
+static void open_cell(struct tc_painter *painter, const struct tc_machine *machine, uint32_t cpu)
+{
+	const struct tc_view_lane *lane = tc_map_get(
+		&painter->tile->lanes, tc_view_key(TC_VIEW_EVENTS, machine->trace->index, 0, cpu));
+	struct open_cell *cell = &painter->machines[machine->trace->index].cells[cpu];
+
+	*cell = (struct open_cell){ 0 };
+	if (lane && lane->shift && lane->slices.count) {
+		cell->slice = &lane->slices.items[lane->slices.count - 1];
+		cell->until = ((cell->slice->start >> lane->shift) + 1) << lane->shift;
+	}
+}
+
+static __attribute__((noinline)) void paint_event(struct tc_painter *painter,
+						  const struct tc_scene *scene)
 {
 	const struct tc_machine *machine = scene->machine;
+	const struct special *special =
+		&painter->machines[machine->trace->index].specials[scene->kind - machine->kinds];
 	const uint32_t cpu = scene->cpu->number;
 	struct tc_view_slice slice = { machine->now, machine->now, .count = 1 };
 
@@ -328,12 +401,10 @@ paint_event(struct tc_painter *painter, const struct tc_scene *scene, const stru
 	paint_cpu(painter, TC_VIEW_EVENTS, machine, cpu, 0, &slice)->events +=
 		painter->earlier != NULL;
 	if (machine->has_switches && painter->earlier)
-		painter->machines[machine->trace->index].event_lanes[cpu] =
-			tc_map_get(&painter->tile->lanes,
-				   tc_view_key(TC_VIEW_EVENTS, machine->trace->index, 0, cpu));
+		open_cell(painter, machine, cpu);
 	else if (!machine->has_switches && slice.task)
 		paint_task(painter, TC_VIEW_TASK_EVENTS, scene->task, 0, &slice);
-	if ((special->marker || special->frequency) && !scene->is_copy)
+	if (special->value && !scene->is_copy)
 		paint_special(painter, scene, special);
 }
 
@@ -341,20 +412,17 @@ paint_event(struct tc_painter *painter, const struct tc_scene *scene, const stru
 static void on_event(void *context, const struct tc_scene *scene)
 {
 	struct tc_painter *painter = context;
-	const struct tc_machine *machine = scene->machine;
-	const struct tc_painted_machine *painted = &painter->machines[machine->trace->index];
-	const struct special *special = &painted->specials[scene->kind - machine->kinds];
-	const struct tc_view_lane *lane = painted->event_lanes[scene->cpu->number];
-	struct tc_view_slice *last =
-		lane && lane->shift ? &lane->slices.items[lane->slices.count - 1] : NULL;
+	const uint64_t now = scene->machine->now;
+	const struct tc_painted_machine *painted = &painter->machines[scene->machine->trace->index];
+	const struct open_cell *cell = &painted->cells[scene->cpu->number];
 
-	if (TC_UNLIKELY(!last || (last->start ^ machine->now) >> lane->shift || !scene->selected ||
-			!scene->task || special->marker || special->frequency)) {
-		paint_event(painter, scene, special);
+	if (TC_UNLIKELY(now >= cell->until || !scene->selected || !scene->task ||
+			painted->specials[scene->kind - scene->machine->kinds].value)) {
+		paint_event(painter, scene);
 		return;
 	}
-	last->end = TC_MAX(last->end, machine->now);
-	last->count++;
+	cell->slice->end = now;
+	cell->slice->count++;
 	painted->cpus[scene->cpu->number].events++;
 }
 
@@ -369,9 +437,10 @@ static void on_task_gone(void *context, struct tc_task *task)
 
 static struct special special_of(const struct tc_format *format)
 {
-	if (strcmp(format->name, "cpu_frequency") == 0)
-		return (struct special){ NULL, tc_format_field(format, "state"),
-					 tc_format_field(format, "cpu_id") };
+	const struct tc_field *cpu = tc_format_field(format, "cpu_id");
+
+	if (cpu && strcmp(format->name, "cpu_frequency") == 0)
+		return (struct special){ tc_format_field(format, "state"), cpu };
 	return (struct special){ strcmp(format->name, "print") == 0 ? tc_format_field(format, "buf")
 								    : NULL };
 }
@@ -401,8 +470,8 @@ int tc_painter_start(struct tc_painter *painter, struct tc_model *model, struct 
 
 		painted->cpus = cpus;
 		cpus += machine->cpu_count;
-		if (!(painted->event_lanes =
-			      tc_allocate((machine->cpu_count + 1) * sizeof(void *), err)))
+		if (!(painted->cells =
+			      tc_allocate((machine->cpu_count + 1) * sizeof(*painted->cells), err)))
 			return -1;
 		painted->cpu_count = machine->cpu_count;
 		if (!(painted->specials = tc_allocate(
@@ -413,8 +482,10 @@ int tc_painter_start(struct tc_painter *painter, struct tc_model *model, struct 
 	}
 	if (tc_model_observe(model, &observer, err) < 0)
 		return -1;
-	painter->probe = (struct tc_latency_probe){ ~(1u << TC_LATENCY_SPAN), .take = on_latency,
-						    .context = painter };
+	painter->probe = (struct tc_latency_probe){
+		~(1u << TC_LATENCY_SPAN | 1u << TC_LATENCY_SYSCALL | 1u << TC_LATENCY_FUNCTION),
+		.take = on_latency, .context = painter
+	};
 	return painter->earlier ? tc_latency_probe_start(&painter->probe, model, err) : 0;
 }
 
@@ -423,8 +494,8 @@ void tc_painter_turn(struct tc_painter *painter, uint64_t from)
 	painter->from = from;
 	memset(painter->recent, 0, sizeof(painter->recent));
 	for (size_t i = 0; i < painter->machine_count; i++)
-		memset((void *)painter->machines[i].event_lanes, 0,
-		       painter->machines[i].cpu_count * sizeof(void *));
+		memset(painter->machines[i].cells, 0,
+		       painter->machines[i].cpu_count * sizeof(struct open_cell));
 }
 
 /* No replay makes these slices, so they lie with the earlier ones. */
@@ -444,7 +515,7 @@ void tc_painter_free(struct tc_painter *painter)
 {
 	for (size_t i = 0; i < painter->machine_count; i++) {
 		free(painter->machines[i].specials);
-		free((void *)painter->machines[i].event_lanes);
+		free(painter->machines[i].cells);
 	}
 	free(painter->counters.items);
 	free(painter->machines);

@@ -20,6 +20,8 @@ struct tc_view_lane *tc_tile_lane(struct tc_tile *tile, uint64_t key)
 	struct tc_view_lane *lane = tc_map_obtain(&tile->lanes, key, sizeof(*lane));
 
 	tile->failed |= !lane;
+	if (lane && !lane->slices.count)
+		lane->shift = TC_MAX(lane->shift, tile->least_shift);
 	return lane;
 }
 

@@ -49,6 +49,7 @@ struct tc_view_lane {
 struct tc_tile {
 	struct tc_map lanes;
 	size_t most_per_lane; /* a lane that outgrows this gets wider cells */
+	unsigned least_shift; /* of a new lane */
 	size_t slices;
 	bool failed;
 };
@@ -59,6 +60,12 @@ void tc_tile_free(struct tc_tile *tile);
 struct tc_view_lane *tc_tile_lane(struct tc_tile *tile, uint64_t key);
 void tc_tile_push(struct tc_tile *tile, struct tc_view_lane *lane,
 		  const struct tc_view_slice *slice);
+
+/* Of the widest cells that fit into PIXEL. */
+static inline unsigned tc_shift_of(uint64_t pixel)
+{
+	return (unsigned)(63 - __builtin_clzll(pixel | 1));
+}
 
 /* Merges SLICE into LAST, if they belong to one cell. */
 static inline bool tc_slice_absorb(struct tc_view_slice *last, const struct tc_view_slice *slice,

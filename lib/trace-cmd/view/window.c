@@ -96,11 +96,6 @@ static const struct tc_loaded_tile *load(struct tc_index *index, int level, size
 	return NULL;
 }
 
-static unsigned shift_of(const struct tc_window *window)
-{
-	return (unsigned)(63 - __builtin_clzll(window->pixel | 1));
-}
-
 static void copy_lane(const struct tc_window *window, uint64_t key, const struct tc_view_lane *from,
 		      struct tc_tile *tile, bool merges)
 {
@@ -119,7 +114,7 @@ static void copy_lane(const struct tc_window *window, uint64_t key, const struct
 	for (; from && low < from->slices.count && slices[low].start <= window->to; low++) {
 		if (!lane && !(lane = tc_tile_lane(tile, key)))
 			return;
-		lane->shift = merges ? shift_of(window) : 0;
+		lane->shift = merges ? tc_shift_of(window->pixel) : 0;
 		tc_tile_add(tile, lane, &slices[low]);
 	}
 }
@@ -148,7 +143,7 @@ static void copy_packed(const struct tc_window *window, const struct tc_packed_t
 		if (window->keys || from->lanes.slots[i].value)
 			tc_packed_tile_copy(
 				from, window->keys ? window->keys[i] : from->lanes.slots[i].key,
-				window->from, window->to, shift_of(window), tile);
+				window->from, window->to, tc_shift_of(window->pixel), tile);
 }
 
 static int gather(struct tc_index *index, const struct tc_window *window, int level, size_t number,
@@ -184,12 +179,15 @@ int tc_index_window(struct tc_index *index, const struct tc_window *window, stru
 		    struct tc_error *err)
 {
 	const int top = TC_INDEX_LEVELS - 1;
+	const bool is_overview = index->has_one_tile && window->pixel;
 
-	for (size_t number = 0; number << (TC_INDEX_FAN_BITS * top) < tc_index_chunks(index);
-	     number++)
+	if (is_overview)
+		copy(window, index->growing, tile, true);
+	for (size_t number = 0;
+	     !is_overview && number << (TC_INDEX_FAN_BITS * top) < tc_index_chunks(index); number++)
 		if (gather(index, window, top, number, tile, err))
 			return -1;
 	copy(window, &index->crossing, tile, false);
-	tc_tile_coarsen(tile, shift_of(window));
+	tc_tile_coarsen(tile, tc_shift_of(window->pixel));
 	return tile->failed ? tc_fail_memory(err) : 0;
 }
