@@ -217,6 +217,8 @@ struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
 	const struct entry *entries = symbols->entries.items, *entry = &entries[index];
 	size_t next = index + 1;
 
+	/* Many functions have one alias, and few have more. */
+	next += next < symbols->entries.count && entries[next].address == entry->address;
 	if (next < symbols->entries.count && entries[next].address == entry->address)
 		next = count_up_to(symbols, entry->address);
 	return (struct tc_symbol){
@@ -291,6 +293,9 @@ static bool find_in(const struct tc_symbols *symbols, uint64_t address, struct t
 	uint32_t *guess = NULL;
 	size_t index;
 
+	/* A program's frames in a call chain come here by the million. */
+	if (!symbols->entries.count || address < symbols->entries.items[0].address)
+		return false;
 	if (TC_LIKELY(symbols->cache)) {
 		guess = &symbols->cache[address * UINT64_C(0x9e3779b97f4a7c15) >>
 					(64 - CACHE_BITS)];
@@ -299,8 +304,6 @@ static bool find_in(const struct tc_symbols *symbols, uint64_t address, struct t
 			return true;
 	}
 	index = count_up_to(symbols, address);
-	if (!index)
-		return false;
 	index = count_up_to(symbols, symbols->entries.items[index - 1].address - 1);
 	if (guess)
 		__atomic_store_n(guess, (uint32_t)index, __ATOMIC_RELAXED);
