@@ -30,6 +30,7 @@ recording() {
 	for pid in "${pids[@]}"; do wait "$pid"; done
 	[[ $(grep -c ^Added told) == 3 && $(grep -c 'is already in' told) == 3 ]]
 	[[ $(ask 'SELECT host, count(*), count(DISTINCT run), max(host_2) FROM step GROUP BY 1 ORDER BY 1' 'all[1]') == 'one,2,2,7 two,1,1,7' ]]
+	[[ $(ask 'SELECT host, count(DISTINCT run) FROM step GROUP BY 1' 'all[1]/host=one') == one,2 ]]
 	[[ -z $(find 'all[1]' -name '.*') ]]
 }
 

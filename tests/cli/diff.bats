@@ -167,6 +167,10 @@ rounds() {
 	make-trace -o numbers.dat 'numbers 100'
 	run ! trace-cmd diff a.dat
 	[[ $output == *'name two traces'* ]]
+	run ! trace-cmd diff - - <a.dat
+	[[ $output == *'only one of the traces'* ]]
+	run ! trace-cmd diff --json --flamegraph - a.dat a.dat
+	[[ $output == *'both write to standard output'* ]]
 	run ! trace-cmd diff --fail-over ten a.dat a.dat
 	[[ $output == *'a percentage'* ]]
 	run ! trace-cmd diff --weight off-cpu a.dat a.dat

@@ -278,6 +278,22 @@ SWITCH='sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=D ==> next
 	grep -A 1 '^=> asm_sysvec_apic_timer_interrupt' ours | grep -q ld-linux
 }
 
+@test "the folder of perf record --threads is read from an archive, and its head alone is refused" {
+	local perf input
+	for perf in old new; do
+		rm -rf ./*.data && unpack "perf-$perf"
+		trace-cmd report threads.data >expected
+		(($(wc -l <expected) > 100))
+		tar -czf all.tgz threads.data/data.1 threads.data/data threads.data/data.0
+		trace-cmd report all.tgz | diff - expected
+		tar -cf head.tar threads.data/data
+		for input in head.tar threads.data/data; do
+			run ! trace-cmd report "$input"
+			[[ $output == *'its events are in the files data.0'* ]]
+		done
+	done
+}
+
 @test "trace, summary, explain and flamegraph answer from a perf.data" {
 	unpack perf-old
 	trace-cmd trace -i trace.data | grep -q 'ls/[0-9]* getdents64(fd: 3'

@@ -188,6 +188,47 @@ check_no_network() {
 	grep -q ^block_requests seen
 }
 
+@test "at the prompt, Ctrl-C drops a statement and no more" {
+	busy_scene
+	python3 - <<-'END'
+		import os, pty, select, signal
+		signal.alarm(120)
+		pid, terminal = pty.fork()
+		if not pid:
+		    os.execvp("trace-cmd", ["trace-cmd", "query"])
+		def until(text, keys, repeated=b""):
+		    os.write(terminal, keys)
+		    seen = b""
+		    while text not in seen:
+		        if select.select([terminal], [], [], 0.2)[0]:
+		            seen += os.read(terminal, 4096)
+		        else:
+		            os.write(terminal, repeated)
+		until(b"sql> ", b"")
+		until(b"...> ", b"SELECT half\n")
+		until(b"sql> ", b"", b"\3")
+		until(b"42", b"SELECT 6 * 7; SELECT sum(hash(range)) FROM range(1000000000000);\n")
+		until(b"Interrupted", b"", b"\3")
+		until(b"56", b"SELECT 7 * 8;\n")
+		os.write(terminal, b".quit\n")
+		assert os.waitpid(pid, 0)[1] == 0
+	END
+}
+
+@test "SQL may follow the files, one of which may be perf's folder" {
+	tar -xf "$SAMPLES/foreign/perf-new.tar.xz" threads.data
+	[[ $(ask threads.data 'SELECT count(*) FROM sched_switch') == $(trace-cmd report threads.data | grep -c ' sched_switch:') ]]
+}
+
+@test "no column is lost in JSON, and COPY spares the trace" {
+	busy_scene
+	[[ $(trace-cmd query --json 'SELECT 1 AS a, 2 AS a_2, 3 AS a') == '{"a":1,"a_2":2,"a_3":3}' ]]
+	cp trace.dat "it's.dat"
+	run ! trace-cmd query "copy (SELECT 'to' AS \"to\") /* */ To './it''s.dat' (FORMAT csv)" "it's.dat"
+	[[ $output == *'would be overwritten'* ]]
+	cmp trace.dat "it's.dat"
+}
+
 @test "mistakes are named" {
 	busy_scene
 	run ! trace-cmd query 'FROM sched_swich'

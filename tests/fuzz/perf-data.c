@@ -10,8 +10,9 @@ static int import_perf(struct tc_import *import, int fd, struct tc_error *err)
 	static char symbols[] = "ffffffff81000000 T _text\nffffffff81800000 t middle\t[module]\n"
 				"ffffffff82000000 T _etext\n";
 
-	return tc_import_perf(
-		import, fd, &(struct tc_buf){ symbols, sizeof(symbols) - 1, sizeof(symbols) }, err);
+	return tc_import_perf(import, fd, &(struct tc_unpacked_parts){ 0 },
+			      &(struct tc_buf){ symbols, sizeof(symbols) - 1, sizeof(symbols) },
+			      err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

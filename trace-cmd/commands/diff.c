@@ -80,6 +80,11 @@ static int parse(struct comparison *comparison, struct cli *cli)
 		*least = TC_MIN(*least, comparison->fail_over);
 	if (cli->operand_count != TC_SIDES)
 		return cli_usage_error(cli, "name two traces: the one before, and the one after");
+	if (strcmp(cli->operands[0], "-") == 0 && strcmp(cli->operands[1], "-") == 0)
+		return cli_usage_error(cli, "only one of the traces can be on standard input");
+	if (comparison->json && comparison->picture && strcmp(comparison->picture, "-") == 0)
+		return cli_usage_error(
+			cli, "--json and --flamegraph - would both write to standard output");
 	if (!comparison->picture && (comparison->request.weight || comparison->request.everything))
 		return cli_usage_error(cli, "--weight and --all-stacks need --flamegraph");
 	return 0;

@@ -1,10 +1,12 @@
 #include "query/query.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/cpus.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "import/import.h"
 #include "report/inputs.h"
 #include "table/duckdb.h"
 
@@ -80,7 +82,8 @@ static int open_inputs(struct request *request, struct cli *cli)
 		if (strcmp(path, "-") == 0 && !request->sql && !request->lists_tables)
 			return cli_usage_error(cli, "with a trace on standard input, give the SQL "
 						    "as the first operand");
-		if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+		    !tc_is_trace_folder(path))
 			request->options.folder = path;
 	}
 	if (request->options.folder && (count > 1 || request->chooses_events))
@@ -126,6 +129,15 @@ static bool is_command(const char *line, const char *command)
 	return tc_starts_with(line, command) && is_finished(line + strlen(command));
 }
 
+/* The query of the prompt. */
+static struct tc_query *volatile interruptible;
+
+static void interrupt(TC_UNUSED int signal_number)
+{
+	if (interruptible)
+		tc_query_interrupt(interruptible);
+}
+
 static void converse(struct request *request, struct cli *cli)
 {
 	TC_AUTO_BUF struct tc_buf sql = { 0 };
@@ -139,8 +151,14 @@ static void converse(struct request *request, struct cli *cli)
 		struct tc_error err = { 0 };
 
 		fputs(sql.size ? "...> " : "sql> ", stderr);
-		if (getline(&line, &capacity, stdin) < 0)
-			break;
+		if (getline(&line, &capacity, stdin) < 0) {
+			if (feof(stdin) || errno != EINTR)
+				break;
+			clearerr(stdin);
+			tc_buf_free(&sql);
+			fputc('\n', stderr);
+			continue;
+		}
 		if (!sql.size && is_command(line, ".quit"))
 			return;
 		tc_buf_add_text(&sql,
@@ -172,7 +190,12 @@ static int answer(struct request *request, struct cli *cli)
 		return tc_query_run(request->query, request->sql, err);
 	if (!isatty(STDIN_FILENO))
 		return run_script(request->query, err);
+	/* Ctrl-C drops a statement, and not the tables that have been read. */
+	interruptible = request->query;
+	sigaction(SIGINT, &(struct sigaction){ .sa_handler = interrupt }, NULL);
 	converse(request, cli);
+	signal(SIGINT, SIG_DFL);
+	interruptible = NULL;
 	return 0;
 }
 
@@ -189,9 +212,12 @@ static int run(struct cli *cli)
 	for (int id; (id = cli_next(cli)) != CLI_END;)
 		if (take_option(&request, cli, id))
 			return -1;
-	if (cli->operand_count && is_sql(cli->operands[0])) {
-		request.sql = *cli->operands++;
-		cli->operand_count--;
+	for (int i = 0; i < cli->operand_count && !request.sql; i++) {
+		if (!is_sql(cli->operands[i]))
+			continue;
+		request.sql = cli->operands[i];
+		memmove((void *)&cli->operands[i], (void *)&cli->operands[i + 1],
+			(size_t)(--cli->operand_count - i) * sizeof(char *));
 	}
 	if (request.sql && request.lists_tables)
 		return cli_usage_error(cli, "--tables takes no query");

@@ -21,12 +21,15 @@ struct input {
 	enum tc_input_kind kind;
 	struct tc_first_damage *damage;
 	char *start; /* its first bytes; there is room for TC_SNIFF_SIZE */
+	struct tc_unpacked_parts parts;
 };
 
 static void close_input(struct input *input)
 {
 	tc_close(&input->fd);
 	free(input->start);
+	tc_scratch_close(&input->parts.all);
+	free(input->parts.sizes.items);
 }
 
 const char *tc_input_path(const char *path)
@@ -119,7 +122,7 @@ static int unwrap(struct input *input, struct tc_error *err)
 				     MOST_WRAPPINGS);
 			return tc_hint(err, "If you trust it, unpack it first.");
 		}
-		if (tc_unpack(input->fd, &plain, input->damage, err) ||
+		if (tc_unpack(input->fd, &plain, &input->parts, input->damage, err) ||
 		    go_on_with(input, &plain, err))
 			return -1;
 	}
@@ -136,7 +139,7 @@ static int translate(struct input *input, const struct tc_import_options *option
 		return 0;
 	if (input->kind == TC_KIND_TEXT
 		    ? tc_import_text(&import, input->fd, err)
-		    : tc_import_perf(&import, input->fd, options->kallsyms, err))
+		    : tc_import_perf(&import, input->fd, &input->parts, options->kallsyms, err))
 		return -1;
 	if (import.damage.met)
 		tc_note_damage(input->damage, &import.damage.error);
@@ -174,7 +177,8 @@ int tc_import_file(const char *path, const struct tc_import_options *options,
 		   struct tc_first_damage *damage, struct tc_error *err)
 {
 	const char *name = tc_input_path(path);
-	TC_AUTO(close_input) struct input input = { .fd = open_path(name, err), .damage = damage };
+	TC_AUTO(close_input)
+	struct input input = { .fd = open_path(name, err), .damage = damage, .parts.all.fd = -1 };
 
 	if (input.fd < 0 || !(input.start = tc_allocate(TC_SNIFF_SIZE, err)))
 		return -1;
@@ -200,6 +204,13 @@ struct tc_reader *tc_import_open(const char *path, const struct tc_import_option
 		tc_reader_blame(reader, &damage.error);
 	tell_notes(reader, options->log);
 	return reader;
+}
+
+bool tc_is_trace_folder(const char *path)
+{
+	TC_AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd >= 0 && tc_is_perf_folder(fd);
 }
 
 bool tc_is_foreign_trace(const char *path)

@@ -25,6 +25,8 @@ int tc_import_file(const char *path, const struct tc_import_options *options,
 
 /* Whether PATH is a regular file that looks like a trace, but is no plain trace.dat. */
 bool tc_is_foreign_trace(const char *path);
+/* Whether it is a folder that is read as one trace. */
+bool tc_is_trace_folder(const char *path);
 
 /* A path by which the file behind PATH can be examined: "/dev/stdin" for "-". */
 const char *tc_input_path(const char *path);

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "import/kind.h"
 #include "import/text/text.h"
 
@@ -20,6 +21,7 @@ struct unpacking {
 	size_t filled;
 	bool is_broken;
 	char *chosen; /* the name of the member that is in the output */
+	struct tc_unpacked_parts *parts;
 };
 
 static void end_unpacking(struct unpacking *unpacking)
@@ -117,6 +119,28 @@ static int refuse_several(const char *first, const char *second, struct tc_error
 	return tc_hint(err, "Unpack the one that you want, or pipe it to '-i -'.");
 }
 
+static bool is_part(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	uint64_t number;
+
+	return tc_starts_with(name, "data.") &&
+	       tc_parse_unsigned(name + strlen("data."), 10, &number);
+}
+
+static int take_part(struct unpacking *unpacking, struct tc_error *err)
+{
+	struct tc_unpacked_parts *parts = unpacking->parts;
+	const uint64_t start = parts->all.size;
+
+	if (copy_member(unpacking, &parts->all, err))
+		return -1;
+	if (!TC_PUSH(&parts->sizes))
+		return tc_fail_memory(err);
+	parts->sizes.items[parts->sizes.count - 1] = parts->all.size - start;
+	return 0;
+}
+
 static int take_members(struct unpacking *unpacking, struct tc_scratch *out, struct tc_error *err)
 {
 	enum promise best = NO_TRACE;
@@ -137,6 +161,11 @@ static int take_members(struct unpacking *unpacking, struct tc_scratch *out, str
 		name = tc_libarchive.entry_pathname(entry);
 		name = name ? name : "?";
 		promise = promise_of(unpacking);
+		if (promise == NO_TRACE && is_part(name)) {
+			if (take_part(unpacking, err))
+				return -1;
+			continue;
+		}
 		if (promise == TRACE && best == TRACE)
 			return refuse_several(unpacking->chosen, name, err);
 		if (promise > best) {
@@ -152,9 +181,10 @@ static int take_members(struct unpacking *unpacking, struct tc_scratch *out, str
 	return 0;
 }
 
-int tc_unpack(int fd, struct tc_scratch *out, struct tc_first_damage *damage, struct tc_error *err)
+int tc_unpack(int fd, struct tc_scratch *out, struct tc_unpacked_parts *parts,
+	      struct tc_first_damage *damage, struct tc_error *err)
 {
-	TC_AUTO(end_unpacking) struct unpacking unpacking = { 0 };
+	TC_AUTO(end_unpacking) struct unpacking unpacking = { .parts = parts };
 
 	if (tc_load_libarchive(err) || open_archive(&unpacking, fd, err) ||
 	    take_members(&unpacking, out, err))
@@ -173,7 +203,8 @@ int tc_unpack(int fd, struct tc_scratch *out, struct tc_first_damage *damage, st
 #else
 
 int tc_unpack(TC_UNUSED int fd, TC_UNUSED struct tc_scratch *out,
-	      TC_UNUSED struct tc_first_damage *damage, struct tc_error *err)
+	      TC_UNUSED struct tc_unpacked_parts *parts, TC_UNUSED struct tc_first_damage *damage,
+	      struct tc_error *err)
 {
 	return tc_load_libarchive(err);
 }

@@ -71,7 +71,9 @@ static int warn_of_losses(struct tc_query *query, struct tc_error *err)
 
 int tc_query_open_folder(struct tc_query *query, struct tc_error *err)
 {
-	if (find_tables(query, "host=*/run=*/", err))
+	/* The second is the folder of one host. */
+	if (find_tables(query, "host=*/run=*/", err) ||
+	    (!query->files.count && find_tables(query, "run=*/", err)))
 		return -1;
 	query->is_dataset = query->files.count;
 	if (query->is_dataset)

@@ -3,6 +3,7 @@
 #include "base/flush.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "container/output.h"
 #include "query/result.h"
 #include "query/state.h"
 
@@ -104,6 +105,11 @@ void tc_query_close(struct tc_query *query)
 	tc_buf_free(&query->pattern);
 	pthread_mutex_destroy(&query->lock);
 	free(query);
+}
+
+void tc_query_interrupt(struct tc_query *query)
+{
+	query->duckdb.interrupt(query->connection);
 }
 
 /* DuckDB does not know our tables until they are named, so its own suggestion is of no use. */
@@ -320,6 +326,22 @@ static int run_parts(struct statement statement, const char *sql, select_handler
 	return status;
 }
 
+static int protect_traces(const struct tc_query *query, const char *sql, struct tc_error *err)
+{
+	const struct tc_stream *stream = query->relations.stream;
+	TC_AUTO_BUF struct tc_buf target = { 0 };
+
+	tc_sql_copy_target(sql, &target);
+	for (size_t i = 0; stream && target.size && i < tc_stream_trace_count(stream); i++) {
+		if (!tc_same_file(tc_buf_text(&target), tc_stream_trace(stream, i)->path))
+			continue;
+		tc_error_set(err, EEXIST, "%s is the trace being read, and would be overwritten",
+			     tc_buf_text(&target));
+		return tc_hint(err, "Copy to another file.");
+	}
+	return tc_buf_check(&target, err);
+}
+
 /* A SELECT as typed gives the names and types. It is then run inside one that makes all text. */
 static int run_statement(struct tc_query *query, const char *sql, struct tc_error *err)
 {
@@ -336,7 +358,8 @@ static int run_statement(struct tc_query *query, const char *sql, struct tc_erro
 		return tc_fail(err, EINVAL,
 			       "PRAGMA does not work here: use DESCRIBE, or a function such as "
 			       "pragma_version()");
-	if (tc_query_add_views(query, sql, err) || run_parts(statement, sql, take_columns, err))
+	if (protect_traces(query, sql, err) || tc_query_add_views(query, sql, err) ||
+	    run_parts(statement, sql, take_columns, err))
 		return -1;
 	if (!result.columns.count)
 		return 0;

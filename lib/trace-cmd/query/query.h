@@ -27,11 +27,15 @@ void tc_query_close(struct tc_query *query);
 
 /* Runs each statement of SQL and prints its rows. It stops at the first that fails. */
 int tc_query_run(struct tc_query *query, const char *sql, struct tc_error *err);
+/* Makes the statement that is running fail soon. A signal handler may call it. */
+void tc_query_interrupt(struct tc_query *query);
 /* Prints the columns of the model's tables, and of each kind of event that has rows. */
 int tc_query_describe(struct tc_query *query, struct tc_error *err);
 
 /* The semicolon that ends the first statement of SQL, or NULL. */
 const char *tc_sql_statement_end(const char *sql);
+/* Appends the file that a COPY writes, if SQL is one. */
+void tc_sql_copy_target(const char *sql, struct tc_buf *path);
 /* Whether SQL has only spaces and comments. */
 bool tc_sql_is_blank(const char *sql);
 /* Whether these are its first words, in any letter case. SECOND may be NULL. */

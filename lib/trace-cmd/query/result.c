@@ -70,6 +70,31 @@ static void print_waiting(struct tc_result *result)
 	result->waiting.size = result->waiting_cells = 0;
 }
 
+/* A reader of JSON keeps only one value of a key, so a name that is taken gets _2, _3 and so on. */
+static void make_key(const struct tc_result *result, struct tc_result_column *column,
+		     const char *name)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	bool is_taken = true;
+
+	for (unsigned number = 1; is_taken && !column->key.failed; number++) {
+		text.size = column->key.size = 0;
+		tc_buf_add_text(&text, name);
+		if (number > 1)
+			tc_buf_printf(&text, "_%u", number);
+		tc_buf_add_char(&column->key, result->columns.count > 1 ? ',' : '{');
+		tc_quote_json(&column->key, tc_text_bytes(tc_buf_text(&text)));
+		tc_buf_add_char(&column->key, ':');
+		column->key.failed |= text.failed;
+		is_taken = false;
+		for (const struct tc_result_column *other = result->columns.items;
+		     other < column && !column->key.failed; other++)
+			is_taken |= other->key.size == column->key.size &&
+				    !memcmp(other->key.data + 1, column->key.data + 1,
+					    other->key.size - 1);
+	}
+}
+
 int tc_result_add_column(struct tc_result *result, const char *name, enum tc_cell_kind kind,
 			 struct tc_error *err)
 {
@@ -87,9 +112,7 @@ int tc_result_add_column(struct tc_result *result, const char *name, enum tc_cel
 		tc_quote_csv(&result->out, tc_text_bytes(name));
 		tc_buf_add_char(&result->out, '\n');
 	} else {
-		tc_buf_add_char(&column->key, result->columns.count > 1 ? ',' : '{');
-		tc_quote_json(&column->key, tc_text_bytes(name));
-		tc_buf_add_char(&column->key, ':');
+		make_key(result, column, name);
 	}
 	return tc_buf_check(&column->key, err);
 }

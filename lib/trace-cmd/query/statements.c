@@ -96,3 +96,23 @@ bool tc_sql_starts_with(const char *sql, const char *first, const char *second)
 	sql = after_blanks(sql);
 	return is_word(sql, first) && (!second || is_word(after_blanks(after_word(sql)), second));
 }
+
+void tc_sql_copy_target(const char *sql, struct tc_buf *path)
+{
+	const char *end;
+	long depth = 0;
+
+	if (!tc_sql_starts_with(sql, "copy", NULL))
+		return;
+	for (; sql && *sql && (depth || !is_word(sql, "to")); sql = after_token(sql))
+		depth += (*sql == '(') - (*sql == ')');
+	if (!sql || !*sql || !*(sql = after_blanks(after_word(sql))))
+		return;
+	if (*sql != '\'' && *sql != '"') {
+		tc_buf_add(path, sql, strcspn(sql, " \t\r\n("));
+		return;
+	}
+	end = after_quotes(sql, false);
+	for (const char *at = sql + 1; end && at < end - 1; at += 1 + (*at == *sql))
+		tc_buf_add_char(path, *at);
+}

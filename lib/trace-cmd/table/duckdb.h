@@ -40,6 +40,7 @@ enum {
 	CALL(int, open, const char *path, void **database)                                         \
 	CALL(void, close, void **database)                                                         \
 	CALL(int, connect, void *database, void **connection)                                      \
+	CALL(void, interrupt, void *connection)                                                    \
 	CALL(void, disconnect, void **connection)                                                  \
 	CALL(int, query, void *connection, const char *sql, struct tc_duckdb_result *result)       \
 	CALL(const char *, result_error, struct tc_duckdb_result *result)                          \

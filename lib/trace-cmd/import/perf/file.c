@@ -471,6 +471,19 @@ static int read_folder(struct tc_perf_file *file, int folder, struct tc_error *e
 	return 0;
 }
 
+static int read_parts(struct tc_perf_file *file, const struct tc_unpacked_parts *parts,
+		      struct tc_error *err)
+{
+	struct tc_cursor all;
+
+	if (parts->sizes.count && map(file, parts->all.fd, &all, err))
+		return -1;
+	for (size_t i = 0; i < parts->sizes.count; i++)
+		if (add_region(file, take_part(&all, parts->sizes.items[i]), err))
+			return -1;
+	return 0;
+}
+
 static int name_events(struct tc_perf_file *file, struct tc_error *err)
 {
 	struct tc_cursor names = file->features[TC_PERF_EVENT_NAMES];
@@ -496,13 +509,27 @@ static int name_events(struct tc_perf_file *file, struct tc_error *err)
 	return 0;
 }
 
-int tc_perf_file_read(struct tc_perf_file *file, int fd, struct tc_error *err)
+int tc_perf_file_read(struct tc_perf_file *file, int fd, const struct tc_unpacked_parts *parts,
+		      struct tc_error *err)
 {
 	TC_AUTO_CLOSE int head = open_member(fd, FOLDER_HEAD);
+	struct tc_cursor version;
+	size_t own_regions;
+	bool has_parts;
 
-	if (read_head_file(file, head < 0 ? fd : head, err) ||
-	    (head >= 0 && read_folder(file, fd, err)))
+	if (read_head_file(file, head < 0 ? fd : head, err))
 		return -1;
+	own_regions = file->regions.count;
+	version = file->features[TC_PERF_FOLDER_VERSION];
+	has_parts = tc_cursor_left(&version) && tc_cursor_u64(&version);
+	if (head >= 0 ? read_folder(file, fd, err) : has_parts && read_parts(file, parts, err))
+		return -1;
+	if (has_parts && file->regions.count == own_regions) {
+		tc_error_set(err, ENODATA,
+			     "perf record --threads made it, and its events are in the files "
+			     "data.0, data.1 and so on");
+		return tc_hint(err, "Name the folder that holds them all, or an archive of that.");
+	}
 	if (file->events.count)
 		return name_events(file, err);
 	return tc_fail(err, EBADMSG,

@@ -7,7 +7,7 @@
 #include "base/cursor.h"
 #include "base/damage.h"
 #include "base/map.h"
-#include "import/scratch.h"
+#include "import/unpack.h"
 
 #define TC_PERF_MOST_EVENTS 65536
 #define TC_PERF_HEADER_SIZE 8
@@ -24,6 +24,7 @@ enum tc_perf_feature {
 	TC_PERF_CPU_COUNT = 7,
 	TC_PERF_COMMAND_LINE = 11,
 	TC_PERF_EVENT_NAMES = 12,
+	TC_PERF_FOLDER_VERSION = 24,
 	TC_PERF_FEATURES,
 };
 
@@ -77,7 +78,8 @@ struct tc_perf_file {
 };
 
 /* Fills the zeroed FILE. Free it after a failure too. */
-int tc_perf_file_read(struct tc_perf_file *file, int fd, struct tc_error *err);
+int tc_perf_file_read(struct tc_perf_file *file, int fd, const struct tc_unpacked_parts *parts,
+		      struct tc_error *err);
 void tc_perf_file_free(struct tc_perf_file *file);
 
 /* For tc_perf_next_record. Two of perf's own records give the size of data that follow them. */

@@ -207,13 +207,13 @@ static void take_records(struct tc_perf_importing *importing)
 			       importing->lost_by_counters - importing->lost);
 }
 
-int tc_import_perf(struct tc_import *import, int fd, const struct tc_buf *kallsyms,
-		   struct tc_error *err)
+int tc_import_perf(struct tc_import *import, int fd, const struct tc_unpacked_parts *parts,
+		   const struct tc_buf *kallsyms, struct tc_error *err)
 {
 	TC_AUTO(end_importing) struct tc_perf_importing importing = { import };
 	struct tc_perf_file *file = &importing.file;
 
-	if (tc_perf_file_read(file, fd, err) || tc_perf_describe(file, import, err))
+	if (tc_perf_file_read(file, fd, parts, err) || tc_perf_describe(file, import, err))
 		return -1;
 	tc_perf_names_start(&importing.names, import, file);
 	if (tc_perf_order_start(&importing.order, file, study, &importing, err))
