@@ -100,8 +100,9 @@ refused() {
 @test "pages go by TCP unless --udp is given" {
 	start_listen
 	strace -f -o default -e trace=socket trace-cmd record -N "127.0.0.1:$PORT" -e sched_switch true 3>&-
+	run -1 grep 'AF_INET, SOCK_DGRAM' default
 	strace -f -o udp -e trace=socket trace-cmd record -N "127.0.0.1:$PORT" --udp -e sched_switch true 3>&-
-	[ "$(grep -c 'AF_INET, SOCK_DGRAM' default udp | paste -sd,)" = default:0,udp:2 ]
+	[ "$(grep -c 'AF_INET, SOCK_DGRAM' udp)" = 2 ]
 }
 
 @test "the server's refusal is the client's error, and the command is not run" {
