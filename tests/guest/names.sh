@@ -10,8 +10,9 @@ test_a_module_that_left_keeps_its_names() {
 	# The pauses let the recorder see each change apart from the next.
 	# shellcheck disable=SC2016
 	trace-cmd record -p function -l '*:mod:dummy' -l '*:mod:ifb' sh -ec '
+		pause() { until grep -q poll /proc/$PPID/wchan; do sleep 0.1; done; }
 		busybox ip link add one type dummy; rmmod dummy; echo between >$TRACING/trace_marker
-		sleep 1; modprobe ifb numifbs=0; sleep 1; busybox ip link add two type ifb; rmmod ifb'
+		pause; modprobe ifb numifbs=0; pause; busybox ip link add two type ifb; rmmod ifb'
 	trace-cmd report -N >text
 	expect_equal "$(grep -oE 'function: +(dummy|ifb)_setup|between' text | awk '{ print $NF }' | xargs)" \
 		'dummy_setup between ifb_setup'

@@ -34,9 +34,9 @@ test_polling_recorders_keep_the_pid_filter() {
 }
 
 test_a_script_can_wait_for_the_first_file_of_pages() {
-	local recorder
 	trace-cmd record -e sched_process_exec -o t.dat &
 	recorder=$!
+	trap 'kill "$recorder" 2>/dev/null && wait "$recorder"; true' EXIT
 	wait_for test -e t.dat.cpu0
 	/bin/true
 	kill -INT "$recorder"

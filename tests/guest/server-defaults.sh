@@ -19,6 +19,10 @@ is_greeted() {
 
 test_listen_lets_in_only_local_networks_and_those_of_allow() {
 	local address
+	start_listener trace-cmd -p 7000
+	! is_greeted 192.0.2.1 || fail 'a public address was let in by default'
+	expect_match "$(<listener.log)" 'refused 192.0.2.1: --allow'
+	stop_listener
 	start_listener trace-cmd -p 7000 --allow 198.51.100.0/25,2001:db8:1::/48
 	for address in 127.0.0.2 10.1.2.3 172.31.0.1 192.168.9.9 169.254.1.1 fd00::1 \
 		198.51.100.127 2001:db8:1::1; do
@@ -27,7 +31,6 @@ test_listen_lets_in_only_local_networks_and_those_of_allow() {
 	for address in 192.0.2.1 172.32.0.1 198.51.100.128 2001:db8:2::1; do
 		! is_greeted "$address" || fail "$address was let in"
 	done
-	expect_match "$(<listener.log)" 'refused 192.0.2.1: --allow'
 }
 
 free_percent() {
@@ -97,11 +100,11 @@ test_the_agent_refuses_this_guests_own_users() {
 
 test_the_agent_puts_back_what_k_would_keep() {
 	local keep
-	start_agent -p 7011 --allow 1
-	trace-cmd record -A vm@1:7011 "${QUIET[@]}" true
+	start_agent -N 127.0.0.1 --bind 127.0.0.1 -p 7011
+	trace-cmd record -A vm@127.0.0.1:7011 "${QUIET[@]}" true
 	dump-tracefs >before
 	for keep in -k -K; do
-		trace-cmd record -A vm@1:7011 "${QUIET[@]}" -f 'sig == 9' -C mono "$keep" -D true
+		trace-cmd record -A vm@127.0.0.1:7011 "${QUIET[@]}" -f 'sig == 9' -C mono "$keep" -D true
 		wait_for agent_is_idle
 		dump-tracefs | diff before -
 		expect_equal "$(</proc/sys/kernel/ftrace_enabled)" 1 ftrace_enabled
