@@ -58,7 +58,8 @@ test_off_cpu_and_wall_time_explain_and_latency() {
 	expect_near $(($(weight ';main;nap;.*nanosleep.*;__schedule ' <off) / 1000000)) 330 31 'ms of the nap'
 	! grep -E '^trace-cmd|worker_thread;schedule;|perf_trace|trace_event' off || fail 'those should be left out'
 	expect_match "$(folded --weight off-cpu --all-stacks)" 'kthread;'
-	expect_near $(($(folded --weight wall | weight ';main;') / 1000000)) "${took%.*}" 60 'ms of wall time'
+	# No sample is taken while the emulator itself waits for a CPU.
+	expect_near $(($(folded --weight wall | weight ';main;') / 1000000)) "${took%.*}" $((60 + ${took%.*} / 10)) 'ms of wall time'
 	expect_match "$(trace-cmd explain --begin sys_enter_clock_nanosleep --end sys_exit_clock_nanosleep)" \
 		$'do_nanosleep\n.* nap\n +main\n'
 	trace-cmd record -q --user-stacks -e raw_syscalls -F "$CHAIN-nofp" 0 nap

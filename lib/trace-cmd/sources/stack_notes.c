@@ -9,6 +9,8 @@
 
 #define SAVE_INTERVAL_NS (250 * TC_NS_PER_MS)
 #define REST_PER_SAVE 100
+/* One slow save must not leave later names unsaved for long. */
+#define LONGEST_REST_NS (2 * TC_NS_PER_SECOND)
 
 static int add_format(struct tc_metadata *meta, const struct tc_format_plan *plan,
 		      struct tc_format *format, struct tc_error *err)
@@ -138,6 +140,7 @@ int tc_stack_notes_save(struct tc_stack_notes *stacks, bool urgent, struct tc_er
 	const uint64_t start = tc_monotonic_ns();
 	TC_AUTO_BUF struct tc_buf table = { 0 };
 	struct tc_error ignored;
+	uint64_t took;
 
 	stacks->namer.round++;
 	if (names->count == stacks->names_stored ||
@@ -150,7 +153,9 @@ int tc_stack_notes_save(struct tc_stack_notes *stacks, bool urgent, struct tc_er
 	/* A destination that fails here will also fail where that matters, and say so then. */
 	tc_sources_save_options(stacks->session, &ignored);
 	stacks->names_stored = names->count;
+	took = tc_monotonic_ns() - start;
 	stacks->save_after =
-		start + TC_MAX(REST_PER_SAVE * (tc_monotonic_ns() - start), SAVE_INTERVAL_NS);
+		start + took +
+		TC_MIN(TC_MAX(REST_PER_SAVE * took, SAVE_INTERVAL_NS), LONGEST_REST_NS);
 	return 0;
 }
