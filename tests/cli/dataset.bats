@@ -47,6 +47,19 @@ recording() {
 	[[ $(ask "$sql" all) == $(ask "$sql" old.dat) ]]
 }
 
+@test "writers that give one recording different hosts at once add it once" {
+	printf '%s\n' a b c d | xargs -P 4 -I HOST trace-cmd export --dataset all --host HOST "$SAMPLES/kvm.dat" 2>told
+	[[ $(grep -c 'is already in' told) == 3 && $(ask 'SELECT count(*) FROM traces' all) == 1 ]]
+}
+
+@test "a perf.data is one recording, whatever symbols are found for it" {
+	tar -xf "$SAMPLES/foreign/perf-new.tar.xz" cpu.data kallsyms
+	trace-cmd export --dataset all --kallsyms kallsyms cpu.data
+	[[ $(ask "SELECT count(*) > 0 FROM stacks WHERE stack LIKE '%do_syscall_64%'" all) == true ]]
+	run trace-cmd export --dataset all cpu.data
+	[[ $output == *'is already in'* ]]
+}
+
 @test "a run keeps the name that earlier releases gave it" {
 	trace-cmd export --dataset all "$SAMPLES/kvm.dat"
 	[[ $(echo all/*/*) == all/host=guest/run=re496669010a4dd0e ]]

@@ -95,6 +95,17 @@ static const struct format *choose_format(const struct request *request)
 	return format;
 }
 
+static int take_shared_option(struct request *request, struct cli *cli, int id)
+{
+	struct reading *reading = &request->digest.reading;
+	const char *kallsyms = reading->kallsyms;
+
+	if (flame_option(&request->flame, cli, id) || reading_option(reading, cli, id))
+		return -1;
+	request->narrows |= id != 'i' && reading->kallsyms == kallsyms;
+	return 0;
+}
+
 static int take_option(struct request *request, struct cli *cli, int id)
 {
 	switch (id) {
@@ -118,10 +129,7 @@ static int take_option(struct request *request, struct cli *cli, int id)
 		request->host = cli->value;
 		return *cli->value ? 0 : cli_bad_value(cli, "a name");
 	default:
-		request->narrows |= id != 'i';
-		if (flame_option(&request->flame, cli, id))
-			return -1;
-		return reading_option(&request->digest.reading, cli, id);
+		return take_shared_option(request, cli, id);
 	}
 }
 

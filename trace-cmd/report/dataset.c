@@ -8,11 +8,15 @@ static int fill(const struct dataset *dataset, struct reading *reading, struct c
 		struct tc_dataset_run *run)
 {
 	TC_AUTO(target_close) struct target target = TARGET_INIT;
+	TC_AUTO_CLOSE int turn = -1;
 
 	if (target_open_folder(&target, reading, cli, run->hidden_path) ||
 	    tc_dataset_write(reading->selection, target.folder, dataset->memory_limit, &cli->err) ||
 	    reading_finish(reading, cli))
 		return -1;
+	turn = tc_dataset_take_turn(dataset->folder, run);
+	if (run->exists)
+		return 0;
 	memcpy(target.output.path, run->path, sizeof(run->path));
 	if (target_commit(&target, &cli->err) == 0)
 		return 0;
@@ -21,9 +25,10 @@ static int fill(const struct dataset *dataset, struct reading *reading, struct c
 	return run->exists ? 0 : -1;
 }
 
-static int add_file(const struct dataset *dataset, const char *path, struct cli *cli)
+static int add_file(const struct dataset *dataset, const char *kallsyms, const char *path,
+		    struct cli *cli)
 {
-	TC_AUTO(reading_free) struct reading reading = { 0 };
+	TC_AUTO(reading_free) struct reading reading = { .kallsyms = kallsyms };
 	struct reading_input *input = TC_PUSH(&reading.inputs);
 	struct tc_dataset_run run;
 
@@ -47,10 +52,10 @@ int dataset_add(const struct dataset *dataset, const struct reading *given, stru
 
 	cli->operand_count = 0;
 	if (!count)
-		return add_file(dataset, "trace.dat", cli);
+		return add_file(dataset, given->kallsyms, "trace.dat", cli);
 	for (size_t i = 0; i < count; i++) {
 		cli->err = (struct tc_error){ 0 };
-		if (add_file(dataset,
+		if (add_file(dataset, given->kallsyms,
 			     i < given->inputs.count ? given->inputs.items[i].path
 						     : cli->operands[i - given->inputs.count],
 			     cli))

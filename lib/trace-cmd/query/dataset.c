@@ -1,11 +1,14 @@
 #include "query/dataset.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
+#include "event/synthetic.h"
 #include "query/model_tables.h"
 #include "query/state.h"
 #include "stream/lost.h"
@@ -31,8 +34,12 @@ static uint64_t digest_of(struct tc_stream *stream)
 	tc_stream_rewind(stream);
 	for (const struct tc_event *event; (event = tc_stream_next(stream));) {
 		uint64_t hash = mix(mix(1, event->time), event->cpu);
+		/* The names in a perf.data's samples depend on what files the reader finds. */
+		const bool is_ours =
+			event->format && strcmp(event->format->system, TC_NOTES_SYSTEM) == 0;
+		const uint32_t size = is_ours ? TC_COMMON_SIZE : event->size;
 
-		for (uint32_t at = 0; event->data && at + 4 <= event->size; at += 4)
+		for (uint32_t at = 0; event->data && at + 4 <= size; at += 4)
 			hash = mix(hash, tc_load32(event->data + at, false));
 		sum += event->data ? hash : 0;
 	}
@@ -82,6 +89,7 @@ int tc_dataset_place(const char *dataset, const char *host, struct tc_stream *st
 			"It was not added. Add a whole copy, or what trace-cmd split keeps of it.");
 	if (!digest)
 		return tc_fail(err, ENODATA, "%s has no events to add", trace->path);
+	run->digest = digest;
 	if (find_run(dataset, digest, run))
 		return 0;
 	tc_buf_add_text(&parent, dataset);
@@ -93,6 +101,17 @@ int tc_dataset_place(const char *dataset, const char *host, struct tc_stream *st
 			       make_folder(tc_buf_text(&parent), err)
 		       ? -1
 		       : 0;
+}
+
+int tc_dataset_take_turn(const char *dataset, struct tc_dataset_run *run)
+{
+	const int fd = open(dataset, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* Where folders cannot be locked, the rename still settles it within one host. */
+	while (fd >= 0 && flock(fd, LOCK_EX) && errno == EINTR)
+		;
+	find_run(dataset, run->digest, run);
+	return fd;
 }
 
 static int write_table(struct tc_query *query, struct tc_relation *relation, const char *folder,
