@@ -80,7 +80,8 @@ known_trace() {
 	trace-cmd summary -o page.html
 	make-trace -o late.dat '0 1798502400.000000001 0 sched_switch next_pid=5' '0 1798502400.000000004 5 sched_switch prev_pid=5'
 	trace-cmd summary -o late.html late.dat
-	node "$ROOT/tests/view/offline.js" "$PWD/page.html" "$PWD/late.html"
+	trace-cmd summary -o graph.html "$SAMPLES/function-graph.dat"
+	node "$ROOT/tests/view/offline.js" "$PWD/page.html" "$PWD/late.html" "$PWD/graph.html"
 }
 
 @test "a saved page holds only what its filters and its span keep" {

@@ -1,4 +1,4 @@
-// usage: offline.js PAGE LATE_PAGE      A saved page of view.bats's trace, and one with times past 2^53.
+// usage: offline.js PAGE LATE_PAGE GRAPH_PAGE      Saved pages: of view.bats's trace, with times past 2^53, and without switches.
 "use strict";
 const assert = require("assert").strict;
 const { drive } = require("./browser.js");
@@ -10,6 +10,10 @@ drive(`file://${process.argv[2]}`, async (browser) => {
   await browser.click("[data-tab=events]");
   assert.match(await browser.text("#lines"), /1\.361000000: sched_switch[^]*<\/script><img src=x/);
   assert.equal(await browser.value("document.querySelectorAll('b, img').length + performance.getEntriesByType('resource').length"), 0);
+
+  await browser.visit(`file://${process.argv[4]}`);
+  await browser.click("#outstanding a");
+  assert.match(await browser.text("#details"), /^1\.297 ms from/, "an incident that cannot be explained is still shown");
 
   await browser.visit(`file://${process.argv[3]}`);
   await browser.click(await browser.point("CPU 0", 1));

@@ -138,8 +138,10 @@ class PageSource extends ServerSource {
     return new Map(keys.map((key) => {
       const coarse = this.unpacked[0].get(key) ?? [];
       if (!fine) return [key, coarse];
-      const before = coarse.filter((slice) => slice.start < fine.from).map((slice) => (slice.count > 1 ? { ...slice, end: Math.min(slice.end, fine.from) } : slice));
-      const after = coarse.filter((slice) => slice.end > fine.to).map((slice) => (slice.count > 1 ? { ...slice, start: Math.max(slice.start, fine.to) } : slice));
+      /** @type {(slice: Slice, start: number, end: number) => Slice} */
+      const cut = (slice, start, end) => (slice.count > 1 ? { ...slice, start, end, busy: (slice.busy * (end - start)) / Math.max(slice.end - slice.start, 1) } : slice);
+      const before = coarse.filter((slice) => slice.start < fine.from).map((slice) => cut(slice, slice.start, Math.min(slice.end, fine.from)));
+      const after = coarse.filter((slice) => slice.end > fine.to).map((slice) => cut(slice, Math.max(slice.start, fine.to), slice.end));
       return [key, [...before, ...after, ...(this.unpacked[index + 1].get(key) ?? [])]];
     }));
   }

@@ -268,6 +268,15 @@ class App {
     }
   }
 
+  /**
+   * Only switches tell what a task waited for.
+   * @param {number} id
+   */
+  canExplain(id) {
+    const task = this.trace.tasks.get(id);
+    return Boolean(task?.pid && has(task.kinds, Kind.states));
+  }
+
   /** @param {number[]} why */
   async explain([id, from, to]) {
     const delay = parseDelay(await this.source.why(id, from, to), this.trace.about.origin), task = this.trace.tasks.get(id);
@@ -299,7 +308,7 @@ class App {
       this.changed();
     };
     const box = element("div", {}, element("p", {}, element("span", { className: "headline" }, timeline.name(key, slice)), " ",
-      task?.pid && slice.end > slice.start && !this.why && !isTicks(key) ? element("button", { id: "ask", className: "main", onclick: ask }, "Why?") : "", " ", element("button", { onclick: zoom }, "Zoom to it"), " ",
+      this.canExplain(slice.task) && slice.end > slice.start && !this.why && !isTicks(key) ? element("button", { id: "ask", className: "main", onclick: ask }, "Why?") : "", " ", element("button", { onclick: zoom }, "Zoom to it"), " ",
       task?.kinds && kind <= Kind.events ? element("button", { id: "show-lane", onclick: showLane }, "Its own lane") : ""),
     factsView([["Task", trace.taskName(slice.task, kind === Kind.cpu ? slice.label : "")], ["From", trace.time(slice.start)], ["Length", slice.end > slice.start ? trace.duration(slice.end - slice.start) : ""],
       ["Among", near.length > 1 && (slice.start !== start || slice.end !== end) && slice.peak ? "several that are drawn as one; this is the longest" : ""]]));
@@ -345,7 +354,8 @@ class App {
   async fetchDetails() {
     const { picked, span } = this.timeline;
     byId("details").replaceChildren();
-    if (this.why) await this.explain(this.why);
+    // Where there is no explanation, the slice itself can still be shown.
+    if (this.why) await this.explain(this.why).catch((error) => byId("details").append(problemView(error)));
     if (span) await this.describeSpan(span);
     else if (picked) await this.describePick(picked);
     else if (!this.why) byId("details").append(problemView("Click a slice, or drag with Shift to select a span."));
@@ -364,10 +374,16 @@ class App {
 
   /** @param {Ranking} ranking @param {Ranking["worst"][0]} incident */
   incidentAddress({ kind, machine }, [start, length, cpu, task]) {
-    const end = start + length, lane = LANE_OF_RANKING[kind], explained = this.trace.tasks.get(task)?.pid;
+    const end = start + length, lane = LANE_OF_RANKING[kind], explained = this.canExplain(task);
     const values = { from: Math.floor(start - length / 4), to: Math.ceil(end + length / 4), tab: "details", cursor: start, ...(explained ? { why: [task, start, end].join() } : { span: [start, end].join(), where: laneKey(Kind.cpu, machine, cpu) }),
       ...(lane && explained ? { pick: [laneKey(lane, machine, task), start, end].join() } : {}) };
     return `#${new URLSearchParams(Object.entries(values).map(([name, value]) => [name, String(value)]))}`;
+  }
+
+  showKey() {
+    const kinds = [...this.trace.tasks.values()].reduce((all, task) => all | task.kinds, 0);
+    const states = new Set([...(has(kinds, Kind.states) ? ["running", "runnable", "blocked", "sleeping"] : []), ...(has(kinds, Kind.vcpu) ? ["running", "exit", "monitor", "stolen"] : [])]);
+    byId("key").replaceChildren(...[...states].flatMap((state) => [element("i", { style: `background: var(--${state})` }), state]));
   }
 
   showAbout() {
@@ -382,6 +398,7 @@ class App {
     if (!about.whole && !rankings.length) byId("outstanding").append(problemView("Reading…"));
     if (about.whole && !this.sheets.length && events <= EVENTS_SUMMED_AT_ONCE) this.loadSheets();
     else if (about.whole && !this.sheets.length) byId("outstanding").append(element("div", {}, element("button", { id: "sum", onclick: this.loadSheets }, "Make the tables of summary")));
+    this.showKey();
     this.showNotices();
   }
 
@@ -527,11 +544,6 @@ class App {
 
   start() {
     byId("saving").hidden = byId("filter").hidden = this.source.offline;
-    for (const state of ["running", "runnable", "blocked", "sleeping", ...([...this.trace.tasks.values()].some((task) => has(task.kinds, Kind.vcpu)) ? ["exit", "stolen"] : [])]) {
-      const swatch = element("i");
-      swatch.style.background = `var(--${state})`;
-      byId("key").append(swatch, state);
-    }
     this.listen();
     this.showAbout();
     this.recall();

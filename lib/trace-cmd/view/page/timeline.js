@@ -289,6 +289,7 @@ class Timeline {
     const pixel = (this.to - this.from) / this.width, cell = 2 ** Math.floor(Math.log2(pixel * (thin ? THIN_PIXELS : 1)));
     const spike = kind === Kind.interrupts ? Math.min(slices.reduce((most, slice) => Math.max(most, slice.peak), 1), pixel) : 0;
     if (kind === Kind.counter) return this.drawCounter(slices.filter((slice) => slice.end >= this.from && slice.start <= this.to), top, height);
+    let style = "";
     slices.forEach((slice, i) => {
       if (slice.end < this.from || slice.start > this.to) return;
       const left = Math.max(this.x(slice.start), LABEL_WIDTH), width = Math.max(Math.min(this.x(slice.end), edge) - left, kind === Kind.markers ? 2 : 1);
@@ -298,17 +299,19 @@ class Timeline {
       const tall = isBar ? Math.max(height * Math.min(spike ? slice.peak / spike : filled, 1), 2) : height;
       pen.globalAlpha = kind === Kind.losses ? (thin ? 1 : 0.55) : isTicks(key) ? Math.min(0.7 + Math.log10(slice.count) / 4, 1)
         : resting || isBar || kind === Kind.markers ? 1 : Math.min((thin ? 0.1 : 0.45) + filled, 1);
-      pen.fillStyle = this.fill(key, slice, height, thin);
+      const fill = this.fill(key, slice, height, thin);
+      if (fill !== style) pen.fillStyle = style = fill;
       if (resting) pen.fillRect(left, top + height / 2 - 1, width, slice.state ? 2 : 1);
       else pen.fillRect(left, top + height - tall, width > 4 && !thin ? width - 0.5 : width, tall);
-      pen.globalAlpha = 1;
       const room = kind === Kind.markers ? Math.min(this.x(slices[i + 1]?.start ?? this.to), edge) - left : width;
       if (room < 28 || height < 11 || resting || isTicks(key) || (slice.count > 1 && kind !== Kind.losses)) return;
       if (kind === Kind.cpu && !slice.task && this.lanes.get(key + laneKey(Kind.losses, 0, 0))?.some((loss) => loss.start < slice.end && loss.end > slice.start)) return;
       const name = this.name(key, slice), timed = `${name} · ${this.trace.duration(slice.end - slice.start)}`;
-      pen.fillStyle = kind === Kind.markers || kind === Kind.losses ? this.color("text") : "#111";
+      pen.globalAlpha = 1;
+      pen.fillStyle = style = kind === Kind.markers || kind === Kind.losses ? this.color("text") : "#111";
       this.text(kind !== Kind.markers && room > 60 + 7 * timed.length ? timed : name, left + 4, top + height / 2 + 0.5, room - 7, kind === Kind.states ? Infinity : 4);
     });
+    pen.globalAlpha = 1;
     return undefined;
   }
 
