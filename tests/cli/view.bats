@@ -75,6 +75,18 @@ known_trace() {
 	node "$ROOT/tests/view/many.js" "$url"
 }
 
+@test "in a browser, a guest's CPU lies under its thread, and steal is explained" {
+	{
+		switch 0 0 0 R 10 && at 0 0 10 kvm_entry && at 0 10 10 kvm_exit exit_reason=2
+		switch 0 11 10 R 7 && switch 0 31 7 S 10
+		at 0 32 10 kvm_entry && at 0 99 10 kvm_exit exit_reason=1
+	} | scene -o host.dat
+	{ switch 0 1 0 R 5 && switch 0 90 5 S 0; } | scene -o guest.dat --cpus 1
+	trace-cmd attach -s 0 host.dat guest.dat 10
+	serve host.dat guest.dat
+	node "$ROOT/tests/view/guest.js" "$url"
+}
+
 @test "in a browser, the page of summary works offline, and times keep their last digit" {
 	known_trace
 	trace-cmd summary -o page.html
@@ -178,6 +190,13 @@ with open("big.dat", "r+b") as file:
 	get about >second
 	grep -q '"rcu_changed"' second
 	run ! grep -q rcu_preempt second
+}
+
+# bats test_tags=slow
+@test "the index holds no uninitialised bytes" {
+	need /usr/bin/valgrind
+	enlarge "$SAMPLES/bench-mixed.dat" big.dat 5 2
+	valgrind -q --error-exitcode=1 trace-cmd summary -o page.html big.dat
 }
 
 @test "a damaged file shows what can be read, and says so" {

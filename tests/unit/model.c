@@ -376,38 +376,6 @@ static void a_restored_model_goes_on_as_an_unbroken_one(TC_UNUSED void **state)
 	}
 }
 
-/* MEMBER has four bytes of padding after it. */
-static __attribute__((noinline)) void spoil_after(int32_t *member)
-{
-	memset(member + 1, '#', sizeof(*member));
-}
-
-static void a_saved_model_holds_no_stray_bytes(TC_UNUSED void **state)
-{
-	struct simulation *truth;
-	struct tc_machine *machine;
-	struct tc_buf saved = { 0 };
-	struct tc_error err;
-	struct pass pass;
-
-#if !__has_builtin(__builtin_clear_padding)
-	skip();
-#endif
-	open_pass(&pass, truth = simulate(1), (struct simulated_loss){ 0 }, NULL);
-	tc_model_read(pass.model);
-	machine = tc_model_machine(pass.model, 0);
-	spoil_after(&machine->cpus[0].current->wake.waker.task.pid);
-	spoil_after(&machine->cpus[0].latest[0].subject);
-	spoil_after(&machine->deaths[0].pid);
-	machine->death_count++;
-	assert_int_equal(tc_model_save(pass.model, machine->now + 1, &saved, &err), 0);
-	assert_null(memmem(saved.data, saved.size, "####", 4));
-	assert_int_equal(tc_model_finish(pass.model, &err), 0);
-	tc_buf_free(&saved);
-	close_pass(&pass);
-	simulation_free(truth);
-}
-
 /* The sum of the totals of a profile's lines that start with LABEL, but for the idle task's. */
 static uint64_t profile_total(const char *text, const char *label)
 {
@@ -568,7 +536,6 @@ int main(void)
 		cmocka_unit_test(removing_any_page_only_makes_time_unknown),
 		cmocka_unit_test(a_selection_gives_a_subset),
 		cmocka_unit_test(a_restored_model_goes_on_as_an_unbroken_one),
-		cmocka_unit_test(a_saved_model_holds_no_stray_bytes),
 		cmocka_unit_test(all_consumers_agree),
 		cmocka_unit_test(explained_parts_add_up_and_are_true),
 	};

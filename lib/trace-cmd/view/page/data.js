@@ -176,6 +176,7 @@ class Trace {
   constructor(about, isPart = false) {
     this.about = about;
     this.isPart = isPart;
+    about.machines.forEach((machine, index) => (machine.guest ||= machine.host < 0 ? "" : this.fileName(index)));
     /** @type {Map<number, Task>} */
     this.tasks = new Map(about.tasks.map(([id, pid, tgid, machine, run, kinds, depth, first, last, name]) => [id, { id, pid, tgid, machine, run, kinds, depth, first, last, name, process: id }]));
     // A pid can be used again, so a process goes by the id of its first task, and each leader after its first begins another.
