@@ -98,3 +98,33 @@ check_markers() {
 	grep ';main;outer;middle;heavy ' stacks
 	grep ';main;nap;.*;do_nanosleep;' stacks
 }
+
+tell_qemu() {
+	socat -t 1 - UNIX-CONNECT:monitor <<<"$1" >/dev/null
+}
+
+# bats test_tags=slow
+@test "a guest that has no events is followed through a pause, and leaves its file when it hangs" {
+	local resumed hung shown
+	need /usr/bin/socat
+	PORTS+=' -monitor unix:monitor,server=on,wait=off'
+	# shellcheck disable=SC2016
+	ICOUNT='' boot 6.12 '$RECORD sh -c "cd /mnt; echo one >/sys/kernel/tracing/trace_marker; : >first
+		until [ -e go ]; do sleep 0.1; done; echo two >/sys/kernel/tracing/trace_marker; : >second; exec sleep 600"' &
+	wait_for test -e shared/first
+	# The pause falls between two pings.
+	sleep 4.5
+	tell_qemu stop
+	sleep 2
+	resumed=$(python3 -c 'import time; print(time.monotonic())')
+	touch shared/go
+	tell_qemu cont
+	wait_for test -e shared/second
+	sleep 5
+	tell_qemu stop
+	hung=$SECONDS
+	wait_for grep -q 'so far' server.log
+	shown=$(report 0 | sed -nE 's/.* ([0-9.]+): .*: two$/\1/p')
+	echo "# resumed at $resumed, marker at $shown; the file took $((SECONDS - hung)) s" >&3
+	awk "BEGIN { exit !($shown > $resumed - 0.1) }"
+}
