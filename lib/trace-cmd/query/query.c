@@ -109,6 +109,7 @@ void tc_query_close(struct tc_query *query)
 
 void tc_query_interrupt(struct tc_query *query)
 {
+	__atomic_store_n(&query->interrupted, true, __ATOMIC_RELAXED);
 	query->duckdb.interrupt(query->connection);
 }
 
@@ -182,6 +183,22 @@ static struct tc_bytes text_at(const struct tc_duckdb *duckdb, void *chunk, size
 				  string->size };
 }
 
+/*
+ * A thread of DuckDB that fails interrupts the others, and a stream of rows may then tell only of
+ * that. A run that is no stream tells the cause.
+ */
+static int fail_with_cause(struct statement *statement, struct tc_error *err)
+{
+	struct tc_query *query = statement->query;
+
+	if (!tc_starts_with(err->message, "INTERRUPT") ||
+	    __atomic_load_n(&query->interrupted, __ATOMIC_RELAXED))
+		return -1;
+	query->duckdb.destroy_result(&statement->rows);
+	execute(statement, false, err);
+	return -1;
+}
+
 static int print_rows(struct statement *statement, struct tc_error *err)
 {
 	const struct tc_duckdb *duckdb = &statement->query->duckdb;
@@ -199,8 +216,8 @@ static int print_rows(struct statement *statement, struct tc_error *err)
 		duckdb->destroy_data_chunk(&chunk);
 	}
 	if (!status && (why = duckdb->result_error(&statement->rows)))
-		return fail_as_told(statement->query, why, err);
-	return status ? -1 : tc_result_finish(result, err);
+		status = fail_as_told(statement->query, why, err);
+	return status ? fail_with_cause(statement, err) : tc_result_finish(result, err);
 }
 
 static enum tc_cell_kind kind_of(int type, enum tc_result_format format)
@@ -371,6 +388,7 @@ static int run_statement(struct tc_query *query, const char *sql, struct tc_erro
 
 int tc_query_run(struct tc_query *query, const char *sql, struct tc_error *err)
 {
+	__atomic_store_n(&query->interrupted, false, __ATOMIC_RELAXED);
 	while (*sql) {
 		const char *end = tc_sql_statement_end(sql);
 		TC_AUTO_FREE char *first = strndup(sql, end ? (size_t)(end - sql) : SIZE_MAX);

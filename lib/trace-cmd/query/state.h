@@ -17,6 +17,7 @@ struct tc_query {
 	struct tc_relations relations;
 	pthread_mutex_t lock;	  /* DuckDB starts scans on any thread */
 	struct tc_error scan_err; /* why the latest table could not be loaded */
+	bool interrupted;	  /* by the user, in this run; read and written atomically */
 
 	/* Of a folder: its tables, sorted; those that have a view; the pattern before their names.
 	 */
