@@ -97,12 +97,22 @@ int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, st
 	return tc_read_fd(fd, path, limit, out, err);
 }
 
-uint64_t tc_monotonic_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t tc_monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t tc_thread_cpu_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void tc_allow_more_descriptors(void)

@@ -18,6 +18,7 @@ int tc_read_fd(int fd, const char *name, size_t limit, struct tc_buf *out, struc
 int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, struct tc_error *err);
 
 uint64_t tc_monotonic_ns(void);
+uint64_t tc_thread_cpu_ns(void);
 
 /* Raises this process's limit on open descriptors as far as it may. */
 void tc_allow_more_descriptors(void);

@@ -16,6 +16,7 @@
 #define FRUITLESS_PROBES 32
 #define FRUITLESS_PROBES_ON_PING 6
 #define REST_PER_ROUND 20
+#define LONGEST_REST_NS (10 * TC_NS_PER_SECOND)
 /* While one probe shows no step in the offset, a whole round is made only so often. */
 #define STEADY_ROUND_GAP_NS (8 * TC_NS_PER_SECOND)
 /* With no events to place, rounds only keep the drift known. The server looks for steps. */
@@ -359,7 +360,9 @@ static int sample_on_ping(struct tc_upload *upload, struct tc_error *err)
 	}
 	if (run_round(upload, FRUITLESS_PROBES_ON_PING, err))
 		return -1;
-	upload->rests_until = start + REST_PER_ROUND * (tc_monotonic_ns() - start);
+	/* The guest may have been paused within the round. */
+	upload->rests_until =
+		start + TC_MIN(REST_PER_ROUND * (tc_monotonic_ns() - start), LONGEST_REST_NS);
 	return 0;
 }
 

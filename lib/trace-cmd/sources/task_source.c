@@ -132,15 +132,16 @@ static int store(struct task_source *self, struct tc_error *err)
 /* A destination that fails here will also fail where that matters, and say so then. */
 static int save(struct task_source *self, struct tc_error *err)
 {
-	const uint64_t start = tc_monotonic_ns();
+	/* Time that a slow disk takes is no reason to save less often. */
+	const uint64_t used = tc_thread_cpu_ns();
 	struct tc_error ignored;
 
 	if (store(self, err))
 		return -1;
 	tc_sources_save_options(self->base.session, &ignored);
 	self->unsaved = false;
-	self->save_after =
-		start + TC_MAX(REST_PER_SAVE * (tc_monotonic_ns() - start), SAVE_INTERVAL_NS);
+	self->save_after = tc_monotonic_ns() +
+			   TC_MAX(REST_PER_SAVE * (tc_thread_cpu_ns() - used), SAVE_INTERVAL_NS);
 	return 0;
 }
 
