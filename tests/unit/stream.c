@@ -8,6 +8,7 @@
 
 #include "ring/builder.h"
 #include "stream/stream.h"
+#include "stream/tournament.h"
 #include "support/trace_builder.h"
 
 #define EVENTS 6000
@@ -93,6 +94,40 @@ static void any_range_of_any_kinds_comes_in_order(void **state TC_UNUSED)
 		assert_int_equal(tc_stream_check(stream, &err), 0);
 		tc_stream_free(stream);
 		trace_free(trace);
+	}
+}
+
+/* Times are near each other, far apart, or going back. */
+static uint64_t wild_time(unsigned *seed, uint64_t last)
+{
+	const uint64_t step = (uint64_t)(rand_r(seed) % 3)
+			      << (rand_r(seed) % 2 ? 0 : rand_r(seed) % 64);
+
+	return tc_tournament_time(rand_r(seed) % 4 ? last + step : last - step);
+}
+
+static void the_earliest_lane_wins_at_any_distance(void **state TC_UNUSED)
+{
+	for (unsigned seed = 1, count = 1; count < 40; count++) {
+		TC_AUTO(tc_tournament_free) struct tc_tournament tournament = { 0 };
+		uint64_t times[40];
+
+		for (size_t lane = 0; lane < count; lane++)
+			times[lane] = wild_time(&seed, 1000);
+		assert_int_equal(tc_tournament_start(&tournament, times, count, &err), 0);
+		for (size_t left = count; left;) {
+			size_t earliest = 0;
+
+			for (size_t lane = 0; lane < count; lane++)
+				earliest = times[lane] < times[earliest] ? lane : earliest;
+			assert_int_equal(tournament.winner.lane, earliest);
+			assert_int_equal(tournament.winner.time, times[earliest]);
+			times[earliest] = rand_r(&seed) % 100 ? wild_time(&seed, times[earliest])
+							      : TC_TOURNAMENT_ENDED;
+			left -= times[earliest] == TC_TOURNAMENT_ENDED;
+			tc_tournament_replay(&tournament, times[earliest]);
+		}
+		assert_int_equal(tournament.winner.time, TC_TOURNAMENT_ENDED);
 	}
 }
 
@@ -243,6 +278,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_range_of_any_kinds_comes_in_order),
 		cmocka_unit_test(peeking_crosses_batches),
+		cmocka_unit_test(the_earliest_lane_wins_at_any_distance),
 		cmocka_unit_test(many_at_once_are_as_one_by_one),
 		cmocka_unit_test(a_gap_is_known_from_its_start),
 		cmocka_unit_test(clocks_are_corrected_in_order),

@@ -3,6 +3,7 @@
 #include "stream/relay.h"
 
 #define INTERRUPTS_OFF 0x01
+#define PREFETCH_DISTANCE ((ptrdiff_t)24)
 
 static const struct {
 	uint32_t subject;
@@ -473,6 +474,11 @@ static void add_plain(struct tc_model *model, const struct tc_event *event,
 		const struct tc_kind *kind;
 		struct tc_latest *latest;
 
+		/* Both were written on another CPU. */
+		if (TC_LIKELY(end - event > 2 * PREFETCH_DISTANCE)) {
+			__builtin_prefetch(event + 2 * PREFETCH_DISTANCE);
+			__builtin_prefetch(event[PREFETCH_DISTANCE].data);
+		}
 		if (TC_UNLIKELY(!format || !task ||
 				task->pid != tc_common_pid(event->data, false) ||
 				time < machine->now || time >= naming->due ||

@@ -58,10 +58,18 @@ struct tc_ahead *tc_ahead_start(struct tc_lane *lanes, size_t lane_count, unsign
 	for (size_t i = 0; i < lane_count; i++)
 		lanes[i].ahead_state = TC_AHEAD_WANTED;
 	tc_workers_start(&ahead->workers, TC_MIN(threads, lane_count), work, ahead);
-	if (ahead->workers.count)
-		return ahead;
-	tc_ahead_stop(ahead);
-	return NULL;
+	return ahead;
+}
+
+bool tc_ahead_help(struct tc_ahead *ahead)
+{
+	struct tc_lane *lane;
+
+	pthread_mutex_lock(&ahead->workers.lock);
+	if ((lane = find_wanted(ahead)))
+		load(ahead, lane);
+	pthread_mutex_unlock(&ahead->workers.lock);
+	return lane;
 }
 
 void tc_ahead_stop(struct tc_ahead *ahead)

@@ -5,8 +5,10 @@
 
 struct tc_ahead;
 
-/* NULL if no thread could be started; the caller then loads batches itself. */
+/* THREADS may be 0. NULL without memory; the caller then loads batches itself. */
 struct tc_ahead *tc_ahead_start(struct tc_lane *lanes, size_t lane_count, unsigned threads);
+/* Loads one batch that will be needed, on a thread that has nothing to do. False if none is. */
+bool tc_ahead_help(struct tc_ahead *ahead);
 void tc_ahead_stop(struct tc_ahead *ahead);
 
 /* Exchanges BATCH, which is used up, for the lane's next one. */

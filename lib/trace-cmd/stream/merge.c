@@ -103,7 +103,7 @@ int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
 		return 0;
 	if (stream->reader_threads && stream->lanes.count <= MOST_LANES_AHEAD)
 		stream->ahead = tc_ahead_start(stream->lanes.items, stream->lanes.count,
-					       stream->reader_threads);
+					       stream->reader_threads - stream->is_relayed);
 	for (size_t i = 0; i < stream->lanes.count; i++)
 		load_batch(stream, &stream->lanes.items[i]);
 	return tc_merge_restart(stream, err);
@@ -159,10 +159,9 @@ static void note_loss(const struct tc_event *loss)
 
 static inline struct tc_lane *winner(const struct tc_stream *stream)
 {
-	const struct tc_contender *best = &stream->tournament.winner;
-
-	return TC_UNLIKELY(best->time > stream->ready_until) ? NULL
-							     : &stream->lanes.items[best->lane];
+	return TC_UNLIKELY(stream->tournament.winner.time > stream->ready_until)
+		       ? NULL
+		       : &stream->lanes.items[stream->tournament.winner.lane];
 }
 
 /* The next winner is found now, so that its item arrives from memory while this one is used. */
@@ -215,8 +214,7 @@ static size_t take_plain_events(struct tc_stream *stream, struct tc_event *event
 		if (item + 1 == lane->end || (item[0].flags | item[1].flags) & TC_ITEM_LOSS)
 			break;
 		tc_batch_brief_event(&lane->batch, item, &lane->indexer, event);
-		__builtin_prefetch(event->data);
-		__builtin_prefetch(item + 8);
+		__builtin_prefetch(item + 24);
 		lane->next = item + 1;
 		tc_tournament_replay(&tournament, tc_tournament_time(item[1].time));
 	}

@@ -150,7 +150,8 @@ static inline struct tc_bytes name_in(struct named_pid fields, const struct tc_e
 
 /*
  * LASTING says that the name holds for the task's events that follow. If not, an exec that has no
- * event may come between, unless the name is the task's last one anyway, or its execs have events.
+ * event may come between. That is not looked for if the name is the task's last one anyway or,
+ * where the last is not known, if an event gave it: then the next exec will have one too.
  */
 static inline __attribute__((always_inline)) struct tc_task_name *
 tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
@@ -162,9 +163,17 @@ tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
 	if (!entry)
 		return NULL;
 	entry->sure = lasting || entry->logged ||
-		      (entry->saved ? entry->now == entry->saved : entry->by_exec);
+		      (entry->saved ? entry->now == entry->saved : entry->by_event);
 	tasks->changes += !entry->sure;
 	return entry;
+}
+
+static void tell_by_event(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
+{
+	struct tc_task_name *entry = tell(tasks, pid, name, lasting);
+
+	if (entry)
+		entry->by_event = true;
 }
 
 static struct tc_bytes bytes_of(const struct tc_comm *comm)
@@ -264,12 +273,9 @@ static __attribute__((noinline)) void learn(struct tc_naming *naming, const stru
 	} else if (teller->role == TC_NAMES_BIRTH) {
 		/* A child seldom keeps the name that it is born with. */
 		if (naming->tells_renames)
-			tell(tasks, pid, name, false);
+			tell_by_event(tasks, pid, name, false);
 	} else if (teller->role == TC_NAMES_EXEC) {
-		struct tc_task_name *entry = tell(tasks, pid, name_of_program(name), true);
-
-		if (entry)
-			entry->by_exec = true;
+		tell_by_event(tasks, pid, name_of_program(name), true);
 	} else {
 		naming->renamed_pid = pid;
 		naming->new_name = tc_tasks_intern(tasks, name);

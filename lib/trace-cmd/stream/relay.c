@@ -82,7 +82,9 @@ struct tc_relay *tc_relay_start(struct tc_stream *stream)
 
 	if (!stream->reader_threads || !traces || !tc_stream_trace(stream, 0)->reader)
 		return NULL;
+	stream->is_relayed = true;
 	tc_merge_start_once(stream);
+	stream->is_relayed = false;
 	relay = calloc(1, sizeof(*relay));
 	if (!relay || !(relay->losses_ahead = calloc((BLOCKS + 1) * traces, sizeof(size_t)))) {
 		free(relay);
@@ -104,6 +106,19 @@ struct tc_relay *tc_relay_start(struct tc_stream *stream)
 	return NULL;
 }
 
+/* With the lock held. Reading for the merge is better than waiting for it. */
+static bool help(struct tc_relay *relay)
+{
+	bool helped;
+
+	if (!relay->stream->ahead)
+		return false;
+	pthread_mutex_unlock(&relay->workers.lock);
+	helped = tc_ahead_help(relay->stream->ahead);
+	pthread_mutex_lock(&relay->workers.lock);
+	return helped;
+}
+
 static void take_block(struct tc_relay *relay)
 {
 	struct tc_workers *workers = &relay->workers;
@@ -113,7 +128,8 @@ static void take_block(struct tc_relay *relay)
 	if (relay->filled - relay->freed <= BLOCKS / 2)
 		pthread_cond_signal(&workers->wanted);
 	while (relay->filled == relay->freed)
-		pthread_cond_wait(&workers->ready, &workers->lock);
+		if (!help(relay) && relay->filled == relay->freed)
+			pthread_cond_wait(&workers->ready, &workers->lock);
 	relay->in_use = &relay->blocks[relay->freed % BLOCKS];
 	relay->given = 0;
 	pthread_mutex_unlock(&workers->lock);

@@ -38,6 +38,7 @@ struct tc_stream {
 	TC_ARRAY(struct tc_stream_buffer *) buffers;
 	uint64_t from, to;
 	unsigned reader_threads;
+	bool is_relayed; /* a relay is one of those */
 };
 
 int tc_stream_add_live(struct tc_stream *stream, struct tc_metadata *meta,
