@@ -50,6 +50,17 @@ test_frame_pointers_alone() {
 	expect_match "$(folded)" ';main;(deep;){30,31}(mark;)?(__)?getppid '
 }
 
+test_a_file_has_only_the_kernel_symbols_that_its_stacks_need() {
+	local address name
+	trace-cmd record -q --user-stacks --call-graph fp -F "$CHAIN-fp" 0 nap
+	expect_match "$(folded --weight off-cpu)" ';do_nanosleep;schedule;__schedule '
+	trace-cmd dump --kallsyms | grep -E '^[0-9a-f]{8,} ' >symbols
+	(($(wc -l <symbols) < 2000)) || fail 'it has the whole table'
+	! trace-cmd report | grep -E '=> (0x)?ffff' || fail 'those have no name'
+	read -r address _ name < <(grep -w do_nanosleep symbols)
+	grep -q "^$address . $name" /proc/kallsyms
+}
+
 test_off_cpu_and_wall_time_explain_and_latency() {
 	local took
 	trace-cmd record -q --sample --user-stacks -e 'sched_waking,sys_*_clock_nanosleep' "$CHAIN-nofp" 50 work nap time >said

@@ -60,6 +60,15 @@ test_faults_agree_with_getrusage() {
 		"${wanted%$'\n'}" addresses
 }
 
+test_faults_follow_the_exec_of_another_users_program() {
+	local shell
+	mkfifo go
+	sh -c 'read -r _ <go; exec setpriv --euid 4242 /bin/true' &
+	shell=$!
+	trace-cmd trace -o out -p "$shell" --no-syscalls -F all sh -c "echo >go; tail -s 0.1 --pid $shell -f /dev/null"
+	grep -q "true/$shell m..fault .*=> /usr/bin/true" out
+}
+
 test_faults_follow_mremap() {
 	local file=/usr/bin/strace memory
 	need "$file"

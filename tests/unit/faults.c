@@ -128,8 +128,8 @@ static void follows_the_exec_of_a_setuid_program(TC_UNUSED void **state)
 {
 	begin(TC_REACH_DESCENDANTS);
 	map_old_file(NO_SUCH_PROCESS, begin);
-	take((struct tc_sample){ TC_SAMPLE_EXIT, .pid = NO_SUCH_PROCESS, .tid = NO_SUCH_PROCESS });
 	take((struct tc_sample){ TC_SAMPLE_EXEC, .pid = NO_SUCH_PROCESS });
+	take((struct tc_sample){ TC_SAMPLE_EXIT, .pid = NO_SUCH_PROCESS, .tid = NO_SUCH_PROCESS });
 	assert_false(fault_says(NO_SUCH_PROCESS, begin, "/old/file"));
 	assert_int_equal(pages.size, PAGE_SIZE);
 }

@@ -23,8 +23,11 @@
 #define NEARLY_FULL 256
 #define LONGEST_CHAIN 2048
 #define LEAST_RECORDS 8
+#define MOST_TASKS_RING_KB 1024
 /* Beyond this, records stay in the rings, which then overflow. */
 #define MOST_WAITING (256 * TC_MIB)
+/* malloc enlarges a block of this size without a copy, during which the rings would overflow. */
+#define FIRST_BATCH_ROOM (40 * TC_MIB)
 /* In a sample with a stack: the ip, task, time, address and period. */
 #define FIXED_FIELDS 5
 #define SYSCALL_ARGUMENTS 6
@@ -39,9 +42,10 @@ static const int mremap_numbers[] = { 216, 163 };
 static const int mremap_numbers[] = { SYS_mremap, SYS_mremap };
 #endif
 
-/* The perf events that share a ring. */
+/* The perf events of a CPU. */
 enum {
-	TASKS, /* samples nothing, and carries the records of mappings and tasks */
+	TASKS,	 /* samples nothing, and carries the records of mappings and tasks */
+	SAMPLES, /* samples nothing either, and only owns a ring */
 	MAJOR,
 	MINOR,
 	REMAP_ENTRY, /* the kernel reports no mapping for what mremap moves or enlarges */
@@ -53,9 +57,15 @@ enum {
 };
 
 struct ring {
+	struct perf_event_mmap_page *control; /* NULL if it is not used, or the CPU is offline */
+	size_t size, nearly_full;
+	bool was_full; /* and the kernel has not yet said what that cost */
+};
+
+struct cpu {
 	int fds[KINDS];
-	struct perf_event_mmap_page *control; /* NULL for a CPU that is offline */
-	bool was_full;			      /* and the kernel has not yet said what that cost */
+	/* Of TASKS and of SAMPLES: apart, so that a flood of samples costs no mapping. */
+	struct ring rings[2];
 };
 
 /* A record of our own. */
@@ -68,6 +78,7 @@ struct queued {
 	uint64_t time;
 	size_t at; /* in `records` */
 	uint32_t cpu;
+	bool is_of_samples; /* from that ring */
 };
 
 /* Records that have left the rings. */
@@ -78,13 +89,14 @@ struct batch {
 
 struct tc_sampler {
 	int poll_fd;
-	size_t page_size, ring_size;
+	size_t page_size;
+	struct ring shapes[2];
 	struct tc_format formats[KINDS]; /* of the kinds that are trace events */
 	char *format_texts[KINDS];
 	bool has_stacks, copies_stacks, lacks_cycles, samples_cpus, awaits_exec;
 	clockid_t clock;
+	pid_t dropped; /* the process whose samples are, or -1 */
 	uint64_t newest, horizon;
-	size_t nearly_full;
 	TC_ARRAY(int) more_fds;
 	struct batch arrived, in_hand;
 	struct tc_buf wrapped; /* a record that runs over its ring's end */
@@ -97,7 +109,7 @@ struct tc_sampler {
 	bool has_guard;
 	int arrival_fd, quit_fd;
 	uint32_t cpus;
-	struct ring rings[];
+	struct cpu all[];
 };
 
 static void ask_for_stacks(struct perf_event_attr *attributes,
@@ -125,6 +137,7 @@ static struct perf_event_attr attributes_of(const struct tc_sampler *sampler,
 					    const struct tc_sampler_options *options, int kind)
 {
 	static const uint64_t software[] = { [TASKS] = PERF_COUNT_SW_DUMMY,
+					     [SAMPLES] = PERF_COUNT_SW_DUMMY,
 					     [MAJOR] = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
 					     [MINOR] = PERF_COUNT_SW_PAGE_FAULTS_MIN };
 	/* With any register comes whether the task is a 32-bit one. */
@@ -161,7 +174,7 @@ static struct perf_event_attr attributes_of(const struct tc_sampler *sampler,
 		.comm_exec = follows_tasks,
 		.task = follows_tasks,
 		.watermark = 1,
-		.wakeup_watermark = (uint32_t)(sampler->ring_size / 4),
+		.wakeup_watermark = (uint32_t)(sampler->shapes[kind != TASKS].size / 4),
 	};
 
 	if (options->stacks)
@@ -249,7 +262,7 @@ static int add_stack_event(struct tc_sampler *sampler, const struct tc_sampler_o
 	/* As in ftrace, a filter passes over an event that lacks its fields. */
 	if (*fd >= 0 && event && event->filter)
 		ioctl(*fd, PERF_EVENT_IOC_SET_FILTER, event->filter);
-	if (*fd < 0 || ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->rings[cpu].fds[TASKS]))
+	if (*fd < 0 || ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->all[cpu].fds[SAMPLES]))
 		return refusal(options, cpu, err);
 	return 0;
 }
@@ -260,7 +273,7 @@ int tc_sampler_add_stacks(struct tc_sampler *sampler, const struct tc_sampler_op
 	TC_PRIVILEGED;
 
 	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++) {
-		if (!sampler->rings[cpu].control)
+		if (!sampler->all[cpu].rings[SAMPLES].control)
 			continue;
 		if (options->hz && add_stack_event(sampler, options, NULL, thread, cpu, err))
 			return -1;
@@ -276,12 +289,11 @@ static int map_ring(struct tc_sampler *sampler, struct ring *ring, int fd, struc
 {
 	/* By edge, since the events of a task that has ended stay readable. */
 	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
-	void *memory = mmap(NULL, sampler->page_size + sampler->ring_size, PROT_READ | PROT_WRITE,
+	void *memory = mmap(NULL, sampler->page_size + ring->size, PROT_READ | PROT_WRITE,
 			    MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED) {
-		tc_error_set_errno(err, "cannot map %zu KiB for perf's records",
-				   sampler->ring_size / 1024);
+		tc_error_set_errno(err, "cannot map %zu KiB for perf's records", ring->size / 1024);
 		return tc_hint(err, "Ask for less with -b or, in 'trace', with -m.");
 	}
 	ring->control = memory;
@@ -298,27 +310,31 @@ static int only_mremap(int fd)
 	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter);
 }
 
-static int open_ring(struct tc_sampler *sampler, const struct tc_sampler_options *options,
-		     uint32_t cpu, struct tc_error *err)
+static int open_cpu(struct tc_sampler *sampler, const struct tc_sampler_options *options,
+		    uint32_t cpu, struct tc_error *err)
 {
 	const bool remaps = sampler->format_texts[REMAP_EXIT];
-	const bool wanted[KINDS] = { true, options->major, options->minor, remaps, remaps };
-	struct ring *ring = &sampler->rings[cpu];
+	const bool samples = options->major || options->minor || options->stacks;
+	const bool wanted[KINDS] = {
+		true, samples, options->major, options->minor, remaps, remaps
+	};
+	struct cpu *own = &sampler->all[cpu];
 	TC_PRIVILEGED;
 
 	for (int kind = 0; kind < KINDS; kind++) {
+		const int owner = kind == TASKS || kind >= REMAP_ENTRY ? TASKS : SAMPLES;
 		int fd;
 
 		if (!wanted[kind])
 			continue;
-		fd = ring->fds[kind] =
+		fd = own->fds[kind] =
 			open_for_ring(attributes_of(sampler, options, kind), options, cpu);
 		if (fd < 0 && errno == ENODEV)
 			return 0;
 		if (fd < 0 || (kind >= REMAP_ENTRY && only_mremap(fd)) ||
-		    (kind != TASKS && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[TASKS])))
+		    (kind != owner && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, own->fds[owner])))
 			return refusal(options, cpu, err);
-		if (kind == TASKS && map_ring(sampler, ring, fd, err))
+		if (kind == owner && map_ring(sampler, &own->rings[owner], fd, err))
 			return -1;
 	}
 	return 0;
@@ -347,6 +363,10 @@ static void *guard_rings(void *context);
 
 static int start_guard(struct tc_sampler *sampler, struct tc_error *err)
 {
+	if (sampler->copies_stacks &&
+	    (!tc_buf_reserve(&sampler->arrived.records, FIRST_BATCH_ROOM) ||
+	     !tc_buf_reserve(&sampler->in_hand.records, FIRST_BATCH_ROOM)))
+		return tc_fail_memory(err);
 	sampler->arrival_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sampler->quit_fd = eventfd(0, EFD_CLOEXEC);
 	if (sampler->arrival_fd < 0 || sampler->quit_fd < 0 ||
@@ -356,26 +376,36 @@ static int start_guard(struct tc_sampler *sampler, struct tc_error *err)
 	return 0;
 }
 
+static struct ring shape_of(const struct tc_sampler *sampler, uint64_t kb, size_t nearly_full)
+{
+	size_t size = sampler->page_size;
+
+	while (size < kb * TC_KIB || size < LEAST_RECORDS * nearly_full)
+		size *= 2;
+	return (struct ring){ NULL, size, nearly_full };
+}
+
 struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, struct tc_error *err)
 {
 	struct tc_sampler *sampler =
-		tc_allocate(sizeof(*sampler) + options->cpus * sizeof(*sampler->rings), err);
+		tc_allocate(sizeof(*sampler) + options->cpus * sizeof(*sampler->all), err);
 	int failed;
 
 	if (!sampler)
 		return NULL;
-	sampler->ring_size = sampler->page_size = (size_t)sysconf(_SC_PAGESIZE);
-	while (sampler->ring_size < options->ring_kb * TC_KIB)
-		sampler->ring_size *= 2;
+	sampler->page_size = (size_t)sysconf(_SC_PAGESIZE);
 	pthread_mutex_init(&sampler->lock, NULL);
 	sampler->arrival_fd = sampler->quit_fd = -1;
 	sampler->awaits_exec = options->command != 0;
 	sampler->has_stacks = options->stacks;
+	sampler->dropped = options->without_ours ? getpid() : -1;
 	sampler->copies_stacks = options->stack_bytes != 0;
 	sampler->clock = options->clock ? options->clock : CLOCK_MONOTONIC;
-	sampler->nearly_full = options->stacks ? options->stack_bytes + LONGEST_CHAIN : NEARLY_FULL;
-	while (sampler->ring_size < LEAST_RECORDS * sampler->nearly_full)
-		sampler->ring_size *= 2;
+	sampler->shapes[TASKS] =
+		shape_of(sampler, TC_MIN(options->ring_kb, MOST_TASKS_RING_KB), NEARLY_FULL);
+	sampler->shapes[SAMPLES] =
+		shape_of(sampler, options->ring_kb,
+			 options->stacks ? options->stack_bytes + LONGEST_CHAIN : NEARLY_FULL);
 	sampler->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	failed = sampler->poll_fd < 0 ? tc_fail_errno(err, "cannot wait for perf's records") : 0;
 	if (!failed && options->tracefs)
@@ -383,8 +413,10 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 	/* Each CPU takes descriptors. A command is forked already, and keeps the old limit. */
 	tc_allow_more_descriptors();
 	while (!failed && sampler->cpus < options->cpus) {
-		sampler->rings[sampler->cpus] = (struct ring){ .fds = { -1, -1, -1, -1, -1 } };
-		failed = open_ring(sampler, options, sampler->cpus++, err);
+		sampler->all[sampler->cpus] =
+			(struct cpu){ { -1, -1, -1, -1, -1, -1 },
+				      { sampler->shapes[TASKS], sampler->shapes[SAMPLES] } };
+		failed = open_cpu(sampler, options, sampler->cpus++, err);
 	}
 	if (!failed && options->stacks)
 		failed = start_guard(sampler, err);
@@ -406,11 +438,13 @@ void tc_sampler_close(struct tc_sampler *sampler)
 		return;
 	if (sampler->has_guard && !eventfd_write(sampler->quit_fd, 1))
 		pthread_join(sampler->guard, NULL);
-	for (struct ring *ring = sampler->rings; ring < sampler->rings + sampler->cpus; ring++) {
-		if (ring->control)
-			munmap(ring->control, sampler->page_size + sampler->ring_size);
+	for (struct cpu *cpu = sampler->all; cpu < sampler->all + sampler->cpus; cpu++) {
+		for (int owner = TASKS; owner <= SAMPLES; owner++)
+			if (cpu->rings[owner].control)
+				munmap(cpu->rings[owner].control,
+				       sampler->page_size + cpu->rings[owner].size);
 		for (int kind = 0; kind < KINDS; kind++)
-			tc_close(&ring->fds[kind]);
+			tc_close(&cpu->fds[kind]);
 	}
 	for (size_t i = 0; i < sampler->more_fds.count; i++)
 		tc_close(&sampler->more_fds.items[i]);
@@ -469,6 +503,15 @@ static uint64_t time_of(const char *record)
 			 TC_HOST_BIG_ENDIAN);
 }
 
+/* To copy the stacks of the thread that copies stacks would make more of them. */
+static bool is_dropped(const struct tc_sampler *sampler, const char *record)
+{
+	const char *pid = record + sizeof(struct perf_event_header) + sizeof(uint64_t);
+
+	return header_of(record).type == PERF_RECORD_SAMPLE &&
+	       (pid_t)tc_load32(pid, TC_HOST_BIG_ENDIAN) == sampler->dropped;
+}
+
 /* The kernel leaves room for a whole copy of the stack, and says afterwards how much it filled. */
 static void add_without_slack(struct tc_buf *out, const char *record)
 {
@@ -505,7 +548,7 @@ static void add_without_slack(struct tc_buf *out, const char *record)
 static const char *record_at(struct tc_sampler *sampler, const struct ring *ring, uint64_t position)
 {
 	const char *data = (const char *)ring->control + sampler->page_size;
-	const size_t at = position % sampler->ring_size, before_wrap = sampler->ring_size - at;
+	const size_t at = position % ring->size, before_wrap = ring->size - at;
 	const size_t size = header_of(data + at).size;
 
 	if (size <= before_wrap)
@@ -540,9 +583,9 @@ static void add_gap(struct tc_sampler *sampler, uint32_t cpu, uint64_t from)
 }
 
 /* Moves the records from before HORIZON into `arrived`. */
-static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizon)
+static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, int owner, uint64_t horizon)
 {
-	struct ring *ring = &sampler->rings[cpu];
+	struct ring *ring = &sampler->all[cpu].rings[owner];
 	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	const uint64_t start = ring->control->data_tail;
 	struct batch *batch = &sampler->arrived;
@@ -556,13 +599,17 @@ static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizo
 
 		if (record && time_of(record) > horizon)
 			break;
+		if (record && is_dropped(sampler, record)) {
+			tail += header_of(record).size;
+			continue;
+		}
 		if (!record || !(queued = TC_PUSH(&batch->queue))) {
 			batch->records.failed = true;
 			break;
 		}
 		header = header_of(record);
 		latest = time_of(record);
-		*queued = (struct queued){ latest, batch->records.size, cpu };
+		*queued = (struct queued){ latest, batch->records.size, cpu, owner == SAMPLES };
 		if (sampler->copies_stacks && header.type == PERF_RECORD_SAMPLE)
 			add_without_slack(&batch->records, record);
 		else
@@ -571,10 +618,10 @@ static void empty_ring(struct tc_sampler *sampler, uint32_t cpu, uint64_t horizo
 		tail += header.size;
 	}
 	is_full = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - start >
-		  sampler->ring_size - sampler->nearly_full;
+		  ring->size - ring->nearly_full;
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	ring->was_full |= is_full;
-	if (is_full && latest)
+	if (is_full && latest && owner == TASKS)
 		add_gap(sampler, cpu, latest);
 }
 
@@ -763,20 +810,30 @@ static int by_time(const void *left, const void *right)
 	return (a->at > b->at) - (a->at < b->at);
 }
 
+/* As it is when only one CPU is busy. */
+static bool is_in_order(const struct batch *batch)
+{
+	for (size_t i = 1; i < batch->queue.count; i++)
+		if (batch->queue.items[i].time < batch->queue.items[i - 1].time)
+			return false;
+	return true;
+}
+
 static void stop(const struct tc_sampler *sampler)
 {
 	switch_stack_events(sampler, PERF_EVENT_IOC_DISABLE);
 	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
 		for (int kind = 0; kind < KINDS; kind++)
-			if (sampler->rings[cpu].fds[kind] >= 0)
-				ioctl(sampler->rings[cpu].fds[kind], PERF_EVENT_IOC_DISABLE, 0);
+			if (sampler->all[cpu].fds[kind] >= 0)
+				ioctl(sampler->all[cpu].fds[kind], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void empty_rings(struct tc_sampler *sampler, uint64_t horizon)
 {
 	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
-		if (sampler->rings[cpu].control)
-			empty_ring(sampler, cpu, horizon);
+		for (int owner = TASKS; owner <= SAMPLES; owner++)
+			if (sampler->all[cpu].rings[owner].control)
+				empty_ring(sampler, cpu, owner, horizon);
 }
 
 static void forget_wakeups(const struct tc_sampler *sampler)
@@ -826,12 +883,12 @@ static uint64_t take_batch(struct tc_sampler *sampler, bool last)
 }
 
 /* The kernel tells of a loss only with its next record, which after the last batch never comes. */
-static bool may_have_lost(struct tc_sampler *sampler, uint32_t cpu)
+static bool may_have_lost(struct tc_sampler *sampler, uint32_t cpu, int owner)
 {
 	bool was_full;
 
 	pthread_mutex_lock(&sampler->lock);
-	was_full = sampler->rings[cpu].was_full;
+	was_full = sampler->all[cpu].rings[owner].was_full;
 	pthread_mutex_unlock(&sampler->lock);
 	return was_full;
 }
@@ -850,11 +907,13 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 	horizon = take_batch(sampler, last);
 	if (tc_buf_check(&batch->records, err))
 		return -1;
-	if (batch->queue.count)
+	if (!is_in_order(batch))
 		qsort(batch->queue.items, batch->queue.count, sizeof(struct queued), by_time);
 	for (size_t i = 0; i < batch->queue.count; i++) {
 		const struct queued *queued = &batch->queue.items[i];
-		struct tc_sample sample = { .time = queued->time, .cpu = queued->cpu };
+		struct tc_sample sample = { .time = queued->time,
+					    .cpu = queued->cpu,
+					    .spares_mappings = queued->is_of_samples };
 
 		sample.time_of_day =
 			own_now == UINT64_MAX ? UINT64_MAX : sample.time + to_time_of_day;
@@ -866,9 +925,10 @@ int tc_sampler_drain(struct tc_sampler *sampler, bool last,
 		horizon = sampler->newest;
 	sampler->horizon = horizon;
 	for (uint32_t cpu = 0; last && cpu < sampler->cpus; cpu++)
-		if (may_have_lost(sampler, cpu))
-			take(context,
-			     &(struct tc_sample){ TC_SAMPLE_LOSS, horizon, cpu, .lost = -1 });
+		if (may_have_lost(sampler, cpu, TASKS) || may_have_lost(sampler, cpu, SAMPLES))
+			take(context, &(struct tc_sample){ TC_SAMPLE_LOSS, horizon, cpu, .lost = -1,
+							   .spares_mappings = !may_have_lost(
+								   sampler, cpu, TASKS) });
 	return 0;
 }
 

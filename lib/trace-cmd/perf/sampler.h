@@ -1,4 +1,4 @@
-/* Reads perf's records of mappings, forks, page faults and stacks, from a ring for each CPU. */
+/* Reads perf's records of mappings, forks, page faults and stacks, from the rings of each CPU. */
 #pragma once
 
 #include <sys/types.h>
@@ -33,6 +33,7 @@ struct tc_sampler_options {
 	uint32_t hz;	      /* of CPU samples; 0: none */
 	const struct tc_sampled_event *events;
 	size_t event_count;
+	bool without_ours; /* the samples of this process are dropped */
 };
 
 enum tc_sample_kind {
@@ -44,7 +45,7 @@ enum tc_sample_kind {
 	TC_SAMPLE_EXEC,
 	TC_SAMPLE_EXIT,
 	TC_SAMPLE_LOSS,
-	TC_SAMPLE_GAP, /* a ring is full from now on; TC_SAMPLE_LOSS comes only after that */
+	TC_SAMPLE_GAP, /* mappings go untold from now on; TC_SAMPLE_LOSS comes only after that */
 	TC_SAMPLE_CPU,
 	TC_SAMPLE_EVENT,
 };
@@ -74,6 +75,7 @@ struct tc_sample {
 		int64_t lost; /* -1 if it is not known how many */
 		uint64_t gap_ns;
 	};
+	bool spares_mappings; /* of a loss: only samples were lost */
 	struct tc_sampled_stack stack;
 	uint64_t time_of_day; /* `time` in nanoseconds since 1970; UINT64_MAX if that is unknown */
 };

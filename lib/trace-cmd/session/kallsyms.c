@@ -6,9 +6,11 @@
 #include "base/privilege.h"
 #include "event/catalog.h"
 #include "event/needs.h"
+#include "event/symbols.h"
 #include "kernel/journal.h"
 #include "proc/proc.h"
 #include "ring/page.h"
+#include "synthetic/sample.h"
 
 #define KALLSYMS_LIMIT (512 * TC_MIB)
 #define LONGEST_LINE TC_KIB
@@ -123,7 +125,26 @@ struct scan {
 	const struct tc_format *marker;
 	const struct tc_field *marker_ip;
 	uint64_t marker_start, marker_end;
+	/* If not NULL, it gets the addresses of markers and of our own events, which need no more.
+	 */
+	struct tc_map *addresses;
 };
+
+static bool add_addresses(const struct scan *scan, const struct tc_format *format,
+			  const struct tc_page_record *record)
+{
+	const struct tc_field *chain = tc_format_field(format, "caller");
+	const struct tc_field *field = chain ? chain : tc_format_field(format, "ip");
+	const struct tc_bytes all =
+		field ? tc_field_bytes(field, record->data, record->size) : (struct tc_bytes){ 0 };
+	const size_t size = chain ? sizeof(uint64_t) : all.size;
+
+	for (size_t at = 0; size && at + size <= all.size; at += size)
+		if (!tc_map_put(scan->addresses, tc_load(all.data + at, size, format->big_endian),
+				scan->addresses))
+			return false;
+	return true;
+}
 
 static bool record_needs_symbols(const struct scan *scan, const struct tc_page_record *record)
 {
@@ -134,6 +155,9 @@ static bool record_needs_symbols(const struct scan *scan, const struct tc_page_r
 		return false;
 	format = tc_catalog_by_id(scan->catalog,
 				  tc_common_type(record->data, scan->catalog->big_endian));
+	if (format && scan->addresses &&
+	    (format == scan->marker || strcmp(format->system, TC_SAMPLE_SYSTEM) == 0))
+		return !add_addresses(scan, format, record);
 	if (!format || format != scan->marker || !scan->marker_ip)
 		return format && scan->needy[format->index];
 	ip = tc_field_number(scan->marker_ip, record->data, record->size);
@@ -177,40 +201,95 @@ static bool run_needs_symbols(const struct scan *scan, size_t buffer, uint32_t p
 	return true;
 }
 
-static bool prepare_scan(struct scan *scan, const struct tc_buf *marker)
+static bool prepare_scan(struct scan *scan)
 {
-	struct tc_kallsyms_walk walk = tc_kallsyms_walk(marker);
-	struct tc_kallsyms_line first, second;
-
 	scan->needy = calloc(scan->catalog->format_count + 1, sizeof(*scan->needy));
-	if (!scan->needy || !tc_kallsyms_next(&walk, &first) || !tc_kallsyms_next(&walk, &second))
+	if (!scan->needy)
 		return false;
 	for (size_t i = 0; i < scan->catalog->format_count; i++)
 		scan->needy[i] = tc_kallsyms_wanted_by(scan->catalog->formats[i].system,
 						       scan->catalog->formats[i].text);
 	scan->marker = tc_catalog_find(scan->catalog, "ftrace", "print");
 	scan->marker_ip = scan->marker ? tc_format_field(scan->marker, "ip") : NULL;
-	scan->marker_start = first.address;
-	scan->marker_end = second.address;
 	return true;
 }
 
-bool tc_kallsyms_needed(struct tc_spool *spool, struct tc_metadata *meta,
-			const struct tc_buffer_info *buffers, size_t buffer_count,
-			const struct tc_buf *marker)
+static bool spool_needs_symbols(struct scan scan, struct tc_metadata *meta,
+				const struct tc_buffer_info *buffers, size_t buffer_count)
 {
-	struct scan scan = { .spool = spool };
 	struct tc_error ignored;
 	bool needed;
 
-	if (tc_spool_size(spool) > SMALL_SPOOL)
+	if (tc_spool_size(scan.spool) > SMALL_SPOOL)
 		return true;
 	scan.catalog = tc_catalog_new(meta, NULL, &ignored);
-	needed = !scan.catalog || !prepare_scan(&scan, marker);
+	needed = !scan.catalog || !prepare_scan(&scan);
 	for (size_t i = 0; i < buffer_count; i++)
 		for (uint32_t cpu = 0; !needed && cpu < buffers[i].cpus; cpu++)
 			needed = run_needs_symbols(&scan, i, buffers[i].page_size, cpu);
 	free(scan.needy);
 	tc_catalog_free(scan.catalog);
 	return needed;
+}
+
+bool tc_kallsyms_needed(struct tc_spool *spool, struct tc_metadata *meta,
+			const struct tc_buffer_info *buffers, size_t buffer_count,
+			const struct tc_buf *marker)
+{
+	struct tc_kallsyms_walk walk = tc_kallsyms_walk(marker);
+	struct tc_kallsyms_line first, second;
+
+	return !tc_kallsyms_next(&walk, &first) || !tc_kallsyms_next(&walk, &second) ||
+	       spool_needs_symbols((struct scan){ spool, .marker_start = first.address,
+						  .marker_end = second.address },
+				   meta, buffers, buffer_count);
+}
+
+/* Gives where the symbol ends, or 0. WRITTEN has the addresses of those that OUT has. */
+static uint64_t add_symbol(const struct tc_symbols *symbols, uint64_t address,
+			   struct tc_map *written, struct tc_buf *out)
+{
+	struct tc_symbol found;
+
+	if (!tc_symbols_find(symbols, address, &found))
+		return 0;
+	if (!tc_map_get(written, found.address))
+		tc_kallsyms_add_line(
+			out, &(struct tc_kallsyms_line){ found.address, found.is_code ? 't' : 'd',
+							 found.name, found.module, found.name_size,
+							 found.module_size });
+	out->failed |= !tc_map_put(written, found.address, written);
+	return found.address + found.size;
+}
+
+bool tc_kallsyms_select(struct tc_spool *spool, struct tc_metadata *meta,
+			const struct tc_buffer_info *buffers, size_t buffer_count,
+			struct tc_buf *out)
+{
+	const struct tc_buf *table = &meta->parts[TC_PART_KALLSYMS];
+	struct tc_map addresses = { 0 }, written = { 0 };
+	struct tc_symbols *symbols = NULL;
+	struct tc_error ignored;
+	bool selected;
+
+	/* Where modules came and went, readers compare whole tables. */
+	if (tc_metadata_has_system(meta, TC_SAMPLE_SYSTEM) &&
+	    !tc_metadata_option(meta, TC_OPTION_MODULE_HISTORY) &&
+	    !spool_needs_symbols((struct scan){ spool, .addresses = &addresses }, meta, buffers,
+				 buffer_count))
+		symbols = tc_symbols_new(table->data, table->size, &ignored);
+	out->size = 0;
+	for (size_t i = 0; symbols && i < addresses.capacity; i++) {
+		/* A return address may be the byte after its function. The next symbol ends one. */
+		for (uint64_t back = 0; addresses.slots[i].value && back < 2; back++)
+			add_symbol(
+				symbols,
+				add_symbol(symbols, addresses.slots[i].key - back, &written, out),
+				&written, out);
+	}
+	selected = symbols && !out->failed;
+	tc_symbols_free(symbols);
+	tc_map_free(&addresses, NULL);
+	tc_map_free(&written, NULL);
+	return selected;
 }

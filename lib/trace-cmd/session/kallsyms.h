@@ -33,3 +33,10 @@ bool tc_kallsyms_is_partial(const struct tc_buf *table);
 bool tc_kallsyms_needed(struct tc_spool *spool, struct tc_metadata *meta,
 			const struct tc_buffer_info *buffers, size_t buffer_count,
 			const struct tc_buf *marker);
+/*
+ * Replaces OUT with the lines of META's table that samples, stacks, faults and markers need. False
+ * if the spool is large, or other records need symbols too.
+ */
+bool tc_kallsyms_select(struct tc_spool *spool, struct tc_metadata *meta,
+			const struct tc_buffer_info *buffers, size_t buffer_count,
+			struct tc_buf *out);

@@ -29,7 +29,7 @@ struct local {
 	struct tc_spool *spool;
 	const struct tc_buffer_info *buffers;
 	size_t buffer_count;
-	struct tc_buf marker_symbols;
+	struct tc_buf marker_symbols, selected_symbols;
 	struct series series[3]; /* by enum tc_checkpoint */
 	struct tc_announcement announcement;
 	bool finishing;
@@ -92,9 +92,9 @@ static int take_text(struct tc_destination *self, size_t buffer, const struct tc
 	return tc_spool_save_text(((struct local *)self)->spool, buffer, text, err);
 }
 
-/* Points ENDING at VIEW if the marker's symbols will do for the pages that have arrived. */
-static int choose_symbols(const struct local *local, struct tc_ending *ending,
-			  struct tc_metadata *view, struct tc_error *err)
+/* Points ENDING at VIEW if a part of the symbols will do for the pages that have arrived. */
+static int choose_symbols(struct local *local, struct tc_ending *ending, struct tc_metadata *view,
+			  struct tc_error *err)
 {
 	if (!tc_metadata_part(ending->meta, TC_PART_BTF, err))
 		return -1;
@@ -102,6 +102,12 @@ static int choose_symbols(const struct local *local, struct tc_ending *ending,
 	    !tc_kallsyms_needed(local->spool, ending->meta, local->buffers, local->buffer_count,
 				&local->marker_symbols)) {
 		*view = with_marker_symbols(local, ending->meta);
+		ending->meta = view;
+	} else if (!(ending->meta->deferred & SYMBOLS_BIT) &&
+		   tc_kallsyms_select(local->spool, ending->meta, local->buffers,
+				      local->buffer_count, &local->selected_symbols)) {
+		*view = *ending->meta;
+		view->parts[TC_PART_KALLSYMS] = local->selected_symbols;
 		ending->meta = view;
 	}
 	return 0;
@@ -198,6 +204,7 @@ static void free_local(struct tc_destination *self)
 		tc_strings_free(&local->series[i].kept);
 	tc_announcement_close(&local->announcement);
 	tc_buf_free(&local->marker_symbols);
+	tc_buf_free(&local->selected_symbols);
 	free(local);
 }
 

@@ -11,6 +11,7 @@ struct process {
 	struct tc_map moving; /* by thread, the mapping that its mremap started from */
 	long threads;
 	bool leader_gone;
+	bool in_exec;	 /* and nothing is mapped yet */
 	uint64_t losses; /* how many there had been when its mappings were last known */
 	bool is_stale;	 /* its mappings are not, for another reason */
 	/* What /proc showed between two times of day, which the records have yet to reach. */
@@ -111,6 +112,7 @@ static void add_mapping(struct tc_address_spaces *spaces, struct process *proces
 			   given->executable;
 	const struct tc_mapping *mapping = map_into(spaces, &process->space, given, opens);
 
+	process->in_exec = false;
 	if (!mapping)
 		return;
 	/* By the time that it is needed, the file or its mount namespace may be gone. */
@@ -238,18 +240,6 @@ static void end_remap(struct tc_address_spaces *spaces, struct process *process,
 		spaces->out_of_memory = true;
 }
 
-/* True if it was among those that have just ended. */
-static bool take_from_ended(struct tc_address_spaces *spaces, pid_t pid)
-{
-	for (size_t i = 0; i < TC_COUNT(spaces->ended); i++) {
-		if (spaces->ended[i] == pid) {
-			spaces->ended[i] = 0;
-			return true;
-		}
-	}
-	return false;
-}
-
 static void add_child(struct tc_address_spaces *spaces, const struct tc_sample *sample)
 {
 	struct process *parent = tc_map_get(&spaces->processes, (uint32_t)sample->parent), *child;
@@ -259,7 +249,6 @@ static void add_child(struct tc_address_spaces *spaces, const struct tc_sample *
 			parent->threads++;
 		return;
 	}
-	take_from_ended(spaces, sample->pid);
 	/* The end of the pid's last owner may have been lost. */
 	if ((child = tc_map_get(&spaces->processes, (uint32_t)sample->pid)))
 		child->is_stale = true;
@@ -306,11 +295,15 @@ void tc_address_spaces_list(struct tc_address_spaces *spaces)
 static void end_thread(struct tc_address_spaces *spaces, struct process *process,
 		       const struct tc_sample *sample)
 {
+	/* To perf, the exec of a setuid program is the task's end. */
+	if (process->in_exec) {
+		process->in_exec = false;
+		return;
+	}
 	process->leader_gone |= sample->tid == sample->pid;
 	if (--process->threads > 0 || !process->leader_gone)
 		return;
 	list_process(spaces, sample->pid);
-	spaces->ended[spaces->ended_count++ % TC_COUNT(spaces->ended)] = sample->pid;
 	free_process(tc_map_remove(&spaces->processes, (uint32_t)sample->pid));
 }
 
@@ -319,11 +312,11 @@ static void start_program(struct tc_address_spaces *spaces, struct process *proc
 {
 	const pid_t parent = process ? process->space.parent : 0;
 
-	if ((!process && !take_from_ended(spaces, sample->pid) &&
-	     (spaces->reach != TC_REACH_ALL_SAMPLED || spaces->is_silent)) ||
+	if ((!process && (spaces->reach != TC_REACH_ALL_SAMPLED || spaces->is_silent)) ||
 	    !(process = start_process(spaces, sample->pid)))
 		return;
 	process->space.parent = parent;
+	process->in_exec = true;
 	process->is_stale = sample->time_of_day < spaces->gap_end;
 }
 
@@ -331,6 +324,8 @@ static void take_loss(struct tc_address_spaces *spaces, const struct tc_sample *
 {
 	const uint64_t length = sample->kind == TC_SAMPLE_GAP ? sample->gap_ns : 0;
 
+	if (sample->spares_mappings)
+		return;
 	spaces->losses++;
 	if (sample->time_of_day != UINT64_MAX)
 		spaces->gap_end = TC_MAX(spaces->gap_end, sample->time_of_day + length);

@@ -27,9 +27,6 @@ struct tc_address_spaces {
 	bool is_silent; /* `mapped` is not called meanwhile */
 	struct tc_map processes;
 	struct tc_objects objects;
-	pid_t ended[16]; /* the latest, for the exec of a setuid program looks like an end to perf
-			  */
-	size_t ended_count;
 	uint64_t losses;
 	uint64_t gap_end; /* the time of day until which records may have been lost */
 	bool out_of_memory;

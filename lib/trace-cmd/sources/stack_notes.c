@@ -114,7 +114,6 @@ void tc_stack_notes_add_sample(struct tc_stack_notes *stacks, const struct tc_st
 {
 	const struct tc_sample *sample = note->sample;
 	const struct tc_frame_scope scope = scope_of(stacks, note);
-	struct tc_frame_name *leaf = &stacks->leaf;
 	struct tc_field_value values[TC_SAMPLE_FIELDS] = {
 		[TC_SAMPLE_FIELD_IP] = { sample->fault.ip },
 		[TC_SAMPLE_FIELD_PERIOD] = { sample->fault.period },
@@ -124,10 +123,11 @@ void tc_stack_notes_add_sample(struct tc_stack_notes *stacks, const struct tc_st
 	};
 
 	if (!sample->fault.kernel && note->space) {
-		tc_frame_describe(&scope, sample->fault.ip, leaf);
-		values[TC_SAMPLE_FIELD_OFFSET].number = leaf->offset;
-		values[TC_SAMPLE_FIELD_SYMBOL] = tc_string_value(tc_buf_text(&leaf->symbol));
-		values[TC_SAMPLE_FIELD_OBJECT] = tc_string_value(leaf->object);
+		const struct tc_leaf leaf = tc_frame_leaf(&scope, sample->fault.ip, &stacks->leaf);
+
+		values[TC_SAMPLE_FIELD_OFFSET].number = leaf.offset;
+		values[TC_SAMPLE_FIELD_SYMBOL] = tc_string_value(leaf.symbol);
+		values[TC_SAMPLE_FIELD_OBJECT] = tc_string_value(leaf.object);
 	}
 	add_record(stacks, note, &stacks->sample, values);
 	tc_stack_notes_add_chain(stacks, note);

@@ -166,6 +166,7 @@ static int start(struct tc_source *base, struct tc_error *err)
 		.hz = plan->stacks.hz,
 		.events = self->events.events,
 		.event_count = self->events.count,
+		.without_ours = !plan->readers.visible,
 	};
 
 	if (!options.hz && !options.event_count)

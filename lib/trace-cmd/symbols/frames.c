@@ -54,8 +54,8 @@ static bool demangle(const char *symbol, struct tc_buf *out)
 	return tc_name_demangle(symbol, out);
 }
 
-void tc_frame_describe(const struct tc_frame_scope *scope, uint64_t address,
-		       struct tc_frame_name *name)
+static void describe(const struct tc_frame_scope *scope, uint64_t address,
+		     struct tc_frame_name *name)
 {
 	const struct tc_mapping *mapping = tc_space_find(scope->space, address);
 	const struct tc_symtab_entry *symbol = NULL;
@@ -88,7 +88,7 @@ static uint64_t stand_in_of(const struct tc_frame_scope *scope, uint64_t address
 	struct tc_named_place place = { 0 };
 	uint64_t stand_in;
 
-	tc_frame_describe(scope, address, &name);
+	describe(scope, address, &name);
 	place.module = basename(name.object);
 	if (name.symbol.size) {
 		place.module_size = strlen(place.module);
@@ -106,9 +106,9 @@ static uint64_t stand_in_of(const struct tc_frame_scope *scope, uint64_t address
 }
 
 /* Lends what is known of the code at ADDRESS; NULL if that is in no file that could be opened. */
-static const struct tc_known_frame *look_up(const struct tc_frame_scope *scope,
-					    const struct tc_mapping *mapping, uint64_t address,
-					    const struct tc_frame_layout *layout)
+static struct tc_known_frame *work_out(const struct tc_frame_scope *scope,
+				       const struct tc_mapping *mapping, uint64_t address,
+				       const struct tc_frame_layout *layout)
 {
 	uint64_t offset, own_address;
 	struct tc_object *object = open_object(scope, mapping, address, &offset);
@@ -123,6 +123,48 @@ static const struct tc_known_frame *look_up(const struct tc_frame_scope *scope,
 	if (layout && object->rules && tc_elf_offset_to_address(object->elf, offset, &own_address))
 		known->rule = tc_frame_rule_at(object->rules, layout, own_address);
 	return known;
+}
+
+static inline struct tc_known_frame *recall(const struct tc_frame_scope *scope, uint64_t address)
+{
+	const struct tc_recent_frame *recent = scope->space->recent;
+
+	if (!recent)
+		return NULL;
+	recent += address % TC_RECENT_FRAMES;
+	return recent->address == address && recent->round == scope->namer->round ? recent->known
+										  : NULL;
+}
+
+static const struct tc_known_frame *look_up(const struct tc_frame_scope *scope,
+					    const struct tc_mapping *mapping, uint64_t address,
+					    const struct tc_frame_layout *layout)
+{
+	struct tc_known_frame *known = work_out(scope, mapping, address, layout);
+	struct tc_space *space = scope->space;
+
+	if (!known || !mapping->executable)
+		return known;
+	known->path = mapping->object->path;
+	if (space->recent || (space->recent = calloc(TC_RECENT_FRAMES, sizeof(*space->recent))))
+		space->recent[address % TC_RECENT_FRAMES] =
+			(struct tc_recent_frame){ address, scope->namer->round, known };
+	return known;
+}
+
+struct tc_leaf tc_frame_leaf(const struct tc_frame_scope *scope, uint64_t address,
+			     struct tc_frame_name *room)
+{
+	struct tc_known_frame *known = recall(scope, address);
+
+	if (known && known->symbol)
+		return (struct tc_leaf){ known->symbol, known->path, known->offset };
+	describe(scope, address, room);
+	if (known) {
+		known->symbol = strdup(tc_buf_text(&room->symbol));
+		known->offset = room->offset;
+	}
+	return (struct tc_leaf){ tc_buf_text(&room->symbol), room->object, room->offset };
 }
 
 static uint64_t truncation(const struct tc_frame_scope *scope)
@@ -148,9 +190,15 @@ size_t tc_frames_unwind(const struct tc_frame_scope *scope, struct tc_unwinding 
 
 	while (step == TC_UNWIND_CALLER && count < most) {
 		const uint64_t address = state->pc - !state->pc_is_exact;
-		const struct tc_mapping *mapping = tc_space_find(scope->space, address);
-		const struct tc_known_frame *known;
+		const struct tc_known_frame *known = recall(scope, address);
+		const struct tc_mapping *mapping;
 
+		if (known) {
+			frames[count++] = known->stand_in;
+			step = tc_unwind(state, known->rule);
+			continue;
+		}
+		mapping = tc_space_find(scope->space, address);
 		step = TC_UNWIND_CUT;
 		if (!mapping || !mapping->executable) {
 			if (!count)
@@ -176,13 +224,15 @@ size_t tc_frames_name(const struct tc_frame_scope *scope, struct tc_bytes addres
 		const uint64_t address =
 			tc_load64(addresses.data + count * sizeof(uint64_t), TC_HOST_BIG_ENDIAN) -
 			(count > 0);
-		const struct tc_mapping *mapping = tc_space_find(scope->space, address);
-		const struct tc_known_frame *known;
+		const struct tc_known_frame *known = recall(scope, address);
+		const struct tc_mapping *mapping =
+			known ? NULL : tc_space_find(scope->space, address);
 
 		/* Code without frame pointers leaves anything in that register. */
-		if (count && (!mapping || !mapping->executable))
+		if (count && !known && (!mapping || !mapping->executable))
 			break;
-		known = mapping ? look_up(scope, mapping, address, NULL) : NULL;
+		if (mapping)
+			known = look_up(scope, mapping, address, NULL);
 		frames[count] = known ? known->stand_in : stand_in_of(scope, address);
 	}
 	return count;

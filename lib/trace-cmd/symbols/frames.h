@@ -31,9 +31,14 @@ struct tc_frame_name {
 	const char *object; /* lent; "" if nothing is mapped there */
 };
 
-/* Replaces NAME's contents. */
-void tc_frame_describe(const struct tc_frame_scope *scope, uint64_t address,
-		       struct tc_frame_name *name);
+/* Its texts are lent, perhaps by ROOM, and are as in struct tc_frame_name. */
+struct tc_leaf {
+	const char *symbol, *object;
+	uint64_t offset;
+};
+
+struct tc_leaf tc_frame_leaf(const struct tc_frame_scope *scope, uint64_t address,
+			     struct tc_frame_name *room);
 
 /* These two put up to MOST stand-ins into FRAMES, the innermost first, and give their number. */
 size_t tc_frames_unwind(const struct tc_frame_scope *scope, struct tc_unwinding *state,

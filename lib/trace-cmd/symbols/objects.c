@@ -18,6 +18,7 @@
 static void free_frame(void *frame)
 {
 	free(((struct tc_known_frame *)frame)->rule);
+	free(((struct tc_known_frame *)frame)->symbol);
 	free(frame);
 }
 

@@ -13,6 +13,10 @@
 struct tc_known_frame {
 	uint64_t stand_in;
 	struct tc_frame_rule *rule; /* NULL if it has none */
+	char *symbol; /* with `offset`, as in struct tc_frame_name; NULL until a sample falls here
+		       */
+	uint64_t offset;
+	const char *path;
 };
 
 struct tc_object {

@@ -5,6 +5,7 @@
 void tc_space_free(struct tc_space *space)
 {
 	free(space->mappings.items);
+	free(space->recent);
 	tc_jit_map_free(&space->jit);
 	*space = (struct tc_space){ 0 };
 }
@@ -52,6 +53,7 @@ bool tc_space_map(struct tc_space *space, const struct tc_mapping *mapping)
 
 	if (mapping->end <= mapping->start)
 		return true;
+	free(TC_TAKE(space->recent));
 	while (past < count && items[past].start < mapping->end)
 		past++;
 	if (past > first && items[first].start < mapping->start) {
@@ -93,6 +95,7 @@ bool tc_space_unmap(struct tc_space *space, uint64_t start, uint64_t end)
 
 bool tc_space_copy(struct tc_space *copy, const struct tc_space *space)
 {
+	free(TC_TAKE(copy->recent));
 	copy->program = space->program;
 	copy->mappings.count = 0;
 	for (size_t i = 0; i < space->mappings.count; i++) {

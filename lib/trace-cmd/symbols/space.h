@@ -17,11 +17,20 @@ static inline uint64_t tc_mapping_offset(const struct tc_mapping *mapping, uint6
 	return address - mapping->start + mapping->offset;
 }
 
+#define TC_RECENT_FRAMES 64
+
+/* Where symbols/frames.c lately found an address. A change of the mappings forgets them all. */
+struct tc_recent_frame {
+	uint64_t address, round;
+	struct tc_known_frame *known;
+};
+
 struct tc_space {
 	TC_ARRAY(struct tc_mapping) mappings; /* by address; none overlap */
 	const struct tc_object *program;      /* NULL if unknown */
 	pid_t parent;			      /* 0 if unknown */
 	struct tc_jit_map jit;
+	struct tc_recent_frame *recent; /* or NULL */
 };
 
 void tc_space_free(struct tc_space *space);
