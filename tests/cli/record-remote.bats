@@ -52,6 +52,12 @@ refused() {
 	trace-cmd report out/*.dat | markers check -n 1 -C 2
 }
 
+# bats test_tags=slow
+@test "a client that has no events outlasts a short --max-idle" {
+	start_listen --max-idle 5
+	record sleep 11
+}
+
 @test "--virt is only for record" {
 	for command in start set extract report listen; do
 		run ! trace-cmd "$command" --virt

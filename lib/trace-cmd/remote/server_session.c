@@ -177,6 +177,11 @@ int tc_server_session_open_spool(struct tc_server_session *session, struct tc_er
 
 	session->channel->link.timeouts.deadline_ns = 0;
 	session->liveness = tc_liveness_start(&session->setup.terms, tc_monotonic_ns());
+	/* A quiet client must be asked in time to show that it lives. */
+	if (session->server->max_idle_s)
+		session->liveness.quiet_gap_ns =
+			TC_MIN(session->liveness.quiet_gap_ns,
+			       session->server->max_idle_s * TC_NS_PER_SECOND / 2);
 	if (create_spool(session, err) == 0 &&
 	    tc_check_free_space(tc_spool_path(session->spool), disk, err) == 0 &&
 	    tc_spool_save_metadata(session->spool, &session->meta, err) == 0 &&
