@@ -108,9 +108,9 @@ test_a_kernel_before_5_4_gets_an_event_for_each_place() {
 check_passes() {
 	local variant program line rest name hits
 	local -A wanted got
+	need "$PROBED/passes.$1".{4.O2,5.O2,5.O0}
 	remove_probes_at_exit
 	for variant in 4.O2 5.O2 5.O0; do
-		need "$PROBED/passes.$1.$variant"
 		program=passes${variant/./_}
 		cp "$PROBED/passes.$1.$variant" "$program"
 		while IFS=: read -r line rest; do
