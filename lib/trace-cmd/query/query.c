@@ -134,6 +134,7 @@ static int fail_no_table(const struct tc_query *query, const char *after, struct
 static int fail_as_told(struct tc_query *query, const char *why, struct tc_error *err)
 {
 	static const char no_table[] = "Catalog Error: Table with name ";
+	static const char wrapping[] = "closed pending query result\nError: ";
 
 	if (query->scan_err.message[0]) {
 		*err = query->scan_err;
@@ -141,6 +142,8 @@ static int fail_as_told(struct tc_query *query, const char *why, struct tc_error
 		return -1;
 	}
 	why = why ? why : "DuckDB failed, and gave no reason";
+	if (strstr(why, wrapping))
+		why = strstr(why, wrapping) + strlen(wrapping);
 	if (tc_starts_with(why, no_table))
 		return fail_no_table(query, why + strlen(no_table), err);
 	if (strstr(why, "INSTALL ")) {
