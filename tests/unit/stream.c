@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 #include "ring/builder.h"
-#include "stream/stream.h"
+#include "stream/brief.h"
 #include "stream/tournament.h"
 #include "support/trace_builder.h"
 
@@ -136,7 +136,7 @@ static void many_at_once_are_as_one_by_one(void **state TC_UNUSED)
 	for (unsigned round = 0, seed = 1; round < 8; round++) {
 		struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = 1 + round });
 		struct tc_stream *one, *many;
-		struct tc_event events[50];
+		struct tc_brief events[50];
 		size_t losses = 0, calls = 0;
 
 		for (uint64_t time = 1; time < 20000; time++) {
@@ -152,9 +152,11 @@ static void many_at_once_are_as_one_by_one(void **state TC_UNUSED)
 		tc_stream_set_readers(many, round % 3);
 		for (size_t count; (count = tc_stream_next_many(many, events, TC_COUNT(events)));
 		     calls++) {
-			for (const struct tc_event *got = events; got < events + count; got++) {
+			for (size_t i = 0; i < count; i++) {
 				const struct tc_event *wanted = tc_stream_next(one);
+				struct tc_event expanded, *got = &expanded;
 
+				tc_brief_expand(&events[i], tc_stream_places(many), got);
 				assert_true(got->time == wanted->time && got->cpu == wanted->cpu);
 				assert_int_equal(got->lost, wanted->lost);
 				assert_int_equal(tc_stream_loss_ahead(many, got->buffer),

@@ -33,7 +33,6 @@ static struct tc_task_name *set_name(struct tc_tasks *tasks, int32_t pid, struct
 
 	if (entry) {
 		tasks->changes += entry->now != comm;
-		entry->by_event &= entry->now == comm;
 		entry->now = comm;
 	}
 	return entry;

@@ -452,10 +452,13 @@ static struct tc_observer listener_of(struct tc_model *model)
  * The same as add for each, but the usual event costs less: one of the task that the CPU has
  * already, in a single trace, where nothing is filtered or copied.
  */
-static void add_plain(struct tc_model *model, const struct tc_event *event,
-		      const struct tc_event *end)
+static void add_plain(struct tc_model *model, const struct tc_brief *brief,
+		      const struct tc_brief *end)
 {
+	const struct tc_lane_place *const places = model->places;
+	struct tc_event *const event = &model->event;
 	struct tc_machine *const machine = model->machines;
+	const struct tc_catalog *const catalog = machine->trace->catalog;
 	const struct tc_naming *const naming = machine->trace->naming;
 	const struct tc_kind *const kinds = machine->kinds;
 	struct tc_cpu *const cpus = machine->cpus;
@@ -465,32 +468,42 @@ static void add_plain(struct tc_model *model, const struct tc_event *event,
 	void *const context = listener.context;
 
 	/* It sets the rest of the scene. Only the first of a run can open a gap. */
+	tc_brief_expand(brief, places, event);
 	tc_model_add(model, event);
-	while (++event < end) {
-		struct tc_cpu *cpu = &cpus[event->cpu];
+	while (++brief < end) {
+		const struct tc_lane_place *place = &places[brief->lane];
+		struct tc_cpu *cpu = &cpus[place->cpu];
 		struct tc_task *task = cpu->current;
-		const struct tc_format *format = event->format;
-		const uint64_t time = event->time;
+		const uint8_t *data = brief->data;
+		const struct tc_format *format =
+			TC_LIKELY(data) ? tc_catalog_by_id(catalog, tc_common_type(data, false))
+					: NULL;
+		const uint64_t time = brief->time;
 		const struct tc_kind *kind;
 		struct tc_latest *latest;
 
 		/* Both were written on another CPU. */
-		if (TC_LIKELY(end - event > 2 * PREFETCH_DISTANCE)) {
-			__builtin_prefetch(event + 2 * PREFETCH_DISTANCE);
-			__builtin_prefetch(event[PREFETCH_DISTANCE].data);
+		if (TC_LIKELY(end - brief > 2 * PREFETCH_DISTANCE)) {
+			__builtin_prefetch(brief + 2 * PREFETCH_DISTANCE);
+			__builtin_prefetch(brief[PREFETCH_DISTANCE].data);
 		}
-		if (TC_UNLIKELY(!format || !task ||
-				task->pid != tc_common_pid(event->data, false) ||
+		event->time = time;
+		event->data = data;
+		event->size = brief->size;
+		event->cpu = place->cpu;
+		event->buffer = place->buffer;
+		event->format = format;
+		event->lost = TC_LIKELY(data) ? 0 : brief->lost;
+		event->offset = brief->offset;
+		if (TC_UNLIKELY(!format || !task || task->pid != tc_common_pid(data, false) ||
 				time < machine->now || time >= naming->due ||
 				!(kind = &kinds[format->index])->is_plain)) {
 			tc_model_add(model, event);
 			continue;
 		}
-		latest = &cpu->latest[tc_common_flags(event->data) / TC_FLAG_HARD_INTERRUPT %
-				      TC_CONTEXTS];
+		latest = &cpu->latest[tc_common_flags(data) / TC_FLAG_HARD_INTERRUPT % TC_CONTEXTS];
 		latest->format = format;
 		latest->time = cpu->seen = machine->now = time;
-		scene->event = event;
 		scene->kind = kind;
 		scene->cpu = cpu;
 		scene->task = task;
@@ -531,6 +544,7 @@ static bool take_more(struct tc_model *model)
 	model->pending_count = model->relay ? tc_relay_next(model->relay, &model->pending)
 					    : tc_stream_next_many(model->stream, model->taken,
 								  TC_COUNT(model->taken));
+	model->places = tc_stream_places(model->stream);
 	return model->pending_count;
 }
 
@@ -563,7 +577,7 @@ bool tc_model_read_part(struct tc_model *model, uint64_t least, uint64_t until, 
 	uint64_t latest = 0;
 
 	while (!model->stopped && (model->pending_count || take_more(model))) {
-		const struct tc_event *events = model->pending;
+		const struct tc_brief *events = model->pending;
 		const size_t count = count_wanted(model, least, until, latest);
 
 		if (!count) {
@@ -572,8 +586,10 @@ bool tc_model_read_part(struct tc_model *model, uint64_t least, uint64_t until, 
 		}
 		if (model->is_plain)
 			add_plain(model, events, events + count);
-		for (size_t i = 0; !model->is_plain && i < count; i++)
-			add(model, &events[i]);
+		for (size_t i = 0; !model->is_plain && i < count; i++) {
+			tc_brief_expand(&events[i], model->places, &model->event);
+			add(model, &model->event);
+		}
 		model->pending += count;
 		model->pending_count -= count;
 		least -= TC_MIN(least, count);

@@ -3,6 +3,7 @@
 
 #include "model/copies.h"
 #include "model/model.h"
+#include "stream/brief.h"
 
 #define TC_EVENTS_AT_ONCE 128
 
@@ -28,9 +29,11 @@ struct tc_model {
 	/* Of a walk that takes many items at once. */
 	struct tc_relay *relay;
 	bool is_plain;
-	const struct tc_event *pending;
+	const struct tc_lane_place *places;
+	const struct tc_brief *pending;
 	size_t pending_count;
-	struct tc_event taken[TC_EVENTS_AT_ONCE];
+	struct tc_brief taken[TC_EVENTS_AT_ONCE];
+	struct tc_event event;
 };
 
 #define TC_TELL(model, function, what)                                                             \

@@ -50,27 +50,19 @@ void tc_batch_free(struct tc_batch *batch);
 
 int64_t tc_batch_lost(const struct tc_indexer *indexer, const uint8_t *page);
 
-/* The members of an event before `page`. */
-static inline void tc_batch_brief_event(const struct tc_batch *batch, const struct tc_item *item,
-					const struct tc_indexer *indexer, struct tc_event *event)
+static inline void tc_batch_event(const struct tc_batch *batch, const struct tc_item *item,
+				  const struct tc_indexer *indexer, struct tc_event *event)
 {
+	const uint8_t *page = (const uint8_t *)batch->run.bytes.data + item->page;
+
 	event->time = item->time;
-	event->data =
-		(const uint8_t *)batch->run.bytes.data + item->page + item->at + item->header_size;
+	event->data = page + item->at + item->header_size;
 	event->size = item->size;
 	event->cpu = indexer->cpu;
 	event->format = tc_catalog_by_id(indexer->catalog, item->id);
 	event->buffer = indexer->buffer;
 	event->lost = 0;
 	event->offset = batch->run.offset + item->page + item->at;
-}
-
-static inline void tc_batch_event(const struct tc_batch *batch, const struct tc_item *item,
-				  const struct tc_indexer *indexer, struct tc_event *event)
-{
-	const uint8_t *page = (const uint8_t *)batch->run.bytes.data + item->page;
-
-	tc_batch_brief_event(batch, item, indexer, event);
 	event->page = page;
 	event->page_offset = item->at;
 	event->starts_page = item->flags & TC_ITEM_STARTS_PAGE;

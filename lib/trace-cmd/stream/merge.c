@@ -99,6 +99,12 @@ int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
 			if ((stream->buffers.items[i]->buffer.index_in_file > 0) == instances &&
 			    add_lanes(stream, stream->buffers.items[i], err))
 				return -1;
+	if (!(stream->places =
+		      tc_allocate((stream->lanes.count + 1) * sizeof(*stream->places), err)))
+		return -1;
+	for (size_t i = 0; i < stream->lanes.count; i++)
+		stream->places[i] = (struct tc_lane_place){ stream->lanes.items[i].indexer.buffer,
+							    stream->lanes.items[i].indexer.cpu };
 	if (!stream->lanes.count || !stream->lanes.items[0].pages)
 		return 0;
 	if (stream->reader_threads && stream->lanes.count <= MOST_LANES_AHEAD)
@@ -200,36 +206,52 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream)
 }
 
 /* It stops where a lane needs a new batch or meets a loss, which is left to the next call. */
-static size_t take_plain_events(struct tc_stream *stream, struct tc_event *events, size_t most)
+static size_t take_plain_events(struct tc_stream *stream, struct tc_brief *briefs, size_t most)
 {
 	struct tc_tournament tournament = stream->tournament;
 	struct tc_lane *const lanes = stream->lanes.items;
 	const uint64_t ready_until = stream->ready_until;
-	struct tc_event *event = events;
+	struct tc_brief *brief = briefs;
 
-	for (; event < events + most && tournament.winner.time <= ready_until; event++) {
+	for (; brief < briefs + most && tournament.winner.time <= ready_until; brief++) {
 		struct tc_lane *lane = &lanes[tournament.winner.lane];
 		const struct tc_item *item = lane->next;
 
 		if (item + 1 == lane->end || (item[0].flags | item[1].flags) & TC_ITEM_LOSS)
 			break;
-		tc_batch_brief_event(&lane->batch, item, &lane->indexer, event);
+		brief->time = item->time;
+		brief->data = (const uint8_t *)lane->batch.run.bytes.data + item->page + item->at +
+			      item->header_size;
+		brief->offset = lane->batch.run.offset + item->page + item->at;
+		brief->size = item->size;
+		brief->lane = (uint32_t)tournament.winner.lane;
 		__builtin_prefetch(item + 24);
 		lane->next = item + 1;
 		tc_tournament_replay(&tournament, tc_tournament_time(item[1].time));
 	}
 	stream->tournament = tournament;
-	return (size_t)(event - events);
+	return (size_t)(brief - briefs);
 }
 
-size_t tc_stream_next_many(struct tc_stream *stream, struct tc_event *events, size_t most)
+size_t tc_stream_next_many(struct tc_stream *stream, struct tc_brief *briefs, size_t most)
 {
 	const struct tc_event *first = tc_stream_next(stream);
 
 	if (!first)
 		return 0;
-	events[0] = *first;
-	return 1 + take_plain_events(stream, events + 1, most - 1);
+	*briefs = (struct tc_brief){ first->time,
+				     first->data,
+				     { first->offset },
+				     first->size,
+				     (uint32_t)(stream->latest - stream->lanes.items) };
+	if (!first->data)
+		briefs->lost = first->lost;
+	return 1 + take_plain_events(stream, briefs + 1, most - 1);
+}
+
+const struct tc_lane_place *tc_stream_places(const struct tc_stream *stream)
+{
+	return stream->places;
 }
 
 const struct tc_event *tc_stream_peek(struct tc_stream *stream)
@@ -274,6 +296,7 @@ void tc_merge_free(struct tc_stream *stream)
 	for (size_t i = 0; i < TC_COUNT(stream->own_retired); i++)
 		tc_batch_free(&stream->own_retired[i]);
 	free(stream->lanes.items);
+	free(TC_TAKE(stream->places));
 	memset(&stream->lanes, 0, sizeof(stream->lanes));
 	tc_tournament_free(&stream->tournament);
 	stream->tournament = (struct tc_tournament){ .winner.time = TC_TOURNAMENT_ENDED };

@@ -151,7 +151,8 @@ static inline struct tc_bytes name_in(struct named_pid fields, const struct tc_e
 /*
  * LASTING says that the name holds for the task's events that follow. If not, an exec that has no
  * event may come between. That is not looked for if the name is the task's last one anyway or,
- * where the last is not known, if an event gave it: then the next exec will have one too.
+ * where the last is not known, if its birth or an exec had an event: the next exec will have one
+ * too.
  */
 static inline __attribute__((always_inline)) struct tc_task_name *
 tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)

@@ -14,7 +14,7 @@ struct block {
 	size_t *losses_ahead;
 	/* Used-up batches, which its events and earlier ones point into. */
 	struct tc_batch batches[BLOCK_BATCHES];
-	struct tc_event events[BLOCK_EVENTS];
+	struct tc_brief events[BLOCK_EVENTS];
 };
 
 struct tc_relay {
@@ -135,7 +135,7 @@ static void take_block(struct tc_relay *relay)
 	pthread_mutex_unlock(&workers->lock);
 }
 
-size_t tc_relay_next(struct tc_relay *relay, const struct tc_event **events)
+size_t tc_relay_next(struct tc_relay *relay, const struct tc_brief **events)
 {
 	const struct block *block = relay->in_use;
 	size_t first;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stream/ahead.h"
+#include "stream/brief.h"
 #include "stream/tournament.h"
 
 struct tc_stream_trace {
@@ -22,6 +23,7 @@ struct tc_stream {
 	struct tc_lane *latest; /* the lane of the latest item; NULL before the first */
 	struct tc_event event, peeked;
 	TC_ARRAY(struct tc_lane) lanes; /* in the order that breaks ties */
+	struct tc_lane_place *places;	/* apart, since another thread reads them */
 	/* Used-up batches, kept while the latest and the peeked item may point into them. */
 	struct tc_batch own_retired[2];
 	/* Where the merge puts those, in turn, and counts each trace's gaps: a relay has its own.

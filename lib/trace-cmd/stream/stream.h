@@ -113,11 +113,6 @@ void tc_stream_stop(struct tc_stream *stream);
 
 /* The next item, lent until the next call; NULL at the end. Damaged parts are passed over. */
 const struct tc_event *tc_stream_next(struct tc_stream *stream);
-/*
- * The same for up to MOST items at once, at less cost; 0 at the end. They lack the members from
- * `page` on, and cannot be peeked past. tc_stream_loss_ahead holds for all of them.
- */
-size_t tc_stream_next_many(struct tc_stream *stream, struct tc_event *events, size_t most);
 
 /*
  * Lends the item that follows the latest one on its own CPU, or NULL; the latest stays valid.
