@@ -422,30 +422,21 @@ static void start_walk(struct tc_model *model)
 	model->walking = true;
 }
 
-static void hear_nothing(TC_UNUSED void *context, TC_UNUSED const struct tc_scene *scene)
-{
-}
+struct listener {
+	void (*event)(void *context, const struct tc_scene *scene);
+	void *context;
+};
 
-static void tell_all(void *context, const struct tc_scene *scene)
+/* Lists the observers of events, and gives their number. */
+static size_t list_listeners(const struct tc_model *model, struct listener *listeners)
 {
-	const struct tc_model *model = context;
+	size_t count = 0;
 
 	for (size_t i = 0; i < model->observer_count; i++)
 		if (model->observers[i].event)
-			model->observers[i].event(model->observers[i].context, scene);
-}
-
-/* One that stands for all the observers of events. */
-static struct tc_observer listener_of(struct tc_model *model)
-{
-	const struct tc_observer *only = NULL;
-
-	for (size_t i = 0; i < model->observer_count; i++) {
-		if (only && model->observers[i].event)
-			return (struct tc_observer){ model, tell_all };
-		only = model->observers[i].event ? &model->observers[i] : only;
-	}
-	return only ? *only : (struct tc_observer){ NULL, hear_nothing };
+			listeners[count++] = (struct listener){ model->observers[i].event,
+								model->observers[i].context };
+	return count;
 }
 
 /*
@@ -463,9 +454,8 @@ static void add_plain(struct tc_model *model, const struct tc_brief *brief,
 	const struct tc_kind *const kinds = machine->kinds;
 	struct tc_cpu *const cpus = machine->cpus;
 	struct tc_scene *const scene = &model->scene;
-	const struct tc_observer listener = listener_of(model);
-	void (*const listen)(void *, const struct tc_scene *) = listener.event;
-	void *const context = listener.context;
+	struct listener listeners[TC_MOST_OBSERVERS];
+	const size_t listener_count = list_listeners(model, listeners);
 
 	/* It sets the rest of the scene. Only the first of a run can open a gap. */
 	tc_brief_expand(brief, places, event);
@@ -511,7 +501,8 @@ static void add_plain(struct tc_model *model, const struct tc_brief *brief,
 		scene->is_repeat = false;
 		if (kind->track)
 			kind->track(scene);
-		listen(context, scene);
+		for (size_t i = 0; i < listener_count; i++)
+			listeners[i].event(listeners[i].context, scene);
 	}
 }
 
