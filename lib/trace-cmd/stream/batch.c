@@ -111,6 +111,10 @@ index_records(struct tc_item *item, struct tc_page_walk *walk, uint32_t page,
 			header_size = (uint8_t)(record.data - bytes - start);
 		}
 		id = tc_common_type(bytes + start + header_size, big_endian);
+		if (sieve && TC_LIKELY(sieve->rules[id] == TC_SIFT_DROP)) {
+			flags = TC_ITEM_FOLLOWS_SKIPPED;
+			continue;
+		}
 		if (sieve &&
 		    !tc_sieve_keeps(sieve, id, !(flags & TC_ITEM_FOLLOWS_SKIPPED),
 				    (struct tc_filter_input){ bytes + start + header_size, size,
