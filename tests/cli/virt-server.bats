@@ -90,6 +90,12 @@ first_time() {
 	grep "the guest's clock boot cannot be moved to the host's clock counter" server.log
 }
 
+@test "a guest's FIFOs take one descriptor each where those are short" {
+	start_server prlimit --nofile=200 trace-cmd virt-server --channels channels --dom big -c 100 -d out
+	guest big --cpus 100 --pages 2 --extension 1 --endings close close
+	has_files 2
+}
+
 @test "eight guests record at once" {
 	for n in {0..7}; do domains+=(--dom "guest$n" -c 4); done
 	start_virt_server "${domains[@]}"

@@ -26,7 +26,7 @@ enum inlet_kind {
 struct inlet {
 	enum inlet_kind kind;
 	int fd;
-	bool awaits_mark;
+	bool is_lent, awaits_mark;
 	uint64_t bytes;	     /* of the sender's pages that have arrived or been passed over */
 	struct tc_buf carry; /* the start of a page, or of the mark */
 	struct tc_sequence sequence;
@@ -85,7 +85,8 @@ void tc_page_receiver_free(struct tc_page_receiver *receiver)
 	if (!receiver)
 		return;
 	for (uint32_t cpu = 0; cpu < receiver->cpus; cpu++) {
-		tc_close(&receiver->inlets[cpu].fd);
+		if (!receiver->inlets[cpu].is_lent)
+			tc_close(&receiver->inlets[cpu].fd);
 		tc_buf_free(&receiver->inlets[cpu].carry);
 	}
 	tc_store_free(receiver->store);
@@ -99,7 +100,10 @@ static void close_inlet(struct tc_page_receiver *receiver, struct inlet *inlet)
 	/* A forked process may hold the descriptor too, which would keep it in the set. */
 	if (inlet->fd >= 0)
 		epoll_ctl(receiver->poller, EPOLL_CTL_DEL, inlet->fd, NULL);
+	if (inlet->is_lent)
+		inlet->fd = -1;
 	tc_close(&inlet->fd);
+	inlet->is_lent = false;
 	inlet->kind = INLET_CLOSED;
 }
 
@@ -146,6 +150,15 @@ int tc_page_receiver_add_fifo(struct tc_page_receiver *receiver, uint32_t cpu, i
 			      struct tc_error *err)
 {
 	return open_inlet(receiver, cpu, INLET_FIFO, fd, err);
+}
+
+int tc_page_receiver_lend_fifo(struct tc_page_receiver *receiver, uint32_t cpu, int fd,
+			       struct tc_error *err)
+{
+	const int result = tc_page_receiver_add_fifo(receiver, cpu, fd, err);
+
+	receiver->inlets[cpu].is_lent = true;
+	return result;
 }
 
 int tc_page_receiver_flush(struct tc_page_receiver *receiver, const struct tc_timeouts *timeouts,

@@ -24,6 +24,9 @@ int tc_page_receiver_add_stream(struct tc_page_receiver *receiver, uint32_t cpu,
 				struct tc_error *err);
 int tc_page_receiver_add_fifo(struct tc_page_receiver *receiver, uint32_t cpu, int fd,
 			      struct tc_error *err);
+/* The same, but FD stays the caller's. */
+int tc_page_receiver_lend_fifo(struct tc_page_receiver *receiver, uint32_t cpu, int fd,
+			       struct tc_error *err);
 
 /* Drops what an earlier recording left in the FIFOs, until they fall quiet. */
 int tc_page_receiver_flush(struct tc_page_receiver *receiver, const struct tc_timeouts *timeouts,

@@ -19,23 +19,29 @@ struct tc_store {
 	struct tc_sink sinks[];
 };
 
+uint32_t tc_store_spare_descriptors(uint32_t cpus)
+{
+	/* A guest's CPU can have a FIFO, a listening socket and a connection. */
+	const rlim_t taken = 3 * (rlim_t)cpus + SPARE_DESCRIPTORS;
+	struct rlimit files = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	return files.rlim_cur > taken ? (uint32_t)TC_MIN(files.rlim_cur - taken, cpus) : 0;
+}
+
 struct tc_store *tc_store_create(struct tc_spool *spool, uint32_t cpus, uint32_t page_size,
 				 const struct tc_disk_limits *limits, struct tc_error *err)
 {
 	struct tc_store *store = tc_allocate(sizeof(*store) + cpus * sizeof(struct tc_sink), err);
-	const rlim_t taken = cpus + SPARE_DESCRIPTORS;
-	struct rlimit files = { 0 };
 
 	if (!store)
 		return NULL;
-	getrlimit(RLIMIT_NOFILE, &files);
 	*store = (struct tc_store){
 		.spool = spool,
 		.limits = *limits,
 		.cpus = cpus,
 		.page_size = page_size,
-		.first_closed =
-			files.rlim_cur > taken ? (uint32_t)TC_MIN(files.rlim_cur - taken, cpus) : 0,
+		.first_closed = tc_store_spare_descriptors(cpus),
 	};
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
 		store->sinks[cpu].fd = -1;

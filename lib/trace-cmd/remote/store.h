@@ -27,3 +27,6 @@ int tc_store_add_to_buffer(struct tc_store *store, size_t buffer, uint32_t cpu, 
 /* Fails with ENOSPC if the file system of PATH has less than `min_free`. */
 int tc_check_free_space(const char *path, const struct tc_disk_limits *limits,
 			struct tc_error *err);
+
+/* How many descriptors, up to one for each, the channels of so many CPUs are sure to leave. */
+uint32_t tc_store_spare_descriptors(uint32_t cpus);

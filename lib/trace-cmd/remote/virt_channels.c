@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "proc/proc.h"
 #include "remote/domain.h"
+#include "remote/store.h"
 #include "wire/setup.h"
 
 #define FOLDER_NAME "trace-cmd-virt"
@@ -169,30 +170,50 @@ static int open_guest_folder(struct tc_guest_ports *ports, const char *folder, s
 	return ports->folder < 0 ? -1 : 0;
 }
 
-/*
- * Ports that were plugged in later are on no command line. So a CPU that has FIFOs gets a socket
- * too, and QEMU shows which it uses. Returns 1 for a CPU that has neither.
- */
-static int open_port(struct tc_guest_ports *ports, uint32_t cpu, struct tc_error *err)
+static int listen_for_port(struct tc_guest_ports *ports, uint32_t cpu, struct tc_error *err)
 {
-	TC_AUTO_CLOSE int fifo = -1;
-	struct tc_guest_port *port;
 	struct sockaddr_un address;
 	char name[PORT_NAME_SIZE];
 	struct stat status;
 
 	snprintf(name, sizeof(name), TC_VIRT_PAGE_PORT, cpu);
-	if (cpu >= ports->sockets && (fifo = tc_fifo_open(ports->path, name, err)) < 0)
-		return err->code == ENOENT ? 1 : -1;
 	if (socket_address(ports->path, name, &address, err))
 		return -1;
 	if (fstat(ports->folder, &status))
 		return tc_fail_errno(err, "cannot find %s", ports->path);
+	ports->cpus.items[cpu].listener = listen_at(&address, status.st_gid, err);
+	return ports->cpus.items[cpu].listener < 0 ? -1 : 0;
+}
+
+/* Returns 1 for a CPU that has neither a socket on QEMU's command line nor FIFOs. */
+static int add_port(struct tc_guest_ports *ports, uint32_t cpu, struct tc_error *err)
+{
+	TC_AUTO_CLOSE int fifo = -1;
+	struct tc_guest_port *port;
+	char name[PORT_NAME_SIZE];
+
+	snprintf(name, sizeof(name), TC_VIRT_PAGE_PORT, cpu);
+	if (cpu >= ports->sockets && (fifo = tc_fifo_open(ports->path, name, err)) < 0)
+		return err->code == ENOENT ? 1 : -1;
 	if (!(port = TC_PUSH(&ports->cpus)))
 		return tc_fail_memory(err);
-	*port = (struct tc_guest_port){ listen_at(&address, status.st_gid, err), -1,
-					tc_take_fd(&fifo) };
-	return port->listener < 0 ? -1 : 0;
+	*port = (struct tc_guest_port){ -1, -1, tc_take_fd(&fifo) };
+	return 0;
+}
+
+/*
+ * Ports that were plugged in later are on no command line. So a CPU that has FIFOs gets a socket
+ * too, unless descriptors are short, and QEMU shows which it uses.
+ */
+static int listen_for_ports(struct tc_guest_ports *ports, struct tc_error *err)
+{
+	const uint32_t cpus = (uint32_t)ports->cpus.count;
+	const uint32_t count = tc_store_spare_descriptors(cpus) ? cpus : ports->sockets;
+
+	for (uint32_t cpu = 0; cpu < count; cpu++)
+		if (listen_for_port(ports, cpu, err))
+			return -1;
+	return 0;
 }
 
 int tc_guest_ports_open(struct tc_guest_ports *ports, const char *folder, const char *name,
@@ -209,9 +230,9 @@ int tc_guest_ports_open(struct tc_guest_ports *ports, const char *folder, const 
 	if (open_guest_folder(ports, folder, err))
 		return -1;
 	for (uint32_t cpu = 0; !result && cpu < TC_WIRE_MAX_CPUS; cpu++)
-		result = open_port(ports, cpu, &trouble);
+		result = add_port(ports, cpu, &trouble);
 	if (result >= 0)
-		return 0;
+		return listen_for_ports(ports, err);
 	*err = trouble;
 	return -1;
 }
@@ -283,13 +304,9 @@ int tc_guest_ports_claim(struct tc_guest_ports *ports, uint32_t cpus,
 	if (flock(ports->folder, LOCK_EX | LOCK_NB))
 		return tc_fail(err, EBUSY, "another guest named '%s' is recording", ports->name);
 	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-		int fd = await_channel(ports, cpu, timeouts->stop_fd, err);
+		const int fd = await_channel(ports, cpu, timeouts->stop_fd, err);
 
-		if (fd < 0)
-			return -1;
-		if ((fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
-			return tc_fail_errno(err, "cannot open the channel of CPU %u", cpu);
-		if (tc_page_receiver_add_fifo(receiver, cpu, fd, err))
+		if (fd < 0 || tc_page_receiver_lend_fifo(receiver, cpu, fd, err))
 			return -1;
 	}
 	return 0;
