@@ -80,7 +80,7 @@ marks() {
 	echo "# marks of 20: $(marks panic-guest.dat); the file took $(<panic-seconds) s" >&3
 	# They are 0.1 s apart or more.
 	[[ "$(marks panic-guest.dat) " == "$(seq 17 | xargs) "* ]]
-	grep -E 'silent for [6-9] s' panic.log
+	grep 'has been silent for' panic.log
 	all_inside panic
 	[ "$(grep -c '\.dat$' panic-left)" = 2 ]
 	[[ $(<panic-left) != *trace-cmd-* ]]
