@@ -91,6 +91,38 @@ table() {
 	[[ $(trace-cmd summary) == *Switches* ]]
 }
 
+@test "the parts before and after a time add up, and what follows --to changes nothing" {
+	{
+		echo "define kmem kmalloc 'long call_site; long ptr; u64 bytes_req; u64 bytes_alloc' '\"\"'"
+		echo "define kmem kfree 'long ptr' '\"\"'"
+		at 0 0 5 funcgraph_entry func=0x2000 depth=0
+		at 0 1 5 kmalloc call_site=0x3004 ptr=64 bytes_req=20 bytes_alloc=32
+		at 0 60 5 kfree ptr=64
+		at 0 100 5 funcgraph_exit func=0x2000 depth=0
+	} | scene
+	[[ $(trace-cmd export --format folded --weight graph --to 1.04) == *'watchdog_fn 40000000' ]]
+	[[ $(trace-cmd export --format folded --weight graph --from 1.04) == *'watchdog_fn 60000000' ]]
+	[[ $(trace-cmd mem --to 1.04 | grep flush_fn | xargs) == 'flush_fn 12 32 20 '* ]]
+	# The return is too far away to be read.
+	{
+		at 0 0 5 funcgraph_entry func=0x2000 depth=0
+		yes "$(at 1 50 6 print buf=x)" | head -n 300000
+		at 0 100 5 funcgraph_exit func=0x2000 depth=0
+	} | scene
+	[[ $(trace-cmd export --format folded --weight graph --to 1.04) == *'watchdog_fn 40000000' ]]
+}
+
+@test "a child is not named after its parent only because execs have a format" {
+	{
+		echo "define sched sched_process_exec '__data_loc char[] filename' '\"\"'"
+		echo "define sched sched_process_fork 'char parent_comm[16]; pid_t parent_pid; char child_comm[16]; pid_t child_pid' '\"\"'"
+		at 0 0 5 sched_process_fork parent_comm=control parent_pid=5 child_comm=control child_pid=6
+		NAMES[6]=control && switch 0 1 5 S 6 && at 0 2 6 print buf=x
+		NAMES[6]=worker && switch 0 3 6 S 0
+	} | scene
+	[[ $(trace-cmd report -F print) == *' worker-6 '* ]]
+}
+
 @test "a run bears the name that its end tells, unless an exec has an event" {
 	local define="define sched sched_process_exec '__data_loc char[] filename' '\"\"'" packing
 	{

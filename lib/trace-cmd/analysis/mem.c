@@ -108,8 +108,11 @@ static void on_event(void *context, const struct tc_scene *scene)
 {
 	struct mem *mem = &((struct mems *)context)->items[scene->machine->trace->index];
 	const struct kind *kind = &mem->kinds[scene->kind - scene->machine->kinds];
+	const struct tc_criteria *criteria = tc_model_criteria(scene->machine->model);
 	uint64_t pointer;
 
+	if (criteria->has_to && scene->event->time > criteria->to)
+		return;
 	if (!scene->task)
 		forget_allocations(mem);
 	if (!kind->pointer || scene->is_copy)

@@ -22,7 +22,7 @@ struct tc_task_name {
 	uint8_t bits;		     /* of its program, 32 or 64, if the task log tells; else 0 */
 	bool logged;		     /* the recorder noted each of its renames */
 	bool sure;		     /* `now` holds until an event tells another name */
-	bool by_event;		     /* an event told of its birth, or of an exec */
+	bool tells_execs;	     /* an exec of it or of an ancestor had an event */
 	/* The model's last dead task of this pid, as it was when it died. */
 	struct {
 		uint64_t id;

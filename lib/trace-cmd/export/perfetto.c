@@ -14,7 +14,8 @@
 #include "model/model.h"
 #include "stream/lost.h"
 
-#define EVENTS_PER_FLUSH 1024
+/* A failed write ends the walk after so many events. */
+#define EVENTS_PER_CHECK 65536
 
 /* What is worked out once for each table. */
 struct kind {
@@ -60,6 +61,9 @@ struct timeline {
 	struct machine *machines;
 	size_t machine_count;
 	bool has_ended;
+	int fd;
+	int result; /* of writing to it */
+	struct tc_error *err;
 };
 
 static struct machine *machine_of(const struct timeline *timeline, const struct tc_machine *machine)
@@ -387,6 +391,10 @@ static void on_event(void *context, const struct tc_scene *scene)
 	else if (!scene->selected && !scene->is_copy && is_syscall_exit(scene))
 		give_up_syscall(machine_of(timeline, scene->machine),
 				scene->task->notes[timeline->slot]);
+	if (TC_UNLIKELY(timeline->result))
+		timeline->out.size = 0;
+	else
+		timeline->result = tc_flush_if_full(timeline->fd, &timeline->out, timeline->err);
 }
 
 static void on_task_gone(void *context, struct tc_task *task)
@@ -481,24 +489,26 @@ int tc_export_perfetto(struct tc_selection *selection, const struct tc_export_op
 		       struct tc_error *err)
 {
 	struct tc_stream *stream = tc_selection_stream(selection);
-	TC_AUTO(free_timeline) struct timeline timeline = { tc_model_new(stream, selection, err) };
+	TC_AUTO(free_timeline)
+	struct timeline timeline = { tc_model_new(stream, selection, err), .fd = options->fd,
+				     .err = err };
 	const struct tc_observer observer = { &timeline,       .event = on_event,
 					      .call = on_call, .syscall = on_syscall,
 					      .vcpu = on_vcpu, .task_gone = on_task_gone };
 	struct tc_error ignored;
 	uint64_t next;
-	int result = 0;
 
 	if (!timeline.model ||
 	    (timeline.slot = tc_model_observe(timeline.model, &observer, err)) < 0 ||
 	    tc_tables_start(&timeline.tables, selection, err) ||
 	    start_machines(&timeline, stream, err))
 		return -1;
-	while (!result && tc_model_read_part(timeline.model, EVENTS_PER_FLUSH, UINT64_MAX, &next))
-		result = tc_flush_if_full(options->fd, &timeline.out, err);
+	while (!timeline.result &&
+	       tc_model_read_part(timeline.model, EVENTS_PER_CHECK, UINT64_MAX, &next))
+		;
 	timeline.has_ended = true;
 	/* This also frees the threads. */
-	if (tc_model_finish(timeline.model, result ? &ignored : err) || result)
+	if (tc_model_finish(timeline.model, timeline.result ? &ignored : err) || timeline.result)
 		return -1;
 	for (size_t i = 0; i < timeline.machine_count; i++)
 		describe_file(&timeline, tc_stream_trace(stream, i));

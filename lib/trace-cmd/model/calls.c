@@ -6,30 +6,28 @@ static inline struct tc_open_call *top(const struct tc_task *task)
 	return &task->frames.items[task->frames.count - 1];
 }
 
-static __attribute__((noinline)) uint64_t selected_self_time(const struct tc_scene *scene,
-							     const struct tc_open_call *frame)
+static __attribute__((noinline)) uint64_t selected_self_time(struct tc_task *task, uint32_t cpu)
 {
-	const struct tc_mark since = { .time = scene->task->frames_time };
+	const struct tc_mark since = { .time = task->frames_time };
 	struct tc_interval own;
 
-	tc_set_interval(&own, scene->machine, scene->task, &since, scene->machine->now,
-			scene->cpu->number, true, frame->entered.passes_filters);
+	tc_set_interval(&own, task->machine, task, &since, task->machine->now, cpu, true,
+			top(task)->entered.passes_filters);
 	return own.to - own.from;
 }
 
 /* The time since the task's latest call or return is the innermost function's own. */
-static inline void count_self_time(const struct tc_scene *scene)
+static inline void count_self_time(struct tc_task *task, uint32_t cpu)
 {
-	struct tc_task *task = scene->task;
-	const uint64_t now = scene->machine->now;
+	const uint64_t now = task->machine->now;
 
 	if (task->frames.count) {
 		struct tc_open_call *frame = top(task);
 
 		frame->self_time += now - task->frames_time;
-		frame->selected_self_time += TC_LIKELY(!scene->machine->model->selection)
+		frame->selected_self_time += TC_LIKELY(!task->machine->model->selection)
 						     ? now - task->frames_time
-						     : selected_self_time(scene, frame);
+						     : selected_self_time(task, cpu);
 	}
 	task->frames_time = now;
 }
@@ -57,6 +55,29 @@ void tc_calls_cut(struct tc_task *task)
 {
 	while (task->frames.count)
 		pop(task, NULL, task->frames_time);
+}
+
+/* Whether the task is still in its calls, and no return can have been lost. */
+static bool calls_go_on(const struct tc_task *task)
+{
+	struct tc_machine *machine = task->machine;
+	bool unbroken = task->frames_epoch == machine->epoch;
+
+	for (uint32_t cpu = 0; cpu < machine->cpu_count; cpu++)
+		unbroken |= machine->cpus[cpu].current == task;
+	/* Without the scheduler's events, only this tells of a task's end. */
+	for (size_t i = 0; i < task->frames.count; i++) {
+		const char *name = tc_machine_function(machine, task->frames.items[i].function);
+
+		unbroken &= !name || strcmp(name, "do_exit") != 0;
+	}
+	return unbroken && !machine->in_gap && task->state != TC_STATE_DEAD;
+}
+
+void tc_calls_outlast_span(struct tc_task *task)
+{
+	if (task->frames.count && calls_go_on(task))
+		count_self_time(task, top(task)->entered.cpu);
 }
 
 /* Calls of this instance at DEPTH or deeper have ended unseen, and so have their callees. */
@@ -117,7 +138,7 @@ void tc_track_call(struct tc_scene *scene)
 
 	if (TC_UNLIKELY(depth >= TC_MOST_FRAMES))
 		return;
-	count_self_time(scene);
+	count_self_time(scene->task, scene->cpu->number);
 	if (TC_UNLIKELY(scene->task->frames.count && !top_is(scene, depth - 1)))
 		unwind(scene, depth);
 	push(scene, tc_scene_field(scene, 0), (uint32_t)depth, NULL);
@@ -130,7 +151,7 @@ void tc_track_return(struct tc_scene *scene)
 
 	if (TC_UNLIKELY(depth >= TC_MOST_FRAMES))
 		return;
-	count_self_time(scene);
+	count_self_time(scene->task, scene->cpu->number);
 	if (TC_UNLIKELY(!top_is(scene, depth)))
 		unwind(scene, depth + 1);
 	if (TC_LIKELY(task->frames.count && top(task)->depth == depth &&

@@ -3,6 +3,8 @@
 #include "stream/relay.h"
 
 #define INTERRUPTS_OFF 0x01
+/* A function's time and a vCPU's polling are told only by later events, so some are read. */
+#define ITEMS_PAST_SPAN 250000
 #define PREFETCH_DISTANCE ((ptrdiff_t)24)
 
 static const struct {
@@ -400,6 +402,9 @@ static bool is_past_span(struct tc_model *model, uint64_t time)
 	const uint64_t to = model->criteria->to;
 
 	if (TC_LIKELY(!model->criteria->has_to || time <= to) || awaits_a_cpu(model))
+		return false;
+	if (model->subjects & (TC_SUBJECT_CALLS | TC_SUBJECT_VCPUS) &&
+	    model->items_past_span++ < ITEMS_PAST_SPAN)
 		return false;
 	for (size_t i = 0; i < tc_stream_buffer_count(model->stream); i++) {
 		const struct tc_trace_buffer *buffer = tc_stream_buffer(model->stream, i);

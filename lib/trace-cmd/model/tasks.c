@@ -33,6 +33,8 @@ void tc_task_free(void *pointer)
 
 static void end_activities(struct tc_task *task, bool at_end)
 {
+	if (at_end && task->machine->model->stopped)
+		tc_calls_outlast_span(task);
 	tc_calls_cut(task);
 	tc_syscall_cut(task, at_end);
 	if (task->vcpu)

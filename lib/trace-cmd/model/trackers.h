@@ -24,6 +24,7 @@ struct tc_model {
 	struct tc_tree stacks; /* each distinct stack once, the outermost frame first */
 	struct tc_buf text;    /* scratch */
 	uint64_t frames[TC_MOST_FRAMES];
+	uint64_t items_past_span;
 	bool walking, stopped, failed;
 
 	/* Of a walk that takes many items at once. */
@@ -180,6 +181,8 @@ void tc_track_return(struct tc_scene *scene);
 void tc_track_function(struct tc_scene *scene);
 /* Ends the task's open calls at the latest that it made. */
 void tc_calls_cut(struct tc_task *task);
+/* The walk has stopped at the end of the chosen span, so open calls have lasted until then. */
+void tc_calls_outlast_span(struct tc_task *task);
 
 /* Makes TASK, which may be NULL, the one whose events the CPU gives. */
 static inline void tc_set_current(struct tc_cpu *cpu, struct tc_task *task)

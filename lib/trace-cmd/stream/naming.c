@@ -151,8 +151,7 @@ static inline struct tc_bytes name_in(struct named_pid fields, const struct tc_e
 /*
  * LASTING says that the name holds for the task's events that follow. If not, an exec that has no
  * event may come between. That is not looked for if the name is the task's last one anyway or,
- * where the last is not known, if its birth or an exec had an event: the next exec will have one
- * too.
+ * where the last is not known, if its execs are known to have events.
  */
 static inline __attribute__((always_inline)) struct tc_task_name *
 tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
@@ -164,17 +163,18 @@ tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
 	if (!entry)
 		return NULL;
 	entry->sure = lasting || entry->logged ||
-		      (entry->saved ? entry->now == entry->saved : entry->by_event);
+		      (entry->saved ? entry->now == entry->saved : entry->tells_execs);
 	tasks->changes += !entry->sure;
 	return entry;
 }
 
-static void tell_by_event(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
+static void tell_start(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting,
+		       bool tells_execs)
 {
 	struct tc_task_name *entry = tell(tasks, pid, name, lasting);
 
 	if (entry)
-		entry->by_event = true;
+		entry->tells_execs = tells_execs;
 }
 
 static struct tc_bytes bytes_of(const struct tc_comm *comm)
@@ -272,11 +272,14 @@ static __attribute__((noinline)) void learn(struct tc_naming *naming, const stru
 	} else if (teller->role == TC_NAMES_NOTE) {
 		tell(tasks, pid, name, true);
 	} else if (teller->role == TC_NAMES_BIRTH) {
+		const struct tc_task_name *parent = tc_tasks_entry(
+			tasks, tc_common_pid(event->data, naming->trace->catalog->big_endian));
+
 		/* A child seldom keeps the name that it is born with. */
 		if (naming->tells_renames)
-			tell_by_event(tasks, pid, name, false);
+			tell_start(tasks, pid, name, false, parent && parent->tells_execs);
 	} else if (teller->role == TC_NAMES_EXEC) {
-		tell_by_event(tasks, pid, name_of_program(name), true);
+		tell_start(tasks, pid, name_of_program(name), true, true);
 	} else {
 		naming->renamed_pid = pid;
 		naming->new_name = tc_tasks_intern(tasks, name);
