@@ -14,6 +14,7 @@ test_each_instance_becomes_a_file_by_vsock() {
 	expect_equal "$(<counts)" $'received 200 missing 0\nreceived 400 missing 0'
 }
 
+# shellcheck disable=SC2016
 test_udp_losses_are_counted_exactly() {
 	modprobe sch_netem
 	start_listener trace-cmd -p 7000
@@ -21,9 +22,10 @@ test_udp_losses_are_counted_exactly() {
 	said=$(trace-cmd record -N '[::1]:7000' --udp -b 512 -e ftrace:print --file-version 6 sh -c '
 		tc qdisc add dev lo root netem loss 20%
 		markers write -n 5000
-		tc qdisc del dev lo root' 2>&1)
+		tc qdisc del dev lo root
+		for cpu in 0 1; do taskset -c $cpu echo end >"$TRACING/trace_marker"; done' 2>&1)
 	expect_match "$(trace-cmd report --stat out/*.dat)" 'overrun: 0.*overrun: 0'
-	expect_accounted 10000 "$(check_file trace-cmd -n 5000 -l)" "$said"
+	expect_accounted 10000 "$(check_file trace-cmd -n 5000 -l)" "$said" 2
 }
 
 test_a_vanished_server_ends_the_recording() {

@@ -29,10 +29,10 @@ check_file() {
 	rm "${files[0]}"
 }
 
-# expect_accounted WRITTEN CHECKED SAID: some were lost, and the closing line counts them exactly.
+# expect_accounted WRITTEN CHECKED SAID [OTHER_EVENTS]: some were lost, and the closing line counts them exactly.
 expect_accounted() {
 	expect_match "$2" '^received ([0-9]+) missing ([1-9][0-9]*)$'
 	local received=${BASH_REMATCH[1]} missing=${BASH_REMATCH[2]}
 	expect_equal $((received + missing)) "$1" 'received and missing'
-	expect_match "${3//,/}" "(^|[^0-9])$received events.*[^0-9]$missing lost"
+	expect_match "${3//,/}" "(^|[^0-9])$((received + ${4:-0})) events.*[^0-9]$missing lost"
 }
