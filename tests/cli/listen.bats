@@ -164,13 +164,14 @@ teardown() {
 	[ -z "$(ls -A out)" ]
 }
 
-@test "silent clients are dropped in time, and surplus ones at once" {
-	start_listen --max-clients 1 --timeout 2 --max-idle 1
+@test "silent clients are dropped in time, and surplus ones are refused" {
+	# The timeout must outlast the two seconds that the server waits for its one client to end.
+	start_listen --max-clients 1 --timeout 5 --max-idle 1
 	exec {first}<>"/dev/tcp/127.0.0.1/$PORT" {second}<>"/dev/tcp/127.0.0.1/$PORT"
 	[ "$(cat <&$second)" = "" ]
 	[ "$(cat <&$first)" = tracecmd ]
 	grep 'refused a client: 1 are connected' server.log
-	grep 'in the handshake: the other end was silent for 2 s' server.log
+	grep 'in the handshake: the other end was silent for 5 s' server.log
 	wait_for client --endings hang
 	cut_short out/*.dat 'the client was silent for 1 s'
 }
