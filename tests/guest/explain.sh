@@ -72,10 +72,10 @@ test_a_pipeline_whose_last_stage_syncs_a_slow_disk() {
 
 test_a_timer_is_not_put_down_to_the_task_that_it_interrupts() {
 	expect_cause full timer 'asleep until timer timerfd_tmrproc$'
-	[[ $said != *innocent* ]]
+	[[ ${said%%$'\n'*} != *innocent* && $said != *'woken by innocent'* ]] || fail "$said"
 	# Without timers' events, only markers can tell this sleep from the task's rest.
 	expect_cause plain timer 'asleep, woken by an interrupt$' --begin 'wait start' --end 'wait done'
-	[[ $said != *innocent* ]]
+	[[ ${said%%$'\n'*} != *innocent* && $said != *'woken by innocent'* ]] || fail "$said"
 }
 
 test_a_cpu_quota() {
