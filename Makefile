@@ -36,6 +36,9 @@ TC_LIBS := $(call package_libs,$(PACKAGES)) -ldl
 COMPILE = $(CC) $(TC_CPPFLAGS) $(CPPFLAGS) $(TC_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 Q := $(if $(V),,@)
+# Puts a command's output into the target, and runs $(2), only if that differs from what is there.
+# So a build that is up to date writes nothing, and several makes can check it at once.
+if_changed = $(1) | cmp -s - $@ || { $(1) >$@; $(2) }
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_SOURCES := $(sort $(wildcard lib/trace-cmd/*/*.c lib/trace-cmd/*/*/*.c))
@@ -71,8 +74,7 @@ $(BINARY): $(call objects,$(CLI_SOURCES)) $(LIBRARY)
 # The command table has one row for each file in trace-cmd/commands.
 $(BUILD)/gen/command-list.h: FORCE
 	@mkdir -p $(@D)
-	@for c in $(subst -,_,$(COMMANDS)); do echo "COMMAND($$c)"; done >$@.new
-	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+	@$(call if_changed,printf 'COMMAND(%s)\n' $(subst -,_,$(COMMANDS)))
 $(call objects,trace-cmd/main.c): $(BUILD)/gen/command-list.h
 
 install: all

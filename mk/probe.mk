@@ -21,13 +21,12 @@ endif
 
 $(BUILD)/gen/debuginfo-features.h: FORCE
 	@mkdir -p $(@D)
-	@printf '#define TC_HAVE_%s %s\n' \
-		$(foreach f,$(PROBE_FEATURES),$(f) $(if $(HAVE_$(f)),1,0)) >$@.new
-	@cmp -s $@.new $@ && rm $@.new || { mv $@.new $@; \
+	@$(call if_changed,printf '#define TC_HAVE_%s %s\n' \
+		$(foreach f,$(PROBE_FEATURES),$(f) $(if $(HAVE_$(f)),1,0)), \
 		$(if $(PROBE_LACKS),echo 'Parts of trace-cmd probe are left out: they need $(PROBE_LACKS).';) \
 		$(if $(HAVE_LIBIBERTY),,echo 'Rust names in stacks stay mangled: they need libiberty-dev.';) \
 		$(if $(HAVE_LIBARCHIVE),,echo 'Packed input is left out: it needs libarchive-dev.';) \
-		$(if $(HAVE_MICROHTTPD),,echo 'trace-cmd view is left out: it needs libmicrohttpd-dev.';) }
+		$(if $(HAVE_MICROHTTPD),,echo 'trace-cmd view is left out: it needs libmicrohttpd-dev.';))
 $(call objects,$(LIB_SOURCES) $(CLI_SOURCES) $(wildcard tests/*/*.c)) lint-flags: \
 	| $(BUILD)/gen/debuginfo-features.h
 

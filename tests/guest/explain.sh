@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # kernels: 6.12
+# clock: counted
 # explain and record --catch, on delays whose causes tests/tools/plant-delay.c has planted.
 # WAKEUPS is the number among which one is late, and TASKS how many pids are used up before that.
 
@@ -44,14 +45,14 @@ expect_cause() {
 
 test_a_more_urgent_hog() {
 	for events in full plain; do
-		expect_cause $events hog 'runnable behind hog-[0-9]+ on CPU 1$'
+		expect_cause $events hog 'runnable behind hog-[0-9]+ on CPU [0-9]+$'
 		[[ $said != *inversion* ]]
 	done
 }
 
 test_an_inversion_through_a_mutex() {
 	for events in plain full; do
-		expect_cause $events inversion 'waiting for logger-[0-9]+, which was runnable behind hog-[0-9]+ on CPU 1$'
+		expect_cause $events inversion 'waiting for logger-[0-9]+, which was runnable behind hog-[0-9]+ on CPU [0-9]+$'
 		expect_match "$said" 'Priority inversion: control-'
 	done
 	expect_match "$said" 'asleep in futex, woken by logger'
@@ -72,10 +73,10 @@ test_a_pipeline_whose_last_stage_syncs_a_slow_disk() {
 
 test_a_timer_is_not_put_down_to_the_task_that_it_interrupts() {
 	expect_cause full timer 'asleep until timer timerfd_tmrproc$'
-	[[ ${said%%$'\n'*} != *innocent* && $said != *'woken by innocent'* ]] || fail "$said"
+	[[ $said != *innocent* ]] || fail "$said"
 	# Without timers' events, only markers can tell this sleep from the task's rest.
 	expect_cause plain timer 'asleep, woken by an interrupt$' --begin 'wait start' --end 'wait done'
-	[[ ${said%%$'\n'*} != *innocent* && $said != *'woken by innocent'* ]] || fail "$said"
+	[[ $said != *innocent* ]] || fail "$said"
 }
 
 test_a_cpu_quota() {

@@ -1,49 +1,11 @@
 # shellcheck shell=bash
 # kernels: 6.12
-# CPU samples and user stacks, of a program whose call chains and shares of time are known.
+# User stacks and their names, of a program whose call chains are known.
 
-CHAIN=$BUILD/tests/stacks/chain
+# shellcheck source=tests/guest/stacks.bash
+source "${BASH_SOURCE[0]%/*}/stacks.bash"
+
 MARKS=(-q -e sys_enter_getppid/max-stack=64/)
-
-folded() {
-	trace-cmd export --format folded "$@"
-}
-
-# weight REGEX: the sum over the folded stacks on standard input that match.
-weight() {
-	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { printf "%.0f\n", sum }'
-}
-
-# expect_near GOT WANTED MARGIN WHAT
-expect_near() {
-	(($1 >= $2 - $3 && $1 <= $2 + $3)) || fail "$4: got $1, wanted $2, give or take $3"
-}
-
-# The share of heavy in the time of heavy and light, in percent, if their whole chains are right.
-heavy_share() {
-	local heavy light
-	heavy=$(weight ';_start;.*;main;outer;middle;heavy[; ]' <"$1")
-	light=$(weight ';_start;.*;main;outer;middle;light[; ]' <"$1")
-	((heavy + light == $(weight ';(heavy|light)[; ]' <"$1"))) || fail "wrong chains in: $(<"$1")" >&2
-	echo $((100 * heavy / (heavy + light)))
-}
-
-test_samples_have_the_known_chains_and_shares_after_the_program_is_gone() {
-	local kind
-	for kind in fp nofp; do
-		cp "$CHAIN-$kind" program
-		SECRET=hunter2 trace-cmd record -q --sample --compression none -F ./program 150 work
-		rm program
-		folded >stacks
-		expect_near "$(heavy_share stacks)" 75 10 "the share of heavy, $kind"
-		! grep -qa password-hunter2 trace.dat || fail 'the file has stack memory'
-	done
-	! grep '(truncated);ld-linux' stacks || fail 'the dynamic linker has no caller'
-	expect_match "$(trace-cmd report)" 'sample: +event=(cpu-clock|cycles) .* symbol=heavy .*/program'
-	"$PERF" record -q -F 999 "$CHAIN-nofp" 150 work
-	expect_near "$(heavy_share stacks)" "$("$PERF" script -F ip,sym |
-		awk '$2 == "heavy" { h++ } $2 == "light" { l++ } END { print int(100 * h / (h + l)) }')" 12 "perf's share"
-}
 
 test_frame_pointers_alone() {
 	trace-cmd record "${MARKS[@]}" --call-graph fp -F "$CHAIN-fp" 0 deep
@@ -59,22 +21,6 @@ test_a_file_has_only_the_kernel_symbols_that_its_stacks_need() {
 	! trace-cmd report | grep -E '=> (0x)?ffff' || fail 'those have no name'
 	read -r address _ name < <(grep -w do_nanosleep symbols)
 	grep -q "^$address . $name" /proc/kallsyms
-}
-
-test_off_cpu_and_wall_time_explain_and_latency() {
-	local took
-	trace-cmd record -q --sample --user-stacks -e 'sched_waking,sys_*_clock_nanosleep' "$CHAIN-nofp" 50 work nap time >said
-	took=$(awk '{ print $2 / 1000000 }' said)
-	folded --weight off-cpu >off
-	expect_near $(($(weight ';main;nap;.*nanosleep.*;__schedule ' <off) / 1000000)) 330 31 'ms of the nap'
-	! grep -E '^trace-cmd|worker_thread;schedule;|perf_trace|trace_event' off || fail 'those should be left out'
-	expect_match "$(folded --weight off-cpu --all-stacks)" 'kthread;'
-	# No sample is taken while the emulator itself waits for a CPU.
-	expect_near $(($(folded --weight wall | weight ';main;') / 1000000)) "${took%.*}" $((60 + ${took%.*} / 10)) 'ms of wall time'
-	expect_match "$(trace-cmd explain --begin sys_enter_clock_nanosleep --end sys_exit_clock_nanosleep)" \
-		$'do_nanosleep\n.* nap\n +main\n'
-	trace-cmd record -q --user-stacks -e raw_syscalls -F "$CHAIN-nofp" 0 nap
-	expect_match "$(trace-cmd latency syscall)" $' nap\n +main\n'
 }
 
 test_through_exec_dlopen_signals_and_compiled_code() {
