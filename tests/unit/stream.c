@@ -131,13 +131,47 @@ static void the_earliest_lane_wins_at_any_distance(void **state TC_UNUSED)
 	}
 }
 
+struct walked {
+	size_t losses, calls;
+};
+
+/* Frees TRACE. */
+static struct walked walk_both_ways(struct trace_builder *trace, unsigned round, size_t at_once)
+{
+	static struct tc_brief events[TC_BULK_EVENTS];
+	struct tc_stream *one = open_stream(trace, "none");
+	struct tc_stream *many = open_stream(trace, round % 2 ? "none" : "zstd");
+	struct walked walked = { 0 };
+
+	tc_stream_set_readers(many, round % 3);
+	for (size_t count; (count = tc_stream_next_many(many, events, at_once)); walked.calls++) {
+		assert_in_range(count, 1, at_once);
+		for (size_t i = 0; i < count; i++) {
+			const struct tc_event *wanted = tc_stream_next(one);
+			struct tc_event expanded, *got = &expanded;
+
+			tc_brief_expand(&events[i], tc_stream_places(many), got);
+			assert_true(got->time == wanted->time && got->cpu == wanted->cpu);
+			assert_int_equal(got->lost, wanted->lost);
+			assert_int_equal(tc_stream_loss_ahead(many, got->buffer),
+					 tc_stream_loss_ahead(one, wanted->buffer));
+			if (wanted->data)
+				assert_memory_equal(got->data, wanted->data, wanted->size);
+			walked.losses += !got->data;
+		}
+	}
+	assert_null(tc_stream_next(one));
+	tc_stream_free(one);
+	tc_stream_free(many);
+	trace_free(trace);
+	return walked;
+}
+
 static void many_at_once_are_as_one_by_one(void **state TC_UNUSED)
 {
 	for (unsigned round = 0, seed = 1; round < 8; round++) {
 		struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = 1 + round });
-		struct tc_stream *one, *many;
-		struct tc_brief events[50];
-		size_t losses = 0, calls = 0;
+		struct walked walked;
 
 		for (uint64_t time = 1; time < 20000; time++) {
 			const uint32_t cpu = (uint32_t)rand_r(&seed) % (1 + round);
@@ -147,31 +181,37 @@ static void many_at_once_are_as_one_by_one(void **state TC_UNUSED)
 			trace_event(trace, ((struct trace_when){ cpu, time / 2, (int)time }),
 				    "sched_waking", "pid=1");
 		}
-		one = open_stream(trace, "none");
-		many = open_stream(trace, round % 2 ? "none" : "zstd");
-		tc_stream_set_readers(many, round % 3);
-		for (size_t count; (count = tc_stream_next_many(many, events, TC_COUNT(events)));
-		     calls++) {
-			for (size_t i = 0; i < count; i++) {
-				const struct tc_event *wanted = tc_stream_next(one);
-				struct tc_event expanded, *got = &expanded;
+		walked = walk_both_ways(trace, round, 50);
+		assert_int_equal(walked.losses, 19);
+		assert_in_range(walked.calls, 400, 1000);
+	}
+}
 
-				tc_brief_expand(&events[i], tc_stream_places(many), got);
-				assert_true(got->time == wanted->time && got->cpu == wanted->cpu);
-				assert_int_equal(got->lost, wanted->lost);
-				assert_int_equal(tc_stream_loss_ahead(many, got->buffer),
-						 tc_stream_loss_ahead(one, wanted->buffer));
-				if (wanted->data)
-					assert_memory_equal(got->data, wanted->data, wanted->size);
-				losses += !got->data;
-			}
+/* Times tie, go back, stand still for longer than a window, and leap further than a key reaches. */
+static void the_merge_in_bulk_keeps_the_order(void **state TC_UNUSED)
+{
+	static const uint32_t cpu_counts[] = { 1, 2, 3, 5, 8, 31, 32, 33 };
+
+	for (unsigned round = 0, seed = 1; round < TC_COUNT(cpu_counts); round++) {
+		const uint32_t cpus = cpu_counts[round];
+		struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = cpus });
+		uint64_t time = 1000000;
+
+		for (int i = 1; i < 30000; i++) {
+			const uint32_t cpu = (uint32_t)rand_r(&seed) % cpus;
+			const uint64_t back =
+				rand_r(&seed) % 200 ? 0 : (uint64_t)rand_r(&seed) % 99;
+
+			if (i % 7000 == 0)
+				time += UINT64_C(1) << 50;
+			else if (i % 7000 < 5500)
+				time += (uint64_t)rand_r(&seed) % 3;
+			if (i == 29000)
+				trace_lose(trace, cpu, 3);
+			trace_event(trace, ((struct trace_when){ cpu, time - back, i }),
+				    "sched_waking", "pid=1");
 		}
-		assert_null(tc_stream_next(one));
-		assert_int_equal(losses, 19);
-		assert_in_range(calls, 400, 1000);
-		tc_stream_free(one);
-		tc_stream_free(many);
-		trace_free(trace);
+		assert_int_equal(walk_both_ways(trace, round, TC_BULK_EVENTS).losses, 1);
 	}
 }
 
@@ -282,6 +322,7 @@ int main(void)
 		cmocka_unit_test(peeking_crosses_batches),
 		cmocka_unit_test(the_earliest_lane_wins_at_any_distance),
 		cmocka_unit_test(many_at_once_are_as_one_by_one),
+		cmocka_unit_test(the_merge_in_bulk_keeps_the_order),
 		cmocka_unit_test(a_gap_is_known_from_its_start),
 		cmocka_unit_test(clocks_are_corrected_in_order),
 		cmocka_unit_test(pages_of_the_kernel_are_walked),

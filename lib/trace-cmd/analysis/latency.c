@@ -38,9 +38,10 @@ static void add_up(struct tc_latency *latency, const struct tc_latency_sample *s
 		group->key = tc_latency_key(&latency->probe, sample);
 		group->cpu = is->cpu;
 	}
-	if (group->task.id != sample->task.id || group->task.comm != sample->task.comm ||
-	    group->task.pid != sample->task.pid)
-		group->task = sample->task;
+	/* Member by member, for the reason given at tc_set_mark. */
+	group->task.id = sample->task.id;
+	group->task.pid = sample->task.pid;
+	group->task.comm = sample->task.comm;
 	group->self += sample->self;
 }
 

@@ -60,11 +60,19 @@ static const struct rule {
 	{ "osnoise", "nmi_noise", TC_ROLE_MEASURE, { "duration" } },
 };
 
-static uint32_t quick_size_of(const struct tc_field *field)
+static void prepare_field(struct tc_kind *kind, size_t index)
 {
-	return field->kind == TC_FIELD_NUMBER && !field->big_endian && field->size >= 4
-		       ? field->offset + field->size
-		       : UINT32_MAX;
+	const struct tc_field *field = kind->fields[index];
+	const uint32_t end = field->offset + field->size, shift = 64 - 8 * field->size;
+
+	if (field->kind != TC_FIELD_NUMBER || field->big_endian || end < sizeof(uint64_t)) {
+		kind->quick_size = UINT32_MAX;
+		return;
+	}
+	kind->quick_size = TC_MAX(kind->quick_size, end);
+	kind->quick[index] =
+		(struct tc_quick_field){ end - (uint32_t)sizeof(uint64_t), shift,
+					 UINT64_MAX >> (field->is_signed ? 0 : shift) };
 }
 
 static bool fits(const struct rule *rule, const struct tc_format *format, struct tc_kind *kind)
@@ -73,7 +81,7 @@ static bool fits(const struct rule *rule, const struct tc_format *format, struct
 				   fnmatch(rule->event, format->name, 0)
 			 : strcmp(rule->event, format->name) != 0)
 		return false;
-	*kind = (struct tc_kind){ .role = rule->role };
+	*kind = (struct tc_kind){ .role = rule->role, .format = format };
 	for (size_t i = 0; i < TC_KIND_FIELDS && rule->fields[i]; i++) {
 		const bool optional = *rule->fields[i] == '?';
 
@@ -81,7 +89,7 @@ static bool fits(const struct rule *rule, const struct tc_format *format, struct
 		if (!kind->fields[i] && !optional)
 			return false;
 		if (kind->fields[i])
-			kind->quick_size = TC_MAX(kind->quick_size, quick_size_of(kind->fields[i]));
+			prepare_field(kind, i);
 	}
 	return true;
 }
@@ -93,5 +101,5 @@ struct tc_kind tc_kind_of(const struct tc_format *format)
 	for (size_t i = 0; i < TC_COUNT(rules); i++)
 		if (fits(&rules[i], format, &kind))
 			return kind;
-	return (struct tc_kind){ 0 };
+	return (struct tc_kind){ .format = format };
 }

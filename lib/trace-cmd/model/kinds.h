@@ -57,14 +57,22 @@ enum tc_role {
 
 struct tc_scene;
 
+/* A number is the top of the little-endian word that ends with it. The zero value gives 0. */
+struct tc_quick_field {
+	uint32_t word, shift;
+	uint64_t mask;
+};
+
 struct tc_kind {
 	void (*track)(struct tc_scene *scene); /* NULL if its subject is not followed */
 	enum tc_role role;
 	bool has_pairs;
-	bool is_plain; /* it names no task, is part of no pair, and can own a stack */
+	bool tells_names;
+	const struct tc_format *format;
 	const struct tc_field *fields[TC_KIND_FIELDS];
 	/* In a record of this size, its fields can be read without a check. Else UINT32_MAX. */
 	uint32_t quick_size;
+	struct tc_quick_field quick[TC_KIND_FIELDS];
 	/* Indexes in the machine's `pair_rules`. */
 	TC_ARRAY(uint32_t) starts, ends;
 };

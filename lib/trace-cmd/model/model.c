@@ -158,12 +158,24 @@ void tc_model_free(struct tc_model *model)
 		free(machine->cpus);
 	}
 	free(model->machines);
+	free(model->plain_kinds);
 	tc_copies_free(&model->copies);
 	tc_names_free(&model->names);
 	tc_tree_free(&model->stacks);
 	tc_buf_free(&model->text);
 	free(model);
 }
+
+static void add_listener(struct tc_listener *list, void (*call)(void), void *context)
+{
+	while (list->call)
+		list++;
+	*list = (struct tc_listener){ call, context };
+}
+
+#define LISTEN(function)                                                                           \
+	add_listener(model->listeners.function, (void (*)(void))observer->function,                \
+		     observer->context)
 
 int tc_model_observe(struct tc_model *model, const struct tc_observer *observer,
 		     struct tc_error *err)
@@ -183,6 +195,16 @@ int tc_model_observe(struct tc_model *model, const struct tc_observer *observer,
 			   (vcpus ? TC_SUBJECT_VCPUS : 0);
 	for (size_t i = 0; i < model->machine_count; i++)
 		choose_trackers(&model->machines[i]);
+	LISTEN(event);
+	LISTEN(run);
+	LISTEN(wait);
+	LISTEN(interrupt);
+	LISTEN(call);
+	LISTEN(syscall);
+	LISTEN(vcpu);
+	LISTEN(vcpu_exit);
+	LISTEN(measure);
+	LISTEN(task_gone);
 	model->observers[model->observer_count] = *observer;
 	return (int)model->observer_count++;
 }
@@ -427,105 +449,86 @@ static void start_walk(struct tc_model *model)
 	model->walking = true;
 }
 
-struct listener {
-	void (*event)(void *context, const struct tc_scene *scene);
-	void *context;
-};
-
-/* Lists the observers of events, and gives their number. */
-static size_t list_listeners(const struct tc_model *model, struct listener *listeners)
+static __attribute__((noinline)) void add_brief(struct tc_model *model,
+						const struct tc_brief *brief)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < model->observer_count; i++)
-		if (model->observers[i].event)
-			listeners[count++] = (struct listener){ model->observers[i].event,
-								model->observers[i].context };
-	return count;
+	tc_brief_expand(brief, model->places, &model->event);
+	add(model, &model->event);
 }
 
 /*
- * The same as add for each, but the usual event costs less: one of the task that the CPU has
+ * The same as add_brief for each, but the usual event costs less: one of the task that the CPU has
  * already, in a single trace, where nothing is filtered or copied.
  */
-static void add_plain(struct tc_model *model, const struct tc_brief *brief,
-		      const struct tc_brief *end)
+static __attribute__((noinline)) void
+add_plain(struct tc_model *model, const struct tc_brief *brief, const struct tc_brief *end)
 {
-	const struct tc_lane_place *const places = model->places;
-	struct tc_event *const event = &model->event;
 	struct tc_machine *const machine = model->machines;
-	const struct tc_catalog *const catalog = machine->trace->catalog;
-	const struct tc_naming *const naming = machine->trace->naming;
-	const struct tc_kind *const kinds = machine->kinds;
-	struct tc_cpu *const cpus = machine->cpus;
+	struct tc_naming *const naming = machine->trace->naming;
+	struct tc_event *const event = &model->event;
 	struct tc_scene *const scene = &model->scene;
-	struct listener listeners[TC_MOST_OBSERVERS];
-	const size_t listener_count = list_listeners(model, listeners);
 
 	/* It sets the rest of the scene. Only the first of a run can open a gap. */
-	tc_brief_expand(brief, places, event);
-	tc_model_add(model, event);
+	add_brief(model, brief);
 	while (++brief < end) {
-		const struct tc_lane_place *place = &places[brief->lane];
-		struct tc_cpu *cpu = &cpus[place->cpu];
+		const struct tc_lane_place *place = &model->places[brief->lane];
+		struct tc_cpu *cpu = &machine->cpus[place->cpu];
 		struct tc_task *task = cpu->current;
 		const uint8_t *data = brief->data;
-		const struct tc_format *format =
-			TC_LIKELY(data) ? tc_catalog_by_id(catalog, tc_common_type(data, false))
-					: NULL;
 		const uint64_t time = brief->time;
 		const struct tc_kind *kind;
 		struct tc_latest *latest;
 
 		/* Both were written on another CPU. */
-		if (TC_LIKELY(end - brief > 2 * PREFETCH_DISTANCE)) {
+		if (TC_LIKELY(brief + 2 * PREFETCH_DISTANCE < end)) {
 			__builtin_prefetch(brief + 2 * PREFETCH_DISTANCE);
 			__builtin_prefetch(brief[PREFETCH_DISTANCE].data);
 		}
-		event->time = time;
-		event->data = data;
-		event->size = brief->size;
-		event->cpu = place->cpu;
-		event->buffer = place->buffer;
-		event->format = format;
-		event->lost = TC_LIKELY(data) ? 0 : brief->lost;
-		event->offset = brief->offset;
-		if (TC_UNLIKELY(!format || !task || task->pid != tc_common_pid(data, false) ||
-				time < machine->now || time >= naming->due ||
-				!(kind = &kinds[format->index])->is_plain)) {
-			tc_model_add(model, event);
+		if (TC_UNLIKELY(!data ||
+				!(kind = model->plain_kinds[tc_common_type(data, false)]) ||
+				!task || task->pid != tc_common_pid(data, false) ||
+				time < machine->now || time >= naming->due)) {
+			add_brief(model, brief);
 			continue;
 		}
+		tc_brief_place(brief, place, event);
+		event->format = kind->format;
+		event->lost = 0;
 		latest = &cpu->latest[tc_common_flags(data) / TC_FLAG_HARD_INTERRUPT % TC_CONTEXTS];
-		latest->format = format;
+		latest->format = kind->format;
 		latest->time = cpu->seen = machine->now = time;
 		scene->kind = kind;
 		scene->cpu = cpu;
 		scene->task = task;
 		scene->latest = latest;
 		scene->is_repeat = false;
-		if (kind->track)
-			kind->track(scene);
-		for (size_t i = 0; i < listener_count; i++)
-			listeners[i].event(listeners[i].context, scene);
+		if (kind->tells_names)
+			tc_naming_learn(naming, event);
+		if (scene->kind->track)
+			scene->kind->track(scene);
+		TC_TELL(model, event, scene);
 	}
 }
 
-static bool prepare_plain(struct tc_model *model)
+/* Plain kinds are part of no pair, and can own a stack. Without memory, none is. */
+static void list_plain_kinds(struct tc_model *model)
 {
 	struct tc_machine *machine = model->machines;
-	const struct tc_catalog *catalog = machine->trace->catalog;
 
 	if (model->machine_count != 1 || model->selection || model->copies.possible ||
-	    catalog->big_endian)
-		return false;
-	for (size_t i = 0; i < catalog->format_count; i++) {
-		struct tc_kind *kind = &machine->kinds[i];
+	    machine->trace->catalog->big_endian || model->plain_kinds)
+		return;
+	model->plain_kinds = calloc(UINT16_MAX + 1, sizeof(*model->plain_kinds));
+	for (uint32_t id = 0; model->plain_kinds && id < machine->trace->catalog->id_limit; id++) {
+		const struct tc_format *format =
+			tc_catalog_by_id(machine->trace->catalog, (uint16_t)id);
+		struct tc_kind *kind = format ? &machine->kinds[format->index] : NULL;
 
-		kind->is_plain = kind->role < TC_ROLE_STACK && !kind->has_pairs &&
-				 !tc_naming_role(machine->trace->naming, &catalog->formats[i]);
+		if (!kind || kind->role >= TC_ROLE_STACK || kind->has_pairs)
+			continue;
+		kind->tells_names = tc_naming_role(machine->trace->naming, format);
+		model->plain_kinds[id] = kind;
 	}
-	return true;
 }
 
 static bool take_more(struct tc_model *model)
@@ -533,7 +536,7 @@ static bool take_more(struct tc_model *model)
 	if (!model->pending) {
 		if (!model->walking)
 			start_walk(model);
-		model->is_plain = model->machine_count && prepare_plain(model);
+		list_plain_kinds(model);
 		model->relay = tc_relay_start(model->stream);
 	}
 	model->pending = model->taken;
@@ -580,12 +583,10 @@ bool tc_model_read_part(struct tc_model *model, uint64_t least, uint64_t until, 
 			*next = events->time;
 			return true;
 		}
-		if (model->is_plain)
+		if (model->plain_kinds)
 			add_plain(model, events, events + count);
-		for (size_t i = 0; !model->is_plain && i < count; i++) {
-			tc_brief_expand(&events[i], model->places, &model->event);
-			add(model, &model->event);
-		}
+		for (size_t i = 0; !model->plain_kinds && i < count; i++)
+			add_brief(model, &events[i]);
 		model->pending += count;
 		model->pending_count -= count;
 		least -= TC_MIN(least, count);

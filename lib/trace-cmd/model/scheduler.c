@@ -31,7 +31,8 @@ static inline bool is_traced(const struct tc_task *task)
 }
 
 /* Ends the task's time off the CPUs: with its switch-in, or without one if SCENE is NULL. */
-static void end_wait(struct tc_task *task, const struct tc_scene *scene)
+static inline __attribute__((always_inline)) void end_wait(struct tc_task *task,
+							   const struct tc_scene *scene)
 {
 	const struct tc_machine *machine = task->machine;
 	const struct tc_wake *wake = &task->wake;
@@ -66,7 +67,8 @@ static void end_wait(struct tc_task *task, const struct tc_scene *scene)
 }
 
 /* Ends the CPU's run. Until more is told, the task and the CPU are unknown from then on. */
-static void end_run(struct tc_machine *machine, struct tc_cpu *cpu, uint64_t end, bool at_switch)
+static inline __attribute__((always_inline)) void
+end_run(struct tc_machine *machine, struct tc_cpu *cpu, uint64_t end, bool at_switch)
 {
 	struct tc_task *task = cpu->running;
 
@@ -75,9 +77,11 @@ static void end_run(struct tc_machine *machine, struct tc_cpu *cpu, uint64_t end
 	if (TC_LIKELY(machine->has_switches)) {
 		struct tc_interval run;
 
-		tc_set_interval(&run, machine, task, &task->since, end, cpu->number,
-				at_switch && task->seen_starting, true);
-		TC_TELL(machine->model, run, &run);
+		if (machine->model->listeners.run->call) {
+			tc_set_interval(&run, machine, task, &task->since, end, cpu->number,
+					at_switch && task->seen_starting, true);
+			TC_TELL(machine->model, run, &run);
+		}
 		cpu->unknown_since = end;
 		tc_set_mark(&task->since, end, 0, cpu->number, false);
 	} else {
@@ -241,7 +245,7 @@ static inline void set_waker(struct tc_waker *waker, const struct tc_scene *scen
 		waker->task = (struct tc_who){ 0 };
 }
 
-static void set_cpu(struct tc_task *task, const struct tc_scene *scene, size_t field)
+static inline void set_cpu(struct tc_task *task, const struct tc_scene *scene, size_t field)
 {
 	const uint64_t cpu = tc_scene_field(scene, field);
 

@@ -5,7 +5,13 @@
 #include "model/model.h"
 #include "stream/brief.h"
 
-#define TC_EVENTS_AT_ONCE 128
+/* One function of an observer. A list of them ends with an empty one. */
+struct tc_listener {
+	void (*call)(void);
+	void *context;
+};
+
+typedef struct tc_listener tc_listeners[TC_MOST_OBSERVERS + 1];
 
 struct tc_model {
 	struct tc_stream *stream;
@@ -15,6 +21,10 @@ struct tc_model {
 	size_t machine_count;
 	struct tc_observer observers[TC_MOST_OBSERVERS];
 	size_t observer_count;
+	struct {
+		tc_listeners event, run, wait, interrupt, call, syscall, vcpu, vcpu_exit, measure,
+			task_gone;
+	} listeners;
 	uint32_t subjects;
 
 	struct tc_scene scene;
@@ -29,33 +39,28 @@ struct tc_model {
 
 	/* Of a walk that takes many items at once. */
 	struct tc_relay *relay;
-	bool is_plain;
+	const struct tc_kind **plain_kinds; /* by id; see add_plain */
 	const struct tc_lane_place *places;
 	const struct tc_brief *pending;
 	size_t pending_count;
-	struct tc_brief taken[TC_EVENTS_AT_ONCE];
+	struct tc_brief taken[TC_BULK_EVENTS];
 	struct tc_event event;
 };
 
 #define TC_TELL(model, function, what)                                                             \
-	for (size_t slot_ = 0; slot_ < (model)->observer_count; slot_++)                           \
-		if ((model)->observers[slot_].function)                                            \
-	(model)->observers[slot_].function((model)->observers[slot_].context, what)
+	for (const struct tc_listener *listener_ = (model)->listeners.function; listener_->call;   \
+	     listener_++)                                                                          \
+	((__typeof__((model)->observers->function))listener_->call)(listener_->context, what)
 
 static inline uint64_t tc_scene_field(const struct tc_scene *scene, size_t index)
 {
-	const struct tc_field *field = scene->kind->fields[index];
+	const struct tc_quick_field *field = &scene->kind->quick[index];
 	const struct tc_event *event = scene->event;
 
 	if (TC_UNLIKELY(event->size < scene->kind->quick_size))
-		return tc_scene_number(scene, field);
-	/* Four or eight bytes, little endian, or no field. */
-	if (!field)
-		return 0;
-	if (field->size == 8)
-		return tc_load64(event->data + field->offset, false);
-	return field->is_signed ? (uint64_t)(int32_t)tc_load32(event->data + field->offset, false)
-				: tc_load32(event->data + field->offset, false);
+		return tc_scene_number(scene, scene->kind->fields[index]);
+	return (uint64_t)((int64_t)tc_load64(event->data + field->word, false) >> field->shift) &
+	       field->mask;
 }
 
 /*

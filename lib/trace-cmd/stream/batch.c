@@ -111,6 +111,7 @@ index_records(struct tc_item *item, struct tc_page_walk *walk, uint32_t page,
 			header_size = (uint8_t)(record.data - bytes - start);
 		}
 		id = tc_common_type(bytes + start + header_size, big_endian);
+		/* tc_sieve_keeps says the same, but its input is then built for nothing. */
 		if (sieve && TC_LIKELY(sieve->rules[id] == TC_SIFT_DROP)) {
 			flags = TC_ITEM_FOLLOWS_SKIPPED;
 			continue;
@@ -179,6 +180,7 @@ int tc_batch_index(struct tc_batch *batch, struct tc_indexer *indexer, struct tc
 	int result = 0;
 
 	batch->count = 0;
+	batch->has_losses = false;
 	indexer->held.size = 0;
 	for (size_t page = 0; page < batch->run.count; page++) {
 		const uint32_t place = (uint32_t)page * layout->page_size;
@@ -194,6 +196,7 @@ int tc_batch_index(struct tc_batch *batch, struct tc_indexer *indexer, struct tc
 		if (walk.lost) {
 			end = add_held(end, indexer);
 			*end++ = loss_item(&walk, place);
+			batch->has_losses = true;
 		}
 		end = layout->big_endian ? index_records(end, &walk, place, indexer, true)
 					 : index_records(end, &walk, place, indexer, false);

@@ -25,6 +25,7 @@ struct tc_batch {
 	struct tc_page_run run;
 	struct tc_item *items;
 	size_t count, capacity;
+	bool has_losses;
 };
 
 /* Indexes one CPU's runs, one after another. */

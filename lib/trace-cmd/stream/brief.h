@@ -17,6 +17,9 @@ struct tc_brief {
 	uint32_t lane;
 };
 
+/* Room for so many items lets the merge take its quicker way. */
+#define TC_BULK_EVENTS 1024
+
 struct tc_lane_place {
 	const struct tc_trace_buffer *buffer;
 	uint32_t cpu;
@@ -30,6 +33,18 @@ size_t tc_stream_next_many(struct tc_stream *stream, struct tc_brief *briefs, si
 /* By lane, once the walk has begun. */
 const struct tc_lane_place *tc_stream_places(const struct tc_stream *stream);
 
+/* The part of tc_brief_expand that needs no look at the record. */
+static inline void tc_brief_place(const struct tc_brief *brief, const struct tc_lane_place *place,
+				  struct tc_event *event)
+{
+	event->time = brief->time;
+	event->data = brief->data;
+	event->size = brief->size;
+	event->cpu = place->cpu;
+	event->buffer = place->buffer;
+	event->offset = brief->offset;
+}
+
 /* Sets the members of EVENT before `page`. */
 static inline void tc_brief_expand(const struct tc_brief *brief, const struct tc_lane_place *places,
 				   struct tc_event *event)
@@ -37,14 +52,9 @@ static inline void tc_brief_expand(const struct tc_brief *brief, const struct tc
 	const struct tc_lane_place *place = &places[brief->lane];
 	const struct tc_catalog *catalog = place->buffer->trace->catalog;
 
-	event->time = brief->time;
-	event->data = brief->data;
-	event->size = brief->size;
-	event->cpu = place->cpu;
-	event->buffer = place->buffer;
+	tc_brief_place(brief, place, event);
 	event->format = brief->data ? tc_catalog_by_id(catalog, tc_common_type(brief->data,
 									       catalog->big_endian))
 				    : NULL;
 	event->lost = brief->data ? 0 : brief->lost;
-	event->offset = brief->offset;
 }

@@ -118,7 +118,7 @@ int tc_live_end_round(struct tc_live *live, bool last, struct tc_error *err)
 	struct tc_stream *stream = live->stream;
 	uint64_t ready_until = last ? UINT64_MAX : live->newest;
 
-	if (!stream->started && tc_merge_start(stream, err))
+	if (!stream->started && tc_merge_start(stream, 0, err))
 		return -1;
 	for (size_t i = 0; i < stream->lanes.count; i++) {
 		struct feed *feed = &live->feeds[i];

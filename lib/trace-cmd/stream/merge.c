@@ -88,10 +88,11 @@ void tc_merge_take_back(struct tc_stream *stream)
 	stream->losses_ahead = NULL;
 }
 
-int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
+int tc_merge_start(struct tc_stream *stream, unsigned threads, struct tc_error *err)
 {
 	tc_merge_take_back(stream);
 	stream->started = true;
+	stream->window_length = TC_NS_PER_MS;
 	stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 	/* At equal times, every file's top buffer comes before any instance. */
 	for (int instances = 0; instances < 2; instances++)
@@ -108,18 +109,17 @@ int tc_merge_start(struct tc_stream *stream, struct tc_error *err)
 	if (!stream->lanes.count || !stream->lanes.items[0].pages)
 		return 0;
 	if (stream->reader_threads && stream->lanes.count <= MOST_LANES_AHEAD)
-		stream->ahead = tc_ahead_start(stream->lanes.items, stream->lanes.count,
-					       stream->reader_threads - stream->is_relayed);
+		stream->ahead = tc_ahead_start(stream->lanes.items, stream->lanes.count, threads);
 	for (size_t i = 0; i < stream->lanes.count; i++)
 		load_batch(stream, &stream->lanes.items[i]);
 	return tc_merge_restart(stream, err);
 }
 
-__attribute__((noinline)) void tc_merge_start_once(struct tc_stream *stream)
+__attribute__((noinline)) void tc_merge_start_once(struct tc_stream *stream, unsigned threads)
 {
 	struct tc_error err;
 
-	if (!stream->started && tc_merge_start(stream, &err)) {
+	if (!stream->started && tc_merge_start(stream, threads, &err)) {
 		stream->tournament.winner.time = TC_TOURNAMENT_ENDED;
 		tc_damage_note(&stream->damage, &err);
 	}
@@ -189,7 +189,7 @@ const struct tc_event *tc_stream_next(struct tc_stream *stream)
 	bool dropped;
 
 	if (TC_UNLIKELY(!stream->started))
-		tc_merge_start_once(stream);
+		tc_merge_start_once(stream, stream->reader_threads);
 	do {
 		stream->latest = lane = winner(stream);
 		if (!lane)
@@ -219,12 +219,7 @@ static size_t take_plain_events(struct tc_stream *stream, struct tc_brief *brief
 
 		if (item + 1 == lane->end || (item[0].flags | item[1].flags) & TC_ITEM_LOSS)
 			break;
-		brief->time = item->time;
-		brief->data = (const uint8_t *)lane->batch.run.bytes.data + item->page + item->at +
-			      item->header_size;
-		brief->offset = lane->batch.run.offset + item->page + item->at;
-		brief->size = item->size;
-		brief->lane = (uint32_t)tournament.winner.lane;
+		tc_brief_of(lane, tournament.winner.lane, item, brief);
 		__builtin_prefetch(item + 24);
 		lane->next = item + 1;
 		tc_tournament_replay(&tournament, tc_tournament_time(item[1].time));
@@ -236,6 +231,7 @@ static size_t take_plain_events(struct tc_stream *stream, struct tc_brief *brief
 size_t tc_stream_next_many(struct tc_stream *stream, struct tc_brief *briefs, size_t most)
 {
 	const struct tc_event *first = tc_stream_next(stream);
+	size_t more;
 
 	if (!first)
 		return 0;
@@ -246,7 +242,8 @@ size_t tc_stream_next_many(struct tc_stream *stream, struct tc_brief *briefs, si
 				     (uint32_t)(stream->latest - stream->lanes.items) };
 	if (!first->data)
 		briefs->lost = first->lost;
-	return 1 + take_plain_events(stream, briefs + 1, most - 1);
+	more = most >= TC_BULK_EVENTS ? tc_merge_in_bulk(stream, briefs + 1) : 0;
+	return 1 + (more ? more : take_plain_events(stream, briefs + 1, most - 1));
 }
 
 const struct tc_lane_place *tc_stream_places(const struct tc_stream *stream)

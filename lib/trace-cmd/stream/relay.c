@@ -4,7 +4,7 @@
 #include "stream/state.h"
 
 #define BLOCKS 8
-#define BLOCK_EVENTS 2048
+#define BLOCK_EVENTS (3 * TC_BULK_EVENTS)
 #define BLOCK_BATCHES 4
 
 struct block {
@@ -37,7 +37,8 @@ static void fill(struct tc_relay *relay, struct block *block)
 	stream->retired = block->batches;
 	stream->retired_count = 0;
 	memcpy(block->losses_ahead, relay->losses_ahead, size);
-	while (more && count < BLOCK_EVENTS && stream->retired_count < BLOCK_BATCHES) {
+	while (more && count + TC_BULK_EVENTS <= BLOCK_EVENTS &&
+	       stream->retired_count < BLOCK_BATCHES) {
 		block->change_at = count;
 		count += more =
 			tc_stream_next_many(stream, block->events + count, BLOCK_EVENTS - count);
@@ -82,9 +83,8 @@ struct tc_relay *tc_relay_start(struct tc_stream *stream)
 
 	if (!stream->reader_threads || !traces || !tc_stream_trace(stream, 0)->reader)
 		return NULL;
-	stream->is_relayed = true;
-	tc_merge_start_once(stream);
-	stream->is_relayed = false;
+	/* The relay is one of the threads. */
+	tc_merge_start_once(stream, stream->reader_threads - 1);
 	relay = calloc(1, sizeof(*relay));
 	if (!relay || !(relay->losses_ahead = calloc((BLOCKS + 1) * traces, sizeof(size_t)))) {
 		free(relay);
