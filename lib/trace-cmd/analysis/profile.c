@@ -32,8 +32,7 @@ static inline struct tc_node *find_line(struct tc_profile *profile, struct tc_tr
 {
 	const uint64_t mixed = (uintptr_t)owner * 31 + (uintptr_t)rule * 1021 + value;
 	struct tc_profile_line *line =
-		&profile->recent_lines[mixed * UINT64_C(0x9e3779b97f4a7c15) >>
-				       (64 - TC_PROFILE_RECENT_BITS)];
+		&profile->recent_lines[tc_fibonacci_hash(mixed, TC_PROFILE_RECENT_BITS)];
 
 	if (TC_UNLIKELY(line->owner != owner || line->rule != rule || line->value != value))
 		*line = (struct tc_profile_line){

@@ -16,11 +16,15 @@ struct tc_map {
 	size_t count, capacity;
 };
 
+/* A number of BITS, from 1 to 63. The product's top bits depend on every bit of the key. */
+static inline size_t tc_fibonacci_hash(uint64_t key, int bits)
+{
+	return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
+}
+
 static inline size_t tc_map_home(const struct tc_map *map, uint64_t key)
 {
-	/* Fibonacci hashing: the product's top bits depend on every bit of the key. */
-	return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >>
-			(__builtin_clzll(map->capacity) + 1));
+	return tc_fibonacci_hash(key, 63 - __builtin_clzll(map->capacity));
 }
 
 static inline struct tc_map_slot *tc_map_slot(const struct tc_map *map, uint64_t key)

@@ -1,5 +1,7 @@
 #include "base/tree.h"
 
+#include "base/map.h"
+
 #define FIRST_BLOCK (4 * TC_KIB)
 #define LARGEST_BLOCK TC_MIB
 #define FIRST_BITS 2
@@ -37,7 +39,7 @@ static void *take_memory(struct tc_tree *tree, size_t size)
 static inline struct tc_node **slot_of(struct tc_children *children, uint64_t key)
 {
 	const size_t mask = ((size_t)1 << children->bits) - 1;
-	size_t at = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - children->bits));
+	size_t at = tc_fibonacci_hash(key, (int)children->bits);
 
 	while (children->slots[at] && children->slots[at]->key != key)
 		at = (at + 1) & mask;

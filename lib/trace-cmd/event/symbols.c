@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/huge.h"
 #include "base/kallsyms.h"
+#include "base/map.h"
 
 struct entry {
 	uint64_t address;
@@ -297,8 +298,7 @@ static bool find_in(const struct tc_symbols *symbols, uint64_t address, struct t
 	if (!symbols->entries.count || address < symbols->entries.items[0].address)
 		return false;
 	if (TC_LIKELY(symbols->cache)) {
-		guess = &symbols->cache[address * UINT64_C(0x9e3779b97f4a7c15) >>
-					(64 - CACHE_BITS)];
+		guess = &symbols->cache[tc_fibonacci_hash(address, CACHE_BITS)];
 		*symbol = tc_symbols_at(symbols, __atomic_load_n(guess, __ATOMIC_RELAXED));
 		if (TC_LIKELY(covers(symbols, symbol, address)))
 			return true;
@@ -355,6 +355,11 @@ bool tc_symbols_find_at(const struct tc_symbols *symbols, uint64_t address, uint
 		return true;
 	return TC_UNLIKELY(symbols->stays.count) ? find_among_stays(symbols, address, time, symbol)
 						 : find_in(symbols, address, symbol);
+}
+
+bool tc_symbols_are_fixed(const struct tc_symbols *symbols)
+{
+	return !symbols || !symbols->stays.count;
 }
 
 bool tc_symbols_named(const struct tc_symbols *symbols, const char *name, struct tc_symbol *symbol)

@@ -45,6 +45,9 @@ int tc_symbols_set_user(struct tc_symbols *symbols, const char *text, size_t siz
 bool tc_symbols_find_at(const struct tc_symbols *symbols, uint64_t address, uint64_t time,
 			struct tc_symbol *symbol);
 
+/* Whether each address has one name, or none, at all times. SYMBOLS may be NULL. */
+bool tc_symbols_are_fixed(const struct tc_symbols *symbols);
+
 /* For sums over a whole trace: an address that several modules held in turn has no name. */
 static inline bool tc_symbols_find(const struct tc_symbols *symbols, uint64_t address,
 				   struct tc_symbol *symbol)

@@ -1,7 +1,7 @@
 /*
  * A Parquet file for each table. DuckDB pulls one table at a time, so the one pass over the trace
  * sorts the records into scratch files, and workers then feed each of those to a query. The busiest
- * tables go to a worker at once, through a pipe.
+ * tables go to a worker at once, through a queue.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,14 +17,13 @@
 #include "table/files.h"
 
 #define MOST_WORKERS 8
-#define PIPE_SIZE (1024 * 1024)
 #define MEMORY_PER_WORKER (96 * TC_MIB)
 
 struct worker {
 	struct job *job;
 	pthread_t thread;
 	bool threaded;
-	int pipe[2]; /* while it writes a table during the pass */
+	struct tc_buf_queue queue; /* while it writes a table during the pass */
 	void *connection;
 	char source[16];
 	struct tc_feed feed;
@@ -41,24 +40,24 @@ struct job {
 	size_t taken;	 /* of scratch.all; read and written atomically */
 	struct worker workers[MOST_WORKERS];
 	size_t worker_count;
-	size_t piped; /* how many of the workers are at a pipe */
-	bool has_piped;
+	size_t queued; /* how many of the workers are at a queue */
+	bool has_queued;
 };
 
-static void end_pipes(struct job *job)
+static void end_queues(struct job *job)
 {
-	for (size_t i = 0; i < job->piped; i++)
-		tc_close(&job->workers[i].pipe[1]);
-	for (size_t i = 0; i < job->piped; i++) {
+	for (size_t i = 0; i < job->queued; i++)
+		tc_buf_queue_close(&job->workers[i].queue);
+	for (size_t i = 0; i < job->queued; i++) {
 		pthread_join(job->workers[i].thread, NULL);
-		tc_close(&job->workers[i].pipe[0]);
+		tc_buf_queue_free(&job->workers[i].queue);
 	}
-	job->piped = 0;
+	job->queued = 0;
 }
 
 static void free_job(struct job *job)
 {
-	end_pipes(job);
+	end_queues(job);
 	for (size_t i = 0; i < job->worker_count; i++) {
 		job->duckdb.disconnect(&job->workers[i].connection);
 		tc_feed_free(&job->workers[i].feed);
@@ -124,36 +123,30 @@ static int write_feed(struct worker *worker)
 	return 0;
 }
 
-static void *work_at_pipe(void *argument)
+static void *work_at_queue(void *argument)
 {
 	struct worker *worker = argument;
-	char rest[64 * TC_KIB];
 
 	worker->result = write_feed(worker);
 	/* After a failure, the pass must not be left waiting. */
-	while (tc_read_all(worker->pipe[0], rest, sizeof(rest)) > 0)
-		;
+	tc_buf_queue_close(&worker->queue);
 	return NULL;
 }
 
-static int start_pipe(void *context, const struct tc_table *table)
+static struct tc_buf_queue *start_queue(void *context, const struct tc_table *table)
 {
 	struct job *job = context;
-	struct worker *worker = &job->workers[job->piped];
+	struct worker *worker = &job->workers[job->queued];
 
-	if (job->piped == job->worker_count || pipe2(worker->pipe, O_CLOEXEC))
-		return -1;
-	fcntl(worker->pipe[1], F_SETPIPE_SZ, PIPE_SIZE);
+	if (job->queued == job->worker_count)
+		return NULL;
 	worker->feed.table = job->tables.all.items[table->index];
-	worker->feed.fd = worker->pipe[0];
-	if (pthread_create(&worker->thread, NULL, work_at_pipe, worker)) {
-		close(worker->pipe[0]);
-		close(worker->pipe[1]);
-		return -1;
-	}
-	job->piped++;
-	job->has_piped = true;
-	return worker->pipe[1];
+	worker->feed.queue = &worker->queue;
+	if (pthread_create(&worker->thread, NULL, work_at_queue, worker))
+		return NULL;
+	job->queued++;
+	job->has_queued = true;
+	return &worker->queue;
 }
 
 static int write_table(struct worker *worker, const struct tc_table *table)
@@ -166,6 +159,7 @@ static int write_table(struct worker *worker, const struct tc_table *table)
 	if (fd < 0 || unlink(path))
 		return tc_fail_errno(&worker->err, "cannot use %s", path);
 	worker->feed.table = worker->job->tables.all.items[table->index];
+	worker->feed.queue = NULL;
 	worker->feed.fd = fd;
 	return write_feed(worker);
 }
@@ -180,7 +174,7 @@ static void *work(void *argument)
 
 		if (next >= job->scratch.all.count)
 			break;
-		if (!job->scratch.all.items[next].is_diverted)
+		if (!job->scratch.all.items[next].queue)
 			worker->result = write_table(worker, job->scratch.all.items[next].table);
 	}
 	return NULL;
@@ -232,15 +226,15 @@ static int export_once(struct tc_selection *selection, const struct tc_export_op
 	const struct tc_stream *stream = tc_selection_stream(selection);
 	TC_AUTO(free_job)
 	struct job job = { .scratch = { options->folder, "scratch",
-					.divert = *lacks_mark ? NULL : start_pipe },
+					.divert = *lacks_mark ? NULL : start_queue },
 			   .is_partial = is_partial(stream) };
 
 	job.scratch.context = &job;
 	if (tc_duckdb_load(&job.duckdb, err) || start_database(&job, options->memory_limit, err) ||
 	    tc_tables_start(&job.tables, selection, err) || sort_rows(&job, err))
 		return -1;
-	end_pipes(&job);
-	*lacks_mark = job.has_piped && !job.is_partial && is_partial(stream);
+	end_queues(&job);
+	*lacks_mark = job.has_queued && !job.is_partial && is_partial(stream);
 	job.is_partial = is_partial(stream);
 	if (tc_schema_finish(&job.tables, *lacks_mark ? NULL : options->schema, err))
 		return -1;

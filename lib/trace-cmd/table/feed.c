@@ -4,6 +4,7 @@
 #include "table/text.h"
 
 #define READ_SIZE (512 * TC_KIB)
+#define RECENT_BITS 10
 
 /* SIZE is a constant in each copy of this loop. */
 static inline __attribute__((always_inline)) void
@@ -39,27 +40,51 @@ fill_common(const struct tc_feed *feed, void *chunk, enum tc_common_column colum
 		tc_duckdb_store(values, size, i, tc_row_number(&rows[i], column));
 }
 
-/* Whether the row's text in this column is sure to be that of the row before. */
-static inline bool repeats(const struct tc_row *row, size_t index)
+/* Rows whose keys are equal, and not 0, have the same text in this column. */
+static inline uint64_t key_of(const struct tc_row *row, size_t index,
+			      const struct tc_field *address)
 {
-	return index == TC_COMMON_TASK
-		       ? row->task == row[-1].task
-		       : index == TC_COMMON_INSTANCE && row->buffer == row[-1].buffer;
+	if (address)
+		return tc_field_number(address, row->data, row->size);
+	if (index == TC_COMMON_TASK)
+		return (uintptr_t)row->task;
+	return index == TC_COMMON_INSTANCE ? (uintptr_t)row->buffer : 0;
+}
+
+/* Lends the field whose value alone gives the column's text, or NULL. */
+static const struct tc_field *address_of(const struct tc_table *table, size_t index)
+{
+	const struct tc_column *column =
+		index < TC_COMMON_COLUMNS ? NULL : &table->columns.items[index - TC_COMMON_COLUMNS];
+
+	return column && column->kind == TC_COLUMN_SYMBOL &&
+			       column->field.kind == TC_FIELD_NUMBER &&
+			       tc_symbols_are_fixed(tc_catalog_symbols(table->catalog))
+		       ? &column->field
+		       : NULL;
 }
 
 static void fill_strings(struct tc_feed *feed, void *vector, size_t index)
 {
 	const struct tc_duckdb *duckdb = feed->duckdb;
+	const struct tc_field *address = address_of(feed->table, index);
 	struct tc_duckdb_string *strings = duckdb->vector_get_data(vector);
+	struct recent {
+		uint64_t key;
+		size_t row;
+	} recent[1 << RECENT_BITS] = { 0 };
 
 	for (size_t i = 0; i < feed->rows.count; i++) {
 		const struct tc_row *row = &feed->rows.items[i];
+		const uint64_t key = key_of(row, index, address);
+		struct recent *same = &recent[tc_fibonacci_hash(key, RECENT_BITS)];
 		struct tc_bytes text;
 
-		if (i && repeats(row, index)) {
-			strings[i] = strings[i - 1];
+		if (key && same->key == key) {
+			strings[i] = strings[same->row];
 			continue;
 		}
+		*same = (struct recent){ key, i };
 		text = tc_clean_text(tc_row_string(row, index, &feed->text), &feed->cleaned);
 		if (text.size > sizeof(strings->short_text)) {
 			duckdb->vector_assign_string_element_len(vector, i, (const char *)text.data,
@@ -137,6 +162,13 @@ static ssize_t read_more(struct tc_feed *feed)
 	struct tc_buf *input = &feed->input;
 	ssize_t count;
 
+	/* Those buffers hold whole rows. */
+	if (feed->queue) {
+		if (!tc_buf_queue_take(feed->queue, input))
+			return 0;
+		feed->used = 0;
+		return (ssize_t)input->size;
+	}
 	if (!tc_buf_reserve(input, READ_SIZE))
 		return tc_fail_memory(&feed->err);
 	input->size -= feed->used;

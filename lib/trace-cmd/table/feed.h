@@ -1,6 +1,7 @@
 /* A DuckDB table function that gives the rows of one scratch file after another. */
 #pragma once
 
+#include "base/buf_queue.h"
 #include "table/duckdb.h"
 #include "table/tables.h"
 
@@ -25,8 +26,9 @@ static inline void tc_feed_store_row(struct tc_buf *out, const struct tc_row *ro
 struct tc_feed {
 	const struct tc_duckdb *duckdb;
 	const struct tc_tables *tables;
-	/* Set these two before each query. */
+	/* Set these before each query. The rows come from the queue, if there is one. */
 	struct tc_table *table;
+	struct tc_buf_queue *queue;
 	int fd;
 
 	struct tc_buf input;

@@ -26,8 +26,12 @@ static int write_pending(const struct tc_table_files *files, struct tc_table_fil
 	TC_AUTO_CLOSE int fd = -1;
 	char path[PATH_MAX];
 
-	if (file->is_diverted)
-		return tc_flush(file->fd, &file->pending, err);
+	if (file->queue) {
+		if (tc_buf_check(&file->pending, err))
+			return -1;
+		tc_buf_queue_put(file->queue, &file->pending);
+		return 0;
+	}
 	tc_table_file_path(files, file->table, path);
 	fd = open(path,
 		  O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (file->created ? O_APPEND : O_CREAT | O_EXCL),
@@ -70,9 +74,9 @@ struct tc_buf *tc_table_files_next(struct tc_table_files *files, const struct tc
 		      file->pending.size < TC_FLUSH_SIZE))
 		return &file->pending;
 
-	if (files->divert && !file->created && !file->is_diverted &&
+	if (files->divert && !file->created && !file->queue &&
 	    file->pending.size >= TC_FLUSH_SIZE - USUAL_ROW)
-		file->is_diverted = (file->fd = files->divert(files->context, table)) >= 0;
+		file->queue = files->divert(files->context, table);
 	if (files->memory > MOST_MEMORY && tc_table_files_flush(files, err))
 		return NULL;
 	if (file->pending.size >= TC_FLUSH_SIZE - USUAL_ROW && write_pending(files, file, err))

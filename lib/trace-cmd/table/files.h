@@ -3,13 +3,14 @@
 
 #include <limits.h>
 
+#include "base/buf_queue.h"
 #include "table/tables.h"
 
 struct tc_table_file {
 	struct tc_buf pending;
 	const struct tc_table *table;
-	bool created, is_diverted;
-	int fd; /* if it is diverted */
+	bool created;
+	struct tc_buf_queue *queue; /* if it is diverted */
 };
 
 struct tc_table_files {
@@ -18,9 +19,9 @@ struct tc_table_files {
 	size_t memory;
 	/*
 	 * If set, it is asked before the first write of a table that fills a buffer. It may lend a
-	 * descriptor to take the file's place, or give -1.
+	 * queue to take the file's place, or give NULL.
 	 */
-	int (*divert)(void *context, const struct tc_table *table);
+	struct tc_buf_queue *(*divert)(void *context, const struct tc_table *table);
 	void *context;
 };
 

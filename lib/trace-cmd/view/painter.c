@@ -49,7 +49,7 @@ static inline uint32_t label_of(struct tc_painter *painter, const char *name)
 static inline __attribute__((always_inline)) void paint(struct tc_painter *painter, uint64_t key,
 							const struct tc_view_slice *slice)
 {
-	struct tc_recent_lane *recent = &painter->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> 54];
+	struct tc_recent_lane *recent = &painter->recent[tc_fibonacci_hash(key, 10)];
 	struct tc_view_lane *lane;
 
 	if (TC_UNLIKELY(slice->start < painter->from)) {
