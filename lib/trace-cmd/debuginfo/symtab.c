@@ -7,6 +7,8 @@
 #include "base/kallsyms.h"
 
 #define MAX_KALLSYMS_SIZE (512 * TC_MIB)
+/* So many passes over a table cost about half as much as sorting it. */
+#define SEARCHES_PER_SORT 48
 
 void tc_symtab_free(struct tc_symtab *table)
 {
@@ -124,13 +126,42 @@ static const struct tc_symtab_entry *search_all(const struct tc_symtab *table, u
 	return spanning ? spanning : nearest;
 }
 
-const struct tc_symtab_entry *tc_symtab_at(const struct tc_symtab *table, uint64_t address)
+/* Gives what search_sorted would. */
+static const struct tc_symtab_entry *search_nearest(const struct tc_symtab *table, uint64_t address)
 {
-	const struct tc_symtab_entry *symbol =
-		table->sorted ? search_sorted(table, address) : search_all(table, address);
+	const struct tc_symtab_entry *nearest = NULL;
 
+	for (size_t i = 0; i < table->entries.count; i++) {
+		const struct tc_symtab_entry *symbol = &table->entries.items[i];
+
+		if (symbol->address <= address &&
+		    (!nearest ||
+		     (symbol->address >= nearest->address && compare_symbols(symbol, nearest) > 0)))
+			nearest = symbol;
+	}
+	return nearest;
+}
+
+static const struct tc_symtab_entry *if_it_reaches(const struct tc_symtab_entry *symbol,
+						   uint64_t address)
+{
 	return symbol && (!symbol->size || address - symbol->address < symbol->size) ? symbol
 										     : NULL;
+}
+
+const struct tc_symtab_entry *tc_symtab_at(const struct tc_symtab *table, uint64_t address)
+{
+	return if_it_reaches(table->sorted ? search_sorted(table, address)
+					   : search_all(table, address),
+			     address);
+}
+
+const struct tc_symtab_entry *tc_symtab_at_as_sorted(struct tc_symtab *table, uint64_t address)
+{
+	if (!table->sorted && table->searches++ < SEARCHES_PER_SORT)
+		return if_it_reaches(search_nearest(table, address), address);
+	tc_symtab_sort(table);
+	return tc_symtab_at(table, address);
 }
 
 const struct tc_symtab_entry *tc_symtab_named(const struct tc_symtab *table, const char *name)

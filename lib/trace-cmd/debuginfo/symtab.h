@@ -20,6 +20,7 @@ struct tc_symtab {
 	struct tc_strings texts; /* names that no mapped file holds */
 	uint8_t address_size;	 /* from kallsyms: the kernel's, which may not be ours; else 0 */
 	bool sorted;
+	uint32_t searches; /* by tc_symtab_at_as_sorted, before it sorted */
 };
 
 void tc_symtab_free(struct tc_symtab *table);
@@ -33,5 +34,7 @@ void tc_symtab_sort(struct tc_symtab *table);
 /* These lend an entry, or give NULL. Of aliases, tc_symtab_at picks the one users know best. */
 const struct tc_symtab_entry *tc_symtab_at(const struct tc_symtab *table, uint64_t address);
 const struct tc_symtab_entry *tc_symtab_named(const struct tc_symtab *table, const char *name);
+/* The same as after tc_symtab_sort, which it calls only once that pays. */
+const struct tc_symtab_entry *tc_symtab_at_as_sorted(struct tc_symtab *table, uint64_t address);
 /* Whether a symbol of the same module at another address has SYMBOL's name. */
 bool tc_symtab_is_ambiguous(const struct tc_symtab *table, const struct tc_symtab_entry *symbol);

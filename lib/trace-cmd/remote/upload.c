@@ -22,6 +22,8 @@
 /* With no events to place, rounds only keep the drift known. The server looks for steps. */
 #define QUIET_ROUND_GAP_NS (60 * TC_NS_PER_SECOND)
 #define MOST_PROBES 256
+/* A pause starts a round again. More probes would not help a clock that steps all the time. */
+#define MOST_RESTARTS 2
 /* In nanoseconds or ticks: more than rounding and drift can do in one round. */
 #define LEAST_STEP 1000000
 
@@ -313,10 +315,13 @@ static int run_round(struct tc_upload *upload, int fruitless, struct tc_error *e
 
 	if (!measures_clock(upload))
 		return 0;
-	for (int left = fruitless, sent = 0; left && sent < MOST_PROBES; left--, sent++) {
+	for (int left = fruitless, sent = 0, restarts = 0; left && sent < MOST_PROBES;
+	     left--, sent++) {
 		if (probe_clock(upload, &bracket, err))
 			return -1;
-		if (tc_bracket_has_step(&bracket, LEAST_STEP) && sent < MOST_PROBES - fruitless) {
+		if (tc_bracket_has_step(&bracket, LEAST_STEP)) {
+			if (restarts++ == MOST_RESTARTS || sent >= MOST_PROBES - fruitless)
+				break;
 			bracket = (struct tc_bracket){ 0 };
 			error_to_beat = UINT64_MAX;
 			left = fruitless;

@@ -151,7 +151,6 @@ static void read_symbols(struct tc_object *object)
 	if (!tc_elf_section(object->elf, ".symtab") &&
 	    (object->debug = tc_find_debug_file(object->elf, &search)))
 		tc_elf_read_symbols(object->elf, object->debug, &ignored);
-	tc_symtab_sort(&object->elf->symbols);
 	object->has_symbols = true;
 }
 
@@ -159,7 +158,7 @@ const struct tc_symtab_entry *tc_object_symbol_at(struct tc_object *object, uint
 {
 	if (!object->has_symbols)
 		read_symbols(object);
-	return tc_symtab_at(&object->elf->symbols, address);
+	return tc_symtab_at_as_sorted(&object->elf->symbols, address);
 }
 
 struct tc_place tc_object_symbol(struct tc_objects *objects, struct tc_object *object, pid_t pid,
