@@ -97,22 +97,27 @@ int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, st
 	return tc_read_fd(fd, path, limit, out, err);
 }
 
-static uint64_t read_clock(clockid_t clock)
+uint64_t tc_timespec_ns(struct timespec time)
 {
-	struct timespec now;
+	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t tc_clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	return tc_timespec_ns(now);
 }
 
 uint64_t tc_monotonic_ns(void)
 {
-	return read_clock(CLOCK_MONOTONIC);
+	return tc_clock_ns(CLOCK_MONOTONIC);
 }
 
 uint64_t tc_thread_cpu_ns(void)
 {
-	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+	return tc_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void tc_allow_more_descriptors(void)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "base/buf.h"
 
@@ -17,6 +18,8 @@ int tc_read_fd(int fd, const char *name, size_t limit, struct tc_buf *out, struc
 /* The same for the file PATH, relative to the folder DIR (or AT_FDCWD). */
 int tc_read_file(int dir, const char *path, size_t limit, struct tc_buf *out, struct tc_error *err);
 
+uint64_t tc_timespec_ns(struct timespec time);
+uint64_t tc_clock_ns(clockid_t clock);
 uint64_t tc_monotonic_ns(void);
 uint64_t tc_thread_cpu_ns(void);
 

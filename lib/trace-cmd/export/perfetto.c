@@ -331,7 +331,7 @@ static const struct kind *kind_of(struct timeline *timeline, const struct tc_tab
 	struct kind *kind = tc_map_get(&timeline->kinds, table->index);
 
 	if (TC_UNLIKELY(!kind) &&
-	    (kind = tc_map_obtain(&timeline->kinds, table->index, sizeof(*kind))))
+	    (kind = tc_map_add_zeroed(&timeline->kinds, table->index, sizeof(*kind))))
 		*kind = (struct kind){ tc_perfetto_native_of(table->format),
 				       strcmp(table->format->name, "print") == 0
 					       ? tc_format_field(table->format, "buf")

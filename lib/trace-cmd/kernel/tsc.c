@@ -121,15 +121,13 @@ static void read_together(uint64_t *ticks, uint64_t *ns)
 
 	for (int i = 0; i < READS; i++) {
 		const uint64_t before = tc_tsc_read();
-		struct timespec now;
-		uint64_t taken;
+		const uint64_t now = tc_clock_ns(CLOCK_MONOTONIC_RAW);
+		const uint64_t taken = tc_tsc_read() - before;
 
-		clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-		taken = tc_tsc_read() - before;
 		if (taken < shortest) {
 			shortest = taken;
 			*ticks = before + taken / 2;
-			*ns = (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+			*ns = now;
 		}
 	}
 }

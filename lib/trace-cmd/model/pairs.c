@@ -107,6 +107,15 @@ static bool is_unbroken(const struct tc_scene *scene, const struct tc_pair_rule 
 	return rule->scope == TC_PAIR_ON_CPU || tc_no_gap_since(scene->machine, &open->began);
 }
 
+static bool passes_for_any_task(const struct tc_scene *scene, const struct tc_mark *began)
+{
+	struct tc_interval is;
+
+	tc_set_interval(&is, scene->machine, NULL, began, scene->machine->now, scene->cpu->number,
+			true, began->passes_filters || scene->passes_filters);
+	return is.selected;
+}
+
 static void end_pair(const struct tc_scene *scene, uint32_t index)
 {
 	const struct tc_pair_rule *rule = &scene->machine->pair_rules.items[index];
@@ -119,13 +128,10 @@ static void end_pair(const struct tc_scene *scene, uint32_t index)
 		return;
 	if (is_unbroken(scene, rule, open)) {
 		struct tc_pair pair = { .rule = rule, .open = open, .end = scene->event };
-		struct tc_interval of_any_task;
 
 		tc_set_interval_until(&pair.is, scene, &open->began, true);
-		tc_set_interval(&of_any_task, scene->machine, NULL, &open->began, pair.is.end,
-				pair.is.cpu, true,
-				open->began.passes_filters || scene->passes_filters);
-		pair.passes_but_for_task = pair.is.selected || of_any_task.selected;
+		pair.passes_but_for_task =
+			pair.is.selected || passes_for_any_task(scene, &open->began);
 		observer->pair(observer->context, &pair);
 	}
 	remove_pair(list, open);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/io.h"
 #include "kernel/tsc.h"
 
 #define TRIES 8
@@ -33,17 +34,9 @@ int tc_perf_clock_choose(struct tc_perf_clock *clock, const char *name, struct t
 			    "x86-tsc.");
 }
 
-static uint64_t read_clock(clockid_t id)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(id, &now);
-	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static uint64_t read_trace_clock(const struct tc_perf_clock *clock)
 {
-	return clock->in_ticks ? tc_tsc_read() : read_clock(clock->shifted);
+	return clock->in_ticks ? tc_tsc_read() : tc_clock_ns(clock->shifted);
 }
 
 /* The later reading is kept, since a stack must never come out ahead of its event. */
@@ -52,7 +45,7 @@ void tc_perf_clock_compare(struct tc_perf_clock *clock)
 	uint64_t shortest = UINT64_MAX;
 
 	for (int i = 0; (clock->in_ticks || clock->shifted) && i < TRIES; i++) {
-		const uint64_t before = read_trace_clock(clock), now = read_clock(clock->id);
+		const uint64_t before = read_trace_clock(clock), now = tc_clock_ns(clock->id);
 		const uint64_t after = read_trace_clock(clock);
 
 		if (after - before >= shortest)

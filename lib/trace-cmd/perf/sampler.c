@@ -562,11 +562,7 @@ static const char *record_at(struct tc_sampler *sampler, const struct ring *ring
 /* perf's own clock cannot be read, so all that has come is taken. */
 static uint64_t now(clockid_t clock)
 {
-	struct timespec time;
-
-	if (clock == TC_PERF_CLOCK || clock_gettime(clock, &time))
-		return UINT64_MAX;
-	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+	return clock == TC_PERF_CLOCK ? UINT64_MAX : tc_clock_ns(clock);
 }
 
 static void add_gap(struct tc_sampler *sampler, uint32_t cpu, uint64_t from)

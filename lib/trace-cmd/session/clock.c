@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/bytes.h"
+#include "base/io.h"
 #include "base/privilege.h"
 #include "base/text.h"
 
@@ -46,14 +47,6 @@ struct tc_tick_rate tc_clock_rate_of(const struct tc_metadata *meta)
 		rate = (struct tc_tick_rate){ tc_load32(option->data, meta->big_endian),
 					      tc_load32(option->data + 4, meta->big_endian) };
 	return rate.shift <= 32 ? rate : (struct tc_tick_rate){ 0 };
-}
-
-static uint64_t time_of_day_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 /* A CPU's statistics show the buffer's clock: in seconds, or as a bare count. */
@@ -107,9 +100,9 @@ int tc_clock_store_date(const struct tc_tracefs *fs, const char *instance,
 	if (fd < 0)
 		return -1;
 	for (int i = 0; i < DATE_TRIES; i++) {
-		const uint64_t before = time_of_day_ns();
+		const uint64_t before = tc_clock_ns(CLOCK_REALTIME);
 		const ssize_t size = pread(fd, text, sizeof(text) - 1, 0);
-		const uint64_t taken = time_of_day_ns() - before;
+		const uint64_t taken = tc_clock_ns(CLOCK_REALTIME) - before;
 		uint64_t now;
 
 		text[TC_MAX(size, 0)] = '\0';

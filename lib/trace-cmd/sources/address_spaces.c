@@ -139,25 +139,17 @@ static void take_from_proc(void *context, const struct tc_proc_mapping *mapping)
 	map_into(reading->spaces, reading->space, mapping, false);
 }
 
-static uint64_t time_of_day(void)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * TC_NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static void read_process(struct tc_address_spaces *spaces, struct process *process, pid_t pid)
 {
 	TC_AUTO_BUF struct tc_buf program = { 0 };
 
 	forget_found(process);
-	process->found_from = time_of_day();
+	process->found_from = tc_clock_ns(CLOCK_REALTIME);
 	if (*tc_proc_link(&program, "%d/exe", pid))
 		process->found.program =
 			tc_objects_obtain(&spaces->objects, tc_buf_text(&program), 0);
 	tc_proc_mappings(pid, take_from_proc, &(struct reading){ spaces, &process->found });
-	process->found_at = time_of_day();
+	process->found_at = tc_clock_ns(CLOCK_REALTIME);
 }
 
 /* What the records have told meanwhile is no older. */

@@ -106,26 +106,20 @@ static struct tc_elf *find_file(const struct tc_object *object, pid_t pid, pid_t
 			    object->inode);
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * TC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 void tc_object_check(struct tc_object *object, uint64_t then)
 {
-	struct timespec now;
 	struct stat status;
 	uint64_t modified;
 
 	if (!object->elf || !object->inode || stat(object->elf->path, &status) ||
-	    status.st_ino != object->inode || clock_gettime(CLOCK_REALTIME, &now))
+	    status.st_ino != object->inode)
 		return;
-	modified = nanoseconds(status.st_mtim);
+	modified = tc_timespec_ns(status.st_mtim);
 	if (!object->modified)
 		object->modified = modified;
 	/* A time in the future is a wrong clock's, and no sign of a change. */
-	object->is_stale |=
-		modified != object->modified || (modified > then && modified <= nanoseconds(now));
+	object->is_stale |= modified != object->modified ||
+			    (modified > then && modified <= tc_clock_ns(CLOCK_REALTIME));
 }
 
 bool tc_object_open(struct tc_objects *objects, struct tc_object *object, pid_t pid, pid_t parent,

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/io.h"
 #include "base/text.h"
 
 #define NOW_LABEL "now ts:"
@@ -89,7 +90,6 @@ void tc_now_close(struct tc_now *now)
 int tc_now_read(const struct tc_now *now, uint64_t *time, struct tc_error *err)
 {
 	char text[1024], value[32];
-	struct timespec system;
 	const char *label;
 	ssize_t size;
 
@@ -98,8 +98,7 @@ int tc_now_read(const struct tc_now *now, uint64_t *time, struct tc_error *err)
 		return 0;
 	}
 	if (!now->fs.path) {
-		clock_gettime(now->system_clock, &system);
-		*time = (uint64_t)system.tv_sec * TC_NS_PER_SECOND + (uint64_t)system.tv_nsec;
+		*time = tc_clock_ns(now->system_clock);
 		return 0;
 	}
 	size = pread(now->stats, text, sizeof(text) - 1, 0);
