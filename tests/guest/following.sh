@@ -164,7 +164,7 @@ test_trace_leaves_out_a_busy_stranger_until_it_joins() {
 	local untraced
 	make_cgroups
 	start_writer
-	start trace -o out -e write -G job
+	start trace -o out -e write -G job 2>said
 	untraced=$TRACING/instances/trace-$tracer/set_event_notrace_pid
 	wait_for eval "printf 'flood\n%.0s' {1..100} >&7; is_listed $untraced $writer"
 	order before
@@ -173,4 +173,5 @@ test_trace_leaves_out_a_busy_stranger_until_it_joins() {
 	order within
 	stop
 	expect_equal "$(written)" within
+	expect_match "$(<said)" "task $writer lacks its first moments"
 }

@@ -136,6 +136,7 @@ static int follow_changing_targets(struct proc_source *self, struct tc_error *er
 	const struct tc_target_watch *watch = &self->follower.watch;
 	struct tc_sources *session = self->base.session;
 
+	self->follower.log = session->log;
 	if (tc_follower_start(&self->follower, err) ||
 	    (watch->processes >= 0 && tc_sources_watch(session, watch->processes, err)))
 		return -1;

@@ -104,6 +104,7 @@ static int follow_cgroups(struct target_source *self, struct tc_error *err)
 	const struct tc_target_watch *watch = &self->follower.watch;
 	struct tc_sources *session = self->base.session;
 
+	self->follower.log = session->log;
 	if (tc_follower_start(&self->follower, err))
 		return -1;
 	if ((self->timer = tc_timer_open(err)) < 0 || tc_sources_watch(session, self->timer, err) ||

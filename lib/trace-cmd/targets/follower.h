@@ -4,9 +4,10 @@
 #include "targets/task_list.h"
 #include "targets/watch.h"
 
-/* Set `targets`, push the `lists`, and then start it. The zero value can be freed. */
+/* Set `targets` and `log`, push the `lists`, and then start it. The zero value can be freed. */
 struct tc_follower {
 	struct tc_targets *targets;
+	const struct tc_log *log;
 	TC_ARRAY(struct tc_task_list) lists;
 	/*
 	 * May be NULL. It comes before the kernel is told of those that join, and after of others.
