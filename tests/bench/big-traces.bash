@@ -38,7 +38,8 @@ big_trace() {
 
 	[[ -e $path ]] || {
 		if [[ $packing == zstd ]]; then
-			"$UPSTREAM" convert --file-version 7 --compression zstd -o "$path.new" \
+			# It mounts tracefs if it may.
+			"$ROOT/tests/own-mounts" "$UPSTREAM" convert --file-version 7 --compression zstd -o "$path.new" \
 				-i "$(big_trace "$kind" "MILLIONS=$MILLIONS" "CPUS=$CPUS")"
 		else
 			# The samples have two CPUs, whose events are dealt out in turn.
