@@ -170,3 +170,47 @@ held() {
 		sed -n '/^task: .*-0$/,/^$/p' ours | grep "sched_switch:R .* Max: $longest("
 	done
 }
+
+@test "hist gives its share to a caller that is known for only some" {
+	{
+		for time in 1 2 3; do echo "a-5 [000] ..... $time.000000: kfree: call_site=f+0x1/0x10 ptr=00000000000000a0"; done
+		echo 'a-5 [000] ..... 4.000000: rare <-caller'
+		echo 'a-5 [000] ..... 4.000001: kfree: call_site=f+0x1/0x10 ptr=00000000000000a0'
+	} >text
+	[[ $(trace-cmd hist text) == *'kfree #4'*'%25.00-- rare  # 1'* ]]
+}
+
+# A shell takes a vCPU's CPU for 1 s, becomes another program, and later takes it for 2 s.
+thief_with_two_names() {
+	local to_shell='sched_switch: prev_comm=vcpu prev_pid=5 prev_prio=120 prev_state=R ==> next_comm=NAME next_pid=6 next_prio=120'
+	local to_vcpu='sched_switch: prev_comm=NAME prev_pid=6 prev_prio=120 prev_state=R ==> next_comm=vcpu next_pid=5 next_prio=120'
+	local line='%s [000] ..... %s.000000: %s\n'
+	# shellcheck disable=SC2059
+	printf "$line" vcpu-5 1 'kvm_entry: vcpu 0' vcpu-5 2 'kvm_exit: reason EXTERNAL_INTERRUPT rip 0x1 info 0 0' \
+		vcpu-5 2 "${to_shell/NAME/sh}" sh-6 3 "${to_vcpu/NAME/sh}" vcpu-5 4 "${to_shell/NAME/hog}" \
+		hog-6 6 "${to_vcpu/NAME/hog}" vcpu-5 7 'kvm_entry: vcpu 0'
+}
+
+@test "stolen time goes to the name that the thief had then" {
+	thief_with_two_names >text
+	[ "$(trace-cmd summary text | tail -n 2 | awk '{ print $1, $2 }' | xargs)" = 'hog-6 2.000 sh-6 1.000' ]
+}
+
+@test "a summary of chosen events tells the time that its shares are of" {
+	thief_with_two_names >text
+	trace-cmd summary --pid 6 text | grep -x 'Measured  6.000 s'
+	[[ $(trace-cmd summary text) != *Measured* ]]
+}
+
+@test "a span is explained under its task's last name, unless --min passes over it" {
+	thief_with_two_names >text
+	[[ $(trace-cmd explain --pid 6 --from 2 --to 6 text) == 'hog-6 took 4.0 s'* ]]
+	[[ $(trace-cmd explain --pid 6 --from 2 --to 6 --min 2s text) == 'No delay of 2.0 s or more. The longest was 1.0 s'* ]]
+}
+
+@test "hist and mem take symbols from a file" {
+	for command in hist mem; do
+		run ! trace-cmd $command --kallsyms absent "$SAMPLES/bench-mixed.dat"
+		[[ $output == *absent*'No such file'* ]]
+	done
+}

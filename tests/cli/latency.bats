@@ -120,3 +120,31 @@ assert sum(bin["count"] for bin in all["histogram"]) == sum(group["count"] for g
 	refused 'has no groups' irq --list --by cpu
 	refused 'kind span' irq --begin a --end b
 }
+
+@test "a function's duration is the one that report prints" {
+	local file=$SAMPLES/function-graph.dat
+	trace-cmd report "$file" | sed -nE 's/.* ([0-9]{1,3}\.[0-9]{3}) us +\|.*/\1/p' | sort >printed
+	trace-cmd latency function --list "$file" | awk '$4 == "us" { print $3 }' | sort >listed
+	(($(wc -l <listed) > 100))
+	[ -z "$(comm -13 printed listed)" ]
+}
+
+@test "a kind that was not recorded is an error, whatever is chosen" {
+	for choice in --cpu=0 --from=0 --to=1000000 --comm=load; do
+		run ! trace-cmd latency block "$choice" "$SAMPLES/bench-mixed.dat"
+		[[ $output == *'holds no block latency'*'-e block_rq_issue'* ]]
+	done
+}
+
+@test "named system calls in text are timed, and only once beside the raw events" {
+	cat >text <<-'END'
+		load-191 [001] ..... 59.750000: sys_read(fd: 3, buf: 7ffc1c302f43, count: 10)
+		load-191 [001] ..... 59.751000: sys_read -> 0x10
+		load-191 [001] ..... 59.752000: sys_write(fd: 3, buf: 7ffc1c302f43, count: 10)
+		load-191 [001] ..... 59.753000: sys_read -> 0x10
+	END
+	[ "$(trace-cmd latency syscall --list text | tail -n +2 | xargs)" = '59.750000 1 1.000 ms load-191 read' ]
+	sed -i '1i load-191 [001] ..... 59.749000: sys_enter: NR 0 (3, 0, 10, 0, 0, 0)
+		2i load-191 [001] ..... 59.751000: sys_exit: NR 0 = 16' text
+	[ "$(trace-cmd latency syscall --list text | tail -n +2 | awk '{ print $3 }')" = 2.000 ]
+}

@@ -266,3 +266,8 @@ check_no_network() {
 	[[ $(ask "SELECT count(*) FROM parquet_kv_metadata('trace-parquet/*.parquet') WHERE key = 'cut_short'" trace-parquet) == "${#files[@]}" ]]
 	[[ $(ask 'SELECT count(*) FROM sys_enter' trace-parquet) == $(trace-cmd report 2>/dev/null | grep -c ' sys_enter:') ]]
 }
+
+@test "two forms of output are refused" {
+	run ! trace-cmd query --csv --json 'SELECT 1' "$SAMPLES/kvm.dat"
+	[[ $output == *'--csv and --json do not go together'* ]]
+}

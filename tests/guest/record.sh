@@ -37,6 +37,15 @@ test_pages_leave_by_splice() {
 	((spliced > 120000)) || fail "only $spliced bytes were spliced"
 }
 
+test_pages_are_read_while_the_kernel_has_no_memory_to_splice_them() {
+	local folder=$TRACING/per_cpu
+	need /usr/bin/strace
+	strace -f -o calls -e trace=splice -e inject=splice:error=ENOMEM -P "$folder/cpu0/trace_pipe_raw" \
+		-P "$folder/cpu1/trace_pipe_raw" trace-cmd record "${QUIET[@]}" markers write -n 1000
+	grep -q INJECTED calls
+	trace-cmd report | markers check -n 1000
+}
+
 test_big_sub_buffers() {
 	[[ -e $TRACING/buffer_subbuf_size_kb ]] || skip "this kernel's sub-buffers are pages"
 	trace-cmd record "${QUIET[@]}" -B big --subbuf-size 16 "${QUIET[@]}" \

@@ -83,7 +83,7 @@ static void on_interrupt(void *pass, const struct tc_interrupt *interrupt)
 
 static void on_call(void *pass, const struct tc_function_call *call)
 {
-	keep(pass, CALL, &call->is, call->frame->function, call->frame->self_time);
+	keep(pass, CALL, &call->is, call->frame->function, call->self_time);
 }
 
 static void on_syscall(void *pass, const struct tc_syscall *syscall)

@@ -7,8 +7,7 @@
 #include <sys/mman.h>
 
 #include "ring/builder.h"
-#include "stream/brief.h"
-#include "stream/tournament.h"
+#include "stream/state.h"
 #include "support/trace_builder.h"
 
 #define EVENTS 6000
@@ -133,6 +132,7 @@ static void the_earliest_lane_wins_at_any_distance(void **state TC_UNUSED)
 
 struct walked {
 	size_t losses, calls;
+	size_t windows; /* calls after which the merge in bulk had room for a longer window */
 };
 
 /* Frees TRACE. */
@@ -142,10 +142,13 @@ static struct walked walk_both_ways(struct trace_builder *trace, unsigned round,
 	struct tc_stream *one = open_stream(trace, "none");
 	struct tc_stream *many = open_stream(trace, round % 2 ? "none" : "zstd");
 	struct walked walked = { 0 };
+	uint64_t length = 0;
 
 	tc_stream_set_readers(many, round % 3);
 	for (size_t count; (count = tc_stream_next_many(many, events, at_once)); walked.calls++) {
 		assert_in_range(count, 1, at_once);
+		walked.windows += walked.calls && many->window_length > length;
+		length = many->window_length;
 		for (size_t i = 0; i < count; i++) {
 			const struct tc_event *wanted = tc_stream_next(one);
 			struct tc_event expanded, *got = &expanded;
@@ -196,6 +199,7 @@ static void the_merge_in_bulk_keeps_the_order(void **state TC_UNUSED)
 		const uint32_t cpus = cpu_counts[round];
 		struct trace_builder *trace = trace_new((struct trace_shape){ .cpus = cpus });
 		uint64_t time = 1000000;
+		struct walked walked;
 
 		for (int i = 1; i < 30000; i++) {
 			const uint32_t cpu = (uint32_t)rand_r(&seed) % cpus;
@@ -206,12 +210,14 @@ static void the_merge_in_bulk_keeps_the_order(void **state TC_UNUSED)
 				time += UINT64_C(1) << 50;
 			else if (i % 7000 < 5500)
 				time += (uint64_t)rand_r(&seed) % 3;
-			if (i == 29000)
+			if (i == 29000 && cpus <= 8)
 				trace_lose(trace, cpu, 3);
 			trace_event(trace, ((struct trace_when){ cpu, time - back, i }),
 				    "sched_waking", "pid=1");
 		}
-		assert_int_equal(walk_both_ways(trace, round, TC_BULK_EVENTS).losses, 1);
+		walked = walk_both_ways(trace, round, TC_BULK_EVENTS);
+		assert_int_equal(walked.losses, cpus <= 8);
+		assert_int_equal(walked.windows > 0, cpus <= 32);
 	}
 }
 

@@ -38,9 +38,10 @@ static int run(struct cli *cli)
 			return -1;
 	}
 	wanted.most = (size_t)most;
-	wanted.least = least != UINT64_MAX ? least : wanted.ends.begin ? 0 : MILLISECOND;
-	if (span_options_end(&wanted.ends, cli) || digest_open(&digest, cli) ||
-	    tc_delays_start(&delays, digest.reading.model, &wanted, &cli->err) ||
+	if (span_options_end(&wanted.ends, cli) || digest_open(&digest, cli))
+		return -1;
+	wanted.least = least != UINT64_MAX ? least : tc_delays_are_spans(&wanted) ? 0 : MILLISECOND;
+	if (tc_delays_start(&delays, digest.reading.model, &wanted, &cli->err) ||
 	    tc_model_run(digest.reading.model, &cli->err))
 		return -1;
 	if (tc_delays_finish(&delays, &cli->err)) {

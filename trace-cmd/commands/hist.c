@@ -27,6 +27,7 @@ const struct cli_command hist_command = {
 	.group = CLI_GROUP_READ,
 	.summary = "rank a trace's events and functions, with their callers",
 	.operands = "[FILE...]",
-	.options = { reading_input_options, options, reading_selection_options },
+	.options = { reading_input_options, options, reading_selection_options,
+		     reading_time_options },
 	.run = run,
 };

@@ -18,6 +18,6 @@ const struct cli_command mem_command = {
 	.group = CLI_GROUP_READ,
 	.summary = "show the kernel's slab allocations and their waste, by calling function",
 	.operands = "[FILE...]",
-	.options = { reading_input_options, reading_selection_options },
+	.options = { reading_input_options, reading_selection_options, reading_time_options },
 	.run = run,
 };

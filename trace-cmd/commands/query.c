@@ -52,6 +52,8 @@ static int take_option(struct request *request, struct cli *cli, int id)
 		return 0;
 	case OPTION_CSV:
 	case OPTION_JSON:
+		if (request->options.format == (id == OPTION_CSV ? TC_RESULT_JSON : TC_RESULT_CSV))
+			return cli_usage_error(cli, "--csv and --json do not go together");
 		request->options.format = id == OPTION_CSV ? TC_RESULT_CSV : TC_RESULT_JSON;
 		return 0;
 	case OPTION_MEMORY:

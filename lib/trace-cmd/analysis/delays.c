@@ -259,6 +259,7 @@ static void search_held_up(void *context, struct tc_task_history *task, uint64_t
 
 static void on_task_gone(void *context, struct tc_task_history *task)
 {
+	struct tc_delays *delays = context;
 	struct task_note *note = task->note;
 
 	if (!note)
@@ -266,8 +267,13 @@ static void on_task_gone(void *context, struct tc_task_history *task)
 	close_lag(context, task, &note->stall);
 	if (note->periods >= PERIODS_NEEDED)
 		close_lag(context, task, &note->cycle);
-	if (note->span)
-		rank(context, TC_TAKE(note->span));
+	if (!note->span)
+		return;
+	delays->has_span = true;
+	delays->longest = TC_MAX(delays->longest, note->span->lost);
+	if (note->span->lost >= delays->options.least)
+		rank(delays, TC_TAKE(note->span));
+	free_delay(TC_TAKE(note->span));
 }
 
 static void span_stretch(void *context, struct tc_task_history *task,
@@ -286,6 +292,7 @@ static void span_stretch(void *context, struct tc_task_history *task,
 	if (!note->span)
 		return;
 	note->span->end = to;
+	note->span->task = tc_who_of(task->living);
 	if (stretch->state != TC_STATE_RUNNING &&
 	    (stretch->via != TC_VIA_OWN_TIMER || stretch->late))
 		note->span->lost += to - from;
@@ -323,10 +330,17 @@ static void on_forgetting(void *context, uint64_t time)
 	}
 }
 
+bool tc_delays_are_spans(const struct tc_delay_options *options)
+{
+	const struct tc_criteria *criteria = options->criteria;
+
+	return options->ends.begin || options->task ||
+	       (names_tasks(criteria) && (criteria->has_from || criteria->has_to));
+}
+
 int tc_delays_start(struct tc_delays *delays, struct tc_model *model,
 		    const struct tc_delay_options *options, struct tc_error *err)
 {
-	const struct tc_criteria *criteria = options->criteria;
 	struct tc_history_listener *listener = &delays->history.listener;
 	int slot;
 
@@ -335,8 +349,7 @@ int tc_delays_start(struct tc_delays *delays, struct tc_model *model,
 		options->most_stretches ? options->most_stretches : TC_MOST_STRETCHES;
 	*listener = (struct tc_history_listener){ delays, search_stretch, search_held_up,
 						  on_task_gone, on_forgetting };
-	if (options->ends.begin || options->task ||
-	    (names_tasks(criteria) && (criteria->has_from || criteria->has_to))) {
+	if (tc_delays_are_spans(options)) {
 		listener->stretch = options->ends.begin ? ignore_stretch : span_stretch;
 		listener->held_up = NULL;
 	}
@@ -393,7 +406,7 @@ static int check_answerable(const struct tc_delays *delays, struct tc_error *err
 		return tc_fail_no_span(&delays->options.ends, err);
 	if ((!names_tasks(delays->options.criteria) && !delays->options.task) ||
 	    (delays->has_task &&
-	     (delays->worst.count || delays->history.listener.stretch != span_stretch)))
+	     (delays->has_span || delays->history.listener.stretch != span_stretch)))
 		return 0;
 	tc_error_set(err, ENOENT, "no such task was scheduled in %s",
 		     delays->has_task ? "that span" : "the trace");

@@ -16,6 +16,9 @@ struct tc_delay_options {
 	uint64_t task;	       /* not 0: the id of the one task whose span is explained */
 };
 
+/* Whether they name spans to explain, so that no search is made. */
+bool tc_delays_are_spans(const struct tc_delay_options *options);
+
 struct tc_delay {
 	struct tc_machine *machine;
 	struct tc_who task;

@@ -175,9 +175,10 @@ static double percent(uint64_t part, uint64_t whole)
 	return 100.0 * (double)part / (double)whole;
 }
 
+/* A caller of only some of them is shown with its share, though no other is known. */
 static bool has_one_caller(const struct tc_node *node)
 {
-	return node->first_child && !node->first_child->next_sibling;
+	return node->first_child && node->first_child->tally.count == node->tally.count;
 }
 
 static void print_callers(struct tc_node *node, struct tc_buf *margin, struct tc_buf *out)

@@ -51,7 +51,6 @@ static void take(void *context, const struct tc_latency_sample *sample)
 	const struct tc_latency_options *options = &latency->options;
 	struct tc_latency_sample named;
 
-	latency->seen++;
 	if (sample->duration < options->least ||
 	    (options->key && fnmatch(options->key, tc_latency_key(&latency->probe, sample), 0)))
 		return;
@@ -136,11 +135,12 @@ int tc_latency_finish(struct tc_latency *latency, struct tc_error *err)
 		if (rank(&latency->machines[i], options->order, err))
 			return -1;
 	/* A choice that leaves nothing is an answer. A trace that cannot tell is none. */
-	if (latency->seen || options->is_live || tc_model_selects(latency->probe.model))
+	if (latency->probe.has_any || options->is_live)
 		return 0;
 	if (options->kind == TC_LATENCY_SPAN)
 		return tc_fail_no_span(&options->ends, err);
-	tc_error_set(err, ENODATA, "the trace holds no %s latency", info->name);
+	tc_error_set(err, ENODATA, "the trace holds no %s latency%s", info->name,
+		     tc_model_criteria(latency->probe.model)->has_to ? " up to that time" : "");
 	return tc_hint(err, "Record it with: trace-cmd record %s", info->recording);
 }
 

@@ -56,7 +56,6 @@ struct tc_latency {
 	struct tc_latency_probe probe;
 	struct tc_machine_latency *machines;
 	size_t machine_count;
-	uint64_t seen; /* samples, with those passed over */
 };
 
 /* Has the zeroed LATENCY, which must stay in place, observe MODEL. Free it after a failure too. */

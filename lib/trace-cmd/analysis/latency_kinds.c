@@ -99,10 +99,12 @@ static inline void fill(struct tc_latency_sample *sample, enum tc_latency_kind k
 	sample->name = NULL;
 }
 
-static inline void give(const struct tc_latency_probe *probe,
-			const struct tc_latency_sample *sample)
+static inline void give(struct tc_latency_probe *probe, const struct tc_latency_sample *sample)
 {
-	if (sample->is->whole && sample->is->selected && wants(probe, sample->kind))
+	if (!sample->is->whole || !wants(probe, sample->kind))
+		return;
+	probe->has_any = true;
+	if (sample->is->selected)
 		probe->take(probe->context, sample);
 }
 
@@ -136,7 +138,8 @@ static void on_call(void *probe, const struct tc_function_call *call)
 	struct tc_latency_sample sample;
 
 	fill(&sample, TC_LATENCY_FUNCTION, &call->is);
-	sample.self = call->frame->self_time;
+	sample.duration = call->duration;
+	sample.self = call->self_time;
 	sample.number = call->frame->function;
 	give(probe, &sample);
 }
@@ -183,7 +186,7 @@ static const enum tc_latency_kind kinds_of_pairs[] = {
 
 static void on_pair(void *context, const struct tc_pair *pair)
 {
-	const struct tc_latency_probe *probe = context;
+	struct tc_latency_probe *probe = context;
 	const struct tc_criteria *criteria = tc_model_criteria(probe->model);
 	const struct tc_open_pair *open = pair->open;
 	struct tc_interval is = pair->is;

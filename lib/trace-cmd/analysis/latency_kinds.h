@@ -54,6 +54,7 @@ struct tc_latency_probe {
 	void *context;
 
 	struct tc_model *model;
+	bool has_any; /* a whole one of those kinds was seen, selected or not */
 	struct tc_map key_names;
 	struct tc_buf text;
 };

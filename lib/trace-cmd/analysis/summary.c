@@ -1,5 +1,7 @@
 #include "analysis/summary.h"
 
+#include "base/hash.h"
+
 #define MOST_THIEVES_PER_EXIT 8
 
 struct task_note {
@@ -161,13 +163,21 @@ static void note_theft(struct task_note *note, struct tc_who by, uint64_t time)
 	struct theft *theft = note->thefts;
 
 	for (struct theft *other = theft; other < note->thefts + MOST_THIEVES_PER_EXIT; other++) {
-		if (other->time && other->by.id == by.id) {
+		if (other->time && other->by.id == by.id && other->by.comm == by.comm) {
 			*other = (struct theft){ by, other->time + time };
 			return;
 		}
 		theft = other->time < theft->time ? other : theft;
 	}
 	*theft = (struct theft){ by, time };
+}
+
+/* A task has a row for each of its names. All CPUs' idle tasks count as one. */
+static uint64_t thief_key(struct tc_who by)
+{
+	const uint64_t parts[] = { by.id, (uintptr_t)by.comm };
+
+	return by.pid ? tc_hash_numbers(0, parts, TC_COUNT(parts)) : by.id != 0;
 }
 
 static void on_vcpu(void *context, const struct tc_vcpu_interval *interval)
@@ -193,10 +203,8 @@ static void on_vcpu(void *context, const struct tc_vcpu_interval *interval)
 	vcpu->thread = tc_who_of(is->task);
 	vcpu->times[interval->state] += is->to - is->from;
 	vcpu->preemptions += preempted;
-	/* All CPUs' idle tasks count as one. */
-	if (stolen && (thief = obtain(summary, &part->thieves,
-				      interval->by.pid ? interval->by.id + 1 : !!interval->by.id,
-				      sizeof(*thief)))) {
+	if (stolen &&
+	    (thief = obtain(summary, &part->thieves, thief_key(interval->by), sizeof(*thief)))) {
 		thief->who = interval->by;
 		tc_tally_add(&thief->stolen, is->to - is->from, is->from);
 	}

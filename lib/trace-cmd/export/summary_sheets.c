@@ -49,6 +49,10 @@ static void add_facts(struct tc_sheet *sheet, const struct tc_machine_summary *s
 		tc_cell(sheet, "Span");
 		tc_duration_cell(sheet, summary->machine, summary->last_time - summary->first_time);
 	}
+	if (summary->span && tc_model_selects(summary->machine->model)) {
+		tc_cell(sheet, "Measured");
+		tc_duration_cell(sheet, summary->machine, summary->span);
+	}
 	tc_cell(sheet, "Events");
 	tc_count_cell(sheet, summary->events);
 	sheet->failed |= tc_trace_lost(summary->machine->trace, &lost, &ignored) != 0;

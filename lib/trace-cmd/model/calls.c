@@ -22,20 +22,27 @@ static inline void count_self_time(struct tc_task *task, uint32_t cpu)
 	const uint64_t now = task->machine->now;
 
 	if (task->frames.count) {
-		struct tc_open_call *frame = top(task);
-
-		frame->self_time += now - task->frames_time;
-		frame->selected_self_time += TC_LIKELY(!task->machine->model->selection)
-						     ? now - task->frames_time
-						     : selected_self_time(task, cpu);
+		top(task)->selected_self_time += TC_LIKELY(!task->machine->model->selection)
+							 ? now - task->frames_time
+							 : selected_self_time(task, cpu);
 	}
 	task->frames_time = now;
+}
+
+static inline uint64_t duration_of(const struct tc_interval *is, const struct tc_scene *returning)
+{
+	const uint64_t called = returning ? tc_scene_field(returning, 2) : 0;
+	const uint64_t returned = returning ? tc_scene_field(returning, 3) : 0;
+
+	return TC_LIKELY(returned > called && is->machine->in_nanoseconds) ? returned - called
+									   : tc_interval_length(is);
 }
 
 /* RETURNING is the scene of its return, or NULL if that is missing. */
 static inline void pop(struct tc_task *task, const struct tc_scene *returning, uint64_t end)
 {
-	const struct tc_open_call *frame = top(task);
+	struct tc_open_call *frame = top(task);
+	uint64_t duration = frame->callees_duration;
 
 	if (!frame->inferred) {
 		struct tc_function_call call;
@@ -46,9 +53,12 @@ static inline void pop(struct tc_task *task, const struct tc_scene *returning, u
 		else
 			tc_set_interval(&call.is, task->machine, task, &frame->entered, end,
 					frame->entered.cpu, false, frame->entered.passes_filters);
+		call.duration = duration = duration_of(&call.is, returning);
+		call.self_time = duration - TC_MIN(duration, frame->callees_duration);
 		TC_TELL(task->machine->model, call, &call);
 	}
-	task->frames.count--;
+	if (--task->frames.count)
+		frame[-1].callees_duration += duration;
 }
 
 void tc_calls_cut(struct tc_task *task)
@@ -117,7 +127,7 @@ static inline void push(const struct tc_scene *scene, uint64_t function, uint32_
 	}
 	frame->function = function;
 	tc_mark_now(&frame->entered, scene);
-	frame->self_time = frame->selected_self_time = 0;
+	frame->callees_duration = frame->selected_self_time = 0;
 	frame->depth = depth;
 	frame->buffer = (uint16_t)scene->event->buffer->index;
 	frame->inferred = inferred;
@@ -176,7 +186,7 @@ void tc_track_function(struct tc_scene *scene)
 	struct tc_task *task = scene->task;
 
 	while (task->frames.count && top(task)->inferred && top(task)->inferred != caller)
-		task->frames.count--;
+		pop(task, NULL, scene->machine->now);
 	if (!task->frames.count || !top(task)->inferred)
 		push(scene, parent, 0, caller);
 	push(scene, function, 0, name_at(scene->machine, function));

@@ -36,7 +36,7 @@ enum tc_role {
 	TC_ROLE_VECTOR_ENTRY,  /* [vector] */
 	TC_ROLE_VECTOR_EXIT,   /* [vector] */
 	TC_ROLE_CALL,	       /* func, depth */
-	TC_ROLE_RETURN,	       /* func, depth */
+	TC_ROLE_RETURN,	       /* func, depth, [calltime], [rettime] */
 	TC_ROLE_FUNCTION,      /* ip, parent_ip */
 	TC_ROLE_SYSCALL_ENTRY, /* the number */
 	TC_ROLE_SYSCALL_EXIT,  /* the number, ret */
@@ -68,6 +68,7 @@ struct tc_kind {
 	enum tc_role role;
 	bool has_pairs;
 	bool tells_names;
+	int32_t syscall_number; /* of a named call without that field: see tc_number_named_calls */
 	const struct tc_format *format;
 	const struct tc_field *fields[TC_KIND_FIELDS];
 	/* In a record of this size, its fields can be read without a check. Else UINT32_MAX. */

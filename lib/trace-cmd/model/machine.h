@@ -19,6 +19,9 @@
 /* So many tasks stay known after their end, for events that still name them. */
 #define TC_REMEMBERED_DEATHS 1024
 
+/* System calls whose numbers a trace does not tell get them from here on. */
+#define TC_MADE_UP_SYSCALLS (INT32_MAX - UINT16_MAX)
+
 /* A task, in a form that outlives it. */
 struct tc_who {
 	uint64_t id; /* unique over all machines; 0 stands for no task */
@@ -67,9 +70,10 @@ struct tc_wake {
 struct tc_open_call {
 	uint64_t function;
 	struct tc_mark entered;
-	uint64_t self_time, selected_self_time; /* so far, without its callees */
-	uint32_t depth;				/* as the kernel gave it */
-	uint16_t buffer;			/* each instance counts depths for itself */
+	uint64_t callees_duration;
+	uint64_t selected_self_time; /* so far, on the trace's timeline */
+	uint32_t depth;		     /* as the kernel gave it */
+	uint16_t buffer;	     /* each instance counts depths for itself */
 	const char *inferred; /* its name, if it only follows from the function tracer's parents */
 	void *notes[TC_MOST_OBSERVERS];
 };

@@ -108,6 +108,7 @@ static int add_machine(struct tc_model *model, struct tc_trace *trace, struct tc
 	machine->lacks_cpus = tc_metadata_option(trace->meta, TC_OPTION_CHOSEN_CPUS);
 	for (size_t i = 0; i < catalog->format_count; i++)
 		machine->kinds[i] = tc_kind_of(&catalog->formats[i]);
+	tc_number_named_calls(machine);
 	choose_trackers(machine);
 	return 0;
 }

@@ -68,6 +68,11 @@ struct tc_interrupt {
 struct tc_function_call {
 	struct tc_interval is;
 	const struct tc_open_call *frame;
+	/*
+	 * The kernel times a call by a clock of its own, a little apart from the two events. These
+	 * follow that, as the graph does, unless the kernel did not tell it.
+	 */
+	uint64_t duration, self_time;
 };
 
 struct tc_syscall {

@@ -9,7 +9,36 @@
 /* It is an int, which some architectures widen without its sign. */
 static inline int32_t number_of(const struct tc_scene *scene)
 {
-	return (int32_t)tc_scene_field(scene, 0);
+	return (int32_t)tc_scene_field(scene, 0) | scene->kind->syscall_number;
+}
+
+static int32_t make_up_number(const struct tc_catalog *catalog, const struct tc_format *format)
+{
+	const struct tc_format *entry;
+	char name[128];
+
+	/* The call's name follows "sys_enter" or "sys_exit". */
+	snprintf(name, sizeof(name), "sys_enter%s", strchr(format->name + strlen("sys_"), '_'));
+	entry = tc_catalog_find(catalog, format->system, name);
+	return TC_MADE_UP_SYSCALLS + (entry ? entry : format)->id;
+}
+
+void tc_number_named_calls(struct tc_machine *machine)
+{
+	const struct tc_catalog *catalog = machine->trace->catalog;
+	const bool has_raw = tc_catalog_find(catalog, NULL, "sys_enter");
+
+	for (struct tc_kind *kind = machine->kinds; kind < machine->kinds + catalog->format_count;
+	     kind++) {
+		if (kind->fields[0] || (kind->role != TC_ROLE_NAMED_SYSCALL_ENTRY &&
+					kind->role != TC_ROLE_NAMED_SYSCALL_EXIT))
+			continue;
+		/* They could not be told from the raw events' calls, which are the same ones. */
+		if (has_raw)
+			kind->role = TC_ROLE_NONE;
+		else
+			kind->syscall_number = make_up_number(catalog, kind->format);
+	}
 }
 
 /* True for the named event after the raw one, or the other way round. */
@@ -90,8 +119,15 @@ void tc_track_syscall_exit(struct tc_scene *scene)
 const char *tc_machine_syscall(struct tc_machine *machine, int32_t number)
 {
 	const char *name = tc_syscall_name(machine->abi, number);
+	const struct tc_format *named =
+		TC_UNLIKELY(number >= TC_MADE_UP_SYSCALLS)
+			? tc_catalog_by_id(machine->trace->catalog,
+					   (uint16_t)(number - TC_MADE_UP_SYSCALLS))
+			: NULL;
 	char text[32];
 
+	if (named && machine->kinds[named->index].syscall_number == number)
+		return strchr(named->name + strlen("sys_"), '_') + 1;
 	if (TC_LIKELY(name) || (name = tc_map_get(&machine->syscall_names, (uint32_t)number)))
 		return name;
 	snprintf(text, sizeof(text), "syscall %d", number);

@@ -204,6 +204,8 @@ static inline void tc_set_current(struct tc_cpu *cpu, struct tc_task *task)
 }
 
 /* syscalls.c */
+/* The kernel's text names a call, but leaves out its number. */
+void tc_number_named_calls(struct tc_machine *machine);
 void tc_track_syscall_entry(struct tc_scene *scene);
 void tc_track_syscall_exit(struct tc_scene *scene);
 /* Ends the task's open call without its exit. AT_END says that the task was seen until now. */

@@ -14,6 +14,7 @@
 #define TASK_COLUMNS BIGINT("task_id"), INTEGER("pid"), TEXT("task"), INTEGER("trace")
 #define INTERVAL_COLUMNS BIGINT("start_time"), BIGINT("end_time"), BIGINT("duration"), \
 	BOOLEAN("whole"), INTEGER("cpu"), TASK_COLUMNS
+#define DURATION_COLUMN 2
 
 static const struct tc_model_table_info infos[TC_MODEL_TABLES] = {
 	[TC_TABLE_TASKS] = { "tasks", "one lifetime of a pid",
@@ -259,7 +260,7 @@ static void on_syscall(void *context, const struct tc_syscall *syscall)
 	if (!start_row(&row, &syscall->is))
 		return;
 	put_text(&row, tc_machine_syscall(syscall->is.machine, syscall->number));
-	put(&row, (uint64_t)syscall->number);
+	put_if(&row, syscall->number < TC_MADE_UP_SYSCALLS, (uint64_t)syscall->number);
 	put_field(&row, syscall->exit, "ret", 1);
 	write_row(filler->extracts[TC_TABLE_SYSCALLS], &row);
 }
@@ -272,6 +273,7 @@ static void on_call(void *context, const struct tc_function_call *call)
 
 	if (!start_row(&row, &call->is))
 		return;
+	row.cells[DURATION_COLUMN].number = call->duration;
 	if (!(name = tc_machine_function(call->is.machine, call->frame->function))) {
 		filler->text.size = 0;
 		add_function(&filler->text, call->is.machine, call->frame->function);
@@ -279,7 +281,7 @@ static void on_call(void *context, const struct tc_function_call *call)
 	}
 	put_text(&row, name);
 	put(&row, call->frame->depth);
-	put(&row, call->frame->self_time);
+	put(&row, call->self_time);
 	write_row(filler->extracts[TC_TABLE_FUNCTION_CALLS], &row);
 }
 

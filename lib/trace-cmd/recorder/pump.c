@@ -55,10 +55,10 @@ static bool refuses_splice(int code)
 	return code == EINVAL || code == ENOSYS || code == EOPNOTSUPP || code == EPERM;
 }
 
-/* ENODEV comes from a CPU that has never been online. */
+/* ENODEV comes from a CPU that has never been online. After ENOMEM the events are still there. */
 static bool means_empty(int code)
 {
-	return code == EAGAIN || code == EINTR || code == ENODEV;
+	return code == EAGAIN || code == EINTR || code == ENODEV || code == ENOMEM;
 }
 
 static int write_page(struct tc_pump *pump, struct tc_error *err)
@@ -158,6 +158,9 @@ enum tc_pump_result tc_pump_move(struct tc_pump *pump, struct tc_error *err)
 		return move_by_reading(pump, err);
 	count = splice(pump->source, NULL, pump->pipe[1], NULL, pump->pipe_size,
 		       SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
+	/* The kernel needs a new page for each that it splices, but none to read. */
+	if (count < 0 && errno == ENOMEM)
+		return move_by_reading(pump, err);
 	if (count == 0 || (count < 0 && means_empty(errno)))
 		return TC_PUMP_EMPTY;
 	if (count < 0 && refuses_splice(errno)) {

@@ -21,6 +21,7 @@ struct runs {
 	uint64_t *keys;
 	size_t count, total;
 	size_t sizes[1 << LANE_BITS];
+	size_t taken[1 << LANE_BITS]; /* by lane */
 };
 
 /* The time before which every item is an event, and is not the last of its batch. */
@@ -59,7 +60,7 @@ static bool gather(const struct tc_stream *stream, uint64_t start, uint64_t unti
 			*key++ = (latest - start) << TIME_SHIFT | i << INDEX_BITS | (size + 1);
 		}
 		*key++ = AFTER_ALL;
-		runs->sizes[runs->count++] = size;
+		runs->sizes[runs->count++] = runs->taken[i] = size;
 		runs->total += size;
 	}
 	return true;
@@ -75,7 +76,8 @@ static void merge_two(const uint64_t *a, size_t a_size, const uint64_t *b, size_
 	out[a_size + b_size] = AFTER_ALL;
 	for (uint64_t *last = out + a_size + b_size - 1; out <= last; out++, last--) {
 		const uint64_t x = *a, y = *b, last_x = *a_last, last_y = *b_last;
-		const size_t from_a = x<y, last_from_a = last_x> last_y;
+		const size_t from_a = x < y;
+		const size_t last_from_a = last_x > last_y;
 
 		*out = TC_MIN(x, y);
 		a += from_a;
@@ -130,12 +132,9 @@ size_t tc_merge_in_bulk(struct tc_stream *stream, struct tc_brief *briefs)
 	struct tc_lane *const lanes = stream->lanes.items;
 	uint64_t keys[2][MOST_KEYS], *spare = keys[1];
 	struct runs runs = { keys[0] };
-	size_t taken[1 << LANE_BITS] = { 0 };
 
 	if (stream->lanes.count > 1 << LANE_BITS || !fill_window(stream, &runs) || !runs.total)
 		return 0;
-	for (size_t i = 0, at = 1; i < runs.count; at += runs.sizes[i++] + 2)
-		taken[runs.keys[at] >> INDEX_BITS & ((1 << LANE_BITS) - 1)] = runs.sizes[i];
 	while (runs.count > 1)
 		spare = merge_pairs(&runs, spare);
 	for (size_t i = 0; i < runs.total; i++) {
@@ -146,8 +145,8 @@ size_t tc_merge_in_bulk(struct tc_stream *stream, struct tc_brief *briefs)
 			    lanes[lane].next + (key & ((1 << INDEX_BITS) - 1)) - 1, &briefs[i]);
 	}
 	for (size_t i = 0; i < stream->lanes.count; i++)
-		if (taken[i]) {
-			lanes[i].next += taken[i];
+		if (runs.taken[i]) {
+			lanes[i].next += runs.taken[i];
 			stream->tournament.times[i] = tc_tournament_time(lanes[i].next->time);
 		}
 	stream->tournament = tc_tournament_rebased(stream->tournament);

@@ -97,8 +97,7 @@ int tc_follower_admit(struct tc_follower *follower, const struct tc_pids *proces
 			if (tc_pids_contain(&follower->busy, threads.items[i]))
 				tc_warn(follower->log,
 					"task %d lacks its first moments: before it joined it was "
-					"so busy "
-					"that the kernel was told to leave it out",
+					"so busy that the kernel was told to leave it out",
 					threads.items[i]);
 		if (tc_pids_subtract(&follower->busy, &threads, err))
 			return -1;

@@ -49,7 +49,8 @@ static inline uint32_t label_of(struct tc_painter *painter, const char *name)
 static inline __attribute__((always_inline)) void paint(struct tc_painter *painter, uint64_t key,
 							const struct tc_view_slice *slice)
 {
-	struct tc_recent_lane *recent = &painter->recent[tc_fibonacci_hash(key, 10)];
+	struct tc_recent_lane *recent =
+		&painter->recent[tc_fibonacci_hash(key, TC_RECENT_LANE_BITS)];
 	struct tc_view_lane *lane;
 
 	if (TC_UNLIKELY(slice->start < painter->from)) {
@@ -208,16 +209,15 @@ static void rank(struct tc_painter *painter, size_t kind, const struct tc_latenc
 
 /* Calls are too many to take the way through the probe. */
 static inline void rank_call(struct tc_painter *painter, enum tc_latency_kind kind,
-			     const struct tc_interval *is, uint64_t number)
+			     const struct tc_interval *is, uint64_t duration, uint64_t number)
 {
 	struct tc_view_ranking *ranking = painter->earlier && is->whole && is->selected
-						  ? count(painter, kind, is, tc_interval_length(is))
+						  ? count(painter, kind, is, duration)
 						  : NULL;
 
 	if (ranking)
 		list_incident(painter, ranking,
-			      &(struct tc_latency_sample){ kind, is, tc_who_of(is->task),
-							   tc_interval_length(is),
+			      &(struct tc_latency_sample){ kind, is, tc_who_of(is->task), duration,
 							   .number = number });
 }
 
@@ -241,7 +241,8 @@ static void on_syscall(void *context, const struct tc_syscall *syscall)
 
 	if (is_shown(&syscall->is))
 		paint_task(context, TC_VIEW_SYSCALLS, syscall->is.task, 0, &slice);
-	rank_call(context, TC_LATENCY_SYSCALL, &syscall->is, (uint64_t)syscall->number);
+	rank_call(context, TC_LATENCY_SYSCALL, &syscall->is, tc_interval_length(&syscall->is),
+		  (uint64_t)syscall->number);
 }
 
 static void on_call(void *context, const struct tc_function_call *call)
@@ -255,7 +256,7 @@ static void on_call(void *context, const struct tc_function_call *call)
 	if (is_shown(&call->is) && depth < TC_VIEW_DEEPEST_CALL &&
 	    (entry = paint_task(context, TC_VIEW_CALLS, call->is.task, depth, &slice)))
 		entry->depth = TC_MAX(entry->depth, depth + 1);
-	rank_call(context, TC_LATENCY_FUNCTION, &call->is, call->frame->function);
+	rank_call(context, TC_LATENCY_FUNCTION, &call->is, call->duration, call->frame->function);
 }
 
 static void on_latency(void *context, const struct tc_latency_sample *sample)

@@ -4,6 +4,8 @@
 #include "view/legend.h"
 #include "view/tile.h"
 
+#define TC_RECENT_LANE_BITS 10
+
 /* Every model of a view follows these, so that it can be restored from any saved state. */
 #define TC_VIEW_SUBJECTS                                                                           \
 	(TC_SUBJECT_SCHEDULER | TC_SUBJECT_INTERRUPTS | TC_SUBJECT_CALLS | TC_SUBJECT_SYSCALLS |   \
@@ -28,7 +30,7 @@ struct tc_painter {
 	struct tc_recent_lane {
 		uint64_t key;
 		struct tc_view_lane *lane;
-	} recent[1024];
+	} recent[1 << TC_RECENT_LANE_BITS];
 };
 
 /* PAINTER must stay in place. Free it after a failure too. */
