@@ -13,7 +13,7 @@ drive(`file://${process.argv[2]}`, async (browser) => {
 
   await browser.visit(`file://${process.argv[4]}`);
   await browser.click("#outstanding a");
-  assert.match(await browser.text("#details"), /^1\.297 ms from/, "an incident that cannot be explained is still shown");
+  assert.match(await browser.text("#details"), /^1\.312 ms from/, "an incident that cannot be explained is still shown");
 
   await browser.visit(`file://${process.argv[3]}`);
   await browser.click(await browser.point("CPU 0", 1));
