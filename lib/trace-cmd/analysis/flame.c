@@ -115,11 +115,12 @@ static struct tc_node *add_stack(const struct reading *reading, const struct tc_
 		stack_node(reading, task_node(reading, TC_FLAME_ON_CPU, scene->machine, comm),
 			   scene->machine, scene->stack)
 			->tally.count += latest->key;
-	node = task_node(reading, TC_FLAME_STACKS, scene->machine, comm);
-	node = of_sample ? stack_node(reading, node, scene->machine, scene->stack)
-			 : traced_stack_node(reading, node, scene->machine, scene->stack);
+	if (of_sample)
+		return NULL;
+	node = traced_stack_node(reading, task_node(reading, TC_FLAME_STACKS, scene->machine, comm),
+				 scene->machine, scene->stack);
 	node->tally.count++;
-	return of_sample ? NULL : node;
+	return node;
 }
 
 static void on_event(void *context, const struct tc_scene *scene)
@@ -248,8 +249,8 @@ static int choose_root(struct reading *reading, struct tc_error *err)
 		  "--sample, -p function_graph, or -e EVENT -T" },
 		{ "function_graph calls", "-p function_graph" },
 		{ "stack traces", "-e EVENT -T" },
-		{ "task that was switched out and back in",
-		  "--user-stacks, or -e sched_switch -T" },
+		{ "task that was seen to leave a CPU",
+		  "--user-stacks, or -e sched_switch -T, from before the task goes to sleep" },
 		{ "CPU samples", "--sample" },
 		{ "CPU samples together with task switches", "--sample --user-stacks" },
 	};

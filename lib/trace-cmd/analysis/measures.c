@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "symbols/stand_ins.h"
@@ -181,6 +182,21 @@ static const char *field_name(const struct tc_measures *measures, const struct t
 	return intern(measures, (const char *)text.data, text.size);
 }
 
+/* The unnamed code of each object is kept apart. */
+static const char *unnamed_code(const struct tc_measures *measures, const struct tc_scene *scene)
+{
+	const struct tc_event *event = scene->event;
+	const struct tc_field *field = tc_format_field(event->format, "object");
+	const struct tc_bytes path =
+		field ? tc_field_string(field, event->data, event->size) : (struct tc_bytes){ 0 };
+	const char *object =
+		path.size ? basename(intern(measures, (const char *)path.data, path.size)) : "";
+	char name[NAME_MAX + 32];
+
+	snprintf(name, sizeof(name), "%s%s%s", TC_UNKNOWN_FRAME, *object ? " in " : "", object);
+	return intern(measures, name, strlen(name));
+}
+
 /* Only the first counter's samples are taken, since those of another do not add up with them. */
 static void add_sample(struct tc_measures *measures, const struct tc_scene *scene)
 {
@@ -195,8 +211,8 @@ static void add_sample(struct tc_measures *measures, const struct tc_scene *scen
 		symbol = tc_machine_function(scene->machine,
 					     tc_scene_number(scene, scene->kind->fields[3]));
 	add(measures, strstr(counter, "-clock") ? TC_TOPIC_SAMPLED_TIME : TC_TOPIC_SAMPLED_COUNT,
-	    symbol ? symbol : intern(measures, TC_UNKNOWN_FRAME, strlen(TC_UNKNOWN_FRAME)),
-	    scene->event->time, tc_scene_number(scene, scene->kind->fields[0]));
+	    symbol ? symbol : unnamed_code(measures, scene), scene->event->time,
+	    tc_scene_number(scene, scene->kind->fields[0]));
 }
 
 static void note_gap(struct tc_measures *measures, uint64_t from, uint64_t to)

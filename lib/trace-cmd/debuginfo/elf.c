@@ -28,8 +28,9 @@ const uint8_t *tc_elf_code(const struct tc_elf *elf, uint64_t address, uint64_t 
 		const struct tc_elf_section *section = &elf->sections.items[i];
 		const uint64_t offset = address - section->address;
 
-		if (section->code && offset < section->size && size <= section->size - offset)
-			return section->code + offset;
+		if (section->is_code && section->bytes && offset < section->size &&
+		    size <= section->size - offset)
+			return section->bytes + offset;
 	}
 	return NULL;
 }

@@ -34,7 +34,8 @@ struct tc_elf_section {
 	const char *name;
 	uint64_t address, size; /* those of a kernel module are laid out by us */
 	bool has_contents;
-	const uint8_t *code; /* NULL unless it holds instructions */
+	bool is_code;
+	const uint8_t *bytes; /* NULL unless the file has them all */
 };
 
 /* A statically defined tracing (SDT) marker. */

@@ -120,10 +120,11 @@ static int read_sections(struct tc_elf *elf, struct tc_error *err)
 			return tc_fail_memory(err);
 		*section =
 			(struct tc_elf_section){ name ? name : "", header.sh_addr, header.sh_size,
-						 header.sh_size && header.sh_type != SHT_NOBITS };
-		if (section->has_contents && header.sh_flags & SHF_EXECINSTR &&
-		    header.sh_offset < size && header.sh_size <= size - header.sh_offset)
-			section->code = file + header.sh_offset;
+						 header.sh_size && header.sh_type != SHT_NOBITS,
+						 header.sh_flags & SHF_EXECINSTR };
+		if (section->has_contents && header.sh_offset < size &&
+		    header.sh_size <= size - header.sh_offset)
+			section->bytes = file + header.sh_offset;
 		if (elf->relocatable && header.sh_flags & SHF_ALLOC && !header.sh_addr) {
 			section->address = next_address;
 			next_address = (next_address + header.sh_size + 0x100) & ~UINT64_C(0xff);
@@ -245,6 +246,7 @@ static int add_symbol(struct tc_symtab *table, const struct tc_elf *source, cons
 		.name = name,
 		.function = type == STT_FUNC || type == STT_GNU_IFUNC,
 		.global = GELF_ST_BIND(raw->st_info) != STB_LOCAL,
+		.weak = GELF_ST_BIND(raw->st_info) == STB_WEAK,
 		.indirect = type == STT_GNU_IFUNC,
 	};
 	if (source->relocatable)

@@ -65,6 +65,14 @@ int tc_symtab_read_kallsyms(struct tc_symtab *table, const char *path, struct tc
 	return 0;
 }
 
+/* NAME@VERSION, where today's is NAME or NAME@@VERSION. */
+static bool is_old_version(const struct tc_symtab_entry *symbol)
+{
+	const char *version = strchr(symbol->name, '@');
+
+	return version && version[1] != '@';
+}
+
 /* By address; the best of several aliases comes last. */
 static int compare_symbols(const void *left, const void *right)
 {
@@ -83,6 +91,10 @@ static int compare_symbols(const void *left, const void *right)
 		return a_marks < b_marks ? 1 : -1;
 	if (a->global != b->global)
 		return a->global - b->global;
+	if (is_old_version(a) != is_old_version(b))
+		return is_old_version(b) - is_old_version(a);
+	if (a->weak != b->weak)
+		return b->weak - a->weak;
 	return strcmp(b->name, a->name);
 }
 

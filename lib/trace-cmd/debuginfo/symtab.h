@@ -10,7 +10,7 @@ struct tc_symtab_entry {
 	const char *name;   /* as in the file: it may be mangled, or end in @VERSION */
 	const char *module; /* from kallsyms; else NULL */
 	bool function;
-	bool global;
+	bool global, weak;
 	bool indirect;	     /* a resolver that picks the real function at load time */
 	uint8_t local_entry; /* ppc64le: the bytes that a call from the same object skips */
 };

@@ -150,6 +150,7 @@ struct tc_task {
 	bool seen_starting; /* its run began with a switch */
 	bool has_past;	    /* it was born, or has had a known state */
 	bool has_acted;
+	bool is_followed; /* the recorder took its stack at a switch, so no pid filter hides it */
 	bool exiting;
 	uint32_t births;    /* of its pid, by the task log */
 	uint64_t parent_id; /* 0 if it was not seen being born */

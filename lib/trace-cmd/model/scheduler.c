@@ -41,7 +41,8 @@ static inline __attribute__((always_inline)) void end_wait(struct tc_task *task,
 	 * Where switches are missing, a wait that has no end may be an untraced task's. Where CPUs
 	 * are, only a wait for the CPU that it was woken on cannot hide a run elsewhere.
 	 */
-	const bool known = is_traced(task) && (scene || !machine->lacks_switches) &&
+	const bool known = is_traced(task) &&
+			   (scene || !machine->lacks_switches || task->is_followed) &&
 			   tc_no_gap_since(machine, woken ? &wake->at : &task->since) &&
 			   TC_LIKELY(!machine->lacks_cpus ||
 				     (woken && scene && scene->cpu->number == task->cpu));

@@ -71,6 +71,8 @@ void tc_track_stack(struct tc_scene *scene)
 	if (!owner || scene->is_copy || !tc_stack_fits_event(scene))
 		return;
 	kind = &scene->machine->kinds[owner->index];
+	scene->task->is_followed |=
+		kind->role == TC_ROLE_SWITCH && scene->event->buffer->is_synthetic;
 	if ((mark = mark_of(scene, kind->role)))
 		tc_mark_take_stack(mark, scene);
 	tc_pairs_take_stack(scene, kind);

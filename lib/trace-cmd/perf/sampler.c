@@ -66,6 +66,9 @@ struct cpu {
 	int fds[KINDS];
 	/* Of TASKS and of SAMPLES: apart, so that a flood of samples costs no mapping. */
 	struct ring rings[2];
+	TC_ARRAY(int) stack_fds; /* of CPU_SAMPLES and TRACE_EVENT */
+	bool is_started;
+	bool follows_command; /* its events then outlast the time that it is offline */
 };
 
 /* A record of our own. */
@@ -93,11 +96,10 @@ struct tc_sampler {
 	struct ring shapes[2];
 	struct tc_format formats[KINDS]; /* of the kinds that are trace events */
 	char *format_texts[KINDS];
-	bool has_stacks, copies_stacks, lacks_cycles, samples_cpus, awaits_exec;
+	bool has_stacks, copies_stacks, lacks_cycles, samples_cpus, has_stack_events;
 	clockid_t clock;
 	pid_t dropped; /* the process whose samples are, or -1 */
 	uint64_t newest, horizon;
-	TC_ARRAY(int) more_fds;
 	struct batch arrived, in_hand;
 	struct tc_buf wrapped; /* a record that runs over its ring's end */
 	/*
@@ -237,10 +239,11 @@ static int add_stack_event(struct tc_sampler *sampler, const struct tc_sampler_o
 {
 	struct perf_event_attr attributes =
 		attributes_of(sampler, options, event ? TRACE_EVENT : CPU_SAMPLES);
-	int *fd = TC_PUSH(&sampler->more_fds);
+	int *fd = TC_PUSH(&sampler->all[cpu].stack_fds);
 
 	if (!fd)
 		return tc_fail_memory(err);
+	sampler->has_stack_events = true;
 	attributes.disabled = 1;
 	attributes.inherit = thread && options->inherit;
 	attributes.config = event ? event->id : 0;
@@ -273,7 +276,7 @@ int tc_sampler_add_stacks(struct tc_sampler *sampler, const struct tc_sampler_op
 	TC_PRIVILEGED;
 
 	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++) {
-		if (!sampler->all[cpu].rings[SAMPLES].control)
+		if (!sampler->all[cpu].rings[SAMPLES].control || sampler->all[cpu].is_started)
 			continue;
 		if (options->hz && add_stack_event(sampler, options, NULL, thread, cpu, err))
 			return -1;
@@ -321,6 +324,9 @@ static int open_cpu(struct tc_sampler *sampler, const struct tc_sampler_options 
 	struct cpu *own = &sampler->all[cpu];
 	TC_PRIVILEGED;
 
+	*own = (struct cpu){ { -1, -1, -1, -1, -1, -1 },
+			     { sampler->shapes[TASKS], sampler->shapes[SAMPLES] },
+			     .follows_command = options->command != 0 };
 	for (int kind = 0; kind < KINDS; kind++) {
 		const int owner = kind == TASKS || kind >= REMAP_ENTRY ? TASKS : SAMPLES;
 		int fd;
@@ -373,6 +379,9 @@ static int start_guard(struct tc_sampler *sampler, struct tc_error *err)
 	    (errno = pthread_create(&sampler->guard, NULL, guard_rings, sampler)))
 		return tc_fail_errno(err, "cannot start a thread for perf's records");
 	sampler->has_guard = true;
+	/* On a busy machine its turn would come too late. Any real-time task still goes first. */
+	pthread_setschedparam(sampler->guard, SCHED_FIFO,
+			      &(struct sched_param){ .sched_priority = 1 });
 	return 0;
 }
 
@@ -385,6 +394,17 @@ static struct ring shape_of(const struct tc_sampler *sampler, uint64_t kb, size_
 	return (struct ring){ NULL, size, nearly_full };
 }
 
+/* Its holder takes the guard's priority while that waits. */
+static void init_lock(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(lock, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+}
+
 struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, struct tc_error *err)
 {
 	struct tc_sampler *sampler =
@@ -394,9 +414,8 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 	if (!sampler)
 		return NULL;
 	sampler->page_size = (size_t)sysconf(_SC_PAGESIZE);
-	pthread_mutex_init(&sampler->lock, NULL);
+	init_lock(&sampler->lock);
 	sampler->arrival_fd = sampler->quit_fd = -1;
-	sampler->awaits_exec = options->command != 0;
 	sampler->has_stacks = options->stacks;
 	sampler->dropped = options->without_ours ? getpid() : -1;
 	sampler->copies_stacks = options->stack_bytes != 0;
@@ -412,12 +431,8 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 		failed = read_formats(sampler, options->tracefs, err);
 	/* Each CPU takes descriptors. A command is forked already, and keeps the old limit. */
 	tc_allow_more_descriptors();
-	while (!failed && sampler->cpus < options->cpus) {
-		sampler->all[sampler->cpus] =
-			(struct cpu){ { -1, -1, -1, -1, -1, -1 },
-				      { sampler->shapes[TASKS], sampler->shapes[SAMPLES] } };
+	while (!failed && sampler->cpus < options->cpus)
 		failed = open_cpu(sampler, options, sampler->cpus++, err);
-	}
 	if (!failed && options->stacks)
 		failed = start_guard(sampler, err);
 	if (!failed)
@@ -432,28 +447,32 @@ static void free_batch(struct batch *batch)
 	free(batch->queue.items);
 }
 
+static void close_cpu(const struct tc_sampler *sampler, struct cpu *cpu)
+{
+	for (int owner = TASKS; owner <= SAMPLES; owner++)
+		if (cpu->rings[owner].control)
+			munmap(cpu->rings[owner].control,
+			       sampler->page_size + cpu->rings[owner].size);
+	for (int kind = 0; kind < KINDS; kind++)
+		tc_close(&cpu->fds[kind]);
+	for (size_t i = 0; i < cpu->stack_fds.count; i++)
+		tc_close(&cpu->stack_fds.items[i]);
+	free(cpu->stack_fds.items);
+}
+
 void tc_sampler_close(struct tc_sampler *sampler)
 {
 	if (!sampler)
 		return;
 	if (sampler->has_guard && !eventfd_write(sampler->quit_fd, 1))
 		pthread_join(sampler->guard, NULL);
-	for (struct cpu *cpu = sampler->all; cpu < sampler->all + sampler->cpus; cpu++) {
-		for (int owner = TASKS; owner <= SAMPLES; owner++)
-			if (cpu->rings[owner].control)
-				munmap(cpu->rings[owner].control,
-				       sampler->page_size + cpu->rings[owner].size);
-		for (int kind = 0; kind < KINDS; kind++)
-			tc_close(&cpu->fds[kind]);
-	}
-	for (size_t i = 0; i < sampler->more_fds.count; i++)
-		tc_close(&sampler->more_fds.items[i]);
+	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
+		close_cpu(sampler, &sampler->all[cpu]);
 	for (int kind = REMAP_ENTRY; kind < KINDS; kind++) {
 		tc_format_free(&sampler->formats[kind]);
 		free(sampler->format_texts[kind]);
 	}
 	tc_close(&sampler->poll_fd);
-	free(sampler->more_fds.items);
 	tc_close(&sampler->arrival_fd);
 	tc_close(&sampler->quit_fd);
 	tc_buf_free(&sampler->wrapped);
@@ -463,16 +482,19 @@ void tc_sampler_close(struct tc_sampler *sampler)
 	free(sampler);
 }
 
-static void switch_stack_events(const struct tc_sampler *sampler, unsigned long request)
+static void switch_stack_events(const struct cpu *cpu, unsigned long request)
 {
-	for (size_t i = 0; i < sampler->more_fds.count; i++)
-		ioctl(sampler->more_fds.items[i], request, 0);
+	for (size_t i = 0; i < cpu->stack_fds.count; i++)
+		ioctl(cpu->stack_fds.items[i], request, 0);
 }
 
-void tc_sampler_start(const struct tc_sampler *sampler)
+void tc_sampler_start(struct tc_sampler *sampler)
 {
-	if (!sampler->awaits_exec)
-		switch_stack_events(sampler, PERF_EVENT_IOC_ENABLE);
+	for (struct cpu *cpu = sampler->all; cpu < sampler->all + sampler->cpus; cpu++) {
+		if (!cpu->is_started && !cpu->follows_command)
+			switch_stack_events(cpu, PERF_EVENT_IOC_ENABLE);
+		cpu->is_started = true;
+	}
 }
 
 const char *tc_sampler_counter(const struct tc_sampler *sampler)
@@ -733,7 +755,7 @@ static bool read_with_stack(const struct tc_sampler *sampler, struct tc_cursor *
 	sample->fault.major = tc_cursor_left(cursor) > 0;
 	if (event.size >= TC_COMMON_SIZE && sampler->format_texts[REMAP_EXIT])
 		return read_remap(sampler, event, stack->is_32_bit, sample);
-	if (sampler->more_fds.count)
+	if (sampler->has_stack_events)
 		sample->kind = event.size >= TC_COMMON_SIZE ? TC_SAMPLE_EVENT : TC_SAMPLE_CPU;
 	return true;
 }
@@ -817,11 +839,12 @@ static bool is_in_order(const struct batch *batch)
 
 static void stop(const struct tc_sampler *sampler)
 {
-	switch_stack_events(sampler, PERF_EVENT_IOC_DISABLE);
-	for (uint32_t cpu = 0; cpu < sampler->cpus; cpu++)
+	for (const struct cpu *cpu = sampler->all; cpu < sampler->all + sampler->cpus; cpu++) {
+		switch_stack_events(cpu, PERF_EVENT_IOC_DISABLE);
 		for (int kind = 0; kind < KINDS; kind++)
-			if (sampler->all[cpu].fds[kind] >= 0)
-				ioctl(sampler->all[cpu].fds[kind], PERF_EVENT_IOC_DISABLE, 0);
+			if (cpu->fds[kind] >= 0)
+				ioctl(cpu->fds[kind], PERF_EVENT_IOC_DISABLE, 0);
+	}
 }
 
 static void empty_rings(struct tc_sampler *sampler, uint64_t horizon)
@@ -830,6 +853,30 @@ static void empty_rings(struct tc_sampler *sampler, uint64_t horizon)
 		for (int owner = TASKS; owner <= SAMPLES; owner++)
 			if (sampler->all[cpu].rings[owner].control)
 				empty_ring(sampler, cpu, owner, horizon);
+}
+
+bool tc_sampler_has_cpu(const struct tc_sampler *sampler, uint32_t cpu)
+{
+	return cpu < sampler->cpus && sampler->all[cpu].rings[TASKS].control;
+}
+
+int tc_sampler_renew_cpu(struct tc_sampler *sampler, const struct tc_sampler_options *options,
+			 uint32_t cpu, struct tc_error *err)
+{
+	const uint64_t time = now(sampler->clock);
+	int result;
+
+	if (cpu >= sampler->cpus ||
+	    (sampler->all[cpu].follows_command && tc_sampler_has_cpu(sampler, cpu)))
+		return 0;
+	pthread_mutex_lock(&sampler->lock);
+	empty_rings(sampler, time);
+	close_cpu(sampler, &sampler->all[cpu]);
+	result = open_cpu(sampler, options, cpu, err);
+	/* What was mapped there meanwhile went untold. */
+	add_gap(sampler, cpu, time == UINT64_MAX ? sampler->newest : time);
+	pthread_mutex_unlock(&sampler->lock);
+	return result ? -1 : 1;
 }
 
 static void forget_wakeups(const struct tc_sampler *sampler)

@@ -94,7 +94,15 @@ void tc_sampler_close(struct tc_sampler *sampler);
  */
 int tc_sampler_add_stacks(struct tc_sampler *sampler, const struct tc_sampler_options *options,
 			  pid_t thread, struct tc_error *err);
-void tc_sampler_start(const struct tc_sampler *sampler);
+void tc_sampler_start(struct tc_sampler *sampler);
+/* False for one that was offline, and has not been renewed. */
+bool tc_sampler_has_cpu(const struct tc_sampler *sampler, uint32_t cpu);
+/*
+ * For a CPU that has come online; OPTIONS have no `command`. Gives 1 if it got new rings, and then
+ * needs the two calls above again; 0 if it needs nothing; or -1.
+ */
+int tc_sampler_renew_cpu(struct tc_sampler *sampler, const struct tc_sampler_options *options,
+			 uint32_t cpu, struct tc_error *err);
 
 /* What CPU samples count: "cycles" or, without such a counter, "cpu-clock". */
 const char *tc_sampler_counter(const struct tc_sampler *sampler);

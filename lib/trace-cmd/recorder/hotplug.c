@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "base/common.h"
@@ -29,8 +30,19 @@ int tc_hotplug_open(void)
 	return fd;
 }
 
+int tc_hotplug_next(int fd)
+{
+	static const char prefix[] = "online@/devices/system/cpu/cpu";
+	char text[sizeof(prefix) + 16] = "";
+
+	while (recv(fd, text, sizeof(text) - 1, 0) >= 0 || errno == ENOBUFS)
+		if (strncmp(text, prefix, strlen(prefix)) == 0)
+			return (int)strtol(text + strlen(prefix), NULL, 10);
+	return -1;
+}
+
 void tc_hotplug_clear(int fd)
 {
-	while (recv(fd, NULL, 0, 0) >= 0 || errno == ENOBUFS)
+	while (tc_hotplug_next(fd) >= 0)
 		;
 }

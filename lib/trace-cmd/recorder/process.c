@@ -133,8 +133,9 @@ static int open_source(struct recorder *self)
 	snprintf(path, sizeof(path), "%s/per_cpu/cpu%u/%s", job->source->directory, job->cpu,
 		 job->options->snapshot ? "snapshot_raw" : "trace_pipe_raw");
 	self->pump =
-		(struct tc_pump){ &self->sink,	      job->source->layout, job->pipe_size,
-				  &job->slot->counts, job->own_calls,	   job->options->sifter };
+		(struct tc_pump){ &self->sink,		job->source->layout, job->pipe_size,
+				  &job->slot->counts,	job->own_calls,	     job->options->sifter,
+				  job->options->trimmer };
 	return tc_pump_open(&self->pump, path, !job->options->no_splice, self->err);
 }
 

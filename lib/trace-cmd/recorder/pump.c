@@ -32,7 +32,7 @@ int tc_pump_open(struct tc_pump *pump, const char *path, bool splice, struct tc_
 {
 	pump->pipe[0] = pump->pipe[1] = -1;
 	pump->pipe_size = TC_MAX(pump->pipe_size, pump->layout.page_size);
-	pump->sink_splices = !pump->sink->send_page && !pump->sifter;
+	pump->sink_splices = !pump->sink->send_page && !pump->sifter && !pump->trimmer;
 	pump->source = tc_privileged_open(path, O_RDONLY | O_NONBLOCK);
 	if (pump->source < 0)
 		return tc_fail_errno(err, "cannot open %s", path);
@@ -73,6 +73,7 @@ static int write_page(struct tc_pump *pump, struct tc_error *err)
 	counts->own_calls += removed;
 	if (left <= 0)
 		return left;
+	tc_trim_page(pump->trimmer, &pump->layout, pump->page);
 	counts->own_calls += tc_own_calls_remove(pump->own_calls, &pump->layout, pump->page, &size);
 	grown = tc_sink_append(pump->sink, &pump->layout, pump->page, size,
 			       counts->bytes > pump->sealed, err);

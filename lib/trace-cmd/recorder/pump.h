@@ -4,6 +4,7 @@
 #include "base/sink.h"
 #include "recorder/own_events.h"
 #include "recorder/sifter.h"
+#include "recorder/trimmer.h"
 
 /* What a pump has done. Another process may read it. */
 struct tc_pump_counts {
@@ -19,6 +20,7 @@ struct tc_pump {
 	struct tc_pump_counts *counts;
 	const struct tc_own_calls *own_calls; /* removed from the pages that are not spliced */
 	struct tc_sifter *sifter;	      /* or NULL */
+	const struct tc_trimmer *trimmer;     /* or NULL */
 
 	int source;
 	int pipe[2]; /* closed when pages are read instead */

@@ -10,6 +10,7 @@
 #include "base/metadata.h"
 #include "base/sink.h"
 #include "recorder/sifter.h"
+#include "recorder/trimmer.h"
 
 struct tc_recorders;
 
@@ -30,6 +31,7 @@ struct tc_recorder_options {
 	bool already_over;	  /* only take what is there, and never switch tracing off */
 	uint32_t flush_ms;	  /* every event leaves the kernel within this time; 0: 250 */
 	struct tc_sifter *sifter; /* or NULL */
+	const struct tc_trimmer *trimmer; /* or NULL */
 };
 
 /* Called in a recorder's process. */

@@ -59,8 +59,9 @@ struct tc_destination {
 	int stop_fd;
 	/* Set by the session: the last so many buffers are its sources', not the kernel's. */
 	size_t synthetic_buffers;
-	/* Set by a source, or NULL: the kernel's pages go through it first. */
+	/* Set by a source, or NULL: the kernel's pages go through these first. */
 	struct tc_sifter *sifter;
+	const struct tc_trimmer *trimmer;
 
 	pid_t helper;	      /* not 0: a process of its own, to be hidden as the recorders are */
 	bool can_reopen_sink; /* open_sink may be called again, for a recorder that was killed */

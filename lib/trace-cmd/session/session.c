@@ -125,6 +125,7 @@ static int start_recorders(struct session *session, struct tc_error *err)
 		.no_splice = readers->no_splice,
 		.flush_ms = session->capture.destination->flush_ms,
 		.sifter = session->capture.destination->sifter,
+		.trimmer = session->capture.destination->trimmer,
 	};
 
 	return tc_capture_start(&session->capture, &options, err);

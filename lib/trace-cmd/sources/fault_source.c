@@ -1,5 +1,6 @@
 #include "sources/fault_source.h"
 
+#include "recorder/hotplug.h"
 #include "sources/fault_notes.h"
 #include "sources/synthetic_buffer.h"
 
@@ -12,6 +13,8 @@ struct fault_source {
 	struct tc_synthetic_buffer buffer;
 	struct tc_address_spaces spaces;
 	struct tc_sampler *sampler;
+	struct tc_sampler_options sampling;
+	int hotplug;
 	struct tc_stack_notes *stacks; /* or NULL */
 	bool roster_is_fresh;
 };
@@ -54,6 +57,10 @@ static int start(struct tc_source *base, struct tc_error *err)
 	self->spaces.opens_code = true;
 	if (options.command)
 		tc_address_spaces_expect(&self->spaces, options.command);
+	self->sampling = options;
+	if ((self->hotplug = tc_hotplug_open()) >= 0 &&
+	    tc_sources_watch(session, self->hotplug, err))
+		return -1;
 	self->sampler = tc_sampler_open(&options, err);
 	return self->sampler ? tc_sources_watch(session, tc_sampler_fd(self->sampler), err) : -1;
 }
@@ -99,8 +106,24 @@ static int take_samples(struct tc_source *base, bool last, struct tc_error *err)
 					  : tc_notes_flush(self->buffer.notes, err);
 }
 
+/* A command's events outlast a CPU's time offline, but its children can be given no new ones. */
+static int add_cpu(struct fault_source *self, uint32_t cpu, struct tc_error *err)
+{
+	if (!self->sampling.command)
+		return tc_sampler_renew_cpu(self->sampler, &self->sampling, cpu, err) < 0 ? -1 : 0;
+	if (!tc_sampler_has_cpu(self->sampler, cpu))
+		tc_warn(self->base.session->log,
+			"page faults on CPU %u are missing: it was offline at the start", cpu);
+	return 0;
+}
+
 static int attend(struct tc_source *base, struct tc_error *err)
 {
+	struct fault_source *self = (struct fault_source *)base;
+
+	for (int cpu; self->sampler && (cpu = tc_hotplug_next(self->hotplug)) >= 0;)
+		if (add_cpu(self, (uint32_t)cpu, err))
+			return -1;
 	return take_samples(base, false, err);
 }
 
@@ -112,6 +135,7 @@ static int stop(struct tc_source *base, struct tc_error *err)
 static int close_sampler(struct tc_source *base, TC_UNUSED struct tc_error *err)
 {
 	tc_sampler_close(TC_TAKE(((struct fault_source *)base)->sampler));
+	tc_close(&((struct fault_source *)base)->hotplug);
 	return 0;
 }
 
@@ -142,6 +166,6 @@ struct tc_source *tc_fault_source_new(const struct tc_fault_source_options *opti
 
 	if (!self)
 		return NULL;
-	*self = (struct fault_source){ .base.ops = &ops, .options = *options };
+	*self = (struct fault_source){ .base.ops = &ops, .options = *options, .hotplug = -1 };
 	return &self->base;
 }

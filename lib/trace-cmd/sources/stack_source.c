@@ -7,6 +7,7 @@
 #include "base/timer.h"
 #include "debuginfo/libraries.h"
 #include "proc/proc.h"
+#include "recorder/hotplug.h"
 #include "session/capture.h"
 #include "sources/address_spaces.h"
 #include "sources/stack_events.h"
@@ -25,10 +26,11 @@ struct stack_source {
 	struct tc_stack_notes stacks;
 	struct tc_stack_events events;
 	struct tc_address_spaces spaces;
-	struct tc_sampler_options options;
+	struct tc_sampler_options options; /* for what is added later, so without the command */
+	bool is_by_thread;		   /* and not for every task */
 	struct tc_sampler *sampler;
 	struct tc_perf_clock clock;
-	int timer;
+	int timer, hotplug;
 
 	bool cpus[TC_MAX_CPUS];
 	struct tc_pids hidden;
@@ -146,6 +148,36 @@ static bool names_threads(const struct stack_source *self)
 	return first_buffer(self)->plan->pids.count > 0;
 }
 
+/* The kernel lowers its limit by itself where sampling is slow. */
+static uint32_t rate_of(const struct tc_sources *session)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	const uint32_t hz = session->plan->stacks.hz;
+	const unsigned long most =
+		strtoul(tc_proc_text(&text, "sys/kernel/perf_event_max_sample_rate"), NULL, 10);
+
+	if (hz != TC_DEFAULT_SAMPLE_HZ || !most || most >= hz)
+		return hz;
+	tc_warn(session->log,
+		"taking %lu samples a second, the limit of kernel.perf_event_max_sample_rate",
+		most);
+	return (uint32_t)most;
+}
+
+static void warn_of_other_threads(const struct stack_source *self)
+{
+	const struct tc_instance_plan *instance = first_buffer(self)->plan;
+	TC_AUTO_BUF struct tc_buf status = { 0 };
+
+	for (size_t i = 0;
+	     !instance->children && !instance->only_new_children && i < instance->pids.count; i++)
+		if (tc_proc_value(tc_proc_text(&status, "%d/status", instance->pids.items[i]),
+				  "Threads", 10) > 1)
+			tc_warn(self->base.session->log,
+				"-P %d is only one thread of its process: -c takes the others too",
+				instance->pids.items[i]);
+}
+
 static int start(struct tc_source *base, struct tc_error *err)
 {
 	struct stack_source *self = self_of(base);
@@ -163,7 +195,7 @@ static int start(struct tc_source *base, struct tc_error *err)
 		.stacks = true,
 		.stack_bytes = tc_stack_bytes(&plan->stacks),
 		.clock = self->clock.id,
-		.hz = plan->stacks.hz,
+		.hz = rate_of(session),
 		.events = self->events.events,
 		.event_count = self->events.count,
 		.without_ours = !plan->readers.visible,
@@ -179,6 +211,12 @@ static int start(struct tc_source *base, struct tc_error *err)
 	if (self->sifts)
 		threads.count = 0;
 	self->options = options;
+	self->options.command = 0;
+	self->is_by_thread = options.command || names_threads(self);
+	if ((self->hotplug = tc_hotplug_open()) >= 0 &&
+	    tc_sources_watch(session, self->hotplug, err))
+		return -1;
+	warn_of_other_threads(self);
 	self->spaces = (struct tc_address_spaces){ TC_REACH_ALL_SAMPLED, .opens_code = true };
 	if (!(self->sampler = tc_sampler_open(&options, err)) ||
 	    (!names_threads(self) &&
@@ -192,6 +230,18 @@ static int start(struct tc_source *base, struct tc_error *err)
 	return self->timer < 0 ? -1 : tc_sources_watch(session, self->timer, err);
 }
 
+/* Appends the THREADS that the kernel traces. */
+static int sample_traced(struct stack_source *self, struct tc_pids *threads, struct tc_error *err)
+{
+	if (read_traced(self, threads, err))
+		return -1;
+	for (size_t i = 0; i < threads->count; i++)
+		if (threads->items[i] != getpid() &&
+		    tc_sampler_add_stacks(self->sampler, &self->options, threads->items[i], err))
+			return -1;
+	return 0;
+}
+
 static int started(struct tc_source *base, struct tc_error *err)
 {
 	struct stack_source *self = self_of(base);
@@ -199,14 +249,28 @@ static int started(struct tc_source *base, struct tc_error *err)
 
 	if (!self->sampler)
 		return 0;
-	if (names_threads(self) && read_traced(self, &threads, err))
+	if (names_threads(self) && sample_traced(self, &threads, err))
 		return -1;
-	for (size_t i = 0; i < threads.count; i++)
-		if (threads.items[i] != getpid() &&
-		    tc_sampler_add_stacks(self->sampler, &self->options, threads.items[i], err))
-			return -1;
 	tc_sampler_start(self->sampler);
 	return threads.count ? follow_running(self, &threads, err) : 0;
+}
+
+static int sample_new_cpus(struct stack_source *self, struct tc_error *err)
+{
+	for (int cpu; (cpu = tc_hotplug_next(self->hotplug)) >= 0;) {
+		const int renewed =
+			tc_sampler_renew_cpu(self->sampler, &self->options, (uint32_t)cpu, err);
+		TC_AUTO_PIDS struct tc_pids threads = { 0 };
+
+		if (renewed < 0 ||
+		    (renewed &&
+		     (self->is_by_thread
+			      ? sample_traced(self, &threads, err)
+			      : tc_sampler_add_stacks(self->sampler, &self->options, 0, err))))
+			return -1;
+		tc_sampler_start(self->sampler);
+	}
+	return 0;
 }
 
 static bool is_wanted(struct stack_source *self, const struct tc_sample *sample, uint64_t time)
@@ -314,7 +378,10 @@ static int hand_over(struct stack_source *self, enum tc_source_step step, struct
 
 static int attend(struct tc_source *base, struct tc_error *err)
 {
-	return hand_over(self_of(base), TC_SOURCE_ATTEND, err);
+	struct stack_source *self = self_of(base);
+
+	return self->sampler && sample_new_cpus(self, err) ? -1
+							   : hand_over(self, TC_SOURCE_ATTEND, err);
 }
 
 static int flush(struct tc_source *base, struct tc_error *err)
@@ -346,6 +413,7 @@ static int close_sampler(struct tc_source *base, TC_UNUSED struct tc_error *err)
 {
 	tc_sampler_close(TC_TAKE(self_of(base)->sampler));
 	tc_close(&self_of(base)->timer);
+	tc_close(&self_of(base)->hotplug);
 	return 0;
 }
 
@@ -387,6 +455,6 @@ struct tc_source *tc_stack_source_new(struct tc_error *err)
 	if (!self)
 		return NULL;
 	self->base.ops = &ops;
-	self->timer = -1;
+	self->timer = self->hotplug = -1;
 	return &self->base;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "debuginfo-features.h"
+#include "debuginfo/function_bounds.h"
 #include "debuginfo/names.h"
 
 #if TC_HAVE_LIBIBERTY
@@ -54,6 +55,20 @@ static bool demangle(const char *symbol, struct tc_buf *out)
 	return tc_name_demangle(symbol, out);
 }
 
+/* A function without a symbol is named after its start, so that all its places add up. */
+static void describe_stripped(const struct tc_object *object, struct tc_frame_name *name)
+{
+	uint64_t address, start, size;
+
+	if (!tc_elf_offset_to_address(object->elf, name->offset, &address) ||
+	    !tc_function_bounds(object->elf, address, &start, &size))
+		return;
+	tc_buf_printf(&name->symbol, "%s+0x%" PRIx64, basename(name->object),
+		      name->offset - (address - start));
+	name->offset = address - start;
+	name->size = size;
+}
+
 static void describe(const struct tc_frame_scope *scope, uint64_t address,
 		     struct tc_frame_name *name)
 {
@@ -73,8 +88,11 @@ static void describe(const struct tc_frame_scope *scope, uint64_t address,
 	else if (tc_elf_offset_to_address(object->elf, name->offset, &address))
 		symbol = tc_object_symbol_at(object, address);
 	/* A label without a size says nothing of the stripped code that follows it. */
-	if (!symbol || (!symbol->size && !symbol->function))
+	if (!symbol || (!symbol->size && !symbol->function)) {
+		if (object)
+			describe_stripped(object, name);
 		return;
+	}
 	name->offset = address - symbol->address;
 	name->size = symbol->size;
 	if (!demangle(symbol->name, &name->symbol))

@@ -206,9 +206,11 @@ static bool add_poll(struct tc_prober *prober)
 
 	if (!tc_prober_needs(prober, TC_ARGUMENT_POLLED))
 		return true;
-	tc_buf_add_text(&asked, "address=$arg1 check=+u0($arg1):ustring");
+	tc_buf_add_text(&asked,
+			"address=$arg1 check=+u0($arg1):ustring count=$arg2:u32 pad=\\0:u32");
 	add_bytes(&asked, "$arg1", TC_MOST_POLLED * TC_POLLFD_SIZE);
-	tc_buf_printf(&answered, "address=$arg1 result=%s:s32", tc_prober_result(prober));
+	tc_buf_printf(&answered, "address=$arg1 result=%s:s32 count=$arg2:u32",
+		      tc_prober_result(prober));
 	add_bytes(&answered, "$arg1", TC_MOST_POLLED * TC_POLLFD_SIZE);
 	tc_prober_add(prober, ON_RETURN, "polled", "do_sys_poll", tc_buf_text(&answered));
 	return tc_prober_add(prober, "p", "poll", "do_sys_poll", tc_buf_text(&asked));

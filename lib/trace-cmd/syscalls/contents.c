@@ -38,14 +38,10 @@ static void give(const struct tc_sighting *seen, int index, const struct tc_buf 
 	tc_call_give(tc_current_call(seen), index, text->size ? tc_label_of_escaped(text) : NULL);
 }
 
-/* FIELD is `size`, and `bytes` is the next. They run on through the fields after that. */
 static struct tc_bytes bytes_of(const struct tc_sighting *seen, size_t field)
 {
-	const uint32_t size = seen->event->size;
-	const uint32_t offset = TC_MIN(seen->format->input.fields[field + 1]->offset, size);
-
-	return (struct tc_bytes){ seen->event->data + offset,
-				  (uint32_t)TC_MIN(tc_seen_number(seen, field), size - offset) };
+	return tc_fetched_bytes(seen->format->input.fields + field, seen->event->data,
+				seen->event->size);
 }
 
 static uint64_t rest_of_page(uint64_t address)
@@ -233,13 +229,10 @@ void tc_on_polled(const struct tc_sighting *seen)
 		give_polled(seen, UINT64_MAX, true);
 }
 
-/* One of the strings whose fields follow each other from FIELD on. */
 static struct tc_bytes string_at(const struct tc_sighting *seen, size_t field, size_t index)
 {
-	struct tc_field item = *seen->format->input.fields[field];
-
-	item.offset += (uint32_t)(index * sizeof(uint32_t));
-	return tc_field_bytes(&item, seen->event->data, seen->event->size);
+	return tc_fetched_string(seen->format->input.fields[field], index, seen->event->data,
+				 seen->event->size);
 }
 
 void tc_on_argv(const struct tc_sighting *seen)

@@ -66,3 +66,24 @@ struct tc_view_input {
 
 /* An event that lacks one of the fields is of no kind. */
 struct tc_view_input tc_view_input_of(const struct tc_format *format);
+
+/* FIELDS are `size` and `bytes`. The bytes run on through the fields after that. */
+static inline struct tc_bytes tc_fetched_bytes(const struct tc_field *const *fields,
+					       const uint8_t *data, uint32_t size)
+{
+	const uint32_t offset = TC_MIN(fields[1]->offset, size);
+
+	return (struct tc_bytes){ data + offset,
+				  (uint32_t)TC_MIN(tc_field_number(fields[0], data, size),
+						   size - offset) };
+}
+
+/* One of the strings whose fields follow each other from FIRST on. */
+static inline struct tc_bytes tc_fetched_string(const struct tc_field *first, size_t index,
+						const uint8_t *data, uint32_t size)
+{
+	struct tc_field item = *first;
+
+	item.offset += (uint32_t)(index * sizeof(uint32_t));
+	return tc_field_bytes(&item, data, size);
+}

@@ -4,6 +4,7 @@
 #include "session/source.h"
 #include "syscalls/calls.h"
 #include "syscalls/selection.h"
+#include "syscalls/trim.h"
 
 struct tc_prober {
 	struct tc_source base;
@@ -13,6 +14,7 @@ struct tc_prober {
 	enum tc_abi abi; /* the kernel's */
 	size_t string_size;
 	size_t path_functions;
+	struct tc_content_trimmer trimmer;
 	struct tc_error failure; /* the latest */
 };
 

@@ -7,6 +7,7 @@
 #include "base/kallsyms.h"
 #include "kernel/events.h"
 #include "proc/proc.h"
+#include "session/capture.h"
 #include "syscalls/inputs.h"
 #include "syscalls/prober.h"
 
@@ -163,8 +164,19 @@ static int prepare(struct tc_source *base, struct tc_error *err)
 	return prober->failure.code == ENOMEM ? tc_fail_memory(err) : 0;
 }
 
+static int describe(struct tc_source *base, struct tc_error *err)
+{
+	struct tc_prober *prober = (struct tc_prober *)base;
+
+	if (tc_sources_are_live(base->session))
+		return 0;
+	base->session->capture->destination->trimmer = &prober->trimmer.base;
+	return tc_content_trimmer_init(&prober->trimmer, base->session->meta, err);
+}
+
 static void free_source(struct tc_source *base)
 {
+	tc_content_trimmer_free(&((struct tc_prober *)base)->trimmer);
 	free(base);
 }
 
@@ -173,6 +185,7 @@ struct tc_source *tc_probe_source_new(struct tc_plan *plan, enum tc_abi native,
 				      struct tc_error *err)
 {
 	static const struct tc_source_ops ops = { .on[TC_SOURCE_PREPARE] = prepare,
+						  .on[TC_SOURCE_DESCRIBE] = describe,
 						  .free = free_source };
 	struct tc_prober *prober = tc_allocate(sizeof(*prober), err);
 
