@@ -36,6 +36,7 @@ test_samples_have_the_known_chains_and_shares_after_the_program_is_gone() {
 		! grep -qa password-hunter2 trace.dat || fail 'the file has stack memory'
 	done
 	! grep '(truncated);ld-linux' stacks || fail 'the dynamic linker has no caller'
+	expect_failure 'hold no stack traces' folded --weight stacks
 	expect_match "$(trace-cmd report)" 'sample: +event=(cpu-clock|cycles) .* symbol=heavy .*/program'
 	"$PERF" record -q -F 999 "$CHAIN-nofp" 60 work
 	expect_near "$(heavy_share stacks)" "$("$PERF" script -F ip,sym |
@@ -55,4 +56,9 @@ test_off_cpu_and_wall_time_explain_and_latency() {
 		$'do_nanosleep\n.* nap\n +main\n'
 	trace-cmd record -q --user-stacks -e raw_syscalls -F "$CHAIN-nofp" 0 nap
 	expect_match "$(trace-cmd latency syscall)" $' nap\n +main\n'
+}
+
+test_no_sample_is_lost_among_many_busy_programs() {
+	trace-cmd record --sample sh -c "for i in \$(seq 30); do $CHAIN-nofp 12 work & done; wait" 2>said
+	expect_match "$(<said)" ' events, 0 lost'
 }

@@ -31,7 +31,7 @@ test_through_exec_dlopen_signals_and_compiled_code() {
 	folded >stacks
 	expect_match "$(<stacks)" ';main;shelf::Book::find\(int\);shelf::Box<T>::open;shelf::book::read;mark;'
 	expect_match "$(<stacks)" ';main;load;plugin_entry;mark;'
-	expect_match "$(<stacks)" ';main;interrupted;[^ ]*;handler;mark;'
+	expect_match "$(<stacks)" ';main;interrupted;raise;[^ ]*;handler;mark;'
 	expect_match "$(<stacks)" ';main;compile;JS:\*compiled app.js:1;mark;'
 }
 
@@ -95,6 +95,7 @@ test_the_threads_of_a_running_program() {
 	wait_for grep -q $'^Threads:\t2' "/proc/$load/status"
 	trace-cmd trace -p "$load" -e getppid --max-stack 3 --max-events 20 -o lines
 	expect_match "$(<lines)" $'mark \\(chain-nofp\\)\n +worker '
+	expect_match "$(trace-cmd record --sample -P "$load" true 2>&1)" 'only one thread of its process: -c'
 }
 
 test_only_the_tasks_of_a_cgroup_leave_their_stacks() {
@@ -129,6 +130,32 @@ test_rotated_and_recovered_files_have_their_names() {
 	expect_match "$(folded)" ';main;outer;middle;heavy'
 }
 
+test_the_places_in_a_stripped_function_add_up() {
+	local start
+	strip -o bare "$CHAIN-nofp"
+	start=$(nm "$CHAIN-nofp" | sed -n 's/^0*\([0-9a-f]*\) t heavy$/\1/p')
+	trace-cmd record -q --sample -F ./bare 50 work
+	expect_match "$(folded | sort -nk2 | tail -n 1)" ";bare\\+0x$start [0-9]+\$"
+}
+
+test_a_sleep_that_outlasts_the_recording_counts() {
+	trace-cmd record -q --user-stacks -F -c sh -c "sleep 600 & echo \$! >pid; $CHAIN-nofp 0 nap nap nap nap nap nap"
+	kill "$(<pid)"
+	(($(folded --weight off-cpu | awk '/^sleep;.*nanosleep/ { print $NF }') > 300000000))
+}
+
+test_a_cpu_that_comes_online_is_sampled() {
+	local choice
+	online=/sys/devices/system/cpu/cpu1/online
+	trap 'echo 1 >$online' EXIT
+	for choice in -q -Fc; do
+		echo 0 >$online
+		trace-cmd record -q --sample $choice sh -c "echo 1 >$online; sleep 1; taskset 2 $CHAIN-nofp 20 work
+			echo 0 >$online; echo 1 >$online; sleep 1; taskset 2 $CHAIN-fp 20 work"
+		expect_match "$(folded --cpu 1)" 'chain-fp;[^ ]*;middle;heavy.*chain-nofp;[^ ]*;middle;heavy'
+	done
+}
+
 test_a_recording_without_stacks_uses_neither_perf_nor_libdw() {
 	strace -o calls -e trace=perf_event_open,openat trace-cmd record -q -e sched_switch true
 	grep -q sched_switch calls
@@ -140,7 +167,10 @@ test_what_is_missing_gets_one_message() {
 		setpriv --bounding-set -perfmon,-sys_admin trace-cmd record --sample true
 	: >libdw.so.1
 	LD_LIBRARY_PATH=$PWD expect_failure 'needs libdw.so.1.*Install the package libdw1' trace-cmd record --sample true
+	trap 'echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate' EXIT
 	echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 	expect_failure 'refuses 5000 samples a second.*perf_event_max_sample_rate' trace-cmd record --sample 5000 true
 	expect_equal "$(ls)" libdw.so.1 'files left'
+	echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
+	expect_match "$(trace-cmd record --sample true 2>&1)" 'taking 500 samples a second'
 }

@@ -72,3 +72,17 @@ test_a_file_has_buffers_and_arguments_only_on_request() {
 	expect_equal "$(trace-cmd report 2>&1 >out)" '' 'warnings'
 	expect_line out 'argv: .*open-sesame'
 }
+
+test_what_lies_after_a_buffer_or_the_arguments_is_not_stored() {
+	cat >program.py <<-'END'
+		import os
+		data = b"shown" + bytes([45, 104]) + b"unter2"
+		os.write(os.open("out", os.O_WRONLY | os.O_CREAT), memoryview(data)[:5])
+		os.execv("/usr/bin/env", ["env", "/bin/echo", "argument"])
+	END
+	SECRET=hunter2 trace-cmd trace record --string-size 32 python3 -IS program.py >/dev/null
+	trace-cmd convert --compression none -i trace.dat -o plain.dat
+	trace-cmd trace -i plain.dat -o lines
+	expect_match "$(<lines)" '"shown".*\["/bin/echo", "argument"\]'
+	! grep -a -o '.\{0,20\}hunter2' plain.dat || fail 'the file has that'
+}
