@@ -118,6 +118,7 @@ test_rotated_and_recovered_files_have_their_names() {
 	local recorder
 	trace-cmd record -q --sample --rotate-time 0.5 sh -c "until [ -e trace.dat.2 ]; do $CHAIN-nofp 30 work; done"
 	expect_match "$(folded -i trace.dat.2)" ';main;outer;middle;heavy'
+	expect_match "$(folded trace.dat.1 trace.dat.2)" $'(^|\n)chain-nofp;'
 	rm trace.dat*
 	trace-cmd record --sample >said &
 	recorder=$!

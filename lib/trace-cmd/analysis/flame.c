@@ -13,6 +13,7 @@ struct reading {
 	struct tc_model *model;
 	struct tc_flame_request request;
 	int slot;
+	bool names_files;
 	const char
 		*counter; /* of the first sample. Those of other counters do not add up with it. */
 	struct tc_node *roots[TC_FLAME_WEIGHTS];
@@ -29,7 +30,7 @@ static struct tc_node *task_node(const struct reading *reading, enum tc_flame_we
 {
 	struct tc_node *node = reading->roots[weight];
 
-	if (tc_model_machine_count(reading->model) > 1)
+	if (reading->names_files)
 		node = step(reading, node, basename(machine->trace->path));
 	return step(reading, node, tc_comm_text(comm));
 }
@@ -273,12 +274,27 @@ static int choose_root(struct reading *reading, struct tc_error *err)
 	return tc_hint(err, "Record with %s.", advice[asked][1]);
 }
 
+/* The rotated files of one recording have one id, and make one graph. */
+static bool has_several_recordings(const struct tc_model *model)
+{
+	for (size_t i = 1; i < tc_model_machine_count(model); i++) {
+		const struct tc_trace *trace = tc_model_machine(model, i)->trace;
+		const uint64_t id = tc_metadata_trace_id(trace->meta);
+
+		if (!id || trace->is_further_boot ||
+		    id != tc_metadata_trace_id(tc_model_machine(model, 0)->trace->meta))
+			return true;
+	}
+	return false;
+}
+
 int tc_flame_read(struct tc_flame *flame, struct tc_model *model, struct tc_flame_request request,
 		  struct tc_error *err)
 {
 	const enum tc_flame_weight weight = request.weight;
 	const bool off_cpu = weight == TC_FLAME_OFF_CPU, wall = weight == TC_FLAME_WALL;
-	struct reading reading = { flame, model, request };
+	struct reading reading = { flame, model, request,
+				   .names_files = has_several_recordings(model) };
 	const struct tc_observer observer = {
 		&reading,
 		.event = off_cpu ? NULL : on_event,
