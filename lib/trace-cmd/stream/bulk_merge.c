@@ -75,8 +75,7 @@ static void merge_two(const uint64_t *a, size_t a_size, const uint64_t *b, size_
 	out[-1] = BEFORE_ALL;
 	out[a_size + b_size] = AFTER_ALL;
 	for (uint64_t *last = out + a_size + b_size - 1; out <= last; out++, last--) {
-		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the sentinels bound
-		 * them */
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): runs are set */
 		const uint64_t x = *a, y = *b, last_x = *a_last, last_y = *b_last;
 		const size_t from_a = x < y;
 		const size_t last_from_a = last_x > last_y;
