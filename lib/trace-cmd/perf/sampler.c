@@ -250,7 +250,8 @@ static int add_stack_event(struct tc_sampler *sampler, const struct tc_sampler_o
 	attributes.sample_period = event ? 1 : options->hz;
 	*fd = event ? open_event(attributes, thread, cpu)
 		    : open_cpu_samples(sampler, attributes, thread, cpu);
-	if (*fd < 0 && errno == ESRCH)
+	/* The thread has ended, or the CPU has gone offline again. */
+	if (*fd < 0 && (errno == ESRCH || errno == ENODEV))
 		return 0;
 	if (*fd < 0 && errno == EINVAL && !event) {
 		tc_error_set(err, EINVAL, "the kernel refuses %u samples a second", options->hz);
