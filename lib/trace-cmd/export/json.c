@@ -8,6 +8,7 @@
 
 #define WRITE_SIZE (512 * TC_KIB)
 #define CONTEXTS 64
+#define SYMBOL_BITS 12
 /* Unchanging text is copied in steps of this, so both sides have so much room to spare. */
 #define STEP 32
 
@@ -20,10 +21,17 @@ struct context {
 	struct tc_buf text;
 };
 
+struct quoted_symbol {
+	const struct tc_catalog *catalog;
+	uint64_t address;
+	struct tc_buf text;
+};
+
 struct writer {
 	struct tc_tables tables;
 	struct tc_map keys; /* by table index */
 	struct context contexts[CONTEXTS];
+	struct quoted_symbol *symbols; /* the latest of each hash */
 	struct tc_buf out, scratch;
 	struct tc_write_behind behind;
 };
@@ -116,8 +124,27 @@ static void free_writer(struct writer *writer)
 	tc_map_free(&writer->keys, free_keys);
 	for (size_t i = 0; i < CONTEXTS; i++)
 		tc_buf_free(&writer->contexts[i].text);
+	for (size_t i = 0; writer->symbols && i < 1 << SYMBOL_BITS; i++)
+		tc_buf_free(&writer->symbols[i].text);
+	free(writer->symbols);
 	tc_buf_free(&writer->out);
 	tc_buf_free(&writer->scratch);
+}
+
+static void add_symbol(struct writer *writer, const struct tc_row *row,
+		       const struct tc_column *column)
+{
+	const uint64_t address = tc_field_number(&column->field, row->data, row->size);
+	struct quoted_symbol *symbol = &writer->symbols[tc_fibonacci_hash(address, SYMBOL_BITS)];
+
+	if (TC_UNLIKELY(symbol->address != address || symbol->catalog != row->table->catalog)) {
+		symbol->catalog = row->table->catalog;
+		symbol->address = address;
+		symbol->text.size = 0;
+		tc_quote_json(&symbol->text, tc_cell_text(row, column, &writer->scratch));
+		writer->out.failed |= symbol->text.failed;
+	}
+	tc_buf_add(&writer->out, symbol->text.data, symbol->text.size);
 }
 
 static bool add_fields(struct writer *writer, const struct tc_row *row, const struct tc_buf *key)
@@ -145,6 +172,8 @@ static bool add_fields(struct writer *writer, const struct tc_row *row, const st
 			return true;
 		if (column->kind == TC_COLUMN_LIST)
 			tc_cell_add_numbers(out, row, column);
+		else if (tc_column_is_fixed_symbol(row->table, column))
+			add_symbol(writer, row, column);
 		else
 			tc_quote_json(out, tc_cell_text(row, column, &writer->scratch));
 	}
@@ -156,7 +185,8 @@ int tc_export_json(struct tc_selection *selection, const struct tc_export_option
 	TC_AUTO(free_writer) struct writer writer = { .behind.fd = options->fd };
 	struct tc_row row;
 
-	if (tc_tables_start(&writer.tables, selection, err))
+	if (!(writer.symbols = tc_allocate(sizeof(*writer.symbols) << SYMBOL_BITS, err)) ||
+	    tc_tables_start(&writer.tables, selection, err))
 		return -1;
 	while (tc_tables_next(&writer.tables, &row)) {
 		const struct tc_buf *keys = tc_map_get(&writer.keys, row.table->index);

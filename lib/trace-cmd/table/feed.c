@@ -57,11 +57,7 @@ static const struct tc_field *address_of(const struct tc_table *table, size_t in
 	const struct tc_column *column =
 		index < TC_COMMON_COLUMNS ? NULL : &table->columns.items[index - TC_COMMON_COLUMNS];
 
-	return column && column->kind == TC_COLUMN_SYMBOL &&
-			       column->field.kind == TC_FIELD_NUMBER &&
-			       tc_symbols_are_fixed(tc_catalog_symbols(table->catalog))
-		       ? &column->field
-		       : NULL;
+	return column && tc_column_is_fixed_symbol(table, column) ? &column->field : NULL;
 }
 
 static void fill_strings(struct tc_feed *feed, void *vector, size_t index)

@@ -124,6 +124,15 @@ struct tc_bytes tc_row_string(const struct tc_row *row, size_t index, struct tc_
 /* For the last three kinds of column: the text as it was traced. SCRATCH may hold it. */
 struct tc_bytes tc_cell_text(const struct tc_row *row, const struct tc_column *column,
 			     struct tc_buf *scratch);
+
+/* Whether the column's text follows from its field's number alone, at any time. */
+static inline bool tc_column_is_fixed_symbol(const struct tc_table *table,
+					     const struct tc_column *column)
+{
+	return column->kind == TC_COLUMN_SYMBOL && column->field.kind == TC_FIELD_NUMBER &&
+	       tc_symbols_are_fixed(tc_catalog_symbols(table->catalog));
+}
+
 /* Appends a number, or a list as [1,2,3]. */
 void tc_cell_add_numbers(struct tc_buf *out, const struct tc_row *row,
 			 const struct tc_column *column);
