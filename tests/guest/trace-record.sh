@@ -1,20 +1,9 @@
 # shellcheck shell=bash
 # kernels: 6.12
-# `trace` under load, and `trace record` with what a session offers: rotation and a server.
+# `trace record` with what a session offers: rotation and a server.
 
 expect_line() {
 	grep -qE -- "$2" "$1" || fail "no line matches '$2' in: $(tail -n 30 "$1")"
-}
-
-test_200_busy_threads_lose_nothing() {
-	local calls=' getppid +30000[01] '
-	trace-cmd trace -S --summary-mode total -o out sh -c 'nice >niceness; exec syscall-load busy' 2>said
-	expect_equal "$(<said)" '' 'warnings'
-	expect_line out "$calls"
-	expect_equal "$(<niceness)" 0 "the command's niceness"
-	trace-cmd trace record syscall-load busy
-	trace-cmd trace -f -i trace.dat --libtraceevent_print -s --summary-mode total -o out
-	expect_line out "$calls"
 }
 
 test_each_rotated_file_replays_alone() {

@@ -2,7 +2,6 @@
 
 #include <linux/perf_event.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -14,6 +13,7 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "base/errno_names.h"
+#include "base/guard.h"
 #include "base/io.h"
 #include "base/privilege.h"
 #include "event/format.h"
@@ -377,12 +377,9 @@ static int start_guard(struct tc_sampler *sampler, struct tc_error *err)
 	sampler->arrival_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sampler->quit_fd = eventfd(0, EFD_CLOEXEC);
 	if (sampler->arrival_fd < 0 || sampler->quit_fd < 0 ||
-	    (errno = pthread_create(&sampler->guard, NULL, guard_rings, sampler)))
+	    tc_guard_start(&sampler->guard, guard_rings, sampler))
 		return tc_fail_errno(err, "cannot start a thread for perf's records");
 	sampler->has_guard = true;
-	/* On a busy machine its turn would come too late. Any real-time task still goes first. */
-	pthread_setschedparam(sampler->guard, SCHED_FIFO,
-			      &(struct sched_param){ .sched_priority = 1 });
 	return 0;
 }
 
@@ -395,17 +392,6 @@ static struct ring shape_of(const struct tc_sampler *sampler, uint64_t kb, size_
 	return (struct ring){ NULL, size, nearly_full };
 }
 
-/* Its holder takes the guard's priority while that waits. */
-static void init_lock(pthread_mutex_t *lock)
-{
-	pthread_mutexattr_t attributes;
-
-	pthread_mutexattr_init(&attributes);
-	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-	pthread_mutex_init(lock, &attributes);
-	pthread_mutexattr_destroy(&attributes);
-}
-
 struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, struct tc_error *err)
 {
 	struct tc_sampler *sampler =
@@ -415,7 +401,7 @@ struct tc_sampler *tc_sampler_open(const struct tc_sampler_options *options, str
 	if (!sampler)
 		return NULL;
 	sampler->page_size = (size_t)sysconf(_SC_PAGESIZE);
-	init_lock(&sampler->lock);
+	tc_guard_init_lock(&sampler->lock);
 	sampler->arrival_fd = sampler->quit_fd = -1;
 	sampler->has_stacks = options->stacks;
 	sampler->dropped = options->without_ours ? getpid() : -1;

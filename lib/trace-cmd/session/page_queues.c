@@ -1,9 +1,9 @@
 #include "session/page_queues.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 
+#include "base/guard.h"
 #include "base/io.h"
 #include "ring/page.h"
 #include "transport/link.h"
@@ -83,16 +83,12 @@ struct tc_page_queues *tc_page_queues_open(struct tc_live *live, size_t buffer_c
 {
 	struct tc_page_queues *queues = tc_allocate(sizeof(*queues), err);
 	TC_AUTO_TRACEFS struct tc_tracefs fs = { 0 };
-	pthread_mutexattr_t inheriting;
 	int failed;
 
 	if (!queues)
 		return NULL;
 	*queues = (struct tc_page_queues){ .live = live, .sifter = sifter, .stop_fd = -1 };
-	/* The guard must not wait for a caller that has lost its CPU. */
-	pthread_mutexattr_init(&inheriting);
-	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
-	pthread_mutex_init(&queues->lock, &inheriting);
+	tc_guard_init_lock(&queues->lock);
 	failed = tc_tracefs_open(&fs, err);
 	for (size_t i = 0; i < buffer_count; i++)
 		for (uint32_t cpu = 0;
@@ -231,15 +227,12 @@ static void *guard(void *argument)
 
 int tc_page_queues_guard(struct tc_page_queues *queues, uint64_t interval_us, struct tc_error *err)
 {
-	const struct sched_param lowest = { .sched_priority = 1 };
-
 	queues->interval_ms = (int)(interval_us / 1000);
 	queues->stop_fd = eventfd(0, EFD_CLOEXEC);
-	if (queues->stop_fd < 0 || (errno = pthread_create(&queues->guard, NULL, guard, queues))) {
+	if (queues->stop_fd < 0 || tc_guard_start(&queues->guard, guard, queues)) {
 		tc_error_set_errno(err, "cannot start a thread to read the buffers");
 		tc_close(&queues->stop_fd);
 		return -1;
 	}
-	pthread_setschedparam(queues->guard, SCHED_FIFO, &lowest);
 	return 0;
 }
