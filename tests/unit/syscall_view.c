@@ -378,6 +378,46 @@ static void drops_what_proc_said_during_a_close(TC_UNUSED void **state)
 	expect("fsync(fd: 3) = 0\nfsync(fd: 4</reused>) = 0\n");
 }
 
+/* What /proc said of 3, 4 and the folder may be of the time before or after what befell them. */
+static void takes_from_proc_only_what_held_while_it_was_asked(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_define(trace, "trace_cmd", "lookup", "int fd", "\"\"");
+	trace_event(trace, next(), "lookup", "fd=3");
+	call(DUP2, "9,3", 3);
+	trace_event(trace, next(), "descriptor", "fd=3", "path=/replaced");
+	sync_as(10, "3");
+	trace_event(trace, next(), "lookup", "fd=4");
+	trace_lose(trace, 0, 1);
+	trace_event(trace, next(), "descriptor", "fd=4", "path=/unsure");
+	sync_as(10, "4");
+	trace_event(trace, next(), "lookup", "fd=-100");
+	call(CHDIR, "1", 0);
+	trace_event(trace, next(), "descriptor", "fd=-100", "path=/left");
+	open_file("-100,1,0", "path=a", 5);
+	sync_as(10, "5");
+	trace_event(trace, next(), "lookup", "fd=3");
+	call(CLOSE, "4", 0);
+	trace_event(trace, next(), "descriptor", "fd=3", "path=/steady");
+	sync_as(10, "3");
+	expect("fsync(fd: 3) = 0\nLOST 1 events on CPU 0!\nfsync(fd: 4) = 0\nfsync(fd: 5<a>) = 0\n"
+	       "fsync(fd: 3</steady>) = 0\n");
+}
+
+static void takes_nothing_from_proc_during_a_dup2(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0x10600");
+	enter(DUP2, "3,4");
+	trace_event(trace, next(), "descriptor", "fd=4", "path=/old");
+	sync_as(11, "4");
+	now.pid = 10;
+	leave(DUP2, -9);
+	trace_event(trace, next(), "descriptor", "fd=4", "path=/old");
+	sync_as(11, "4");
+	expect("fsync(fd: 4) = 0\nfsync(fd: 4</old>) = 0\n");
+}
+
 /* The kernel copies the table long before it announces the child. */
 static void gives_a_child_nothing_that_changed_during_the_fork(TC_UNUSED void **state)
 {
@@ -462,6 +502,42 @@ static void forgets_what_threads_did_before_they_were_known_to_share(TC_UNUSED v
 	call(CLOSE, "3", 0);
 	sync_as(12, "3");
 	expect("fsync(fd: 3</new>) = 0\nfsync(fd: 3) = 0\n");
+}
+
+/* 11 shares with 10, and is not traced until the survey comes to it. */
+static void learns_no_path_before_the_survey(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	now.pid = 1;
+	trace_event(trace, next(), "survey", "done=0", "inherit=1");
+	now.pid = 10;
+	open_file("-100,1,0", "path=/stale", 3);
+	enter(FORK, "0");
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0");
+	leave(FORK, 12);
+	for (now.pid = 10; now.pid <= 11; now.pid++)
+		trace_event(trace, next(), "task", "files_of=10", "folder_of=10");
+	now.pid = 11;
+	open_file("-100,1,0", "path=/fresh", 4);
+	trace_event(trace, next(), "survey", "done=1", "inherit=1");
+	sync_as(12, "3");
+	sync_as(10, "3");
+	sync_as(10, "4");
+	expect("fsync(fd: 3) = 0\nfsync(fd: 3) = 0\nfsync(fd: 4</fresh>) = 0\n");
+}
+
+/* A file that continues a rotated one shows calls at once, and notes the threads later. */
+static void doubts_what_unnoted_threads_may_share(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "survey", "done=1", "inherit=1");
+	open_file("-100,1,0", "path=/old", 3);
+	open_file("-100,1,0", "path=/kept", 4);
+	now.pid = 11;
+	call(CLOSE, "3", 0);
+	sync_as(10, "3");
+	sync_as(10, "4");
+	expect("fsync(fd: 3) = 0\nfsync(fd: 4</kept>) = 0\n");
 }
 
 /* 12 is born between the listing of the threads and their notes. */
@@ -725,10 +801,14 @@ int main(void)
 		cmocka_unit_test(cuts_a_string_that_claims_too_much),
 		cmocka_unit_test(follows_descriptors),
 		cmocka_unit_test(drops_what_proc_said_during_a_close),
+		cmocka_unit_test(takes_from_proc_only_what_held_while_it_was_asked),
+		cmocka_unit_test(takes_nothing_from_proc_during_a_dup2),
 		cmocka_unit_test(gives_a_child_nothing_that_changed_during_the_fork),
 		cmocka_unit_test(gives_a_child_no_path_that_a_dup2_is_replacing),
 		cmocka_unit_test(joins_no_path_to_a_doubtful_folder),
 		cmocka_unit_test(forgets_what_threads_did_before_they_were_known_to_share),
+		cmocka_unit_test(learns_no_path_before_the_survey),
+		cmocka_unit_test(doubts_what_unnoted_threads_may_share),
 		cmocka_unit_test(joins_a_thread_that_the_survey_missed),
 		cmocka_unit_test(doubts_what_a_thread_of_unknown_origin_changes),
 		cmocka_unit_test(forgets_the_target_of_a_dup_whose_entry_was_missed),

@@ -228,6 +228,7 @@ struct tc_machine {
 	 * when such a gap opens or closes.
 	 */
 	bool in_gap;
+	uint64_t late_gaps; /* those of its trace that it has taken account of */
 	uint32_t epoch;
 
 	bool schedules; /* someone follows the scheduler, and the trace describes sched_switch */

@@ -402,6 +402,14 @@ static inline __attribute__((always_inline)) void add(struct tc_model *model,
 
 const struct tc_scene *tc_model_add(struct tc_model *model, const struct tc_event *event)
 {
+	struct tc_machine *machine = &model->machines[event->buffer->trace->index];
+
+	/* In a live trace, the event that a gap follows may have been added before the loss was
+	 * known. */
+	if (TC_UNLIKELY(machine->late_gaps != machine->trace->late_gaps)) {
+		machine->late_gaps = machine->trace->late_gaps;
+		note_gap(machine);
+	}
 	add(model, event);
 	return &model->scene;
 }

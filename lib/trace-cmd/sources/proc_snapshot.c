@@ -17,13 +17,25 @@ struct owners {
 /* Threads are compared with so many owners at most, or the work would grow by the square. */
 #define MOST_COMPARED 16
 
-/* Where the kernel cannot compare them, threads are taken to share, as nearly all do. */
+/* A thread that ends lets go of its memory before its descriptors and its folder. */
+static bool has_memory(pid_t tid)
+{
+	struct tc_proc_task task;
+
+	return tc_proc_task(tid, &task) && task.bits;
+}
+
+/*
+ * Threads are taken to share, as nearly all do, where the kernel cannot compare them or one has
+ * begun to end: it may still have changed what they share after the time of its note.
+ */
 static int find_owner(struct tc_pids *owners, pid_t tid, enum kcmp_type type, uint64_t *owner,
 		      struct tc_error *err)
 {
 	for (size_t i = 0; i < TC_MIN(owners->count, MOST_COMPARED); i++) {
 		*owner = (uint32_t)owners->items[i];
-		if (syscall(SYS_kcmp, owners->items[i], tid, type, 0UL, 0UL) <= 0)
+		if (syscall(SYS_kcmp, owners->items[i], tid, type, 0UL, 0UL) <= 0 ||
+		    !has_memory(tid) || !has_memory(owners->items[i]))
 			return 0;
 	}
 	*owner = (uint32_t)tid;
@@ -35,9 +47,13 @@ static int add_threads(const struct tc_proc_snapshot *snapshot, pid_t pid,
 		       const struct tc_pids *threads, struct owners *owners, struct tc_error *err)
 {
 	const uint64_t time = snapshot->time ? snapshot->time : tc_monotonic_ns();
+	size_t first = 0;
 
+	/* The leader may have ended before the others, and then has nothing to stand for. */
+	while (first + 1 < threads->count && !has_memory(threads->items[first]))
+		first++;
 	for (size_t i = 0; i < threads->count; i++) {
-		const pid_t tid = threads->items[i];
+		const pid_t tid = threads->items[(first + i) % threads->count];
 		const bool hidden = snapshot->role == TC_ROLE_SHOWN &&
 				    !tc_targets_show(snapshot->targets, pid, tid);
 		struct tc_note note = { TC_NOTE_TASK, 0, time, tid };
@@ -63,26 +79,29 @@ const char *tc_proc_snapshot_read_link(struct tc_buf *out, struct tc_fd_link lin
 				   : tc_proc_link(out, "%d/fd/%d", link.tid, link.fd);
 }
 
-/* The path is read before and after the note's time, so it is known to have held at that time. */
+/* The link is read between two notes, so the trace shows whether it changed meanwhile. */
 void tc_proc_snapshot_note_link(const struct tc_proc_snapshot *snapshot, struct tc_fd_link link)
 {
 	const pid_t tid = link.tid;
 	const int fd = link.fd;
-	TC_AUTO_BUF struct tc_buf before = { 0 }, after = { 0 }, info = { 0 };
-	const char *const path = tc_proc_snapshot_read_link(&before, link);
-	struct tc_note note = { TC_NOTE_DESCRIPTOR, 0, tc_monotonic_ns(), tid };
+	TC_AUTO_BUF struct tc_buf target = { 0 }, info = { 0 };
+	const struct tc_note lookup = {
+		TC_NOTE_LOOKUP, 0, tc_monotonic_ns(), tid, { { (uint32_t)fd } }
+	};
+	const char *const path = tc_proc_snapshot_read_link(&target, link);
+	struct tc_note note = { TC_NOTE_DESCRIPTOR, 0, 0, tid, { { (uint32_t)fd } } };
 
-	note.values[0].number = (uint32_t)fd;
 	note.values[1].text = path;
 	if (fd != AT_FDCWD)
 		note.values[2].number =
 			!!(tc_proc_value(tc_proc_text(&info, "%d/fdinfo/%d", tid, fd), "flags", 8) &
 			   O_CLOEXEC);
 	/* Until its exec, our child has our own descriptors too. */
-	if (snapshot->role == TC_ROLE_LAUNCHING && note.values[2].number)
+	if (!*path || (snapshot->role == TC_ROLE_LAUNCHING && note.values[2].number))
 		return;
-	if (*path && strcmp(path, tc_proc_snapshot_read_link(&after, link)) == 0)
-		tc_notes_add(snapshot->notes, &note);
+	note.time = tc_monotonic_ns();
+	tc_notes_add(snapshot->notes, &lookup);
+	tc_notes_add(snapshot->notes, &note);
 }
 
 static int add_link(struct tc_fd_links *links, pid_t tid, int fd, struct tc_error *err)

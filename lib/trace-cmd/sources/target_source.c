@@ -6,8 +6,6 @@
 #include "targets/follower.h"
 
 #define TICK_US 50000
-/* Each pass finds the tasks that were made while the one before was under way. */
-#define MOST_PASSES 4
 
 struct target_source {
 	struct tc_source base;
@@ -57,7 +55,7 @@ static int add_families(const struct tc_task_list *list, const struct tc_instanc
 	const struct tc_pids named = { instance->pids.items, instance->pids.count };
 	ssize_t added = 1;
 
-	for (int pass = 0; pass < MOST_PASSES && added > 0; pass++) {
+	for (int pass = 0; pass < TC_TASK_LIST_PASSES && added > 0; pass++) {
 		TC_AUTO_PIDS struct tc_pids processes = { 0 }, threads = { 0 };
 
 		if (tc_proc_families(&named, &processes, err) ||

@@ -116,6 +116,7 @@ static int take_arrivals(struct tc_lane *lane, struct feed *feed, struct tc_erro
 int tc_live_end_round(struct tc_live *live, bool last, struct tc_error *err)
 {
 	struct tc_stream *stream = live->stream;
+	struct tc_trace *trace = tc_stream_trace(stream, 0);
 	uint64_t ready_until = last ? UINT64_MAX : live->newest;
 
 	if (!stream->started && tc_merge_start(stream, 0, err))
@@ -131,5 +132,8 @@ int tc_live_end_round(struct tc_live *live, bool last, struct tc_error *err)
 		live->newest = TC_MAX(live->newest, feed->newest);
 	}
 	stream->ready_until = tc_tournament_time(ready_until);
-	return tc_merge_restart(stream, err);
+	if (tc_merge_restart(stream, err))
+		return -1;
+	trace->late_gaps += trace->losses_ahead > 0;
+	return 0;
 }

@@ -27,6 +27,7 @@ struct tc_trace {
 	struct tc_clock *clock;
 	struct tc_naming *naming;
 	size_t losses_ahead; /* see tc_stream_loss_ahead */
+	uint64_t late_gaps;  /* how many live rounds began inside a gap */
 	/* Of the losses that the walk has given: their sum, and how many had no count. */
 	uint64_t marked_lost, uncounted_marks;
 };

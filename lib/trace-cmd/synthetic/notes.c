@@ -69,6 +69,7 @@ static const struct {
 			      { "data", TEXT },
 			      { "data_offset", HEX } } },
 	[TC_NOTE_GAP] = { "gap", { { "lost", SIGNED } } },
+	[TC_NOTE_LOOKUP] = { "lookup", { { "fd", SIGNED } } },
 };
 
 /* The page that one CPU's notes are going into. */

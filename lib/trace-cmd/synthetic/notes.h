@@ -16,7 +16,8 @@ enum tc_note_kind {
 	TC_NOTE_MAPPING,    /* start, size, offset, executable, path */
 	/* major, kernel, ip, code, code_offset, address, kind, object, offset, data, data_offset */
 	TC_NOTE_FAULT,
-	TC_NOTE_GAP, /* lost */
+	TC_NOTE_GAP,	/* lost */
+	TC_NOTE_LOOKUP, /* fd */
 	TC_NOTE_KINDS,
 };
 

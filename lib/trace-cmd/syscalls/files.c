@@ -19,12 +19,21 @@ enum standing {
 	FOLLOWED,
 	OUT_OF_SIGHT,
 	UNPLACED,
+	UNSURVEYED,
+};
+
+/* What a descriptor without a path waits for. */
+enum awaited {
+	NOTHING,
+	ANSWER_OF_PROC,
+	END_OF_DUP,
 };
 
 struct descriptor {
 	struct tc_label *path;
 	uint64_t learned; /* `common->changes` at that time */
 	bool close_on_exec, from_proc;
+	enum awaited awaited;
 };
 
 struct tc_descriptors {
@@ -39,9 +48,15 @@ struct tc_folder {
 	size_t references;
 	uint64_t epoch, learned;
 	enum standing standing;
-	bool may_be_shared;
+	bool may_be_shared, awaits_proc;
 	struct tc_label *path;
 };
+
+static void set_folder(struct tc_folder *folder, struct tc_label *path)
+{
+	tc_label_replace(&folder->path, path);
+	folder->awaits_proc = false;
+}
 
 static void free_descriptor(void *pointer)
 {
@@ -84,7 +99,7 @@ static struct tc_folder *folder_of(struct tc_files *files)
 	    files->folder->learned < files->common->folder_doubt ||
 	    (files->folder->may_be_shared &&
 	     files->folder->learned < files->common->shared_folder_doubt))
-		tc_label_replace(&files->folder->path, NULL);
+		set_folder(files->folder, NULL);
 	files->folder->epoch = files->common->epoch;
 	return files->folder;
 }
@@ -113,12 +128,22 @@ void tc_files_release(struct tc_files *files)
 	release_folder(files);
 }
 
-void tc_files_unplace(struct tc_files *files)
+static void set_standing(struct tc_files *files, enum standing standing)
 {
 	if (table_of(files))
-		files->descriptors->standing = UNPLACED;
+		files->descriptors->standing = standing;
 	if (folder_of(files))
-		files->folder->standing = UNPLACED;
+		files->folder->standing = standing;
+}
+
+void tc_files_unplace(struct tc_files *files)
+{
+	set_standing(files, UNPLACED);
+}
+
+void tc_files_await_survey(struct tc_files *files)
+{
+	set_standing(files, UNSURVEYED);
 }
 
 void tc_files_may_be_shared(struct tc_files *files)
@@ -133,8 +158,9 @@ static bool join_descriptors(struct tc_files *files, struct tc_files *owner)
 {
 	const bool leaves_others = files->descriptors && files->descriptors->references > 1;
 
-	if (owner->descriptors->standing == UNPLACED)
+	if (owner->descriptors->standing != OUT_OF_SIGHT)
 		owner->descriptors->standing = FOLLOWED;
+	owner->descriptors->may_be_shared = false;
 	if (files->descriptors == owner->descriptors)
 		return false;
 	if (files->descriptors)
@@ -148,12 +174,13 @@ static bool join_folder(struct tc_files *files, struct tc_files *owner)
 {
 	const bool leaves_others = files->folder && files->folder->references > 1;
 
-	if (owner->folder->standing == UNPLACED)
+	if (owner->folder->standing != OUT_OF_SIGHT)
 		owner->folder->standing = FOLLOWED;
+	owner->folder->may_be_shared = false;
 	if (files->folder == owner->folder)
 		return false;
 	if (files->folder)
-		tc_label_replace(&owner->folder->path, NULL);
+		set_folder(owner->folder, NULL);
 	release_folder(files);
 	(files->folder = owner->folder)->references++;
 	return leaves_others;
@@ -172,7 +199,7 @@ void tc_files_lose_sight(struct tc_files *files, uint64_t clone_flags)
 		files->descriptors->standing = OUT_OF_SIGHT;
 	}
 	if (clone_flags & TC_CLONE_FS && folder_of(files)) {
-		tc_label_replace(&files->folder->path, NULL);
+		set_folder(files->folder, NULL);
 		files->folder->standing = OUT_OF_SIGHT;
 	}
 }
@@ -231,6 +258,31 @@ static struct tc_label *path_of(struct tc_files *files, int fd)
 	return descriptor ? descriptor->path : NULL;
 }
 
+/* Lends a blank descriptor in FD's place, or NULL if none can be kept. */
+static struct descriptor *renew(struct tc_files *files, int fd)
+{
+	struct tc_map *table = table_of(files);
+	struct descriptor *descriptor = table ? tc_map_get(table, (uint32_t)fd) : NULL;
+
+	if (descriptor)
+		tc_label_release(descriptor->path);
+	else if (table && fd >= 0 && files->descriptors->standing == FOLLOWED &&
+		 files->common->descriptors < TC_MAX_TRACKED_DESCRIPTORS &&
+		 (descriptor = tc_map_obtain(table, (uint32_t)fd, sizeof(*descriptor))))
+		files->common->descriptors++;
+	if (descriptor)
+		*descriptor = (struct descriptor){ .learned = ++files->common->changes };
+	return descriptor;
+}
+
+static void await(struct tc_files *files, int fd, enum awaited awaited)
+{
+	struct descriptor *descriptor = renew(files, fd);
+
+	if (descriptor)
+		descriptor->awaited = awaited;
+}
+
 void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec)
 {
 	struct tc_map *table = table_of(files);
@@ -242,23 +294,42 @@ void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool cl
 		files->common->descriptors--;
 	}
 	if (fd == TC_AT_FDCWD && folder_of(files) && files->folder->standing == FOLLOWED) {
-		tc_label_replace(&files->folder->path, path);
+		set_folder(files->folder, path);
 		files->folder->learned = ++files->common->changes;
-	} else if (path && table && fd >= 0 && files->descriptors->standing == FOLLOWED &&
-		   files->common->descriptors < TC_MAX_TRACKED_DESCRIPTORS &&
-		   (descriptor = tc_map_obtain(table, (uint32_t)fd, sizeof(*descriptor)))) {
-		*descriptor = (struct descriptor){ path, ++files->common->changes, close_on_exec };
-		files->common->descriptors++;
+	} else if (path && (descriptor = renew(files, fd))) {
+		descriptor->path = path;
+		descriptor->close_on_exec = close_on_exec;
 	} else {
 		tc_label_release(path);
 	}
+}
+
+void tc_files_look_up(struct tc_files *files, int fd)
+{
+	const struct descriptor *descriptor = find(files, fd);
+
+	if (fd != TC_AT_FDCWD) {
+		if (!descriptor || descriptor->awaited == ANSWER_OF_PROC)
+			await(files, fd, ANSWER_OF_PROC);
+	} else if (folder_of(files) && !files->folder->path) {
+		files->folder->awaits_proc = true;
+		files->folder->learned = ++files->common->changes;
+	}
+}
+
+static bool awaits(struct tc_files *files, int fd, enum awaited awaited)
+{
+	const struct descriptor *descriptor = find(files, fd);
+
+	return descriptor && descriptor->awaited == awaited;
 }
 
 bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec)
 {
 	struct descriptor *descriptor;
 
-	if (path_of(files, fd)) {
+	if (fd == TC_AT_FDCWD ? !folder_of(files) || !files->folder->awaits_proc
+			      : !awaits(files, fd, ANSWER_OF_PROC)) {
 		tc_label_release(path);
 		return false;
 	}
@@ -361,7 +432,9 @@ static void mark(struct tc_files *files, uint64_t fd, bool close_on_exec)
 {
 	struct descriptor *descriptor = find(files, (int)fd);
 
-	if (descriptor)
+	if (descriptor && descriptor->awaited == ANSWER_OF_PROC)
+		tc_files_set(files, (int)fd, NULL, false);
+	else if (descriptor)
 		descriptor->close_on_exec = close_on_exec;
 }
 
@@ -432,7 +505,7 @@ static void name_socket(struct tc_files *files, const struct tc_call *call, int 
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 	struct tc_label *label;
 
-	if (!descriptor || !call->labels[1])
+	if (!path_of(files, fd) || !descriptor || !call->labels[1])
 		return;
 	tc_buf_printf(&text, "socket %s %s",
 		      call->id == TC_CALL_bind	    ? "at"
@@ -449,12 +522,23 @@ static void finish_close(struct tc_files *files, int fd)
 {
 	const struct descriptor *descriptor = find(files, fd);
 
-	if (descriptor && descriptor->from_proc)
+	if (descriptor && (descriptor->from_proc || descriptor->awaited == ANSWER_OF_PROC))
 		tc_files_set(files, fd, NULL, false);
+}
+
+/* The number that a dup2 or dup3 gives a new meaning, or -1. */
+static int replaced_by(const struct tc_call *call)
+{
+	return (call->id == TC_CALL_dup2 || call->id == TC_CALL_dup3) &&
+			       (int)call->values[1] != (int)call->values[0]
+		       ? TC_MAX((int)call->values[1], -1)
+		       : -1;
 }
 
 void tc_files_enter(struct tc_files *files, struct tc_call *call)
 {
+	const int replaced = replaced_by(call);
+
 	files->settled = files->common->changes;
 	for (size_t i = 0; i < call->count; i++) {
 		const struct tc_argument *argument = tc_call_argument(call, i);
@@ -468,9 +552,10 @@ void tc_files_enter(struct tc_files *files, struct tc_call *call)
 	if (call->signature->effect == TC_EFFECT_CLOSES && (int)call->values[0] >= 0)
 		tc_files_set(files, (int)call->values[0], NULL, false);
 	/* Likewise, another thread may use the new file, or fork with it, before dup2 returns. */
-	if ((call->id == TC_CALL_dup2 || call->id == TC_CALL_dup3) && (int)call->values[1] >= 0 &&
-	    (int)call->values[1] != (int)call->values[0])
-		tc_files_set(files, (int)call->values[1], NULL, false);
+	if (replaced >= 0) {
+		raise_doubt(files, replaced);
+		await(files, replaced, END_OF_DUP);
+	}
 }
 
 void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t result)
@@ -478,6 +563,8 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 	const enum tc_effect effect = call->signature->effect;
 	const uint32_t request = (uint32_t)call->values[1];
 
+	if (effect == TC_EFFECT_DUPLICATES && awaits(files, replaced_by(call), END_OF_DUP))
+		tc_files_set(files, replaced_by(call), NULL, false);
 	if (result < 0 && !(effect == TC_EFFECT_ADDRESSES && result == -IN_PROGRESS))
 		return;
 	switch (effect) {

@@ -42,7 +42,9 @@ void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t 
 void tc_files_exec(struct tc_files *files);
 /* For a task whose birth was lost. Until it is joined, what it changes may be any task's. */
 void tc_files_unplace(struct tc_files *files);
-/* For a task that was there before a trace that does not tell which of those share. */
+/* For a task whose other threads may not be traced yet. Until it is joined, it learns no path. */
+void tc_files_await_survey(struct tc_files *files);
+/* For a task that was there before the trace. Until it is joined, it may share with any such. */
 void tc_files_may_be_shared(struct tc_files *files);
 /*
  * The two, which may be one, turn out to share what this one flag says. If each had its own,
@@ -57,7 +59,12 @@ void tc_files_regain_sight(struct tc_files *files);
 
 /* FD may be TC_AT_FDCWD. This takes over the reference to PATH; NULL forgets the descriptor. */
 void tc_files_set(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
-/* The same for a path from /proc, which yields to one that is known. True if it was taken. */
+/* /proc is about to be asked for this path. */
+void tc_files_look_up(struct tc_files *files, int fd);
+/*
+ * Takes over its answer, which counts if no path is known and nothing has happened to FD since the
+ * question. True if it was taken.
+ */
 bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
 
 /* Labels the call's descriptors, and takes account of what it does before it can return. */

@@ -50,6 +50,7 @@ static const struct pattern {
 	{ TC_INPUT_SELECTION, TC_NOTES_SYSTEM, "selection", { "calls", "cpus" } },
 	{ TC_INPUT_SURVEY, TC_NOTES_SYSTEM, "survey", { "done", "inherit" } },
 	{ TC_INPUT_TASK, TC_NOTES_SYSTEM, "task", { "files_of", "folder_of", "bits", "role" } },
+	{ TC_INPUT_LOOKUP, TC_NOTES_SYSTEM, "lookup", { "fd" } },
 	{ TC_INPUT_DESCRIPTOR, TC_NOTES_SYSTEM, "descriptor", { "fd", "path", "close_on_exec" } },
 	{ TC_INPUT_FAULT,
 	  TC_NOTES_SYSTEM,

@@ -48,7 +48,6 @@ struct tc_view {
 	const struct tc_trace_buffer *buffer;
 	uint32_t model_epoch;	 /* the machine's, at the latest event */
 	uint64_t gone_32_bit_at; /* when a task last ended in the exec of a 32-bit program */
-	bool surveying;		 /* /proc is still being read, and nothing is shown yet */
 	bool no_inherit;	 /* new tasks are not traced */
 	bool has_origin;
 	uint64_t origin;

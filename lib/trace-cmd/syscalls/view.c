@@ -56,7 +56,7 @@ const struct tc_trace_buffer *tc_view_buffer(const struct tc_view *view)
 
 bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, uint32_t cpu)
 {
-	return thread->role == TC_ROLE_SHOWN && !view->surveying &&
+	return thread->role == TC_ROLE_SHOWN && !view->threads.surveying &&
 	       tc_cpu_is_selected(view->cpus, cpu);
 }
 
@@ -237,9 +237,9 @@ static void warn_of_unrecorded_calls(const struct tc_view *view)
 
 static void on_survey(const struct tc_sighting *seen)
 {
-	seen->view->surveying = !tc_seen_number(seen, 0);
+	seen->view->threads.surveying = !tc_seen_number(seen, 0);
 	seen->view->no_inherit = !tc_seen_number(seen, 1);
-	if (seen->view->surveying)
+	if (seen->view->threads.surveying)
 		warn_of_unrecorded_calls(seen->view);
 }
 
@@ -259,7 +259,7 @@ static void on_task(const struct tc_sighting *seen)
 
 	/* The trace has nothing of a task that has left the targets. */
 	if (role == TC_ROLE_WATCHED && thread->role == TC_ROLE_SHOWN &&
-	    (thread->surveyed || thread->born_in_trace) && !seen->view->surveying)
+	    (thread->surveyed || thread->born_in_trace) && !seen->view->threads.surveying)
 		tc_files_lose_sight(&thread->files, TC_CLONE_FILES | TC_CLONE_FS);
 	if (role < TC_ROLE_UNCHANGED)
 		set_role(seen->view, thread, (enum tc_task_role)role);
@@ -270,11 +270,19 @@ static void on_task(const struct tc_sighting *seen)
 		tc_thread_set_abi(&seen->view->threads, thread, (unsigned)bits);
 }
 
+static void on_lookup(const struct tc_sighting *seen)
+{
+	tc_files_look_up(&seen->thread->files, (int)tc_seen_number(seen, 0));
+}
+
 /* What the trace itself has told stands: it has the path that the program used. */
 static void on_descriptor(const struct tc_sighting *seen)
 {
 	const int fd = (int)tc_seen_number(seen, 0);
 
+	/* In files of release 1.0.0, a path is that of the note's own time. */
+	if (!seen->view->has[TC_INPUT_LOOKUP])
+		on_lookup(seen);
 	if (tc_files_suggest(&seen->thread->files, fd, tc_seen_label(seen, 1),
 			     tc_seen_number(seen, 2)))
 		seen->view->paths_from_proc += fd >= 0;
@@ -362,6 +370,7 @@ static void on_event(void *context, const struct tc_scene *scene)
 		[TC_INPUT_SELECTION] = on_selection,
 		[TC_INPUT_SURVEY] = on_survey,
 		[TC_INPUT_TASK] = on_task,
+		[TC_INPUT_LOOKUP] = on_lookup,
 		[TC_INPUT_DESCRIPTOR] = on_descriptor,
 		[TC_INPUT_FAULT] = on_fault,
 		[TC_INPUT_CALL_CHAIN] = tc_on_call_chain,

@@ -79,19 +79,24 @@ int tc_follower_start(struct tc_follower *follower, struct tc_error *err)
 int tc_follower_admit(struct tc_follower *follower, const struct tc_pids *processes,
 		      struct tc_error *err)
 {
-	/* The second pass finds the threads that were made while the first was under way. */
-	for (int pass = 0; pass < 2 && processes->count; pass++) {
+	bool added = processes->count;
+
+	for (int pass = 0; pass < TC_TASK_LIST_PASSES && added; pass++) {
 		TC_AUTO_PIDS struct tc_pids threads = { 0 };
 
+		added = pass == 0;
 		if (tc_proc_threads(processes, &threads, err))
 			return -1;
 		for (size_t i = 0; i < follower->lists.count; i++) {
 			const struct tc_task_list *list = &follower->lists.items[i];
+			const ssize_t missing =
+				follower->targets->roster
+					? 0
+					: tc_task_list_complete(list, &threads, err);
 
-			if ((!follower->targets->roster &&
-			     tc_task_list_complete(list, &threads, err) < 0) ||
-			    tc_task_list_readmit(list, &threads, err))
+			if (missing < 0 || tc_task_list_readmit(list, &threads, err))
 				return -1;
+			added |= missing > 0;
 		}
 		for (size_t i = 0; i < threads.count && follower->busy.count; i++)
 			if (tc_pids_contain(&follower->busy, threads.items[i]))

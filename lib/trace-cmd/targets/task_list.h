@@ -28,6 +28,9 @@ int tc_task_list_add(const struct tc_task_list *list, enum tc_task_list_file fil
 /* Takes TASKS off the list of those that are left out. */
 int tc_task_list_readmit(const struct tc_task_list *list, const struct tc_pids *tasks,
 			 struct tc_error *err);
+
+/* A task may make others before it is on the list, so a search is repeated, this often at most. */
+#define TC_TASK_LIST_PASSES 4
 /* Traces those of TASKS that are not on the list yet. Gives their number, or -1. */
 ssize_t tc_task_list_complete(const struct tc_task_list *list, const struct tc_pids *tasks,
 			      struct tc_error *err);
