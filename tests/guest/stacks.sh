@@ -157,6 +157,22 @@ test_a_cpu_that_comes_online_is_sampled() {
 	done
 }
 
+test_a_cpu_whose_announcement_was_dropped_is_sampled() {
+	online=/sys/devices/system/cpu/cpu1/online
+	trap 'echo 1 >$online' EXIT
+	echo 0 >$online
+	cat >flood <<-END
+		kill -STOP \$PPID
+		for _ in {1..1000}; do echo online >/sys/class/mem/null/uevent; done
+		echo 1 >$online
+		kill -CONT \$PPID
+		sleep 1
+		taskset 2 $CHAIN-fp 20 work
+	END
+	trace-cmd record -q --sample bash flood
+	expect_match "$(folded --cpu 1)" 'chain-fp;[^ ]*;middle;heavy'
+}
+
 test_a_recording_without_stacks_uses_neither_perf_nor_libdw() {
 	strace -o calls -e trace=perf_event_open,openat trace-cmd record -q -e sched_switch true
 	grep -q sched_switch calls

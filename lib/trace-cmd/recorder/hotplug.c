@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "base/common.h"
+#include "base/text.h"
 
 #define KERNEL_GROUP 1
 
@@ -30,19 +31,27 @@ int tc_hotplug_open(void)
 	return fd;
 }
 
-int tc_hotplug_next(int fd)
+void tc_hotplug_clear(int fd)
+{
+	while (recv(fd, &(char){ 0 }, 1, 0) >= 0 || errno == ENOBUFS)
+		;
+}
+
+int tc_hotplug_take(int fd, uint32_t cpus, tc_hotplug_handler *handler, void *context,
+		    struct tc_error *err)
 {
 	static const char prefix[] = "online@/devices/system/cpu/cpu";
 	char text[sizeof(prefix) + 16] = "";
 
-	while (recv(fd, text, sizeof(text) - 1, 0) >= 0 || errno == ENOBUFS)
-		if (strncmp(text, prefix, strlen(prefix)) == 0)
-			return (int)strtol(text + strlen(prefix), NULL, 10);
-	return -1;
-}
-
-void tc_hotplug_clear(int fd)
-{
-	while (tc_hotplug_next(fd) >= 0)
-		;
+	while (recv(fd, text, sizeof(text) - 1, 0) >= 0)
+		if (tc_starts_with(text, prefix) &&
+		    handler(context, (uint32_t)strtoul(text + strlen(prefix), NULL, 10), err))
+			return -1;
+	if (errno != ENOBUFS)
+		return 0;
+	tc_hotplug_clear(fd);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		if (handler(context, cpu, err))
+			return -1;
+	return 0;
 }

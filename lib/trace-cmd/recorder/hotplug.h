@@ -1,9 +1,15 @@
 /* The kernel's announcements that a CPU has come online. */
 #pragma once
 
+#include "base/error.h"
+
 /* A descriptor that is readable after each, and after a few for other devices; or -1. */
 int tc_hotplug_open(void);
-/* Takes those that have come, up to the next of a CPU. Gives its number, or -1. */
-int tc_hotplug_next(int fd);
 /* Forgets those that have come. */
 void tc_hotplug_clear(int fd);
+
+typedef int tc_hotplug_handler(void *context, uint32_t cpu, struct tc_error *err);
+
+/* Calls HANDLER for each that has come; for all of the CPUS if the kernel had to drop any. */
+int tc_hotplug_take(int fd, uint32_t cpus, tc_hotplug_handler *handler, void *context,
+		    struct tc_error *err);

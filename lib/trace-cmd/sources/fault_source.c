@@ -107,8 +107,10 @@ static int take_samples(struct tc_source *base, bool last, struct tc_error *err)
 }
 
 /* A command's events outlast a CPU's time offline, but its children can be given no new ones. */
-static int add_cpu(struct fault_source *self, uint32_t cpu, struct tc_error *err)
+static int add_cpu(void *context, uint32_t cpu, struct tc_error *err)
 {
+	struct fault_source *self = context;
+
 	if (!self->sampling.command)
 		return tc_sampler_renew_cpu(self->sampler, &self->sampling, cpu, err) < 0 ? -1 : 0;
 	if (!tc_sampler_has_cpu(self->sampler, cpu))
@@ -121,9 +123,9 @@ static int attend(struct tc_source *base, struct tc_error *err)
 {
 	struct fault_source *self = (struct fault_source *)base;
 
-	for (int cpu; self->sampler && (cpu = tc_hotplug_next(self->hotplug)) >= 0;)
-		if (add_cpu(self, (uint32_t)cpu, err))
-			return -1;
+	if (self->sampler &&
+	    tc_hotplug_take(self->hotplug, self->sampling.cpus, add_cpu, self, err))
+		return -1;
 	return take_samples(base, false, err);
 }
 

@@ -255,21 +255,18 @@ static int started(struct tc_source *base, struct tc_error *err)
 	return threads.count ? follow_running(self, &threads, err) : 0;
 }
 
-static int sample_new_cpus(struct stack_source *self, struct tc_error *err)
+static int sample_new_cpu(void *context, uint32_t cpu, struct tc_error *err)
 {
-	for (int cpu; (cpu = tc_hotplug_next(self->hotplug)) >= 0;) {
-		const int renewed =
-			tc_sampler_renew_cpu(self->sampler, &self->options, (uint32_t)cpu, err);
-		TC_AUTO_PIDS struct tc_pids threads = { 0 };
+	struct stack_source *self = context;
+	const int renewed = tc_sampler_renew_cpu(self->sampler, &self->options, cpu, err);
+	TC_AUTO_PIDS struct tc_pids threads = { 0 };
 
-		if (renewed < 0 ||
-		    (renewed &&
-		     (self->is_by_thread
-			      ? sample_traced(self, &threads, err)
-			      : tc_sampler_add_stacks(self->sampler, &self->options, 0, err))))
-			return -1;
-		tc_sampler_start(self->sampler);
-	}
+	if (renewed <= 0)
+		return renewed;
+	if (self->is_by_thread ? sample_traced(self, &threads, err)
+			       : tc_sampler_add_stacks(self->sampler, &self->options, 0, err))
+		return -1;
+	tc_sampler_start(self->sampler);
 	return 0;
 }
 
@@ -380,8 +377,10 @@ static int attend(struct tc_source *base, struct tc_error *err)
 {
 	struct stack_source *self = self_of(base);
 
-	return self->sampler && sample_new_cpus(self, err) ? -1
-							   : hand_over(self, TC_SOURCE_ATTEND, err);
+	return self->sampler && tc_hotplug_take(self->hotplug, self->options.cpus, sample_new_cpu,
+						self, err)
+		       ? -1
+		       : hand_over(self, TC_SOURCE_ATTEND, err);
 }
 
 static int flush(struct tc_source *base, struct tc_error *err)
