@@ -788,6 +788,16 @@ static void kernel_filter_spares_what_any_abi_needs(TC_UNUSED void **state)
 	assert_string_equal(tc_buf_text(&filter), "id!=64");
 }
 
+static void selects_no_call_with_none(TC_UNUSED void **state)
+{
+	begin("x86_64");
+	select_calls("trace=none");
+	select_calls("close");
+	call(FSYNC, "1", 0);
+	call(CLOSE, "1", 0);
+	expect("close(fd: 1) = 0\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -825,6 +835,7 @@ int main(void)
 		cmocka_unit_test(widens_the_columns_for_long_times),
 		cmocka_unit_test(summarizes),
 		cmocka_unit_test(kernel_filter_spares_what_any_abi_needs),
+		cmocka_unit_test(selects_no_call_with_none),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

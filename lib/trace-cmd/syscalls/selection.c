@@ -42,6 +42,8 @@ static int add_calls(struct tc_call_selection *selection, const char *pattern, b
 
 	if (!class && *pattern == '%')
 		return tc_fail_unknown_class(pattern, err);
+	if (strcasecmp(pattern, "none") == 0)
+		return add_calls(selection, "*", !excluded, depth, err);
 	if (strcasecmp(pattern, "all") == 0)
 		pattern = "*";
 	for (size_t id = 0; id < TC_CALL_COUNT && !selection->names_calls; id++)
