@@ -64,7 +64,8 @@ test_a_file_has_buffers_and_arguments_only_on_request() {
 
 test_what_lies_after_a_buffer_or_the_arguments_is_not_stored() {
 	cat >program.py <<-'END'
-		import os
+		import ctypes, os
+		ctypes.CDLL(None).poll(b"\xff" * 8 + b"hunter2", 1, 0)
 		data = b"shown" + bytes([45, 104]) + b"unter2"
 		os.write(os.open("out", os.O_WRONLY | os.O_CREAT), memoryview(data)[:5])
 		os.execv("/usr/bin/env", ["env", "/bin/echo", "argument"])

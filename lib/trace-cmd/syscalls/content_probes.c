@@ -40,7 +40,7 @@ static const struct mover {
 	{ "moved_write", "vfs_write", TC_ARGUMENT_DATA, { TC_CALL_write, TC_CALL_pwrite64 } },
 	{ "moved_recv", "__sys_recvfrom", TC_ARGUMENT_DATA, { TC_CALL_recvfrom, TC_CALL_recv } },
 	{ "moved_send", "__sys_sendto", TC_ARGUMENT_DATA, { TC_CALL_sendto, TC_CALL_send } },
-	{ "moved_status",
+	{ "wait_status",
 	  "kernel_wait4",
 	  TC_ARGUMENT_WAIT_STATUS,
 	  { TC_CALL_wait4, TC_CALL_waitpid } },
@@ -163,7 +163,7 @@ static bool add_movers(struct tc_prober *prober)
 			complete = false;
 		else
 			return add_mover_at_every_exit(prober, "moved_data", TC_ARGUMENT_DATA) &&
-			       add_mover_at_every_exit(prober, "moved_status",
+			       add_mover_at_every_exit(prober, "wait_status",
 						       TC_ARGUMENT_WAIT_STATUS);
 	}
 	return complete;

@@ -96,27 +96,33 @@ void tc_on_unread(const struct tc_sighting *seen)
 	seen->thread->entry.call.data_unread = true;
 }
 
+void tc_on_wait_status(const struct tc_sighting *seen)
+{
+	const int index = tc_seen_argument(seen, TC_ARGUMENT_WAIT_STATUS, tc_seen_number(seen, 0));
+	const struct tc_bytes bytes = bytes_of(seen, 2);
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+
+	if (index < 0 || (int64_t)tc_seen_number(seen, 1) <= 0 || bytes.size < sizeof(int32_t))
+		return;
+	tc_buf_add_char(&text, '[');
+	tc_add_wait_status(&text, tc_load32(bytes.data, seen->view->catalog->big_endian));
+	tc_buf_add_char(&text, ']');
+	give(seen, index, &text);
+}
+
 void tc_on_moved(const struct tc_sighting *seen)
 {
-	const uint64_t address = tc_seen_number(seen, 0);
+	const int index = tc_seen_argument(seen, TC_ARGUMENT_DATA, tc_seen_number(seen, 0));
 	const int64_t result = (int64_t)tc_seen_number(seen, 1);
 	const struct tc_bytes bytes = bytes_of(seen, 2);
 	const size_t limit = string_limit(seen, bytes.size);
 	const struct tc_call *call = tc_current_call(seen);
 	TC_AUTO_BUF struct tc_buf text = { 0 };
-	int index = tc_seen_argument(seen, TC_ARGUMENT_DATA, address);
 
-	if (index >= 0 && result > 0 && limit && has_copied(call)) {
-		add_string(&text, bytes.data, TC_MIN((uint64_t)result, call->values[index + 1]),
-			   limit);
-	} else if ((index = tc_seen_argument(seen, TC_ARGUMENT_WAIT_STATUS, address)) >= 0 &&
-		   result > 0 && bytes.size >= sizeof(int32_t)) {
-		tc_buf_add_char(&text, '[');
-		tc_add_wait_status(&text, tc_load32(bytes.data, seen->view->catalog->big_endian));
-		tc_buf_add_char(&text, ']');
-	}
-	if (text.size)
-		give(seen, index, &text);
+	if (index < 0 || result <= 0 || !limit || !has_copied(call))
+		return;
+	add_string(&text, bytes.data, TC_MIN((uint64_t)result, call->values[index + 1]), limit);
+	give(seen, index, &text);
 }
 
 void tc_on_piece(const struct tc_sighting *seen)

@@ -36,6 +36,7 @@ static const struct pattern {
 	{ TC_INPUT_EXEC_32_BIT, PROBES, "exec_32_bit" },
 	{ TC_INPUT_EXIT_STATUS, PROBES, "exit", { "status" } },
 	{ TC_INPUT_FAULT_SIGNAL, PROBES, "fault_signal", { "signal", "address" } },
+	{ TC_INPUT_WAIT_STATUS, PROBES, "wait_status", { "address", "result", "size", "bytes" } },
 	{ TC_INPUT_MOVED, PROBES, "moved_*", { "address", "result", "size", "bytes" } },
 	{ TC_INPUT_PIECE, PROBES, "piece_*", { "address", "result", "size", "bytes", "length" } },
 	{ TC_INPUT_UNREAD, PROBES, "unread" },

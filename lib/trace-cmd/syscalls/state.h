@@ -137,6 +137,7 @@ void tc_infer_empty_path(const struct tc_view *view, struct tc_call *call);
 bool tc_call_awaits_text(const struct tc_view *view, const struct tc_call *call);
 
 /* contents.c */
+void tc_on_wait_status(const struct tc_sighting *seen);
 void tc_on_moved(const struct tc_sighting *seen);
 void tc_on_piece(const struct tc_sighting *seen);
 void tc_on_unread(const struct tc_sighting *seen);

@@ -1,5 +1,7 @@
 #include "syscalls/trim.h"
 
+#include "syscalls/state.h"
+
 struct record {
 	const struct tc_field *const *fields; /* in the order of inputs.c's table */
 	uint8_t *data;
@@ -29,20 +31,26 @@ static struct tc_bytes buffer_of(const struct record *record)
 	return tc_fetched_bytes(record->fields + 2, record->data, record->size);
 }
 
+/* Such a string only tells whether memory could be read, and may run past what was asked for. */
+static void trim_check(const struct record *record, size_t field)
+{
+	if (tc_probe_has_read(string_of(record, field)))
+		keep_first(record, string_of(record, field), 0);
+}
+
 /* The pointers after the last argument's are usually the environment's. */
 static void trim_given_arguments(const struct record *record)
 {
 	const struct tc_bytes pointers = buffer_of(record);
-	bool ended = false;
+	size_t count = 0;
 
-	for (size_t i = 0; i < TC_MIN(TC_MOST_ARGV, pointers.size / sizeof(uint64_t)); i++) {
-		ended |= !tc_load64(pointers.data + i * sizeof(uint64_t), false);
-		if (ended)
-			keep_first(
-				record,
-				tc_fetched_string(record->fields[4], i, record->data, record->size),
-				0);
-	}
+	while (count < pointers.size / sizeof(uint64_t) &&
+	       tc_load64(pointers.data + count * sizeof(uint64_t), false))
+		count++;
+	keep_first(record, pointers, (int64_t)(count * sizeof(uint64_t)));
+	for (size_t i = count; i < TC_MOST_ARGV; i++)
+		keep_first(record,
+			   tc_fetched_string(record->fields[4], i, record->data, record->size), 0);
 }
 
 static void trim_received_arguments(const struct record *record)
@@ -76,16 +84,23 @@ static void trim(const struct tc_trimmer *base, uint8_t *data, uint32_t size)
 	const struct record record = { input ? input->fields : NULL, data, size };
 
 	switch (input ? input->kind : TC_INPUT_NONE) {
+	case TC_INPUT_WAIT_STATUS:
+		if (number_of(&record, 1) <= 0)
+			keep_first(&record, buffer_of(&record), 0);
+		break;
 	case TC_INPUT_MOVED:
-		/* The result of wait4 is no count. */
-		if (number_of(&record, 1) <= 0 || strcmp(format->name, "moved_status") != 0)
-			keep_first(&record, buffer_of(&record), number_of(&record, 1));
+		keep_first(&record, buffer_of(&record), number_of(&record, 1));
 		break;
 	case TC_INPUT_PIECE:
 		keep_first(&record, buffer_of(&record),
 			   TC_MIN(number_of(&record, 1), number_of(&record, 4)));
 		break;
+	case TC_INPUT_TIME:
+		trim_check(&record, 3);
+		break;
 	case TC_INPUT_POLL:
+		trim_check(&record, 1);
+		__attribute__((fallthrough));
 	case TC_INPUT_POLLED:
 		keep_first(&record, buffer_of(&record),
 			   number_of(&record, 4) * (int64_t)TC_POLLFD_SIZE);

@@ -356,6 +356,7 @@ static void on_event(void *context, const struct tc_scene *scene)
 		[TC_INPUT_SIGNAL] = on_signal,
 		[TC_INPUT_FAULT_SIGNAL] = on_fault_signal,
 		[TC_INPUT_EXIT_STATUS] = on_exit_status,
+		[TC_INPUT_WAIT_STATUS] = tc_on_wait_status,
 		[TC_INPUT_MOVED] = tc_on_moved,
 		[TC_INPUT_PIECE] = tc_on_piece,
 		[TC_INPUT_UNREAD] = tc_on_unread,
