@@ -526,6 +526,38 @@ static void learns_no_path_before_the_survey(TC_UNUSED void **state)
 	expect("fsync(fd: 3) = 0\nfsync(fd: 3) = 0\nfsync(fd: 4</fresh>) = 0\n");
 }
 
+static void doubts_what_a_thread_changes_that_the_survey_missed(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	now.pid = 1;
+	trace_event(trace, next(), "survey", "done=0", "inherit=1");
+	now.pid = 11;
+	call(CLOSE, "9", 0);
+	now.pid = 10;
+	trace_event(trace, next(), "task", "files_of=10", "folder_of=10");
+	trace_event(trace, next(), "survey", "done=1", "inherit=1");
+	open_file("-100,1,0", "path=/old", 3);
+	open_file("-100,1,0", "path=/kept", 4);
+	now.pid = 11;
+	call(DUP2, "5,3", 3);
+	sync_as(10, "3");
+	sync_as(10, "4");
+	expect("fsync(fd: 3) = 0\nfsync(fd: 4</kept>) = 0\n");
+}
+
+static void takes_back_what_a_child_got_during_a_dup2_without_entry(TC_UNUSED void **state)
+{
+	begin_with_notes();
+	trace_event(trace, next(), "task_newtask", "pid=11", "clone_flags=0x10600");
+	trace_event(trace, next(), "descriptor", "fd=4", "path=/old");
+	enter(FORK, "0");
+	trace_event(trace, next(), "task_newtask", "pid=12", "clone_flags=0");
+	now.pid = 11;
+	leave(DUP2, 4);
+	sync_as(12, "4");
+	expect("fsync(fd: 4) = 0\n");
+}
+
 /* A file that continues a rotated one shows calls at once, and notes the threads later. */
 static void doubts_what_unnoted_threads_may_share(TC_UNUSED void **state)
 {
@@ -818,6 +850,8 @@ int main(void)
 		cmocka_unit_test(joins_no_path_to_a_doubtful_folder),
 		cmocka_unit_test(forgets_what_threads_did_before_they_were_known_to_share),
 		cmocka_unit_test(learns_no_path_before_the_survey),
+		cmocka_unit_test(doubts_what_a_thread_changes_that_the_survey_missed),
+		cmocka_unit_test(takes_back_what_a_child_got_during_a_dup2_without_entry),
 		cmocka_unit_test(doubts_what_unnoted_threads_may_share),
 		cmocka_unit_test(joins_a_thread_that_the_survey_missed),
 		cmocka_unit_test(doubts_what_a_thread_of_unknown_origin_changes),

@@ -1,12 +1,14 @@
 #include "recorder/hotplug.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
-#include "base/common.h"
+#include "base/io.h"
 #include "base/text.h"
 
 #define KERNEL_GROUP 1
@@ -37,6 +39,17 @@ void tc_hotplug_clear(int fd)
 		;
 }
 
+/* One that cannot go offline has no such file. */
+static bool is_online(uint32_t cpu)
+{
+	TC_AUTO_BUF struct tc_buf text = { 0 };
+	struct tc_error ignored;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
+	return tc_read_file(AT_FDCWD, path, TC_KIB, &text, &ignored) || *tc_buf_text(&text) == '1';
+}
+
 int tc_hotplug_take(int fd, uint32_t cpus, tc_hotplug_handler *handler, void *context,
 		    struct tc_error *err)
 {
@@ -51,7 +64,7 @@ int tc_hotplug_take(int fd, uint32_t cpus, tc_hotplug_handler *handler, void *co
 		return 0;
 	tc_hotplug_clear(fd);
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		if (handler(context, cpu, err))
+		if (is_online(cpu) && handler(context, cpu, err))
 			return -1;
 	return 0;
 }

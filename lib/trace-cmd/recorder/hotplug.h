@@ -10,6 +10,6 @@ void tc_hotplug_clear(int fd);
 
 typedef int tc_hotplug_handler(void *context, uint32_t cpu, struct tc_error *err);
 
-/* Calls HANDLER for each that has come; for all of the CPUS if the kernel had to drop any. */
+/* Calls HANDLER for each that has come; if the kernel dropped any, for all CPUS that are online. */
 int tc_hotplug_take(int fd, uint32_t cpus, tc_hotplug_handler *handler, void *context,
 		    struct tc_error *err);

@@ -46,11 +46,13 @@ static bool follows_loss(const struct tc_fd_rescan *rescan)
 
 static struct tc_proc_snapshot snapshot_of(const struct tc_fd_rescan *rescan)
 {
-	return (struct tc_proc_snapshot){ rescan->notes, rescan->targets, TC_ROLE_UNCHANGED, true };
+	return (struct tc_proc_snapshot){ rescan->notes, rescan->targets, TC_ROLE_UNCHANGED, true,
+					  .only_sharing = !follows_loss(rescan) };
 }
 
 static int begin_round(struct tc_fd_rescan *rescan, struct tc_error *err)
 {
+	rescan->rounds++;
 	tc_map_free(&rescan->visited, NULL);
 	tc_map_free(&rescan->before, NULL);
 	rescan->before = rescan->now;
@@ -68,9 +70,9 @@ static int visit_task(struct tc_fd_rescan *rescan, pid_t task, struct tc_error *
 		return 0;
 	if (!tc_map_put(&rescan->visited, (uint32_t)pid, rescan))
 		return tc_fail_memory(err);
-	if (!follows_loss(rescan))
+	if (!follows_loss(rescan) && rescan->rounds > 1)
 		return tc_proc_snapshot_list_links(pid, &rescan->links, err);
-	/* The births of threads, which share the descriptors, may be among what was lost. */
+	/* The births of its threads may have been lost, or have come before tracing was on. */
 	return tc_proc_snapshot_threads(&snapshot, pid, &rescan->links, err);
 }
 

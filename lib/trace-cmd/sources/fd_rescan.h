@@ -14,7 +14,7 @@ struct tc_fd_rescan {
 	const struct tc_targets *targets;
 	struct tc_notes *notes;
 
-	uint64_t resume_at;
+	uint64_t resume_at, rounds;
 	struct tc_pids tasks;	  /* that this round has yet to visit */
 	struct tc_fd_links links; /* of the latest task, that it has yet to read */
 	uint64_t lost[3];	  /* events, by the start of this round and of the two before */

@@ -57,13 +57,14 @@ static int add_threads(const struct tc_proc_snapshot *snapshot, pid_t pid,
 		const bool hidden = snapshot->role == TC_ROLE_SHOWN &&
 				    !tc_targets_show(snapshot->targets, pid, tid);
 		struct tc_note note = { TC_NOTE_TASK, 0, time, tid };
-		struct tc_proc_task task;
+		struct tc_proc_task task = { 0 };
 
-		if (!tc_proc_task(tid, &task))
+		/* One that has gone since it was listed may have changed descriptors meanwhile. */
+		if (!tc_proc_task(tid, &task) && !(snapshot->with_paths && i))
 			continue;
 		note.values[0].number = (uint32_t)pid;
-		note.values[1].text = task.name;
-		note.values[2].number = task.bits;
+		note.values[1].text = snapshot->only_sharing ? NULL : task.name;
+		note.values[2].number = snapshot->only_sharing ? 0 : task.bits;
 		note.values[3].number = hidden ? TC_ROLE_WATCHED : snapshot->role;
 		if (find_owner(&owners->of_files, tid, KCMP_FILES, &note.values[4].number, err) ||
 		    find_owner(&owners->of_folders, tid, KCMP_FS, &note.values[5].number, err))
@@ -131,12 +132,24 @@ int tc_proc_snapshot_list_links(pid_t tid, struct tc_fd_links *links, struct tc_
 	return add_link(links, tid, AT_FDCWD, err) ? -1 : list_descriptors(tid, links, err);
 }
 
+/* A listing can pass over a thread while another ends, so there are two. */
+static int list_threads(pid_t pid, struct tc_pids *threads, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids again = { 0 };
+
+	if (tc_proc_list(threads, err, "%d/task", pid) ||
+	    (threads->count > 1 && tc_proc_list(&again, err, "%d/task", pid)) ||
+	    tc_pids_subtract(&again, threads, err))
+		return -1;
+	return tc_pids_add_all(threads, &again, err);
+}
+
 int tc_proc_snapshot_threads(const struct tc_proc_snapshot *snapshot, pid_t pid,
 			     struct tc_fd_links *links, struct tc_error *err)
 {
 	struct owners owners = { 0 };
 	TC_AUTO_PIDS struct tc_pids threads = { 0 };
-	int result = tc_proc_list(&threads, err, "%d/task", pid);
+	int result = list_threads(pid, &threads, err);
 
 	if (!result)
 		result = add_threads(snapshot, pid, &threads, &owners, err);

@@ -10,6 +10,7 @@ struct tc_proc_snapshot {
 	enum tc_task_role role; /* TC_ROLE_SHOWN holds only for the threads that the targets show */
 	bool with_paths;	/* of descriptors and working folders */
 	uint64_t time;		/* of the notes of threads; 0 is now */
+	bool only_sharing;	/* no names and no bits, which the trace tells more exactly */
 };
 
 /* A link in /proc: that of a descriptor or, with AT_FDCWD, of a working folder. */

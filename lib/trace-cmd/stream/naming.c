@@ -270,7 +270,8 @@ static __attribute__((noinline)) void learn(struct tc_naming *naming, const stru
 	} else if (teller->role == TC_NAMES_WAKEUP) {
 		tc_tasks_learn(tasks, pid, name);
 	} else if (teller->role == TC_NAMES_NOTE) {
-		tell(tasks, pid, name, true);
+		if (name.size)
+			tell(tasks, pid, name, true);
 	} else if (teller->role == TC_NAMES_BIRTH) {
 		const struct tc_task_name *parent = tc_tasks_entry(
 			tasks, tc_common_pid(event->data, naming->trace->catalog->big_endian));

@@ -243,7 +243,7 @@ static void show_lone_exit(const struct tc_sighting *seen, int64_t number, int64
 	call->signature = tc_signature_of(call->abi, call->id);
 	call->unshown = 0;
 	if (call->signature->effect == TC_EFFECT_DUPLICATES && result >= 0)
-		tc_files_set(&thread->files, (int)(result & INT32_MAX), NULL, false);
+		tc_files_end_dup(&thread->files, (int)(result & INT32_MAX));
 	if (!is_selected(view, call) || !tc_view_shows(view, thread, seen->event->cpu))
 		return;
 	tc_view_count(view, thread);

@@ -230,18 +230,23 @@ static struct descriptor *find(struct tc_files *files, int fd)
 										 : NULL;
 }
 
+static bool is_unplaced(const struct tc_files *files, enum standing standing)
+{
+	return standing == UNPLACED || (standing == UNSURVEYED && !files->common->surveying);
+}
+
 static void raise_doubt(struct tc_files *files, int fd)
 {
 	struct tc_files_common *common = files->common;
 	const size_t index = (uint32_t)fd % TC_COUNT(common->doubts);
 
 	if (fd == TC_AT_FDCWD && folder_of(files)) {
-		if (files->folder->standing == UNPLACED)
+		if (is_unplaced(files, files->folder->standing))
 			common->folder_doubt = ++common->changes;
 		else if (files->folder->may_be_shared)
 			common->shared_folder_doubt = ++common->changes;
 	} else if (fd >= 0 && table_of(files)) {
-		if (files->descriptors->standing == UNPLACED)
+		if (is_unplaced(files, files->descriptors->standing))
 			common->doubts[index] = ++common->changes;
 		else if (files->descriptors->may_be_shared)
 			common->shared_doubts[index] = ++common->changes;
@@ -309,7 +314,7 @@ void tc_files_look_up(struct tc_files *files, int fd)
 	const struct descriptor *descriptor = find(files, fd);
 
 	if (fd != TC_AT_FDCWD) {
-		if (!descriptor || descriptor->awaited == ANSWER_OF_PROC)
+		if (!descriptor || (!descriptor->path && descriptor->awaited != END_OF_DUP))
 			await(files, fd, ANSWER_OF_PROC);
 	} else if (folder_of(files) && !files->folder->path) {
 		files->folder->awaits_proc = true;
@@ -406,6 +411,14 @@ void tc_files_exec(struct tc_files *files)
 	inherit(files, files, TC_CLONE_FS, &(struct range){ 0, UINT32_MAX, true });
 }
 
+/* An answer of /proc that is still to come may have the old flag. */
+static void set_flag(struct descriptor *descriptor, bool close_on_exec)
+{
+	descriptor->close_on_exec = close_on_exec;
+	if (descriptor->awaited == ANSWER_OF_PROC)
+		descriptor->awaited = NOTHING;
+}
+
 static void close_range_of(struct tc_files *files, const struct tc_call *call)
 {
 	const struct range range = { (uint32_t)call->values[0], (uint32_t)call->values[1] };
@@ -423,7 +436,7 @@ static void close_range_of(struct tc_files *files, const struct tc_call *call)
 			while (covers(&range, &table->slots[i]))
 				tc_files_set(files, (int)table->slots[i].key, NULL, false);
 		} else if (covers(&range, &table->slots[i])) {
-			((struct descriptor *)table->slots[i].value)->close_on_exec = true;
+			set_flag(table->slots[i].value, true);
 		}
 	}
 }
@@ -432,10 +445,8 @@ static void mark(struct tc_files *files, uint64_t fd, bool close_on_exec)
 {
 	struct descriptor *descriptor = find(files, (int)fd);
 
-	if (descriptor && descriptor->awaited == ANSWER_OF_PROC)
-		tc_files_set(files, (int)fd, NULL, false);
-	else if (descriptor)
-		descriptor->close_on_exec = close_on_exec;
+	if (descriptor)
+		set_flag(descriptor, close_on_exec);
 }
 
 static bool asks_close_on_exec(const struct tc_call *call)
@@ -535,6 +546,17 @@ static int replaced_by(const struct tc_call *call)
 		       : -1;
 }
 
+/* If the entry is not remembered, /proc may have told the old path, and a child have taken it. */
+void tc_files_end_dup(struct tc_files *files, int fd)
+{
+	const struct descriptor *descriptor = find(files, fd);
+	struct tc_files_common *common = files->common;
+
+	if (descriptor && descriptor->from_proc)
+		common->doubts[(uint32_t)fd % TC_COUNT(common->doubts)] = ++common->changes;
+	tc_files_set(files, fd, NULL, false);
+}
+
 void tc_files_enter(struct tc_files *files, struct tc_call *call)
 {
 	const int replaced = replaced_by(call);
@@ -563,8 +585,8 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 	const enum tc_effect effect = call->signature->effect;
 	const uint32_t request = (uint32_t)call->values[1];
 
-	if (effect == TC_EFFECT_DUPLICATES && awaits(files, replaced_by(call), END_OF_DUP))
-		tc_files_set(files, replaced_by(call), NULL, false);
+	if (effect == TC_EFFECT_DUPLICATES && replaced_by(call) >= 0)
+		tc_files_end_dup(files, replaced_by(call));
 	if (result < 0 && !(effect == TC_EFFECT_ADDRESSES && result == -IN_PROGRESS))
 		return;
 	switch (effect) {

@@ -17,11 +17,12 @@
 /* What all tables of one trace share. */
 struct tc_files_common {
 	size_t descriptors;
-	uint64_t changes; /* how many paths have been learned; it tells their order */
+	uint64_t changes; /* numbers the paths, lookups and doubts, in the order they came */
 	/* When a task of unknown origin last changed a descriptor, by number, or its folder. */
 	uint64_t doubts[256], folder_doubt;
 	/* The same for the tasks that may share with each other. */
 	uint64_t shared_doubts[256], shared_folder_doubt;
+	bool surveying; /* /proc is still being read, and nothing is shown yet */
 	uint64_t epoch; /* it grows when events were lost, which voids all that was known */
 };
 
@@ -42,7 +43,10 @@ void tc_files_inherit(struct tc_files *child, struct tc_files *parent, uint64_t 
 void tc_files_exec(struct tc_files *files);
 /* For a task whose birth was lost. Until it is joined, what it changes may be any task's. */
 void tc_files_unplace(struct tc_files *files);
-/* For a task whose other threads may not be traced yet. Until it is joined, it learns no path. */
+/*
+ * For a task whose other threads may not be traced yet. Until it is joined, it learns no path. If
+ * the survey misses it, it counts as unplaced.
+ */
 void tc_files_await_survey(struct tc_files *files);
 /* For a task that was there before the trace. Until it is joined, it may share with any such. */
 void tc_files_may_be_shared(struct tc_files *files);
@@ -66,6 +70,9 @@ void tc_files_look_up(struct tc_files *files, int fd);
  * question. True if it was taken.
  */
 bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec);
+
+/* For a dup that has given FD a new meaning. */
+void tc_files_end_dup(struct tc_files *files, int fd);
 
 /* Labels the call's descriptors, and takes account of what it does before it can return. */
 void tc_files_enter(struct tc_files *files, struct tc_call *call);

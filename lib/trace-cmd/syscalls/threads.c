@@ -40,7 +40,7 @@ struct tc_thread *tc_threads_add(struct tc_threads *threads, struct tc_task *tas
 	thread->files.common = &threads->common;
 	if (threads->surveyed && threads->common.epoch)
 		tc_files_unplace(&thread->files);
-	else if (threads->surveying)
+	else if (threads->common.surveying)
 		tc_files_await_survey(&thread->files);
 	else
 		tc_files_may_be_shared(&thread->files);

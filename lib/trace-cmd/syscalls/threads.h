@@ -52,7 +52,6 @@ struct tc_threads {
 	enum tc_abi native;
 	enum tc_abi assumed; /* for a task whose ABI is not known */
 	bool surveyed; /* the trace tells which threads share descriptors, and again after a loss */
-	bool surveying; /* /proc is still being read, and nothing is shown yet */
 	struct tc_files_common common;
 	TC_ARRAY(struct tc_thread *) retired; /* gone, but wanted for the summary */
 };

@@ -56,7 +56,7 @@ const struct tc_trace_buffer *tc_view_buffer(const struct tc_view *view)
 
 bool tc_view_shows(const struct tc_view *view, const struct tc_thread *thread, uint32_t cpu)
 {
-	return thread->role == TC_ROLE_SHOWN && !view->threads.surveying &&
+	return thread->role == TC_ROLE_SHOWN && !view->threads.common.surveying &&
 	       tc_cpu_is_selected(view->cpus, cpu);
 }
 
@@ -237,9 +237,9 @@ static void warn_of_unrecorded_calls(const struct tc_view *view)
 
 static void on_survey(const struct tc_sighting *seen)
 {
-	seen->view->threads.surveying = !tc_seen_number(seen, 0);
+	seen->view->threads.common.surveying = !tc_seen_number(seen, 0);
 	seen->view->no_inherit = !tc_seen_number(seen, 1);
-	if (seen->view->threads.surveying)
+	if (seen->view->threads.common.surveying)
 		warn_of_unrecorded_calls(seen->view);
 }
 
@@ -259,7 +259,7 @@ static void on_task(const struct tc_sighting *seen)
 
 	/* The trace has nothing of a task that has left the targets. */
 	if (role == TC_ROLE_WATCHED && thread->role == TC_ROLE_SHOWN &&
-	    (thread->surveyed || thread->born_in_trace) && !seen->view->threads.surveying)
+	    (thread->surveyed || thread->born_in_trace) && !seen->view->threads.common.surveying)
 		tc_files_lose_sight(&thread->files, TC_CLONE_FILES | TC_CLONE_FS);
 	if (role < TC_ROLE_UNCHANGED)
 		set_role(seen->view, thread, (enum tc_task_role)role);
