@@ -64,6 +64,19 @@ test_shipped_vfs_getname_loads_twice_and_unloads() {
 	expect_equal "$(<"$TRACING/kprobe_events")" ''
 }
 
+# Each shell waits inside vfs_read for the pipe to close.
+test_a_return_probe_misses_no_call_in_silence() {
+	local readers='for _ in {1..24}; do read -r _ <&3 & done'
+	remove_probes_at_exit
+	trace-cmd record -o t.dat --probe 'vfs_read%return got=$retval:s32' \
+		bash -c "exec 3< <(sleep 3); $readers; wait; exit 0" 2>said
+	(($(trace-cmd report t.dat | awk '/bash-.* got=0$/ { print $1 }' | sort -u | wc -l) >= 24))
+	! grep warning said || fail 'it warns'
+	echo 'r2:theirs/cramped vfs_read' >>"$TRACING/kprobe_events"
+	trace-cmd record -o t.dat -e theirs:cramped bash -c "exec 3< <(sleep 3); $readers; wait; exit 0" 2>said
+	expect_match "$(<said)" 'theirs:cramped lacks up to [0-9]+ returns'
+}
+
 test_a_return_probes_caller_is_named() {
 	trace-cmd record -o t.dat --probe 'vfs_read%return $retval' -F cat /etc/passwd >/dev/null
 	expect_match "$(trace-cmd report t.dat)" 'vfs_read__return: +\(vfs_read.* <- ksys_read\+0x'

@@ -4,6 +4,9 @@
 
 #include "probe_events/place.h"
 
+/* A return probe misses the calls beyond this many. The kernel's default can be as low as one. */
+#define ROOMY_RETURN "r2048"
+
 struct installation {
 	const struct tc_tracefs *fs;
 	struct tc_journal *journal;
@@ -94,7 +97,10 @@ static int define(const struct installation *installation, const struct tc_probe
 		  struct tc_error *err)
 {
 	const char *file = control_file(event->in_program);
+	struct tc_probe_event roomy = *event;
 
+	if (!event->in_program && strcmp(event->kind, "r") == 0)
+		strcpy(roomy.kind, ROOMY_RETURN);
 	if (!tc_tracefs_has(installation->fs, TC_TOP, file))
 		return tc_fail(err, ENOTSUP,
 			       "this kernel has no %s: it was built without CONFIG_%s", file,
@@ -102,7 +108,7 @@ static int define(const struct installation *installation, const struct tc_probe
 	for (size_t i = 0; i < event->places.count; i++) {
 		TC_AUTO_BUF struct tc_buf line = { 0 }, removal = { 0 };
 
-		tc_probe_event_line(event, i, &line);
+		tc_probe_event_line(&roomy, i, &line);
 		/* One removal takes every place with it. */
 		if (i ? tc_tracefs_append(installation->fs, TC_TOP, file, tc_buf_text(&line), err)
 		      : tc_journal_append(installation->journal, TC_TOP, file, tc_buf_text(&line),

@@ -1,6 +1,7 @@
 #include "sources/record.h"
 
 #include "sources/map_source.h"
+#include "sources/missed_returns.h"
 #include "sources/stack_source.h"
 #include "sources/target_source.h"
 #include "sources/task_source.h"
@@ -24,6 +25,7 @@ int tc_record(const struct tc_plan *plan, struct tc_destination *destination,
 	if (!all.sources)
 		all.sources = &own;
 	if (tc_sources_add(all.sources, tc_task_source_new(err), err) ||
+	    tc_sources_add(all.sources, tc_missed_returns_source_new(err), err) ||
 	    tc_target_sources_add(all.sources, plan, err) ||
 	    (wants_maps(plan) && tc_sources_add(all.sources, tc_map_source_new(err), err)))
 		return -1;
