@@ -66,6 +66,7 @@ test_what_lies_after_a_buffer_or_the_arguments_is_not_stored() {
 	cat >program.py <<-'END'
 		import ctypes, os
 		ctypes.CDLL(None).poll(b"\xff" * 8 + b"hunter2", 1, 0)
+		ctypes.CDLL(None).connect(os.dup(2), b"\xff\xffhunter2", 2)
 		data = b"shown" + bytes([45, 104]) + b"unter2"
 		os.write(os.open("out", os.O_WRONLY | os.O_CREAT), memoryview(data)[:5])
 		os.execv("/usr/bin/env", ["env", "/bin/echo", "argument"])

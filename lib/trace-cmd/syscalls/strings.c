@@ -111,7 +111,7 @@ static struct tc_label *socket_address_of(const struct tc_sighting *seen)
 
 void tc_on_socket_address(const struct tc_sighting *seen)
 {
-	const struct tc_field *check = tc_format_field(seen->event->format, "check");
+	const struct tc_field *check = seen->format->input.fields[5];
 	struct tc_call *call = tc_current_call(seen);
 	const int index = call ? tc_call_find(call, TC_ARGUMENT_SOCKET_ADDRESS) : -1;
 

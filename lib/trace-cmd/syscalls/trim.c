@@ -32,10 +32,10 @@ static struct tc_bytes buffer_of(const struct record *record)
 }
 
 /* Such a string only tells whether memory could be read, and may run past what was asked for. */
-static void trim_check(const struct record *record, size_t field)
+static void trim_check(const struct record *record, size_t field, int64_t kept)
 {
-	if (tc_probe_has_read(string_of(record, field)))
-		keep_first(record, string_of(record, field), 0);
+	if (record->fields[field] && tc_probe_has_read(string_of(record, field)))
+		keep_first(record, string_of(record, field), kept);
 }
 
 /* The pointers after the last argument's are usually the environment's. */
@@ -96,10 +96,10 @@ static void trim(const struct tc_trimmer *base, uint8_t *data, uint32_t size)
 			   TC_MIN(number_of(&record, 1), number_of(&record, 4)));
 		break;
 	case TC_INPUT_TIME:
-		trim_check(&record, 3);
+		trim_check(&record, 3, 0);
 		break;
 	case TC_INPUT_POLL:
-		trim_check(&record, 1);
+		trim_check(&record, 1, 0);
 		__attribute__((fallthrough));
 	case TC_INPUT_POLLED:
 		keep_first(&record, buffer_of(&record),
@@ -112,6 +112,8 @@ static void trim(const struct tc_trimmer *base, uint8_t *data, uint32_t size)
 		trim_received_arguments(&record);
 		break;
 	case TC_INPUT_SOCKET_ADDRESS:
+		trim_check(&record, 5, 1);
+		__attribute__((fallthrough));
 	case TC_INPUT_PEER:
 		trim_socket_address(&record);
 		break;
