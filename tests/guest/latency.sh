@@ -2,8 +2,9 @@
 # kernels: rt
 # The latency tracers, whose result is the kernel's text. No Debian kernel has irqsoff or preemptoff.
 
-# Tracing every function would leave an emulated CPU no time for anything else.
-FEW_FUNCTIONS=(-l 'put_prev_task_*')
+# Tracing every function would leave an emulated CPU no time for anything else. The task that
+# yields to a real-time one always calls one of these, and that task may be trace-cmd.
+FEW_FUNCTIONS=(-l 'put_prev_task_*' --no-filter)
 
 # The kernel's latency format gives a function as "callee <-caller".
 count_calls() {
@@ -39,8 +40,8 @@ test_extract_saves_the_kernels_text_in_both_versions() {
 }
 
 test_d_leaves_out_the_functions() {
-	trace-cmd record -p wakeup "${FEW_FUNCTIONS[@]}" -o with.dat sleep 0.1
-	trace-cmd record -p wakeup "${FEW_FUNCTIONS[@]}" -d -o without.dat sleep 0.1
+	trace-cmd record -p wakeup_rt "${FEW_FUNCTIONS[@]}" -o with.dat chrt -f 99 sleep 0.1
+	trace-cmd record -p wakeup_rt "${FEW_FUNCTIONS[@]}" -d -o without.dat chrt -f 99 sleep 0.1
 	(($(count_calls with.dat) > 0))
 	expect_equal "$(count_calls without.dat)" 0 'functions'
 }

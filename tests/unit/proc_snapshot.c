@@ -71,7 +71,8 @@ static void takes_a_thread_that_has_ended_to_share(TC_UNUSED void **state)
 		assert_int_equal(field_of(note, "files_of"), links.items[0].tid);
 		assert_int_equal(field_of(note, "folder_of"), links.items[0].tid);
 	}
-	assert_int_equal(notes, 2);
+	/* An emulator has a thread of its own. */
+	assert_true(notes >= 2);
 	free(links.items);
 	tc_notes_free(snapshot.notes);
 	tc_live_free(live);
