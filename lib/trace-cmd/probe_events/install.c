@@ -4,7 +4,7 @@
 
 #include "probe_events/place.h"
 
-/* A return probe misses the calls beyond this many. The kernel's default can be as low as one. */
+/* A return probe misses the calls beyond this many. The kernel's default is a handful. */
 #define ROOMY_RETURN "r2048"
 
 struct installation {

@@ -177,10 +177,22 @@ pid_t tc_proc_process_of(pid_t task)
 	return (pid_t)tc_proc_value(tc_proc_text(&text, "%d/status", task), "Tgid", 10);
 }
 
+/* A listing can pass over a thread while another ends, so there are two. */
+int tc_proc_threads_of(pid_t pid, struct tc_pids *threads, struct tc_error *err)
+{
+	TC_AUTO_PIDS struct tc_pids first = { 0 }, again = { 0 };
+
+	if (tc_proc_list(&first, err, "%d/task", pid) ||
+	    (first.count > 1 && tc_proc_list(&again, err, "%d/task", pid)) ||
+	    tc_pids_subtract(&again, &first, err) || tc_pids_add_all(threads, &first, err))
+		return -1;
+	return tc_pids_add_all(threads, &again, err);
+}
+
 int tc_proc_threads(const struct tc_pids *processes, struct tc_pids *threads, struct tc_error *err)
 {
 	for (size_t i = 0; i < processes->count; i++)
-		if (tc_proc_list(threads, err, "%d/task", processes->items[i]))
+		if (tc_proc_threads_of(processes->items[i], threads, err))
 			return -1;
 	return 0;
 }

@@ -53,7 +53,8 @@ const char *tc_proc_path_in_root(struct tc_buf *out, pid_t pid, const char *path
 bool tc_proc_has_open(pid_t pid, const char *target);
 /* The process that a thread belongs to, or -1. */
 pid_t tc_proc_process_of(pid_t task);
-/* Appends every thread of these processes. */
+/* These two append every thread, of one process or of several. */
+int tc_proc_threads_of(pid_t pid, struct tc_pids *threads, struct tc_error *err);
 int tc_proc_threads(const struct tc_pids *processes, struct tc_pids *threads, struct tc_error *err);
 /* Appends the processes of TASKS and their descendants; ours only if we are among TASKS. */
 int tc_proc_families(const struct tc_pids *tasks, struct tc_pids *processes, struct tc_error *err);

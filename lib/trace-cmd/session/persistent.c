@@ -145,8 +145,7 @@ static void name_living_tasks(struct tc_buf *names)
 	struct tc_error ignored;
 
 	tc_proc_list(&processes, &ignored, ".");
-	for (size_t i = 0; i < processes.count; i++)
-		tc_proc_list(&threads, &ignored, "%d/task", processes.items[i]);
+	tc_proc_threads(&processes, &threads, &ignored);
 	if (threads.count)
 		names->size = 0;
 	for (size_t i = 0; i < threads.count; i++)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "kernel/events.h"
 #include "probe_events/install.h"
 
 struct missed_returns {
@@ -35,19 +36,15 @@ static uint64_t misses_of(const struct tc_strings *profile, const char *name)
 
 static bool is_recorded(const struct tc_sources *session, const struct tc_probe_event *event)
 {
-	TC_AUTO_BUF struct tc_buf file = { 0 };
+	TC_AUTO(tc_strings_free) struct tc_strings enabled = { 0 };
+	TC_AUTO_BUF struct tc_buf name = { 0 };
 	struct tc_error ignored;
 
-	tc_buf_printf(&file, "events/%s/%s/enable", event->group, event->name);
-	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++) {
-		TC_AUTO_FREE char *state =
-			tc_tracefs_get(session->fs, tc_setup_buffer(session->setup, i)->name,
-				       tc_buf_text(&file), &ignored);
-
-		if (state && *state == '1')
-			return true;
-	}
-	return false;
+	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++)
+		tc_events_enabled(session->fs, tc_setup_buffer(session->setup, i)->name, &enabled,
+				  &ignored);
+	tc_buf_printf(&name, "%s/%s", event->group, event->name);
+	return tc_strings_contain(&enabled, tc_buf_text(&name));
 }
 
 static int start(struct tc_source *base, TC_UNUSED struct tc_error *err)

@@ -132,24 +132,12 @@ int tc_proc_snapshot_list_links(pid_t tid, struct tc_fd_links *links, struct tc_
 	return add_link(links, tid, AT_FDCWD, err) ? -1 : list_descriptors(tid, links, err);
 }
 
-/* A listing can pass over a thread while another ends, so there are two. */
-static int list_threads(pid_t pid, struct tc_pids *threads, struct tc_error *err)
-{
-	TC_AUTO_PIDS struct tc_pids again = { 0 };
-
-	if (tc_proc_list(threads, err, "%d/task", pid) ||
-	    (threads->count > 1 && tc_proc_list(&again, err, "%d/task", pid)) ||
-	    tc_pids_subtract(&again, threads, err))
-		return -1;
-	return tc_pids_add_all(threads, &again, err);
-}
-
 int tc_proc_snapshot_threads(const struct tc_proc_snapshot *snapshot, pid_t pid,
 			     struct tc_fd_links *links, struct tc_error *err)
 {
 	struct owners owners = { 0 };
 	TC_AUTO_PIDS struct tc_pids threads = { 0 };
-	int result = list_threads(pid, &threads, err);
+	int result = tc_proc_threads_of(pid, &threads, err);
 
 	if (!result)
 		result = add_threads(snapshot, pid, &threads, &owners, err);

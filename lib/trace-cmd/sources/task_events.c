@@ -95,7 +95,7 @@ static void add_rename_by(struct tc_task_record record, struct tc_buf *records)
 	struct tc_error ignored;
 
 	if (!is_named(record.pid, record.name))
-		tc_proc_list(&threads, &ignored, "%d/task", record.pid);
+		tc_proc_threads_of(record.pid, &threads, &ignored);
 	for (size_t i = 0; i < threads.count; i++) {
 		other.pid = threads.items[i];
 		if (is_named(other.pid, record.name))

@@ -59,7 +59,7 @@ static int list_alive(const struct task_source *self, uint64_t time, struct tc_b
 		return -1;
 	for (size_t i = 0; i < processes.count; i++) {
 		threads.count = 0;
-		if (tc_proc_list(&threads, err, "%d/task", processes.items[i]))
+		if (tc_proc_threads_of(processes.items[i], &threads, err))
 			return -1;
 		for (size_t k = 0; k < threads.count; k++) {
 			struct tc_task_record record = { time, threads.items[k], processes.items[i],

@@ -322,19 +322,12 @@ void tc_files_look_up(struct tc_files *files, int fd)
 	}
 }
 
-static bool awaits(struct tc_files *files, int fd, enum awaited awaited)
-{
-	const struct descriptor *descriptor = find(files, fd);
-
-	return descriptor && descriptor->awaited == awaited;
-}
-
 bool tc_files_suggest(struct tc_files *files, int fd, struct tc_label *path, bool close_on_exec)
 {
-	struct descriptor *descriptor;
+	struct descriptor *descriptor = find(files, fd);
 
 	if (fd == TC_AT_FDCWD ? !folder_of(files) || !files->folder->awaits_proc
-			      : !awaits(files, fd, ANSWER_OF_PROC)) {
+			      : !descriptor || descriptor->awaited != ANSWER_OF_PROC) {
 		tc_label_release(path);
 		return false;
 	}
@@ -516,7 +509,7 @@ static void name_socket(struct tc_files *files, const struct tc_call *call, int 
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 	struct tc_label *label;
 
-	if (!path_of(files, fd) || !descriptor || !call->labels[1])
+	if (!descriptor || !descriptor->path || !call->labels[1])
 		return;
 	tc_buf_printf(&text, "socket %s %s",
 		      call->id == TC_CALL_bind	    ? "at"
@@ -584,9 +577,10 @@ void tc_files_exit(struct tc_files *files, const struct tc_call *call, int64_t r
 {
 	const enum tc_effect effect = call->signature->effect;
 	const uint32_t request = (uint32_t)call->values[1];
+	const int replaced = replaced_by(call);
 
-	if (effect == TC_EFFECT_DUPLICATES && replaced_by(call) >= 0)
-		tc_files_end_dup(files, replaced_by(call));
+	if (replaced >= 0)
+		tc_files_end_dup(files, replaced);
 	if (result < 0 && !(effect == TC_EFFECT_ADDRESSES && result == -IN_PROGRESS))
 		return;
 	switch (effect) {

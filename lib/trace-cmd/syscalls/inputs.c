@@ -32,6 +32,7 @@ static const struct pattern {
 	  PROBES,
 	  "socket_address",
 	  { "length", "path", "w0", "w1", "w2", "check" } },
+	/* As release 1.0.0 stored it. */
 	{ TC_INPUT_SOCKET_ADDRESS,
 	  PROBES,
 	  "socket_address",

@@ -67,7 +67,7 @@ static int survey_process(struct tc_census *census, pid_t pid, bool is_named, ui
 	set_reason(&found, NAMED, is_named);
 	set_reason(&found, IN_CGROUP, tc_targets_have_cgroup_of(targets, pid) > 0);
 	set_reason(&found, OF_USER, tc_targets_have_user(targets, tc_proc_user_of(pid)));
-	if (tc_proc_list(&threads, err, "%d/task", pid))
+	if (tc_proc_threads_of(pid, &threads, err))
 		return -1;
 	for (size_t i = 0; i < threads.count; i++) {
 		struct task *task;

@@ -156,7 +156,7 @@ void tc_vcpus_threads(const struct tc_vcpus *vcpus, int32_t *threads, uint32_t c
 	}
 	if (complete)
 		return;
-	tc_proc_list(&found, &ignored, "%d/task", vcpus->monitor);
+	tc_proc_threads_of(vcpus->monitor, &found, &ignored);
 	for (size_t i = 0; i < found.count; i++) {
 		long cpu = cpu_by_name(found.items[i]);
 
