@@ -163,7 +163,7 @@ static bool is_timer_sleep(const struct tc_delays *delays, const struct tc_task_
 	if (sleep->state != TC_STATE_SLEEPING || !sleep->name || sleep->via)
 		return sleep->via == TC_VIA_OWN_TIMER;
 	return note->periods ? sleep->call == note->rest.call
-			     : !delays->history.origins[task->machine->trace->index].has_timers;
+			     : !delays->history.origins[task->machine->index].has_timers;
 }
 
 static uint64_t time_held_up(const struct tc_delays *delays, const struct tc_stretch *sleep)

@@ -27,7 +27,7 @@ static const char unknown_name[] = "<unknown>";
 
 static struct hist *hist_of(const struct hists *hists, const struct tc_machine *machine)
 {
-	return &hists->items[machine->trace->index];
+	return &hists->items[machine->index];
 }
 
 static const char *name_at(struct hist *hist, uint64_t address)

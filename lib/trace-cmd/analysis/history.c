@@ -147,7 +147,7 @@ static void add_sleep(struct tc_history *history, struct tc_task_history *past,
 					  : tc_stack_syscall(task->machine, stretch.stack);
 	stretch.for_lock = past->boosts_holder || waits_for_lock(task);
 	stretch.via = (uint8_t)origin->via;
-	history->origins[task->machine->trace->index].has_sleep_stacks |= stretch.stack != NULL;
+	history->origins[task->machine->index].has_sleep_stacks |= stretch.stack != NULL;
 	if (waker) {
 		stretch.by = waker->task;
 		stretch.name = origin->via ? origin->name : waker->interrupt;
@@ -279,8 +279,8 @@ static void on_vcpu_exit(void *context, const struct tc_vcpu_exit *exit)
 
 static void on_pair(void *context, const struct tc_pair *pair)
 {
-	tc_wake_origins_pair(
-		&((struct tc_history *)context)->origins[pair->is.machine->trace->index], pair);
+	tc_wake_origins_pair(&((struct tc_history *)context)->origins[pair->is.machine->index],
+			     pair);
 }
 
 static void note_queue(struct tc_task_history *past, bool is_first)
@@ -306,8 +306,8 @@ static void see_wake(struct tc_history *history, const struct tc_scene *scene, s
 	if (task->wake.waker.time != now || !waker ||
 	    (origin->time == now && scene->kind->role == TC_ROLE_WAKEUP))
 		return;
-	*origin = tc_wake_origin(&history->origins[scene->machine->trace->index], scene, task,
-				 &waker->work);
+	*origin =
+		tc_wake_origin(&history->origins[scene->machine->index], scene, task, &waker->work);
 	/* An interrupt that comes as soon as the host gives the CPU back has been pending. */
 	if (!origin->due && task->wake.waker.interrupt && cpu->stolen &&
 	    now - TC_MIN(now, cpu->stolen_until) <= TC_MIN(RESUMING_NS, cpu->stolen / 2)) {
@@ -383,7 +383,7 @@ static void see_scheduling(struct tc_history *history, const struct tc_scene *sc
 static void on_event(void *context, const struct tc_scene *scene)
 {
 	struct tc_history *history = context;
-	struct tc_wake_origins *origins = &history->origins[scene->machine->trace->index];
+	struct tc_wake_origins *origins = &history->origins[scene->machine->index];
 	const enum tc_role role = scene->kind->role;
 	struct tc_task_history *past;
 

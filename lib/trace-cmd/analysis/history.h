@@ -78,7 +78,7 @@ void tc_history_free(struct tc_history *history);
 static inline struct tc_cpu_history *tc_history_cpu(const struct tc_history *history,
 						    const struct tc_machine *machine, uint32_t cpu)
 {
-	return &history->cpus[machine->trace->index][cpu];
+	return &history->cpus[machine->index][cpu];
 }
 
 /* These take in the run that is still going on. TASK may be NULL, for one that is forgotten. */

@@ -20,7 +20,7 @@ static uint64_t group_key(struct tc_latency *latency, const struct tc_latency_sa
 static void add_up(struct tc_latency *latency, const struct tc_latency_sample *sample)
 {
 	const struct tc_interval *is = sample->is;
-	struct tc_machine_latency *part = &latency->machines[is->machine->trace->index];
+	struct tc_machine_latency *part = &latency->machines[is->machine->index];
 	struct tc_latency_group *group =
 		tc_map_obtain(&part->groups, group_key(latency, sample), sizeof(*group));
 	struct tc_incident *worst = tc_durations_add(&part->durations, is, sample->duration);

@@ -334,7 +334,7 @@ static void spell_key(const struct tc_latency_sample *sample, struct tc_buf *out
 const char *tc_latency_key(struct tc_latency_probe *probe, const struct tc_latency_sample *sample)
 {
 	const uint64_t parts[] = { sample->number, sample->detail, sample->kind,
-				   sample->is->machine->trace->index };
+				   sample->is->machine->index };
 	const char *name;
 	uint64_t key;
 

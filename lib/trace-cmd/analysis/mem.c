@@ -106,7 +106,7 @@ static void forget_allocations(struct mem *mem)
 
 static void on_event(void *context, const struct tc_scene *scene)
 {
-	struct mem *mem = &((struct mems *)context)->items[scene->machine->trace->index];
+	struct mem *mem = &((struct mems *)context)->items[scene->machine->index];
 	const struct kind *kind = &mem->kinds[scene->kind - scene->machine->kinds];
 	const struct tc_criteria *criteria = tc_model_criteria(scene->machine->model);
 	uint64_t pointer;

@@ -4,7 +4,7 @@
 static inline struct tc_machine_profile *part_of(const struct tc_profile *profile,
 						 const struct tc_machine *machine)
 {
-	return &profile->machines[machine->trace->index];
+	return &profile->machines[machine->index];
 }
 
 static __attribute__((noinline)) struct tc_node *add_task(const struct tc_profile *profile,

@@ -17,7 +17,7 @@ struct task_note {
 static struct tc_machine_summary *part_of(const struct tc_summary *summary,
 					  const struct tc_machine *machine)
 {
-	return &summary->machines[machine->trace->index];
+	return &summary->machines[machine->index];
 }
 
 static void *obtain(const struct tc_summary *summary, struct tc_map *map, uint64_t key, size_t size)
@@ -123,7 +123,8 @@ static void on_run(void *context, const struct tc_interval *run)
 	cpu->busy += run->to - run->from;
 }
 
-static void add_other(struct tc_summary *summary, const struct tc_latency_sample *sample)
+static __attribute__((noinline)) void add_other(struct tc_summary *summary,
+						const struct tc_latency_sample *sample)
 {
 	struct tc_summary_latency *latency =
 		&part_of(summary, sample->is->machine)->others[sample->kind];
@@ -133,6 +134,32 @@ static void add_other(struct tc_summary *summary, const struct tc_latency_sample
 		latency->key = tc_latency_key(&summary->probe, sample);
 	}
 	tc_tally_add(&latency->all, sample->duration, sample->is->start);
+}
+
+/* Calls are too many to take the way through the probe. */
+static inline void add_call(struct tc_summary *summary, enum tc_latency_kind kind,
+			    const struct tc_interval *is, uint64_t duration, uint64_t number)
+{
+	struct tc_tally *all = &part_of(summary, is->machine)->others[kind].all;
+
+	if (!is->whole || !is->selected)
+		return;
+	if (TC_LIKELY(all->count && duration <= all->max))
+		tc_tally_add(all, duration, is->start);
+	else
+		add_other(summary, &(struct tc_latency_sample){ kind, is, tc_who_of(is->task),
+								duration, .number = number });
+}
+
+static void on_call(void *context, const struct tc_function_call *call)
+{
+	add_call(context, TC_LATENCY_FUNCTION, &call->is, call->duration, call->frame->function);
+}
+
+static void on_syscall(void *context, const struct tc_syscall *syscall)
+{
+	add_call(context, TC_LATENCY_SYSCALL, &syscall->is, tc_interval_length(&syscall->is),
+		 (uint64_t)syscall->number);
 }
 
 static void on_latency(void *context, const struct tc_latency_sample *sample)
@@ -249,28 +276,53 @@ static void on_vcpu_exit(void *context, const struct tc_vcpu_exit *exit)
 		memset(note->thefts, 0, sizeof(note->thefts));
 }
 
-static void on_event(void *context, const struct tc_scene *scene)
+static inline void count_event(struct tc_machine_summary *part, const struct tc_scene *scene)
 {
-	const struct tc_summary *summary = context;
+	uint64_t *of_kind = &part->by_kind[scene->kind - scene->machine->kinds];
+	struct tc_summary_cpu *cpu = &part->cpus[scene->event->cpu];
+
+	part->last_time = TC_MAX(part->last_time, scene->event->time);
+	part->events++;
+	cpu->events++;
+	++*of_kind;
+}
+
+static __attribute__((noinline)) void add_event(const struct tc_summary *summary,
+						const struct tc_scene *scene)
+{
 	const struct tc_event *event = scene->event;
 	struct tc_machine_summary *part = part_of(summary, scene->machine);
 	struct tc_summary_cpu *cpu = &part->cpus[event->cpu];
 	struct task_note *note;
 
-	if (!scene->selected)
-		return;
-	if (TC_UNLIKELY(!scene->task)) {
+	if (!scene->task) {
 		cpu->uncounted_losses += event->lost == TC_LOST_UNKNOWN;
 		cpu->lost += event->lost == TC_LOST_UNKNOWN ? 0 : (uint64_t)event->lost;
 		return;
 	}
-	if (TC_UNLIKELY(!part->events++))
+	if (!part->events)
 		part->first_time = event->time;
-	part->last_time = TC_MAX(part->last_time, event->time);
-	part->by_kind[scene->kind - scene->machine->kinds]++;
-	cpu->events++;
+	count_event(part, scene);
 	if ((note = note_of(summary, scene->task, tc_scene_comm(scene))))
 		note->row.events++;
+}
+
+/* Most events only add to the row of their task's previous one. */
+static void on_event(void *context, const struct tc_scene *scene)
+{
+	const struct tc_summary *summary = context;
+	const struct tc_task *task = scene->task;
+	struct task_note *note = task ? task->notes[summary->slot] : NULL;
+
+	if (TC_UNLIKELY(!scene->selected))
+		return;
+	if (TC_UNLIKELY(!note || !note->row.events || !task->name->sure ||
+			note->row.who.comm != task->name->now)) {
+		add_event(summary, scene);
+		return;
+	}
+	count_event(part_of(summary, scene->machine), scene);
+	note->row.events++;
 }
 
 int tc_summary_start(struct tc_summary *summary, struct tc_model *model, struct tc_error *err)
@@ -280,6 +332,8 @@ int tc_summary_start(struct tc_summary *summary, struct tc_model *model, struct 
 		.event = on_event,
 		.run = on_run,
 		.interrupt = on_interrupt,
+		.call = on_call,
+		.syscall = on_syscall,
 		.vcpu = on_vcpu,
 		.vcpu_exit = on_vcpu_exit,
 		.task_gone = on_task_gone,
@@ -304,7 +358,7 @@ int tc_summary_start(struct tc_summary *summary, struct tc_model *model, struct 
 	summary->slot = tc_model_observe(model, &observer, err);
 	summary->probe = (struct tc_latency_probe){
 		~(1u << TC_LATENCY_IRQ | 1u << TC_LATENCY_SOFTIRQ | 1u << TC_LATENCY_KVM |
-		  1u << TC_LATENCY_SPAN),
+		  1u << TC_LATENCY_SPAN | 1u << TC_LATENCY_SYSCALL | 1u << TC_LATENCY_FUNCTION),
 		.take = on_latency,
 		.context = summary,
 	};

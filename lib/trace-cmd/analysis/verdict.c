@@ -88,7 +88,7 @@ static unsigned lacks_of(const struct tc_delays *delays, const struct tc_node *n
 {
 	const struct tc_cause *cause = tc_cause_of(node);
 	const struct tc_machine *machine = cause->machine;
-	const struct tc_wake_origins *origins = &delays->history.origins[machine->trace->index];
+	const struct tc_wake_origins *origins = &delays->history.origins[machine->index];
 	const bool by_interrupt = cause->name && !cause->via;
 	unsigned lacks = cause->maybe_late ? TC_LACKS_TIMERS : 0;
 

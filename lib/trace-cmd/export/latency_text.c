@@ -170,7 +170,7 @@ void tc_latency_row(const struct tc_latency_sample *sample, bool many_files, str
 	const struct tc_machine *machine = sample->is->machine;
 
 	if (many_files)
-		tc_buf_printf(out, "%4zu ", machine->trace->index + 1);
+		tc_buf_printf(out, "%4zu ", machine->index + 1);
 	tc_buf_printf(out, "%16s %4" PRIu32 " %12s ",
 		      tc_time_words(machine, sample->is->start).text, sample->is->cpu,
 		      tc_duration_words(machine, sample->duration, 3).text);

@@ -68,7 +68,7 @@ struct timeline {
 
 static struct machine *machine_of(const struct timeline *timeline, const struct tc_machine *machine)
 {
-	return &timeline->machines[machine->trace->index];
+	return &timeline->machines[machine->index];
 }
 
 static struct thread *thread_of(struct timeline *timeline, struct tc_task *task,

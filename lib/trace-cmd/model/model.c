@@ -93,6 +93,7 @@ static int add_machine(struct tc_model *model, struct tc_trace *trace, struct tc
 	}
 	machine->model = model;
 	machine->trace = trace;
+	machine->index = trace->index;
 	machine->abi = tc_abi_of_trace(trace->meta);
 	machine->states = tc_task_states_of(tc_catalog_find(catalog, NULL, "sched_switch"));
 	machine->kinds = calloc(catalog->format_count + 1, sizeof(*machine->kinds));

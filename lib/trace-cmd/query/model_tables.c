@@ -110,7 +110,7 @@ static inline void put_task(struct row *row, const struct tc_machine *machine, s
 	put_if(row, who.id, who.id);
 	put_if(row, who.id, (uint64_t)who.pid);
 	put_text(row, name_of(who));
-	put(row, machine->trace->index);
+	put(row, machine->index);
 }
 
 static void write_row(struct tc_extract *extract, const struct row *row)
@@ -174,7 +174,7 @@ static const char *stack_text(struct filler *filler, struct tc_machine *machine,
 			      const struct tc_node *stack)
 {
 	const uintptr_t node = (uintptr_t)stack;
-	const uint64_t key = tc_hash(machine->trace->index, &node, sizeof(node));
+	const uint64_t key = tc_hash(machine->index, &node, sizeof(node));
 	const char *text;
 
 	if (!stack)

@@ -57,7 +57,7 @@ static void add_machine(const struct tc_legend *legend, const struct tc_machine 
 		      machine->host ? (int)machine->host->trace->index : -1);
 	for (const struct tc_view_cpu *cpu = legend->cpus.items;
 	     cpu && cpu < legend->cpus.items + legend->cpus.count; cpu++) {
-		if (cpu->machine != machine->trace->index || !(cpu->events || cpu->lost))
+		if (cpu->machine != machine->index || !(cpu->events || cpu->lost))
 			continue;
 		tc_buf_printf(out,
 			      "%s[%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64

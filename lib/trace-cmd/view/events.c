@@ -62,7 +62,7 @@ static bool add_line(const struct search *search, struct tc_renderer *renderer,
 	struct line *line;
 
 	tc_buf_printf(&json, "[%" PRId64 ",%zu,%" PRIu32 ",%" PRIu64 ",",
-		      tc_view_time(search->view, time), scene->machine->trace->index, event->cpu,
+		      tc_view_time(search->view, time), scene->machine->index, event->cpu,
 		      scene->task ? scene->task->id : 0);
 	text->size = 0;
 	tc_render_event(renderer, event, text);

@@ -83,9 +83,9 @@ static inline struct tc_view_cpu *paint_cpu(struct tc_painter *painter, enum tc_
 					    const struct tc_machine *machine, uint32_t number,
 					    uint32_t depth, const struct tc_view_slice *slice)
 {
-	struct tc_view_cpu *cpu = &painter->machines[machine->trace->index].cpus[number];
+	struct tc_view_cpu *cpu = &painter->machines[machine->index].cpus[number];
 
-	paint(painter, tc_view_key(kind, machine->trace->index, depth, number), slice);
+	paint(painter, tc_view_key(kind, machine->index, depth, number), slice);
 	cpu->kinds |= 1u << kind;
 	return cpu;
 }
@@ -98,7 +98,7 @@ static __attribute__((noinline)) struct tc_view_task *describe_task(struct tc_pa
 	if (entry) {
 		entry->pid = task->pid;
 		entry->tgid = task->name->tgid;
-		entry->machine = (uint32_t)task->machine->trace->index;
+		entry->machine = (uint32_t)task->machine->index;
 		entry->name = label_of(painter, tc_comm_text(task->name->now));
 	}
 	return entry;
@@ -113,7 +113,7 @@ paint_task(struct tc_painter *painter, enum tc_view_kind kind, const struct tc_t
 					     ? &painter->legend->tasks.items[task->id]
 					     : NULL;
 
-	paint(painter, tc_view_key(kind, task->machine->trace->index, depth, task->id), slice);
+	paint(painter, tc_view_key(kind, task->machine->index, depth, task->id), slice);
 	if (!painter->earlier)
 		return NULL;
 	if (TC_UNLIKELY(!entry || !entry->kinds)) {
@@ -191,8 +191,7 @@ static inline struct tc_view_ranking *count(struct tc_painter *painter, size_t k
 					    const struct tc_interval *is, uint64_t duration)
 {
 	struct tc_view_ranking *ranking =
-		&painter->legend->rankings
-			 .items[is->machine->trace->index * (TC_VIEW_STEAL + 1) + kind];
+		&painter->legend->rankings.items[is->machine->index * (TC_VIEW_STEAL + 1) + kind];
 
 	ranking->count++;
 	ranking->total += duration;
@@ -224,7 +223,7 @@ static inline void rank_call(struct tc_painter *painter, enum tc_latency_kind ki
 static inline uint32_t syscall_label(struct tc_painter *painter, const struct tc_syscall *syscall)
 {
 	struct tc_machine *machine = syscall->is.machine;
-	uint32_t *labels = painter->machines[machine->trace->index].syscall_labels;
+	uint32_t *labels = painter->machines[machine->index].syscall_labels;
 	const uint32_t number = (uint32_t)syscall->number;
 
 	if (number >= USUAL_SYSCALLS)
@@ -298,7 +297,7 @@ static void paint_counter(struct tc_painter *painter, const struct tc_scene *sce
 	struct tc_view_counters *counters =
 		painter->earlier ? &painter->legend->counters : &painter->counters;
 	const uint32_t label = tc_legend_label(painter->legend, name);
-	const uint64_t key = tc_view_key(TC_VIEW_COUNTER, scene->machine->trace->index, 0, label),
+	const uint64_t key = tc_view_key(TC_VIEW_COUNTER, scene->machine->index, 0, label),
 		       now = scene->machine->now;
 	size_t index = 0;
 
@@ -373,8 +372,8 @@ static __attribute__((noinline)) void paint_loss(struct tc_painter *painter,
 static void open_cell(struct tc_painter *painter, const struct tc_machine *machine, uint32_t cpu)
 {
 	const struct tc_view_lane *lane = tc_map_get(
-		&painter->tile->lanes, tc_view_key(TC_VIEW_EVENTS, machine->trace->index, 0, cpu));
-	struct open_cell *cell = &painter->machines[machine->trace->index].cells[cpu];
+		&painter->tile->lanes, tc_view_key(TC_VIEW_EVENTS, machine->index, 0, cpu));
+	struct open_cell *cell = &painter->machines[machine->index].cells[cpu];
 
 	*cell = (struct open_cell){ 0 };
 	if (lane && lane->shift && lane->slices.count) {
@@ -388,7 +387,7 @@ static __attribute__((noinline)) void paint_event(struct tc_painter *painter,
 {
 	const struct tc_machine *machine = scene->machine;
 	const struct special *special =
-		&painter->machines[machine->trace->index].specials[scene->kind - machine->kinds];
+		&painter->machines[machine->index].specials[scene->kind - machine->kinds];
 	const uint32_t cpu = scene->cpu->number;
 	struct tc_view_slice slice = { machine->now, machine->now, .count = 1 };
 
@@ -414,7 +413,7 @@ static void on_event(void *context, const struct tc_scene *scene)
 {
 	struct tc_painter *painter = context;
 	const uint64_t now = scene->machine->now;
-	const struct tc_painted_machine *painted = &painter->machines[scene->machine->trace->index];
+	const struct tc_painted_machine *painted = &painter->machines[scene->machine->index];
 	const struct open_cell *cell = &painted->cells[scene->cpu->number];
 
 	if (TC_UNLIKELY(now >= cell->until || !scene->selected || !scene->task ||
