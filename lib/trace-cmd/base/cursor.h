@@ -14,13 +14,17 @@ struct tc_cursor {
 	bool overrun;
 };
 
+/* Member by member: gcc builds a literal on the stack, and to copy that stalls the processor. */
 static inline struct tc_cursor tc_cursor(const void *data, size_t size, bool big_endian)
 {
-	return (struct tc_cursor){
-		.data = data ? data : (const void *)"",
-		.size = size,
-		.big_endian = big_endian,
-	};
+	struct tc_cursor cursor;
+
+	cursor.data = data ? data : (const void *)"";
+	cursor.size = size;
+	cursor.at = 0;
+	cursor.big_endian = big_endian;
+	cursor.overrun = false;
+	return cursor;
 }
 
 static inline size_t tc_cursor_left(const struct tc_cursor *cursor)

@@ -213,7 +213,9 @@ static bool is_of_module(const struct tc_symbols *symbols, size_t index, const s
 		       other->module_size);
 }
 
-struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
+/* In place, since to copy a structure that was just built stalls the processor. */
+static inline void set_symbol(struct tc_symbol *symbol, const struct tc_symbols *symbols,
+			      size_t index)
 {
 	const struct entry *entries = symbols->entries.items, *entry = &entries[index];
 	size_t next = index + 1;
@@ -222,16 +224,22 @@ struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
 	next += next < symbols->entries.count && entries[next].address == entry->address;
 	if (next < symbols->entries.count && entries[next].address == entry->address)
 		next = count_up_to(symbols, entry->address);
-	return (struct tc_symbol){
-		.address = entry->address,
-		.size = next < symbols->entries.count ? entries[next].address - entry->address : 0,
-		.name = symbols->text + entry->name,
-		.name_size = entry->name_size,
-		.module = module_name(symbols, entry),
-		.module_size = entry->module_size,
-		.is_code = entry->is_code,
-		.ends_module = entry->module_size && !is_of_module(symbols, next, entry),
-	};
+	symbol->address = entry->address;
+	symbol->size = next < symbols->entries.count ? entries[next].address - entry->address : 0;
+	symbol->name = symbols->text + entry->name;
+	symbol->name_size = entry->name_size;
+	symbol->module = module_name(symbols, entry);
+	symbol->module_size = entry->module_size;
+	symbol->is_code = entry->is_code;
+	symbol->ends_module = entry->module_size && !is_of_module(symbols, next, entry);
+}
+
+struct tc_symbol tc_symbols_at(const struct tc_symbols *symbols, size_t index)
+{
+	struct tc_symbol symbol;
+
+	set_symbol(&symbol, symbols, index);
+	return symbol;
 }
 
 /* Whether the symbol after SYMBOL belongs to the same part of the same module. */
@@ -299,7 +307,7 @@ static bool find_in(const struct tc_symbols *symbols, uint64_t address, struct t
 		return false;
 	if (TC_LIKELY(symbols->cache)) {
 		guess = &symbols->cache[tc_fibonacci_hash(address, CACHE_BITS)];
-		*symbol = tc_symbols_at(symbols, __atomic_load_n(guess, __ATOMIC_RELAXED));
+		set_symbol(symbol, symbols, __atomic_load_n(guess, __ATOMIC_RELAXED));
 		if (TC_LIKELY(covers(symbols, symbol, address)))
 			return true;
 	}

@@ -105,6 +105,7 @@ static bool parse_sample(struct tc_perf_sample *sample)
 	const struct tc_perf_event *event = sample->event;
 	const uint64_t type = event->sample_type;
 	struct tc_cursor body = sample->record.body;
+	const struct tc_cursor none = tc_cursor(NULL, 0, body.big_endian);
 
 	if (!tc_cursor_bytes(&body, (size_t)event->at.end))
 		return false;
@@ -120,7 +121,9 @@ static bool parse_sample(struct tc_perf_sample *sample)
 	}
 	if (event->at.cpu >= 0)
 		set_cpu(sample, tc_load32(body.data + event->at.cpu, body.big_endian));
-	sample->counts = sample->chain = sample->raw = tc_cursor(NULL, 0, body.big_endian);
+	sample->counts = none;
+	sample->chain = none;
+	sample->raw = none;
 	if (type & PERF_SAMPLE_READ)
 		take_counts(&body, event->read_format, sample);
 	if (type & PERF_SAMPLE_CALLCHAIN)
