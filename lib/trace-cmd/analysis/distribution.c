@@ -4,7 +4,7 @@
 
 #define PER_DOUBLING (1u << TC_BUCKET_BITS)
 
-bool tc_distribution_widen(struct tc_distribution *distribution, uint32_t bucket)
+static bool widen(struct tc_distribution *distribution, uint32_t bucket)
 {
 	const uint32_t low = bucket / PER_DOUBLING * PER_DOUBLING;
 	const uint32_t first = distribution->count ? TC_MIN(distribution->first, low) : low;
@@ -23,6 +23,31 @@ bool tc_distribution_widen(struct tc_distribution *distribution, uint32_t bucket
 	return true;
 }
 
+bool tc_distribution_count_recent(struct tc_distribution *distribution)
+{
+	while (distribution->recent_count) {
+		const uint32_t bucket = distribution->recent[distribution->recent_count - 1];
+
+		if (TC_UNLIKELY(bucket - distribution->first >= distribution->count) &&
+		    !widen(distribution, bucket))
+			return false;
+		distribution->counts[bucket - distribution->first]++;
+		distribution->recent_count--;
+	}
+	return true;
+}
+
+static uint64_t count_up_to(const struct tc_distribution *distribution, uint32_t bucket)
+{
+	uint64_t sum = 0;
+
+	for (uint32_t i = 0; i < distribution->count && distribution->first + i <= bucket; i++)
+		sum += distribution->counts[i];
+	for (uint32_t i = 0; i < distribution->recent_count; i++)
+		sum += distribution->recent[i] <= bucket;
+	return sum;
+}
+
 static uint64_t middle_of(uint32_t bucket)
 {
 	const uint32_t shift = TC_MAX(bucket / PER_DOUBLING, 1) - 1;
@@ -34,15 +59,21 @@ uint64_t tc_distribution_permille(const struct tc_distribution *distribution, un
 {
 	const struct tc_tally *tally = &distribution->tally;
 	const uint64_t rank = (tally->count * permille + 999) / 1000;
-	uint64_t passed = 0;
+	uint32_t low = 0, high = 64 * PER_DOUBLING;
 
-	for (uint32_t i = 0; rank < tally->count && i < distribution->count; i++)
-		if ((passed += distribution->counts[i]) >= rank)
-			return rank <= 1 ? tally->min
-					 : TC_MIN(TC_MAX(middle_of(distribution->first + i),
-							 tally->min),
-						  tally->max);
-	return tally->max;
+	if (rank >= tally->count)
+		return tally->max;
+	if (rank <= 1)
+		return tally->min;
+	while (low < high) {
+		const uint32_t middle = (low + high) / 2;
+
+		if (count_up_to(distribution, middle) >= rank)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return TC_MIN(TC_MAX(middle_of(low), tally->min), tally->max);
 }
 
 void tc_distribution_free(struct tc_distribution *distribution)

@@ -6,15 +6,20 @@
 
 /* Each doubling is divided into 2 to the power of this many buckets. */
 #define TC_BUCKET_BITS 5
+#define TC_RECENT_AMOUNTS 128
 
 /* The zero value is an empty one. */
 struct tc_distribution {
 	struct tc_tally tally;
 	uint32_t first, count; /* the buckets that `counts` covers */
 	uint64_t *counts;
+	/* The buckets of the latest amounts, which `counts` lacks. Most tasks never have more. */
+	uint32_t recent_count;
+	uint16_t recent[TC_RECENT_AMOUNTS];
 };
 
-bool tc_distribution_widen(struct tc_distribution *distribution, uint32_t bucket);
+/* For tc_distribution_add. */
+bool tc_distribution_count_recent(struct tc_distribution *distribution);
 
 /* False when memory runs out. */
 static inline bool tc_distribution_add(struct tc_distribution *distribution, uint64_t amount,
@@ -24,11 +29,11 @@ static inline bool tc_distribution_add(struct tc_distribution *distribution, uin
 		(uint32_t)(63 - __builtin_clzll(amount | 1 << TC_BUCKET_BITS)) - TC_BUCKET_BITS;
 	const uint32_t bucket = (shift << TC_BUCKET_BITS) + (uint32_t)(amount >> shift);
 
-	if (TC_UNLIKELY(bucket - distribution->first >= distribution->count) &&
-	    !tc_distribution_widen(distribution, bucket))
+	if (TC_UNLIKELY(distribution->recent_count == TC_RECENT_AMOUNTS) &&
+	    !tc_distribution_count_recent(distribution))
 		return false;
-	distribution->counts[bucket - distribution->first]++;
 	tc_tally_add(&distribution->tally, amount, at);
+	distribution->recent[distribution->recent_count++] = (uint16_t)bucket;
 	return true;
 }
 
