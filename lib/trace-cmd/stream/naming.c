@@ -13,8 +13,6 @@ struct named_pid {
 struct tc_name_teller {
 	enum tc_naming_role role;
 	struct named_pid before, after;
-	/* A switch of this size has both pids and names where its format says. Else UINT32_MAX. */
-	uint32_t quick_size;
 };
 
 static const struct rule {
@@ -62,6 +60,20 @@ static uint32_t quick_size_of(struct named_pid fields)
 	return TC_MAX(fields.pid->offset + fields.pid->size, fields.name->offset + TC_COMM_SIZE);
 }
 
+static void study_switch(struct tc_naming *naming, const struct tc_format *format,
+			 const struct tc_name_teller *teller)
+{
+	const uint32_t size = TC_MAX(quick_size_of(teller->before), quick_size_of(teller->after));
+
+	if (size != UINT32_MAX)
+		naming->quick = (struct tc_quick_switch){ format,
+							  size,
+							  teller->before.pid->offset,
+							  teller->before.name->offset,
+							  teller->after.pid->offset,
+							  teller->after.name->offset };
+}
+
 static bool study(struct tc_naming *naming, const struct tc_format *format)
 {
 	for (const struct rule *rule = rules; rule < rules + TC_COUNT(rules); rule++) {
@@ -73,10 +85,8 @@ static bool study(struct tc_naming *naming, const struct tc_format *format)
 			continue;
 		if (!(slot = TC_PUSH(&naming->tellers)))
 			return false;
-		teller.quick_size =
-			rule->role == TC_NAMES_SWITCH
-				? TC_MAX(quick_size_of(teller.before), quick_size_of(teller.after))
-				: UINT32_MAX;
+		if (rule->role == TC_NAMES_SWITCH)
+			study_switch(naming, format, &teller);
 		*slot = teller;
 		naming->kinds[format->index] = (uint8_t)naming->tellers.count;
 		naming->tells_renames |= rule->role >= TC_NAMES_RENAME;
@@ -95,6 +105,7 @@ struct tc_naming *tc_naming_new(struct tc_trace *trace, struct tc_error *err)
 		made = study(naming, &catalog->formats[i]);
 	if (made) {
 		naming->trace = trace;
+		naming->tasks = &trace->catalog->tasks;
 		if (tc_naming_read_log(naming, err))
 			tc_warn(catalog->log, "%s: %s", trace->path, err->message);
 		return naming;
@@ -117,7 +128,7 @@ void tc_naming_free(struct tc_naming *naming)
 
 void tc_naming_rewind(struct tc_naming *naming)
 {
-	tc_tasks_rewind(&naming->trace->catalog->tasks);
+	tc_tasks_rewind(naming->tasks);
 	naming->new_name = NULL;
 	naming->applied = 0;
 	naming->due = 0;
@@ -157,14 +168,19 @@ static inline __attribute__((always_inline)) struct tc_task_name *
 tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
 {
 	struct tc_task_name *entry = pid ? tc_tasks_entry(tasks, pid) : NULL;
+	bool sure;
 
 	if (pid && TC_UNLIKELY(!entry || !entry->now || !tc_comm_is(entry->now, name)))
 		entry = tc_tasks_rename(tasks, pid, name);
 	if (!entry)
 		return NULL;
-	entry->sure = lasting || entry->logged ||
-		      (entry->saved ? entry->now == entry->saved : entry->tells_execs);
-	tasks->changes += !entry->sure;
+	sure = lasting || entry->logged ||
+	       (entry->saved ? entry->now == entry->saved : entry->tells_execs);
+	/* Later loads may have to wait for a store whose address takes so long to find. */
+	if (TC_UNLIKELY(!sure || !entry->sure)) {
+		entry->sure = sure;
+		tasks->changes += !sure;
+	}
 	return entry;
 }
 
@@ -214,7 +230,7 @@ static void apply(struct tc_tasks *tasks, const struct tc_task_change *change)
 
 void tc_naming_catch_up(struct tc_naming *naming, uint64_t time)
 {
-	struct tc_tasks *tasks = &naming->trace->catalog->tasks;
+	struct tc_tasks *tasks = naming->tasks;
 
 	if (naming->new_name)
 		tell(tasks, naming->renamed_pid, bytes_of(TC_TAKE(naming->new_name)), true);
@@ -243,17 +259,10 @@ static struct tc_bytes name_of_program(struct tc_bytes path)
 				  TC_MIN((uint32_t)(path.data + size - name), TC_COMM_SIZE - 1) };
 }
 
-static inline __attribute__((always_inline)) void
-tell_quickly(struct tc_tasks *tasks, struct named_pid fields, const uint8_t *data, bool lasting)
-{
-	tell(tasks, (int32_t)tc_load32(data + fields.pid->offset, false),
-	     (struct tc_bytes){ data + fields.name->offset, TC_COMM_SIZE }, lasting);
-}
-
 static __attribute__((noinline)) void learn(struct tc_naming *naming, const struct tc_event *event)
 {
 	const struct tc_name_teller *teller = teller_of(naming, event->format);
-	struct tc_tasks *tasks = &naming->trace->catalog->tasks;
+	struct tc_tasks *tasks = naming->tasks;
 	struct tc_bytes name;
 	int32_t pid;
 
@@ -288,18 +297,20 @@ static __attribute__((noinline)) void learn(struct tc_naming *naming, const stru
 	}
 }
 
-/* Switches are most of what tells names. */
 void tc_naming_learn(struct tc_naming *naming, const struct tc_event *event)
 {
-	const struct tc_name_teller *teller = teller_of(naming, event->format);
-	struct tc_tasks *tasks = &naming->trace->catalog->tasks;
+	const struct tc_quick_switch *quick = &naming->quick;
+	const uint8_t *data = event->data;
 
-	if (!teller || event->size < teller->quick_size || event->time >= naming->due) {
+	if (!quick->format || event->format != quick->format || event->size < quick->size ||
+	    event->time >= naming->due) {
 		learn(naming, event);
 		return;
 	}
-	tell_quickly(tasks, teller->before, event->data, true);
-	tell_quickly(tasks, teller->after, event->data, false);
+	tell(naming->tasks, (int32_t)tc_load32(data + quick->prev_pid, false),
+	     (struct tc_bytes){ data + quick->prev_comm, TC_COMM_SIZE }, true);
+	tell(naming->tasks, (int32_t)tc_load32(data + quick->next_pid, false),
+	     (struct tc_bytes){ data + quick->next_comm, TC_COMM_SIZE }, false);
 }
 
 /* Finds the next event of this run on the CPU that tells what the task was called until then. */
