@@ -114,6 +114,13 @@ static void set_estimates(struct tc_diff_row *row, enum tc_statistic statistic,
 	row->noise = STANDARD_ERRORS * sqrt(sides[TC_BEFORE].variance + sides[TC_AFTER].variance);
 }
 
+static double permille_of(const struct tc_measured *of, int permille)
+{
+	return of->distribution
+		       ? (double)tc_distribution_permille(of->distribution, (unsigned)permille)
+		       : 0;
+}
+
 /*
  * Each side's percentile may be as far off as its rank may be, towards the other side. LEAST_MARGIN
  * allows for samples that are not independent.
@@ -122,8 +129,7 @@ static void set_percentiles(struct tc_diff_row *row, const struct tc_measured *c
 			    int permille, int least_margin)
 {
 	for (int side = 0; side < TC_SIDES; side++)
-		row->values[side] = (double)tc_distribution_permille(&of[side]->distribution,
-								     (unsigned)permille);
+		row->values[side] = permille_of(of[side], permille);
 	row->noise = 0;
 	for (int side = 0; side < TC_SIDES; side++) {
 		const int margin = (int)fmax(
@@ -131,12 +137,11 @@ static void set_percentiles(struct tc_diff_row *row, const struct tc_measured *c
 								  (double)of[side]->count)));
 		const int rank = row->values[side] < row->values[!side] ? permille + margin
 									: permille - margin;
-		const uint64_t bound = tc_distribution_permille(
-			&of[side]->distribution, (unsigned)TC_MIN(TC_MAX(rank, 0), 1000));
+		const double bound = permille_of(of[side], TC_MIN(TC_MAX(rank, 0), 1000));
 
 		/* A percentile is known to half a bucket. */
-		row->noise += fabs((double)bound - row->values[side]) +
-			      row->values[side] / (2 << TC_BUCKET_BITS);
+		row->noise +=
+			fabs(bound - row->values[side]) + row->values[side] / (2 << TC_BUCKET_BITS);
 	}
 }
 

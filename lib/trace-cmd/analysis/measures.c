@@ -126,7 +126,10 @@ static void on_latency(void *context, const struct tc_latency_sample *sample)
 	if (!measured)
 		return;
 	measured->self_sum += (double)(nests ? sample->self : sample->duration);
-	if (!tc_distribution_add(&measured->distribution, sample->duration, sample->is->start))
+	if (!measured->distribution)
+		measured->distribution = calloc(1, sizeof(*measured->distribution));
+	if (!measured->distribution ||
+	    !tc_distribution_add(measured->distribution, sample->duration, sample->is->start))
 		tc_model_fail(measures->model);
 }
 
@@ -287,7 +290,9 @@ static void free_measured(void *item)
 {
 	struct tc_measured *measured = item;
 
-	tc_distribution_free(&measured->distribution);
+	if (measured->distribution)
+		tc_distribution_free(measured->distribution);
+	free(measured->distribution);
 	tc_map_free(&measured->callees, free);
 	free(measured);
 }

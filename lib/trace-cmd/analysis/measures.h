@@ -25,8 +25,8 @@ struct tc_measured {
 		double count, sum;
 	} slices[TC_SLICES];
 
-	struct tc_distribution distribution; /* of a latency */
-	double self_sum;		     /* likewise, without what ran inside it */
+	struct tc_distribution *distribution; /* of a latency; else NULL */
+	double self_sum;		      /* likewise, without what ran inside it */
 	struct tc_map callees; /* of self time: by the address of a name, the time in it (double) */
 };
 
