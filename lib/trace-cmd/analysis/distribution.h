@@ -13,12 +13,12 @@ struct tc_distribution {
 	struct tc_tally tally;
 	uint32_t first, count; /* the buckets that `counts` covers */
 	uint64_t *counts;
-	/* The buckets of the latest amounts, which `counts` lacks. Most tasks never have more. */
+	/* Buckets that are not in `counts` yet, which few amounts therefore never need. */
 	uint32_t recent_count;
 	uint16_t recent[TC_RECENT_AMOUNTS];
 };
 
-/* For tc_distribution_add. */
+/* Moves `recent` into `counts`. False when memory runs out. */
 bool tc_distribution_count_recent(struct tc_distribution *distribution);
 
 /* False when memory runs out. */

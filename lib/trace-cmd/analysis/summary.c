@@ -136,7 +136,7 @@ static __attribute__((noinline)) void add_other(struct tc_summary *summary,
 	tc_tally_add(&latency->all, sample->duration, sample->is->start);
 }
 
-/* Calls are too many to take the way through the probe. */
+/* Function and system calls are so frequent that they bypass tc_latency_probe. */
 static inline void add_call(struct tc_summary *summary, enum tc_latency_kind kind,
 			    const struct tc_interval *is, uint64_t duration, uint64_t number)
 {
@@ -307,7 +307,7 @@ static __attribute__((noinline)) void add_event(const struct tc_summary *summary
 		note->row.events++;
 }
 
-/* Most events only add to the row of their task's previous one. */
+/* Usually the task's row has an event already, so the row and `first_time` are set. */
 static void on_event(void *context, const struct tc_scene *scene)
 {
 	const struct tc_summary *summary = context;

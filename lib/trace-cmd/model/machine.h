@@ -216,7 +216,7 @@ struct tc_cpu {
 struct tc_machine {
 	struct tc_model *model;
 	struct tc_trace *trace;
-	size_t index;	       /* its trace's, which every event would have to fetch from there */
+	size_t index;	       /* a copy of trace->index, which saves a load for each event */
 	struct tc_kind *kinds; /* by the format's index; the last is for records without one */
 	struct tc_cpu *cpus;
 	uint32_t cpu_count;

@@ -176,7 +176,7 @@ tell(struct tc_tasks *tasks, int32_t pid, struct tc_bytes name, bool lasting)
 		return NULL;
 	sure = lasting || entry->logged ||
 	       (entry->saved ? entry->now == entry->saved : entry->tells_execs);
-	/* Later loads may have to wait for a store whose address takes so long to find. */
+	/* A store to a hashed address holds up later loads, so a needless one is skipped. */
 	if (TC_UNLIKELY(!sure || !entry->sure)) {
 		entry->sure = sure;
 		tasks->changes += !sure;

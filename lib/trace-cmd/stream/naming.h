@@ -23,12 +23,12 @@ struct tc_naming {
 	uint8_t *kinds; /* by the format's index: 0, or 1 + its place in `tellers` */
 	TC_ARRAY(struct tc_name_teller) tellers;
 	uint64_t due; /* from this time on, a change waits to be applied */
-	/* Switches are most of what tells names. One of this size has all four fields. */
+	/* Offsets in sched_switch, which tells most names. `size` bytes hold all four fields. */
 	struct tc_quick_switch {
 		const struct tc_format *format; /* NULL if its layout is unusual */
 		uint32_t size, prev_pid, prev_comm, next_pid, next_comm;
 	} quick;
-	struct tc_tasks *tasks;
+	struct tc_tasks *tasks; /* the catalog's */
 
 	struct tc_trace *trace;
 	bool tells_renames;

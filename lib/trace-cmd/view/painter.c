@@ -206,7 +206,7 @@ static void rank(struct tc_painter *painter, size_t kind, const struct tc_latenc
 		list_incident(painter, ranking, sample);
 }
 
-/* Calls are too many to take the way through the probe. */
+/* Function and system calls are so frequent that they bypass tc_latency_probe. */
 static inline void rank_call(struct tc_painter *painter, enum tc_latency_kind kind,
 			     const struct tc_interval *is, uint64_t duration, uint64_t number)
 {
