@@ -71,3 +71,13 @@ test_what_lay_in_an_absent_page_is_right_or_an_address() {
 	expect_line out 'argv: \["true", ("hidden"|\?)\]'
 	[[ $(uname -m) != x86_64 ]] || expect_line out 'argv: \["true", "hidden"\]'
 }
+
+# The kernel changes a script's arguments, so only the caller's list tells what they were.
+test_arguments_are_whole_wherever_a_page_ends() {
+	echo '#!/bin/true' >script
+	chmod +x script
+	trace-cmd trace -o out -e execve daily-load astride ./script
+	expect_equal "$(grep -oE '\["\./script"[^]]*\]' out | uniq -c | sed 's/^ *//')" \
+		'4 ["./script", "first", "second"]
+1 ["./script", "first", ...]'
+}

@@ -7,6 +7,9 @@
  *
  * absent FILE: hands the kernel a buffer, a time and arguments in pages that it has not touched.
  *
+ * astride PROGRAM: runs it with each cut of its argument list between two pages, and last with the
+ * list's end in a page that it has not touched.
+ *
  * every-call: makes each system call once, under a filter that refuses them all.
  *
  * into CGROUP: starts a child in this cgroup, which writes "born" and runs cat.
@@ -164,6 +167,30 @@ static int absent(const char *path)
 	return execl("/bin/true", "true", (char *)map_anew(fd) + text, NULL);
 }
 
+static int astride(const char *program)
+{
+	/* Constants would lie in absent pages. As on a new program's stack, a variable follows. */
+	char first[] = "first", second[] = "second", variable[] = "NAME=value";
+	const char *const list[] = { program, first, second, NULL, variable, NULL };
+	const size_t page = (size_t)getpagesize(), arguments = 3;
+
+	for (size_t cut = 0; cut <= arguments + 1; cut++) {
+		const pid_t child = (pid_t)must(fork());
+		char **argv;
+
+		if (child) {
+			reap(child, 0);
+			continue;
+		}
+		argv = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			    0);
+		argv += page / sizeof(*argv) - (cut > arguments ? 2 : cut);
+		memcpy(argv, list, cut > arguments ? 2 * sizeof(*argv) : sizeof(list));
+		must(execv(program, argv));
+	}
+	return 0;
+}
+
 static int every_call(void)
 {
 	struct sock_filter refuse[] = {
@@ -208,6 +235,8 @@ int main(int argc, char **argv)
 		return every_call();
 	if (argc > 2 && strcmp(mode, "absent") == 0)
 		return absent(argv[2]);
+	if (argc > 2 && strcmp(mode, "astride") == 0)
+		return astride(argv[2]);
 	if (argc > 2 && strcmp(mode, "into") == 0)
 		return into(argv[2]);
 	errx(2, "see the top of daily-load.c for its usage");

@@ -241,17 +241,29 @@ static struct tc_bytes string_at(const struct tc_sighting *seen, size_t field, s
 				 seen->event->size);
 }
 
+/* A string that takes up room shows that its pointer was read, and so the page of that pointer. */
+static bool has_followed_any(const struct tc_sighting *seen, size_t first, size_t end)
+{
+	return first < end && string_at(seen, 4, end).data > string_at(seen, 4, first).data;
+}
+
+/* How many of an argument list's FETCHED pointers can be trusted. They lie in two pages at most. */
+static size_t known_pointers(const struct tc_sighting *seen, uint64_t address, size_t fetched)
+{
+	const size_t in_first = TC_MIN(rest_of_page(address) / sizeof(uint64_t), fetched);
+	const size_t last = TC_MOST_ARGV - 1;
+
+	if (!has_followed_any(seen, 0, TC_MIN(in_first, last)))
+		return 0;
+	return has_followed_any(seen, in_first, last) ? fetched : in_first;
+}
+
 void tc_on_argv(const struct tc_sighting *seen)
 {
 	const uint64_t address = tc_seen_number(seen, 0);
 	const int index = tc_seen_argument(seen, TC_ARGUMENT_ARGV, address);
 	const struct tc_bytes pointers = bytes_of(seen, 2);
-	/* A string that was read takes up room, and shows that its pointer was read too. */
-	const size_t known =
-		tc_probe_has_read(string_at(seen, 4, 0)) &&
-				string_at(seen, 4, 1).data > string_at(seen, 4, 0).data
-			? TC_MIN(rest_of_page(address), pointers.size) / sizeof(uint64_t)
-			: 0;
+	const size_t known = known_pointers(seen, address, pointers.size / sizeof(uint64_t));
 	const size_t limit = string_limit(seen, tc_seen_number(seen, 1));
 	TC_AUTO_BUF struct tc_buf text = { 0 };
 	bool whole = true, ended = false;
