@@ -36,15 +36,18 @@ static uint64_t misses_of(const struct tc_strings *profile, const char *name)
 
 static bool is_recorded(const struct tc_sources *session, const struct tc_probe_event *event)
 {
-	TC_AUTO(tc_strings_free) struct tc_strings enabled = { 0 };
 	TC_AUTO_BUF struct tc_buf name = { 0 };
 	struct tc_error ignored;
+	uint64_t enabled;
 
-	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++)
-		tc_events_enabled(session->fs, tc_setup_buffer(session->setup, i)->name, &enabled,
-				  &ignored);
 	tc_buf_printf(&name, "%s/%s", event->group, event->name);
-	return tc_strings_contain(&enabled, tc_buf_text(&name));
+	for (size_t i = 0; i < tc_setup_buffer_count(session->setup); i++)
+		if (!tc_tracefs_get_number(session->fs, tc_setup_buffer(session->setup, i)->name,
+					   tc_event_file(tc_buf_text(&name), "enable").name,
+					   &enabled, &ignored) &&
+		    enabled)
+			return true;
+	return false;
 }
 
 static int start(struct tc_source *base, TC_UNUSED struct tc_error *err)

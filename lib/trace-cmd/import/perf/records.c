@@ -121,6 +121,7 @@ static bool parse_sample(struct tc_perf_sample *sample)
 	}
 	if (event->at.cpu >= 0)
 		set_cpu(sample, tc_load32(body.data + event->at.cpu, body.big_endian));
+	/* Chained, each copy would wait for the one before it. */
 	sample->counts = none;
 	sample->chain = none;
 	sample->raw = none;
