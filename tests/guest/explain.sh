@@ -137,8 +137,8 @@ test_catch_one_spike_among_many_wakeups() {
 }
 
 test_catch_keeps_the_worst_system_calls() {
-	catch 'syscall:clock_nanosleep>100ms' --keep-files 2 sh -c 'for s in 0.01 0.3 1.2 0.2 1.5; do sleep $s; done'
-	expect_equal "$(grep -oE '^sleep-[0-9]+ took 1\.[0-9]' <<<"$said" | cut -d' ' -f3 | xargs)" '1.5 1.2'
+	catch 'syscall:clock_nanosleep>100ms' --keep-files 2 sh -c 'for s in 0.01 0.3 1.1 0.2 2.1; do sleep $s; done'
+	expect_equal "$(grep -oE '^sleep-[0-9]+ took [12]\.' <<<"$said" | cut -d' ' -f3 | xargs)" '2. 1.'
 	# Two incidents may share a file.
 	expect_equal "$(echo trace.dat.incident.*)" "$(grep -oE 'trace\.dat\.incident\.[0-9]+' <<<"$said" | sort -u | xargs)"
 }

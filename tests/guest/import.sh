@@ -14,7 +14,7 @@ test_the_kernels_symbols_come_from_this_machine_or_from_perfs_cache() {
 	# perf saves none if a sample fell in a module whose file it cannot find.
 	[[ -e $copy ]] || { mkdir -p "${copy%/*}" && cat /proc/kallsyms >"$copy"; }
 	# As if the copy were of a boot that put the kernel elsewhere. The new name shows that it is used.
-	sed -i 's/^ffffffff8/ffffffff9/; s/ read_zero$/ from_the_copy/' "$copy"
+	sed -i 's/^ffffffff\([89ab]\)/fffffffe\1/; s/ read_zero$/ from_the_copy/' "$copy"
 	expect_equal "$(trace-cmd report perf.data | grep -c '^=> from_the_copy')" "$theirs" 'frames named from the cache'
 }
 

@@ -6,10 +6,13 @@
 source "$ROOT/tests/guest/settings.bash"
 
 test_start_sets_what_was_asked() {
-	trap clean_up EXIT
+	# Neither this nor init starts a child, which would join the lists.
+	sleep 600 &
+	sleeper=$!
+	trap 'clean_up; kill "$sleeper"' EXIT
 	trace-cmd start -e 'sched:sched_wak*' -f 'pid > 1' -f 'prio < 140' -e irq_handler_entry \
 		-R 'stacktrace:5 if irq == 4' -v -e sched_waking -e sched_wake_idle_without_ipi \
-		-p function -l 'vfs_(read|write)' -n vfs_write -P 1,2 -c -M 0x2 -b 64 -C mono -T \
+		-p function -l 'vfs_(read|write)' -n vfs_write -P "1,$sleeper" -c -M 0x2 -b 64 -C mono -T \
 		-B one -e timer:hrtimer_start
 	expect_setting set_event 'irq:irq_handler_entry sched:sched_wakeup sched:sched_wakeup_new'
 	expect_setting events/sched/sched_wakeup/filter '(pid > 1)&&(prio < 140)'
@@ -17,8 +20,8 @@ test_start_sets_what_was_asked() {
 	expect_setting current_tracer function
 	expect_setting set_ftrace_filter 'vfs_read vfs_write'
 	expect_setting set_ftrace_notrace vfs_write
-	expect_setting set_event_pid '1 2'
-	expect_setting set_ftrace_pid '1 2'
+	expect_setting set_event_pid "1 $sleeper"
+	expect_setting set_ftrace_pid "1 $sleeper"
 	expect_setting options/event-fork 1
 	expect_setting options/function-fork 1
 	expect_setting options/stacktrace 1

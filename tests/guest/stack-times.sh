@@ -6,11 +6,6 @@
 # shellcheck source=tests/guest/stacks.bash
 source "${BASH_SOURCE[0]%/*}/stacks.bash"
 
-# weight REGEX: the sum over the folded stacks on standard input that match.
-weight() {
-	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { printf "%.0f\n", sum }'
-}
-
 # expect_near GOT WANTED MARGIN WHAT
 expect_near() {
 	(($1 >= $2 - $3 && $1 <= $2 + $3)) || fail "$4: got $1, wanted $2, give or take $3"
@@ -44,14 +39,14 @@ test_samples_have_the_known_chains_and_shares_after_the_program_is_gone() {
 }
 
 test_off_cpu_and_wall_time_explain_and_latency() {
-	local took
-	trace-cmd record -q --sample --user-stacks -e 'sched_waking,sys_*_clock_nanosleep' "$CHAIN-nofp" 50 work nap time >said
-	took=$(awk '{ print $2 / 1000000 }' said)
+	local worked took
+	trace-cmd record -q --sample --user-stacks -e 'sched_waking,sys_*_clock_nanosleep' "$CHAIN-nofp" 50 work time nap time >said
+	read -r worked took < <(awk '{ print int($2 / 1000000) }' said | xargs)
 	folded --weight off-cpu >off
-	expect_near $(($(weight ';main;nap;.*nanosleep.*;__schedule ' <off) / 1000000)) 330 31 'ms of the nap'
+	expect_near $(($(weight ';main;nap;.*nanosleep.*;__schedule ' <off) / 1000000)) $((took - worked)) 20 'ms of the nap'
 	! grep -E '^trace-cmd|worker_thread;schedule;|perf_trace|trace_event' off || fail 'those should be left out'
 	expect_match "$(folded --weight off-cpu --all-stacks)" 'kthread;'
-	expect_near $(($(folded --weight wall | weight ';main;') / 1000000)) "${took%.*}" 60 'ms of wall time'
+	expect_near $(($(folded --weight wall | weight ';main;') / 1000000)) "$took" 60 'ms of wall time'
 	expect_match "$(trace-cmd explain --begin sys_enter_clock_nanosleep --end sys_exit_clock_nanosleep)" \
 		$'do_nanosleep\n.* nap\n +main\n'
 	trace-cmd record -q --user-stacks -e raw_syscalls -F "$CHAIN-nofp" 0 nap

@@ -6,3 +6,8 @@ CHAIN=$BUILD/tests/stacks/chain
 folded() {
 	trace-cmd export --format folded "$@"
 }
+
+# weight REGEX: the sum over the folded stacks on standard input that match.
+weight() {
+	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { printf "%.0f\n", sum }'
+}

@@ -7,6 +7,15 @@ source "${BASH_SOURCE[0]%/*}/stacks.bash"
 
 MARKS=(-q -e sys_enter_getppid/max-stack=64/)
 
+# once_named NAME...: as the recorder stores each, prints the byte that ends the program's `stay`.
+once_named() {
+	local name
+	for name; do
+		wait_for grep -rqsaF " t $name"$'\t' .
+		echo
+	done
+}
+
 test_frame_pointers_alone() {
 	trace-cmd record "${MARKS[@]}" --call-graph fp -F "$CHAIN-fp" 0 deep
 	expect_match "$(folded)" ';main;(deep;){30,31}(mark;)?(__)?getppid '
@@ -26,8 +35,8 @@ test_a_file_has_only_the_kernel_symbols_that_its_stacks_need() {
 test_through_exec_dlopen_signals_and_compiled_code() {
 	# The build may be in the /tmp that is about to be covered.
 	cp "$CHAIN-nofp" "$CHAIN.so" .
-	trace-cmd record "${MARKS[@]}" -F -c unshare -m sh -c \
-		"mount -t tmpfs none /tmp; exec ./chain-nofp 0 names $PWD/chain.so signal jit nap"
+	once_named 'JS:*compiled app.js:1' | trace-cmd record "${MARKS[@]}" -F -c unshare -m sh -c \
+		"mount -t tmpfs none /tmp; exec ./chain-nofp 0 names $PWD/chain.so signal jit stay"
 	folded >stacks
 	expect_match "$(<stacks)" ';main;shelf::Book::find\(int\);shelf::Box<T>::open;shelf::book::read;mark;'
 	expect_match "$(<stacks)" ';main;load;plugin_entry;mark;'
@@ -37,15 +46,15 @@ test_through_exec_dlopen_signals_and_compiled_code() {
 
 test_a_program_that_only_its_mount_namespace_has() {
 	mkdir private
-	trace-cmd record "${MARKS[@]}" unshare -m sh -c \
-		"mount -t tmpfs none private; cp $CHAIN-nofp private/p; private/p 0 names; sleep 1"
+	once_named shelf::book::read | trace-cmd record "${MARKS[@]}" unshare -m sh -c \
+		"mount -t tmpfs none private; cp $CHAIN-nofp private/p; private/p 0 names; read -r line"
 	expect_match "$(folded)" ';main;shelf::Book::find'
 }
 
 test_a_program_that_is_written_over_lends_its_names_to_no_other() {
 	objcopy --redefine-sym mark=other "$CHAIN-fp" second
-	trace-cmd record "${MARKS[@]}" -F -c sh -c "cp $CHAIN-nofp p; ./p 0 names nap
-		cp second p; ./p 0 signal nap; : >p; sleep 0.3"
+	once_named shelf::book::read handler | trace-cmd record "${MARKS[@]}" -F -c sh -c \
+		"cp $CHAIN-nofp p; ./p 0 names stay; cp second p; ./p 0 signal stay; : >p; sleep 0.3"
 	expect_match "$(folded)" 'shelf::book::read;mark;'
 	expect_match "$(folded)" ';handler;other;'
 }
@@ -142,7 +151,7 @@ test_the_places_in_a_stripped_function_add_up() {
 test_a_sleep_that_outlasts_the_recording_counts() {
 	trace-cmd record -q --user-stacks -F -c sh -c "sleep 600 & echo \$! >pid; $CHAIN-nofp 0 nap nap nap nap nap nap"
 	kill "$(<pid)"
-	(($(folded --weight off-cpu | awk '/^sleep;.*nanosleep/ { print $NF }') > 300000000))
+	(($(folded --weight off-cpu | weight '^sleep;.*nanosleep') > 300000000))
 }
 
 test_a_cpu_that_comes_online_is_sampled() {

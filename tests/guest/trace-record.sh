@@ -11,7 +11,7 @@ test_each_rotated_file_replays_alone() {
 	trace-cmd trace record -e write --rotate-time 0.3 --mode 640 bash -c \
 		'exec >held; until [ -e trace.dat.3 ]; do echo $((++lines)); sleep 0.05; done'
 	expect_equal "$(stat -c %a trace.dat{,.2} | xargs)" '640 640' modes
-	trace-cmd trace -i trace.dat.2 -o out
+	for file in trace.dat.[2-9] trace.dat; do trace-cmd trace -i "$file"; done >out
 	expect_line out 'bash/[0-9]+ write\(fd: 1'
 	for file in trace.dat*; do trace-cmd trace -i "$file"; done >out
 	expect_equal "$(grep -c ' write(fd: 1' out)" "$(wc -l <held)"

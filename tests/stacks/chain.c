@@ -171,6 +171,8 @@ int main(int argc, char **argv)
 			outer();
 		else if (!strcmp(mode, "nap"))
 			nap();
+		else if (!strcmp(mode, "stay"))
+			sink += (unsigned long)read(STDIN_FILENO, &(char){ 0 }, 1);
 		else if (!strcmp(mode, "names"))
 			cxx();
 		else if (!strcmp(mode, "signal"))
