@@ -148,6 +148,11 @@ interrupt_writing() {
 	((status > 128))
 }
 
+wait_until_out_is_empty() {
+	# shellcheck disable=SC2016
+	timeout 60 bash -c 'while [[ $(ls -A out) ]]; do sleep 0.05; done'
+}
+
 @test "an interrupted command leaves no partial file or folder" {
 	make-trace 'numbers 1500000'
 	mkdir out
@@ -157,8 +162,17 @@ interrupt_writing() {
 	interrupt_writing INT export --format csv -o out/tables
 	[[ -z $(ls -A out) ]]
 	interrupt_writing KILL export --format csv -o out/tables
-	# shellcheck disable=SC2016
-	timeout 60 bash -c 'while [[ $(ls -A out) ]]; do sleep 0.05; done'
+	wait_until_out_is_empty
+}
+
+@test "a kill in the moment that a folder is made leaves none" {
+	make-trace 'numbers 10'
+	mkdir out
+	strace -D -o calls -e trace=/^mkdir -e inject=/^mkdir:delay_exit=2s \
+		trace-cmd export --format csv -o out/tables 3>&- &
+	until [[ $(ls out) ]]; do kill -0 $!; done
+	kill -KILL $!
+	wait_until_out_is_empty
 }
 
 @test "split takes fractions and units of time" {

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/io.h"
+#include "base/signal_guard.h"
 
 /* The folder being filled. */
 static struct tc_output *volatile unfinished;
@@ -57,6 +58,7 @@ int target_open_folder(struct target *target, const struct reading *reading, str
 		       const char *path)
 {
 	const struct tc_output_options options = options_for(reading, cli);
+	TC_SIGNAL_GUARD;
 
 	if (tc_output_open_folder(&target->output, path, &options, &cli->err))
 		return -1;

@@ -58,29 +58,67 @@ static void remove_draft(const struct tc_draft *draft)
 		;
 }
 
+static int open_folder(const char *path)
+{
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* A byte from the parent says that the draft is made. Until then it is absent or empty. */
+static _Noreturn void clean_up_after(struct tc_draft *draft, int parent)
+{
+	char byte;
+
+	if (read(parent, &byte, 1) == 1) {
+		draft->fd = open_folder(draft->path);
+		(void)!read(parent, &byte, 1);
+	}
+	remove_draft(draft);
+	_exit(0);
+}
+
 /* The caller has blocked all signals, and the child leaves them so. */
 static int start_cleaner(struct tc_draft *draft)
 {
 	int ends[2] = { -1, -1 };
 	const pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
 	const int cause = errno;
-	char nothing;
 
 	if (child == 0) {
-		setsid();
 		close(ends[1]);
-		(void)!read(ends[0], &nothing, 1);
-		remove_draft(draft);
-		_exit(0);
+		clean_up_after(draft, ends[0]);
 	}
 	tc_close(&ends[0]);
 	if (child > 0) {
+		/* It must outlive a kill of our whole group. */
+		setpgid(child, child);
 		draft->cleaner = child;
 		draft->cleaner_pipe = ends[1];
 		return 0;
 	}
 	tc_close(&ends[1]);
-	remove_draft(draft);
+	errno = cause;
+	return -1;
+}
+
+/* The cleaner starts first, so that a kill at no moment leaves the draft. */
+static int create_named(struct tc_draft *draft, const char *target, bool is_folder)
+{
+	const char *path = choose_name(draft, target);
+	bool made;
+	int cause;
+
+	if (start_cleaner(draft))
+		return forget_name(draft);
+	if (!is_folder)
+		made = (draft->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) >= 0;
+	else if ((made = mkdir(path, 0700) == 0))
+		draft->fd = open_folder(path);
+	if (draft->fd >= 0 && write(draft->cleaner_pipe, "", 1) == 1)
+		return 0;
+	cause = errno;
+	if (!made)
+		kill(draft->cleaner, SIGKILL);
+	tc_draft_close(draft);
 	errno = cause;
 	return forget_name(draft);
 }
@@ -95,8 +133,7 @@ int tc_draft_create_file(struct tc_draft *draft, const char *target)
 	if (access(OWN_DESCRIPTORS, F_OK) == 0 &&
 	    (draft->fd = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) >= 0)
 		return 0;
-	draft->fd = open(choose_name(draft, target), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	return draft->fd < 0 ? forget_name(draft) : start_cleaner(draft);
+	return create_named(draft, target, false);
 }
 
 int tc_draft_create_folder(struct tc_draft *draft, const char *target)
@@ -104,13 +141,7 @@ int tc_draft_create_folder(struct tc_draft *draft, const char *target)
 	TC_SIGNAL_GUARD;
 
 	*draft = (struct tc_draft){ .fd = -1 };
-	if (mkdir(choose_name(draft, target), 0700))
-		return forget_name(draft);
-	draft->fd = open(draft->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (draft->fd >= 0)
-		return start_cleaner(draft);
-	rmdir(draft->path);
-	return forget_name(draft);
+	return create_named(draft, target, true);
 }
 
 int tc_draft_complete(struct tc_draft *draft, const char *target,
