@@ -98,7 +98,7 @@ teardown() {
 @test "SIGQUIT stops a server as it stops a recording" {
 	start_listen
 	client --endings hang >said 2>&1 &
-	wait_for grep -q sent said
+	wait_for spooled $((6 * 4096))
 	stop_server QUIT
 	wait $! || true
 	cut_short out/*.dat 'the server was stopped'
@@ -107,7 +107,7 @@ teardown() {
 @test "when only the server's first process is killed, the file is still finished" {
 	start_listen
 	client --endings hang >said &
-	wait_for grep -q sent said
+	wait_for spooled $((6 * 4096))
 	kill -KILL "$SERVER"
 	wait $!
 	[ "$(all_marks)" = "0: 2 x 3" ]

@@ -41,7 +41,7 @@ stop_server() {
 }
 
 kill_server() {
-	[[ -z ${SERVER:-} ]] || kill -KILL -- "-$SERVER" 2>/dev/null || true
+	[[ -z ${SERVER:-} ]] || { kill -KILL -- "-$SERVER" && wait "$SERVER"; } 2>/dev/null || true
 	SERVER=
 }
 

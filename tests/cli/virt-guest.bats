@@ -8,7 +8,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir shared
 	PORTS=$(trace-cmd virt-server --channels channels --dom vm -c 2 --print qemu)
-	start_virt_server --max-size 3
+	start_virt_server
 }
 
 teardown() {
@@ -57,6 +57,8 @@ check_markers() {
 
 # shellcheck disable=SC2016
 @test "a killed or refused client harms no later recording, and a guest that loses power keeps what it sent" {
+	stop_server
+	start_virt_server --max-size 3
 	boot 6.12 '
 		setsid $RECORD sh -c "markers write -n 5000; kill -KILL 0" || true
 		until $RECORD markers write -n 700; do sleep 0.2; done

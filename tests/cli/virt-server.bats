@@ -12,7 +12,7 @@ teardown() {
 
 @test "a client of the old protocol ends on idle, and no recording overwrites another" {
 	start_virt_server --dom one -c 2
-	guest one --endings close overtake close --delay 0.2
+	guest one --endings close overtake close --delay 0.05
 	wait_for has_files 3
 	stop_server
 	[ "$(all_marks)" = "0: 2 x 3,1: 2 x 3,2: 2 x 3" ]

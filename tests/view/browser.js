@@ -108,14 +108,16 @@ class Browser {
 
 // Runs STEPS on the page at URL. Any error of the page's own fails them too.
 exports.drive = async (url, steps) => {
+  // If the browser dies, a step never ends, and node exits with nothing left to wait for.
+  process.exitCode = 1;
   const browser = await Browser.open();
   try {
     await browser.visit(url);
     await steps(browser);
     if (browser.errors.length) throw new Error(browser.errors.join("\n"));
+    process.exitCode = 0;
   } catch (error) {
     console.error(error);
-    process.exitCode = 1;
   }
   browser.close();
 };
