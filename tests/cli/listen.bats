@@ -176,11 +176,13 @@ teardown() {
 	cut_short out/*.dat 'the client was silent for 1 s'
 }
 
-@test "--max-size ends a recording and keeps what fits" {
+@test "--max-size ends a recording and keeps what fits, before or after the client's ending" {
 	start_listen --max-size 1
-	run -1 client --extension 1 --cpus 1 --pages 300
-	[[ $output == *"trouble: the server takes at most 1 MiB"* ]]
-	[ "$(all_marks)" = "0: 1 x 256" ]
+	for ending in close overtake; do
+		run -1 client --extension 1 --cpus 1 --pages 300 --endings $ending --delay 0.2
+		[[ $output == *"trouble: the server takes at most 1 MiB"* ]]
+	done
+	[ "$(all_marks)" = "0: 1 x 256,0: 1 x 256" ]
 	stop_server
 }
 

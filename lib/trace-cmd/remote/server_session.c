@@ -487,6 +487,15 @@ static void take_last_pages(struct tc_server_session *session, struct tc_receipt
 		note_trouble(session, &err, receipt);
 }
 
+/* A limit that the operator set is no fault of the server. */
+static void judge_store(struct tc_server_session *session)
+{
+	const enum tc_store_state state = tc_store_state(tc_page_receiver_store(session->receiver));
+
+	if (state != TC_STORE_WHOLE)
+		session->store_failed = state == TC_STORE_FAILED;
+}
+
 static void finish_file(struct tc_server_session *session, struct tc_receipt *receipt)
 {
 	const struct tc_log *log = session->server->log;
@@ -530,9 +539,8 @@ bool tc_server_session_end(struct tc_server_session *session, const struct tc_er
 	notify_host(session, session->spool ? TC_HOST_STOP : TC_HOST_CANCEL);
 	if (session->spool && !session->store_failed)
 		take_last_pages(session, receipt);
-	/* A limit that the operator set is no fault of the server. */
-	if (failure && failure->code == EDQUOT && session->server->disk.max_bytes)
-		session->store_failed = false;
+	if (session->spool)
+		judge_store(session);
 	tc_page_receiver_free(session->receiver);
 	tc_interim_await(&session->interim);
 	tc_interim_withdraw(&session->interim);

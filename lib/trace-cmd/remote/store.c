@@ -14,6 +14,7 @@ struct tc_store {
 	struct tc_disk_limits limits;
 	uint32_t cpus, page_size;
 	uint64_t bytes, checked_at;
+	enum tc_store_state state;
 	/* The sinks of CPUs from here up are closed after each write: descriptors are short. */
 	uint32_t first_closed;
 	struct tc_sink sinks[];
@@ -95,6 +96,12 @@ static int write_pages(struct tc_sink *sink, const char *pages, size_t size, str
 	return 0;
 }
 
+static int give_up(struct tc_store *store, enum tc_store_state state)
+{
+	store->state = TC_MAX(store->state, state);
+	return -1;
+}
+
 static int add(struct tc_store *store, size_t buffer, uint32_t cpu, struct tc_sink *sink,
 	       const void *pages, size_t size, struct tc_error *err)
 {
@@ -106,17 +113,26 @@ static int add(struct tc_store *store, size_t buffer, uint32_t cpu, struct tc_si
 		return 0;
 	if ((sink->fd < 0 && tc_spool_open_sink(store->spool, buffer, cpu, sink, err)) ||
 	    write_pages(sink, pages, fitting, err))
-		return -1;
+		return give_up(store, TC_STORE_FAILED);
 	if (cpu >= store->first_closed)
 		close_sink(sink);
 	store->bytes += fitting;
-	if (fitting < size)
-		return tc_fail(err, EDQUOT, "the server takes at most %" PRIu64 " MiB (--max-size)",
-			       store->limits.max_bytes / TC_MIB);
+	if (fitting < size) {
+		tc_error_set(err, EDQUOT, "the server takes at most %" PRIu64 " MiB (--max-size)",
+			     store->limits.max_bytes / TC_MIB);
+		return give_up(store, TC_STORE_AT_LIMIT);
+	}
 	if (store->bytes - store->checked_at < BYTES_BETWEEN_CHECKS)
 		return 0;
 	store->checked_at = store->bytes;
-	return tc_check_free_space(tc_spool_path(store->spool), &store->limits, err);
+	if (tc_check_free_space(tc_spool_path(store->spool), &store->limits, err))
+		return give_up(store, TC_STORE_FAILED);
+	return 0;
+}
+
+enum tc_store_state tc_store_state(const struct tc_store *store)
+{
+	return store->state;
 }
 
 int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t size,

@@ -24,6 +24,15 @@ int tc_store_add(struct tc_store *store, uint32_t cpu, const void *pages, size_t
 int tc_store_add_to_buffer(struct tc_store *store, size_t buffer, uint32_t cpu, const void *page,
 			   struct tc_error *err);
 
+/* The worst that has kept pages out. */
+enum tc_store_state {
+	TC_STORE_WHOLE,
+	TC_STORE_AT_LIMIT, /* `max_bytes` */
+	TC_STORE_FAILED,
+};
+
+enum tc_store_state tc_store_state(const struct tc_store *store);
+
 /* Fails with ENOSPC if the file system of PATH has less than `min_free`. */
 int tc_check_free_space(const char *path, const struct tc_disk_limits *limits,
 			struct tc_error *err);
