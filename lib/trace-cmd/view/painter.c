@@ -469,7 +469,8 @@ int tc_painter_start(struct tc_painter *painter, struct tc_model *model, struct 
 		struct tc_painted_machine *painted = &painter->machines[painter->machine_count++];
 
 		painted->cpus = cpus;
-		cpus += machine->cpu_count;
+		if (machine->cpu_count)
+			cpus += machine->cpu_count;
 		if (!(painted->cells =
 			      tc_allocate((machine->cpu_count + 1) * sizeof(*painted->cells), err)))
 			return -1;
