@@ -11,7 +11,7 @@ MARKS=(-q -e sys_enter_getppid/max-stack=64/)
 once_named() {
 	local name
 	for name; do
-		wait_for grep -rqsaF " t $name"$'\t' .
+		wait_for grep -rqsaF " t $name"$'\t' . >&2
 		echo
 	done
 }
@@ -35,6 +35,7 @@ test_a_file_has_only_the_kernel_symbols_that_its_stacks_need() {
 test_through_exec_dlopen_signals_and_compiled_code() {
 	# The build may be in the /tmp that is about to be covered.
 	cp "$CHAIN-nofp" "$CHAIN.so" .
+	set -o pipefail
 	once_named 'JS:*compiled app.js:1' | trace-cmd record "${MARKS[@]}" -F -c unshare -m sh -c \
 		"mount -t tmpfs none /tmp; exec ./chain-nofp 0 names $PWD/chain.so signal jit stay"
 	folded >stacks
@@ -46,6 +47,7 @@ test_through_exec_dlopen_signals_and_compiled_code() {
 
 test_a_program_that_only_its_mount_namespace_has() {
 	mkdir private
+	set -o pipefail
 	once_named shelf::book::read | trace-cmd record "${MARKS[@]}" unshare -m sh -c \
 		"mount -t tmpfs none private; cp $CHAIN-nofp private/p; private/p 0 names; read -r line"
 	expect_match "$(folded)" ';main;shelf::Book::find'
@@ -53,6 +55,7 @@ test_a_program_that_only_its_mount_namespace_has() {
 
 test_a_program_that_is_written_over_lends_its_names_to_no_other() {
 	objcopy --redefine-sym mark=other "$CHAIN-fp" second
+	set -o pipefail
 	once_named shelf::book::read handler | trace-cmd record "${MARKS[@]}" -F -c sh -c \
 		"cp $CHAIN-nofp p; ./p 0 names stay; cp second p; ./p 0 signal stay; : >p; sleep 0.3"
 	expect_match "$(folded)" 'shelf::book::read;mark;'
